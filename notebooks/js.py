@@ -1,0 +1,495 @@
+# %% [markdown]
+# # Jensen-Shannon
+#
+# The Jensen-Shannon distance is what people reach for when KL will not do: it is symmetric,
+# bounded, and a true metric. So it is a surprise to monitor two nearly identical histograms with
+# it and to get NaN.
+
+# %% tags=["nbval-ignore-output"]
+import torch
+import torch.nn.functional as F
+
+import torchlemma
+
+
+def usual_js(log_p, log_q):
+    log_m = ((log_p.exp() + log_q.exp()) / 2).log()
+    halves = [F.kl_div(log_m, each, log_target=True, reduction="none") for each in (log_p, log_q)]
+    return (halves[0].sum(-1) + halves[1].sum(-1)) / 2
+
+
+yesterday = torch.tensor([0.3, 0.7])
+today = yesterday + torch.arange(1, 7)[:, None] * torch.tensor([1e-5, -1e-5])
+print(f"PyTorch {torch.__version__}:", usual_js(yesterday.log(), today.log()).sqrt())
+
+# %% [markdown]
+# ## The definition
+#
+# Toss a coin that shows heads with probability $w$. Draw a class from $p$ on heads and from $q$
+# on tails; the class then follows the mixture $m$. The divergence is what the class tells you
+# about the coin. The plain version has $w = \tfrac12$, and the distance is its square root.
+
+# %%
+from functools import partial
+from itertools import product
+
+from sympy import E, Rational, exp, log, oo, sqrt
+from sympy.codegen.cfunctions import expm1, log1p
+
+from torchlemma import accuracy
+from torchlemma.derive import (
+    Derivation,
+    Formula,
+    Lemma,
+    RowMax,
+    RowSum,
+    Where,
+    define,
+    derivative,
+    elements,
+    emit,
+    equal,
+    fma,
+    function,
+    given,
+    guess,
+    hold,
+    identity,
+    inequality,
+    let,
+    limit,
+    machine,
+    per_row,
+    recall,
+    series,
+    setting,
+    show,
+)
+
+T = per_row("temperature", tex="T", default=1.0, positive=True)
+w = setting("mixture", tex="w", default=0.5, domain=(0, 1))
+HALF = Rational(1, 2)
+
+
+def distribution(name, row, space):
+    x = elements(row, positive=True) if space == "probs" else elements(row)
+    weight = x ** (1 / T) if space == "probs" else exp(x / T)
+    return x, define(name, weight / RowSum(weight))
+
+
+def share(p, q, w):
+    """One class's part of the divergence."""
+    m = define("m", w * p + (1 - w) * q)
+    return m, w * p * log(p / m) + (1 - w) * q * log(q / m)
+
+
+def js(p, q, w):
+    return RowSum(share(p, q, w)[1])
+
+
+(x, p), (y, q) = distribution("p", "x", "logits"), distribution("q", "y", "logits")
+m, body = share(p, q, w)
+JS = define("JS", RowSum(body))
+show(m, JS)
+
+# %% [markdown]
+# Swapping the rows along with their weights changes nothing, so at $w = \tfrac12$ the divergence
+# is symmetric.
+
+# %%
+identity(JS, js(q, p, 1 - w))
+
+# %% [markdown]
+# ## Between 0 and one bit
+#
+# The lower bound comes as it did {doc}`for KL <kl>`. Add terms that sum to zero, until each is a
+# function that is never negative. This time it is $g(z) = z - \log(1 + z)$, where $1 + z$ is the
+# mixture over one of its parts, or $e^\ell$.
+
+# %%
+ell = per_row("l", tex=r"\ell")
+g = function("g", ell, exp(ell) - 1 - ell)
+g_is_nonnegative = inequality(0, g(ell), touching=(ell, 0))
+show(g, g_is_nonnegative)
+
+
+# %%
+def lower_bound(p, q, m, JS):
+    parts = w * p * g(log(m / p)) + (1 - w) * q * g(log(m / q))
+    return inequality(0, JS, gap=RowSum(parts), using=[g_is_nonnegative])
+
+
+lower_bound(p, q, m, JS)
+
+# %% [markdown]
+# It is reached only when every term is 0, that is, when $p = m = q$.
+#
+# For the upper bound: a class cannot tell you more about the coin than there is to know, which is
+# the entropy of the weights. The difference is a sum of logarithms of numbers above 1.
+
+# %%
+coin = define("H_w", -w * log(w) - (1 - w) * log1p(-w))
+
+
+def upper_bound(p, q, JS, w, coin):
+    a, b = w * p, (1 - w) * q
+    return inequality(JS, coin, gap=RowSum(a * log(1 + b / a) + b * log(1 + a / b)))
+
+
+show(coin, upper_bound(p, q, JS, w, coin))
+
+# %% [markdown]
+# A class's part of that difference is 0 only in the limit where one of the rows rules it out. So
+# the bound is reached exactly when no class is possible in both: then the class gives the coin
+# away. At $w = \tfrac12$ the bound is $\ln 2$ nats, which is one bit.
+
+# %%
+a, b = per_row("a", positive=True), per_row("b", positive=True)
+show(
+    limit(a * log(1 + b / a) + b * log(1 + a / b), b, 0, 0),
+    identity(coin.body.subs(w, HALF), log(2)),
+)
+
+# %% [markdown]
+# You may meet $\log_2 e$ quoted as the bound in nats. It comes from converting one bit the wrong
+# way: $\log_2 e$ is the number of bits in a nat, so it is what to divide by.
+
+# %%
+print(f"one bit is {float(log(2)):.4f} nats; one nat is {float(1 / log(2)):.4f} bits")
+
+# %% [markdown]
+# ## From one KL to the other
+#
+# As $w$ goes to 0 or 1 the coin holds no secret, and JS fades to 0. Divide it by $w(1 - w)$,
+# which is `rescale=True`, and something survives. The limits of one class's part are the terms
+# of the two KLs, apart from a difference $q - p$ that sums to zero.
+
+# %%
+p1, q1 = per_row("p", positive=True), per_row("q", positive=True)
+part = define("part", share(p1, q1, w)[1])
+show(
+    limit(part / (w * (1 - w)), w, 0, p1 * log(p1 / q1) + q1 - p1),
+    limit(part / (w * (1 - w)), w, 1, q1 * log(q1 / p1) + p1 - q1, side="-"),
+)
+
+# %% [markdown]
+# So one number slides the loss from $\mathrm{KL}(p\|q)$ to $\mathrm{KL}(q\|p)$, and at
+# `mixture=0` or `1` the library returns those two.
+
+# %% tags=["hide-input"] mystnb={"image": {"alt": "The rescaled divergence of one pair of rows as the weight goes from 0 to 1. It starts at one KL and ends at the other, while the plain divergence is 0 at both ends."}}
+weights = torch.linspace(0, 1, 101, dtype=torch.float64)
+rows = torch.tensor([[0.5, 0.5], [0.03, 0.97]], dtype=torch.float64)
+mixed = [weight * rows[0] + (1 - weight) * rows[1] for weight in weights]
+plain = torch.stack(
+    [
+        torch.dot(torch.stack([weight, 1 - weight]), torchlemma.kl_divergence(rows, mix, space="probs"))
+        for weight, mix in zip(weights, mixed, strict=True)
+    ]
+)
+curves = {"JS / w(1 − w)": plain / (weights * (1 - weights)), "JS": plain}
+accuracy.plot_curves(weights, curves, xlabel="w, the weight of p", ylabel="nats")
+
+# %% [markdown]
+# ## Four ways to get it wrong
+#
+# PyTorch has no Jensen-Shannon function, so everyone builds one, and the same slips recur. Here
+# are three, on two rows that hardly overlap, where the answer is just under $\ln 2$.
+
+# %%
+logits = torch.tensor([[10.0, 0.0], [0.0, 10.0]], dtype=torch.float64)
+log_p, log_q = logits.log_softmax(-1)
+log_m = ((log_p.exp() + log_q.exp()) / 2).log()
+averaged = logits.mean(0).log_softmax(-1)
+
+
+def mean_kl(pairs):
+    return sum(F.kl_div(*pair, log_target=True, reduction="sum") for pair in pairs) / 2
+
+
+print(f"right:                     {usual_js(log_p, log_q):.6f}")
+print(f"log of a log-softmax:      {usual_js(log_p.log(), log_q.log()):.6f}")
+print(f"kl_div the wrong way:      {mean_kl([(log_p, log_m), (log_q, log_m)]):.6f}")
+print(f"averaged logits, any rows: {mean_kl([(averaged, log_p), (averaged, log_q)]):.6f}")
+
+# %% [markdown]
+# The first takes the logarithm of numbers that are logarithms already, and negative. The second
+# computes $\mathrm{KL}(m\|p)$, which has no bound. The third is the sly one. Averaging logits
+# gives a *geometric* mean of the distributions, not a mixture, and on this symmetric pair the two
+# happen to coincide. Make the pair lopsided, and the bound is broken.
+
+# %%
+lopsided = torch.tensor([[10.0, 0.0], [0.0, 30.0]], dtype=torch.float64)
+averaged = lopsided.mean(0).log_softmax(-1)
+print(f"right:           {usual_js(*lopsided.log_softmax(-1)):.6f}")
+print(f"averaged logits: {mean_kl([(averaged, row) for row in lopsided.log_softmax(-1)]):.6f}")
+
+# %% [markdown]
+# The fourth way opened this chapter, and is no slip at all. The divergence of two close rows is
+# smaller than the rounding error of its terms, comes out negative, and has no square root.
+#
+# It is tempting to overwrite NaN with 0 and move on. That repairs nothing. It cannot tell a
+# rounded zero from the first slip above, so it reports two opposite rows as identical. And it
+# mends only the value: the gradient passes back through the NaN all the same.
+
+# %%
+leaf = logits.clone().requires_grad_()
+patched = usual_js(*leaf.log_softmax(-1).log()).sqrt().nan_to_num(0.0)
+patched.backward()
+print(f"distance {patched.item()}, gradient {leaf.grad[0].tolist()}")
+
+# %% [markdown]
+# ## One class at a time
+#
+# The proof of the lower bound has already written JS as a sum in which nothing cancels. To
+# compute a term, call the larger of $p_i$ and $q_i$ the *leader*, with weight $\omega$, and
+# measure everything in units of it. The other one is then $\rho = e^{-|r|}$, at most 1, and the
+# mixture is $\mu$. Nothing can overflow, and a class that one row rules out is just $\rho = 0$.
+
+# %%
+root_p, root_q = elements("root_p", positive=True), elements("root_q", positive=True)
+r = given("r", log(root_p**2 / root_q**2))
+reach = machine("reach", 256, 2048, ideally=oo)  # an infinite log-ratio is as good as this
+v = let("complement", 1 - w)
+
+q_leads = let("q_leads", r < 0)
+depth = let("depth", Where(q_leads, r, -r))
+depth = let("depth", Where(depth < -reach, -reach, depth))
+rho, lack = let("rho", exp(depth)), let("lack", expm1(depth))
+root = let("root", Where(q_leads, root_q, root_p))
+omega, other = let("omega", Where(q_leads, v, w)), let("other", Where(q_leads, w, v))
+mu = let("mu", fma(other, rho, omega))
+show(rho, lack, omega, other, mu)
+
+# %% [markdown]
+# The leader and the other each contribute a $z - \log(1 + z)$, which is a series where $z$ is
+# small. We compute the *rescaled* term, so that a tiny weight cannot make it underflow.
+
+# %%
+z = per_row("z")
+S = series("S", z - log(1 + z), z, ("-0.375", "0.375"), order=2, within=4)
+
+log_mu, square = let("log_mu", log(mu)), let("square", hold(root * lack) ** 2)
+near, S1 = S.near(let("z", other * lack), name="near_first")
+far = root**2 * hold(lack - log_mu * Where(q_leads, 1 / w, 1 / v))
+first = let("first", Where(near, other * square * S1, far))
+
+near, S2 = S.near(-omega * lack, over=rho, name="near_second")
+far = root**2 * hold(fma(rho * Where(q_leads, 1 / v, 1 / w), depth - log_mu, -lack))
+second = let("second", Where(near, hold(omega / rho) * square * S2, far))
+
+total = let("term", first + second, means=share(root_p**2, root_q**2, w)[1] / (w * (1 - w)))
+about = "One class's part of the Jensen-Shannon divergence, over w (1 - w)."
+term = Lemma("js.js_term", about, [root_p, root_q, r, w], total)
+show(S, first, second, total)
+
+# %% [markdown]
+# ## The gradient
+#
+# It has the same shape as KL's gradient in its first argument: a log-ratio, less its mean. The
+# gradient in $y$ follows by symmetry.
+
+# %%
+derivative(JS, x).step(w * p * (log(p / m) - RowSum(p * log(p / m))) / T)
+
+# %% [markdown]
+# Since $p / m$ is at most $1 / w$, this is bounded, which is why JS is the gentler loss. It also
+# fades when the rows stop overlapping, for $\log(p/m)$ is then the same wherever $p$ has mass.
+#
+# That makes the subtraction delicate, so we measure $\log(p_i / m_i)$ from its value at a
+# reference ratio $q/p = \rho_0$, and get the difference $\psi$ straight from the gap between the
+# two ratios. The argument of `log1p` is arranged never to be negative, and where $q / p$ is
+# huge the logarithm is taken from $r$.
+
+# %%
+rho0 = per_row("rho0", tex=r"\rho_0", positive=True)
+away = given("away", log(rho0 * root_p**2 / root_q**2))
+v = given("complement", 1 - w)  # passed in: with the rows swapped, 1 - (1 - w) would lose a tiny w
+cap = machine("cap", 2**54, 2**502, ideally=oo)
+margin = machine("margin", Rational(1, 2**16), Rational(1, 2**16), ideally=0)
+
+ratio = let("ratio", Where(root_q < fma(cap, root_p, -margin), root_q / root_p, cap))
+rho = let("rho", ratio**2)
+A, B = let("A", fma(v, rho, w)), let("B", fma(v, rho0, w))
+change = let("change", v * recall("softmax.gap")(rho0, away, rho), means=A - B)
+huge, rising = let("huge", 5 * B < A), let("rising", change > 0)
+above = let("above", Where(huge, w, Where(rising, change, -change)))
+size = let("size", log1p(above / let("below", Where(huge, v * rho, Where(rising, B, A)))))
+from_r = hold(Where(r < -reach, -reach, r) + log(B / v)) - size
+result = let("psi", Where(huge, from_r, Where(rising, -size, size)), means=log(B / A))
+about = "log(p / m), less its value where q / p is rho0."
+psi = Lemma("js.js_slope", about, [root_p, root_q, r, rho0, away, w, v], result)
+show(A, B, change, size, result)
+
+# %% [markdown]
+# ## Putting it together
+#
+# One formula serves the divergence, its rescaled form and the distance. A distance may be a fair
+# number whose square is too small for a float, so the sum is taken with every root lifted by a
+# large power of two, $\Lambda$. The upper bound is then enforced on it: we have proved it, so the
+# clamp can only ever remove rounding. Without `rescale`, a weight of exactly 0 or 1 makes the
+# whole thing 0.
+
+# %%
+base = setting("base", tex="b", default=float(E), domain=(1, oo))
+rescale, distance = (setting(name, default=False, integer=True, nonnegative=True) for name in ("rescale", "distance"))
+rescaled, rooted = ~equal(rescale, 0), ~equal(distance, 0)
+lift = machine("lift", 2**54, 2**502)
+lift.tex = r"\Lambda"
+rate = let("rate", 8 / T)
+inner_w = let("w", Where(equal(w * (1 - w), 0), HALF, w), means=w)
+factor = define("c", Where(rescaled, 1, w * (1 - w)) / log(base))
+
+
+class Pair:
+    """The symbols for two rows in the given spaces, and their value."""
+
+    def __init__(self, *spaces):
+        self.spaces, self.suffix = spaces, "_".join(spaces)
+        (x, p), (y, q) = distribution("p", "x", spaces[0]), distribution("q", "y", spaces[1])
+        found = recall(f"softmax.compare_{self.suffix}").let("peak_x peak_y root_p root_q shift Delta r", x, y, T)
+        self.rows, self.peaks, self.shift = (x, y), found[:2], found[4]
+        self.roots = let("root_p", found[2], means=sqrt(p)), let("root_q", found[3], means=sqrt(q))
+        self.lifted = [let(f"lifted_{n}", lift * root) for n, root in zip("pq", self.roots, strict=True)]
+        self.r = let("r", found[6], means=log(p / q))
+
+        R = define("R", js(p, q, w) / (w * (1 - w)))
+        self.definition = Where(rooted, sqrt(factor * R), factor * R)
+        self.total = let("total", RowSum(term(*self.lifted, self.r, inner_w)), means=lift**2 * R)
+        coin = -inner_w * log(inner_w) - (1 - inner_w) * log1p(-inner_w)
+        times = lift**2 * hold(factor / hold(inner_w * (1 - inner_w)))
+        bounded = upper_bound(p, q, w * (1 - w) * R, w, coin).enforce(factor * self.total, times)
+        self.bounded = let("bounded", bounded, means=lift**2 * factor * R)
+        root = Where(equal(self.bounded, 0), 0, sqrt(self.bounded) / lift)
+        self.root = let("root", root, means=sqrt(factor * R))
+        self.value = Derivation(self.definition, "f").step(Where(rooted, self.root, self.bounded / lift**2))
+
+
+pairs = [Pair(*spaces) for spaces in product(("logits", "probs"), repeat=2)]
+show(factor, pairs[0].total, pairs[0].root, pairs[0].value)
+
+# %% [markdown]
+# It remains to choose the reference ratio. It should be near the mean, so that little is left to
+# cancel. When the rows are close that is $\rho_0 = 1$. Otherwise it is the ratio at the row's own
+# peak, which makes $\psi$ exactly 0 for the class that matters most. Both are guesses, and the
+# proof is indifferent to them.
+#
+# At equal rows the distance has a kink, like $|x|$ at 0. There every $\psi$ is 0, and a floor
+# under the divisor makes the gradient 0 as well.
+
+# %%
+floor = machine("floor", Rational(1, 2**118), Rational(1, 2**1011), ideally=-oo)
+root_weight = recall("softmax.root_weight")
+
+
+def deviation(s, own):
+    """The derivative in row `own`'s log-weights, over its probabilities, and its offsets."""
+    far, sign, name = 1 - own, 1 - 2 * own, "xy"[own]
+    offset = recall(f"softmax.offset_{s.spaces[far]}")
+    signs, shift = s.rows[far].assumptions0, sign * s.shift
+    at_peak = guess(f"match_{name}", RowMax(Where(equal(s.rows[own], s.peaks[own]), s.rows[far], -oo)), **signs)
+    peak_ratio = rate * (shift - offset.let("fall lo", at_peak, s.peaks[far])[0])
+    spread = let("spread", 4 * s.total / lift**2)
+    close = let(f"close_{name}", (spread < abs(peak_ratio)) & (spread < 1))
+    anchor = guess(f"anchor_{name}", Where(close, s.peaks[far], at_peak), **signs)
+    kept = guess(f"kept_{name}", Where(close, shift, 0))
+
+    weight = root_weight(*offset.let("drop lo", anchor, s.peaks[far]), T) ** 2
+    rho0 = let(f"rho_{name}", weight * exp(rate * (kept - shift)))
+    anchors = (s.peaks[0], anchor) if own == 0 else (anchor, s.peaks[1])
+    away = let(f"away_{name}", sign * rate * recall(f"softmax.difference_{s.suffix}")(*s.rows, *anchors, sign * kept))
+    weights = (inner_w, 1 - inner_w)
+    found = psi(s.lifted[own], s.lifted[far], sign * s.r, rho0, away, weights[own], weights[far])
+
+    chain = Where(rooted, 1 / (2 * let("divisor", Where(s.root < floor, floor, s.root))), 1)
+    raised = let(f"psi_{name}", hold(factor / weights[far] * chain) * found)
+    mean = let(f"mean_{name}", RowSum(hold(s.roots[own] * raised) * s.roots[own]))
+    return let(f"deviation_{name}", raised - mean), show(anchor, rho0, mean)
+
+
+def formula(s):
+    gradients, heat = {}, 0
+    for own, (row, space, root) in enumerate(zip(s.rows, s.spaces, s.roots, strict=True)):
+        centred, s.shown = deviation(s, own)
+        L = let(f"lever_{row}", recall(f"softmax.lever_{space}")(root, row))
+        gradients[row] = derivative(s.definition, row).step(hold(L * centred) * hold(L * hold(1 / T)))
+        u, _ = recall(f"softmax.offset_{space}").let(f"u_{row} lo", row, s.peaks[own])
+        heat += hold(root * centred) * hold(root * u)
+    gradients[T] = derivative(s.definition, T).step(-rate * RowSum(heat) / T)
+    about = f"The Jensen-Shannon divergence or distance of p from {s.spaces[0]} x and q from {s.spaces[1]} y."
+    return Formula(f"js_{s.suffix}", about, [*s.rows, T, w, rescale, distance, base], s.value, gradients)
+
+
+formulas = {s.spaces: formula(s) for s in pairs}
+show(*formulas["logits", "logits"].gradients.values())
+
+# %% [markdown]
+# ## The code
+
+# %%
+generated = emit("js", term, psi, *formulas.values(), chapter="Jensen-Shannon")
+generated.listing("js_logits_logits")
+
+# %% [markdown]
+# The histograms from the start of the chapter now have distances, which grow in even steps as
+# they should.
+
+# %%
+print(torchlemma.js_distance(yesterday, today, space="probs"))
+
+# %% [markdown]
+# Then the hard rows: the plain divergence, the distance, and a very uneven rescaled mixture.
+
+# %%
+for space in ("logits", "probs"):
+    rows, definition = partial(accuracy.hard_pairs, space=space, length=4), formulas[space, space]
+    uneven = {"mixture": 1e-6, "rescale": True}
+    accuracy.check(partial(torchlemma.js_divergence, space=space), definition, rows)
+    accuracy.check(partial(torchlemma.js_distance, space=space), definition, rows, distance=True)
+    accuracy.check(partial(torchlemma.js_divergence, space=space, **uneven), definition, rows, **uneven)
+
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Error of the Jensen-Shannon distance and its gradient against the distance between the rows. The usual recipe loses its digits and then gives NaN; torchlemma stays within a few eps."}}
+distances = torch.logspace(-6, 1, 120, dtype=torch.float64)
+methods = {
+    "log_softmax and kl_div (× is NaN)": lambda x, y: usual_js(x.log_softmax(-1), y.log_softmax(-1)).sqrt(),
+    "torchlemma": partial(torchlemma.js_distance, space="logits"),
+}
+tables = {
+    label: accuracy.errors(method, formulas["logits", "logits"], *accuracy.nearby_rows(distances), distance=True)
+    for label, method in methods.items()
+}
+titles = ("JS distance, float32", "gradient in x")
+accuracy.plot_errors(distances, tables, budget=100, titles=titles, xscale="log", xlabel="distance between the rows")
+
+# %% [markdown]
+# ## What it costs, and where it stops
+#
+# Each class needs an exponential and a logarithm beyond KL's, and its gradient a pass of its own;
+# {doc}`/book/speed` has the timings. The limits of {doc}`KL <kl>` hold here too, and there is one
+# more. In a very long and nearly flat row, whose peak alone is an outlier while the other classes
+# share one ratio that is not 1, neither reference is near the mean, and the gradient's error
+# grows with the root of the length. {doc}`/book/accuracy` measures it.
+#
+# ## Exercises
+#
+# **1.** Show that JS is the entropy of the mixture less the mixture of the entropies. Why would
+# that be a poor way to compute it?
+
+
+# %% tags=["hide-cell"]
+# Three entropies of ordinary size would have to cancel down to a tiny difference.
+def entropy(p):
+    return -RowSum(p * log(p))
+
+
+identity(JS, entropy(m) - w * entropy(p) - (1 - w) * entropy(q))
+
+# %% [markdown]
+# **2.** The distance obeys the triangle inequality and the divergence does not. Find three coins
+# that show the difference.
+
+# %% tags=["hide-cell"]
+heads, fair, tails = torch.tensor([[1.0, 0.0], [0.5, 0.5], [0.0, 1.0]])
+for measure in (torchlemma.js_divergence, torchlemma.js_distance):
+    bits = partial(measure, space="probs", base=2)
+    detour = bits(heads, fair) + bits(fair, tails)
+    print(f"{measure.__name__}: {bits(heads, tails):.3f} directly, {detour:.3f} by the fair coin")

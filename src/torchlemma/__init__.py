@@ -1,0 +1,7 @@
+"""PyTorch's formulas, derived with SymPy and accurate over the whole range."""
+
+from ._divergences import entropy, js_distance, js_divergence, kl_divergence
+from .runtime import use_backend
+
+__all__ = ["entropy", "js_distance", "js_divergence", "kl_divergence", "use_backend"]
+__version__ = "0.1.0"

@@ -1,0 +1,18 @@
+"""Measure torch code against a definition that mpmath evaluates. Provisional, like `derive`."""
+
+from .checks import check, device
+from .errors import error_in_eps, errors
+from .plots import plot_curves, plot_errors
+from .samplers import hard_pairs, magnitudes, nearby_rows
+
+__all__ = [
+    "check",
+    "device",
+    "error_in_eps",
+    "errors",
+    "hard_pairs",
+    "magnitudes",
+    "nearby_rows",
+    "plot_curves",
+    "plot_errors",
+]

@@ -1,0 +1,45 @@
+"""The exact value and gradients of a formula's definition, at inputs as they were rounded."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+import torch
+from mpmath import mp
+
+from ..derive.calculus import differentiate
+from ..derive.evaluate import Evaluation
+from ..derive.formula import Formula
+from ..derive.symbols import Name
+
+
+def working_bits(dtype: torch.dtype) -> int:
+    """Enough for a naive definition to cancel from the square of the dtype's range to its floor."""
+    return 128 + 4 * round(math.log2(torch.finfo(dtype).max))
+
+
+@lru_cache(maxsize=4096)
+def _evaluate(expressions: tuple[Any, ...], point: tuple[tuple[Name, Any], ...], bits: int) -> list[Any]:
+    with mp.workprec(bits):
+        at = Evaluation({x: list(v) if isinstance(v, tuple) else v for x, v in point})
+        results = [at(expression) for expression in expressions]
+    return [result if isinstance(result, list) else [result] for result in results]
+
+
+def exact(
+    formula: Formula, rows: Sequence[Sequence[Any]], options: Mapping[str, float], dtype: torch.dtype
+) -> list[list[Any]]:
+    """The value, and then the gradient in each of the first inputs, which take these rows.
+
+    The other inputs come from `options` or their defaults. Only the definition is used.
+    """
+    varied, fixed = formula.inputs[: len(rows)], formula.inputs[len(rows) :]
+    if unknown := set(options) - {x.name for x in fixed}:
+        raise TypeError(f"{formula.name} has no option {sorted(unknown)}")
+    point = [*zip(varied, map(tuple, rows), strict=True)]
+    point += [(x, options.get(x.name, x.default)) for x in fixed]
+    expressions = (formula.definition, *(differentiate(formula.definition, x) for x in varied))
+    return _evaluate(expressions, tuple(point), working_bits(dtype))

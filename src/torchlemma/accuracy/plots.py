@@ -1,0 +1,62 @@
+"""The book's figures."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from torch import Tensor
+
+_COLOURS = ("#d1495b", "#00798c", "#edae49", "#30343f")
+_STYLE = {
+    "figure.dpi": 110,
+    "font.size": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "grid.alpha": 0.25,
+    "legend.frameon": False,
+}
+
+
+def plot_curves(x: Tensor, curves: Mapping[str, Tensor], **axes: Any) -> None:
+    """Lines over one axis. The keywords are those of matplotlib's `Axes.set`."""
+    import matplotlib.pyplot as plt
+
+    with plt.rc_context(_STYLE):
+        _, panel = plt.subplots(figsize=(6.4, 3.2), layout="constrained")
+        for colour, (label, y) in zip(_COLOURS, curves.items(), strict=False):
+            panel.plot(x.tolist(), y.tolist(), color=colour, label=label)
+        panel.set(**axes)
+        panel.legend()
+        plt.show()
+
+
+def plot_errors(
+    x: Tensor,
+    tables: Mapping[str, Tensor],
+    *,
+    budget: float,
+    titles: Sequence[str] = ("value", "gradient"),
+    **axes: Any,
+) -> None:
+    """One panel for each column of the tables that `errors` gives. A cross marks NaN or inf."""
+    import matplotlib.pyplot as plt
+
+    floor = 0.05
+    top = 10 * max(budget, *(float(t[t.isfinite()].max()) for t in tables.values()))
+    with plt.rc_context(_STYLE):
+        figure, grid = plt.subplots(
+            1, len(titles), figsize=(7.6, 3.3), sharey=True, squeeze=False, layout="constrained"
+        )
+        for column, (panel, title) in enumerate(zip(grid[0], titles, strict=True)):
+            for colour, (label, table) in zip(_COLOURS, tables.items(), strict=False):
+                y, failed = table[:, column].clamp(min=floor), table[:, column].isinf()
+                panel.plot(x[~failed], y[~failed], ".", ms=4, color=colour, label=label)
+                panel.plot(x[failed], [top] * int(failed.sum()), "x", ms=4, color=colour)
+            panel.axhline(budget, color="grey", linestyle="--", lw=1, label=f"budget, {budget} eps")
+            panel.set(title=title, yscale="log", ylim=(floor / 2, 3 * top), **axes)
+        grid[0, 0].set_ylabel("error in eps")
+        legend = grid[0, 0].get_legend_handles_labels()
+        figure.legend(*legend, loc="outside lower center", ncols=len(tables) + 1, markerscale=2)
+        plt.show()

@@ -1,0 +1,1 @@
+"""The intermediate representation and its printers. Internal; imports no SymPy."""

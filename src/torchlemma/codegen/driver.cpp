@@ -1,0 +1,290 @@
+// Runs a kernel over tensors: splits the rows into tiles, shares them among threads, and
+// merges the partial reductions in an order that does not depend on the number of threads.
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+constexpr int BLOCK = 32;            // vectors summed plainly, before compensation takes over
+constexpr int TILE = 128;            // vectors in a tile
+constexpr int64_t SEGMENT = 1 << 15;  // entries of a row that one thread takes at a time
+constexpr int64_t GRAIN = 1 << 13;    // entries that are worth waking a thread for
+constexpr int MAX_OPERANDS = 64, MAX_REDUCTIONS = 16;  // runtime/cpp.py checks both
+
+INLINE int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
+INLINE int64_t pieces(int64_t total, int64_t size) { return (total + size - 1) / size; }
+
+// A running reduction. Sums carry their rounding error, so it does not grow with the length.
+struct Total {
+  Vector value, error;
+  void reset(int kind) { value = neutral(kind), error = splat(0); }
+  void add(int kind, Vector x) {
+    Vector sum = merge(kind, value, x), taken = sum - value;
+    if (kind == ROW_SUM) error = error + ((value - (sum - taken)) + (x - taken));
+    value = sum;
+  }
+  Vector result() const { return where(error != error, value, value + error); }
+};
+
+// Every lane of the result holds the reduction of all the lanes of x.
+static Vector merge_lanes(int kind, Vector x) {
+  real ring[2 * LANES];
+  for (int shift = LANES / 2; shift; shift /= 2) {
+    store(ring, x), store(ring + LANES, x);
+    x = merge(kind, x, load(ring + shift));
+  }
+  return x;
+}
+
+// One call. `layout` is: rank, row length, the sizes of the row dimensions, and for each
+// operand its type, its step along the row, and its strides. An argument is a pointer, or
+// a double where the type is NUMBER.
+struct Call {
+  const Kernel* kernel;
+  const int64_t* layout;
+  void* const* arguments;
+  int rank;
+  int64_t length, rows, units, segments, scratch_length;
+  bool across;  // lanes are rows; a unit of work is then LANES rows, and otherwise one
+
+  const int64_t* operand(int k) const { return layout + 2 + rank + k * (2 + rank); }
+  int type(int k) const { return operand(k)[0]; }
+  int64_t step(int k) const { return operand(k)[1]; }
+  void* data(int k) const { return type(k) == NUMBER ? (void*)(arguments + k) : arguments[k]; }
+  bool is_elements(int k) const { return kernel->slots[k] < 0; }
+  int64_t offset(int k, int64_t row) const {
+    const int64_t *sizes = layout + 2, *strides = operand(k) + 2;
+    int64_t total = 0;
+    for (int d = rank - 1; d > 0; d--) total += row % sizes[d] * strides[d], row /= sizes[d];
+    return total + row * strides[0];
+  }
+};
+
+// One thread's view of the unit that it is working on.
+struct Worker {
+  const Call* call;
+  Vector* row;    // the row values
+  real* buffers;  // a tile for each operand
+  Vector* scratch;
+  int rows;
+  uint64_t loaded;  // operands whose tile already holds the whole unit
+  int64_t offsets[MAX_OPERANDS][LANES];
+
+  Piece piece(int k, int64_t start, int64_t length) const {
+    return {offsets[k], rows, call->across ? LANES : 1, start, call->step(k), int(length)};
+  }
+
+  void begin(int64_t unit) {
+    const Kernel& kernel = *call->kernel;
+    const int64_t first = call->across ? unit * LANES : unit;
+    rows = call->across ? least(LANES, call->rows - first) : 1;
+    loaded = 0;
+    for (int k = 0; k < kernel.operands; k++) {
+      if (call->type(k) == NUMBER && !call->is_elements(k)) {
+        row[kernel.slots[k]] = splat(bit_cast<double>(call->arguments[k]));
+        continue;
+      }
+      for (int l = 0; l < rows; l++) offsets[k][l] = call->offset(k, first + l);
+      if (k >= kernel.inputs || call->is_elements(k)) continue;
+      real lanes[LANES];
+      transfer<false>(call->data(k), call->type(k), piece(k, 0, 1), lanes);
+      for (int l = rows; l < LANES; l++) lanes[l] = lanes[0];
+      row[kernel.slots[k]] = load(lanes);
+    }
+    kernel.begin(row);
+  }
+
+  void finish() {
+    const Kernel& kernel = *call->kernel;
+    for (int k = kernel.inputs; k < kernel.operands; k++) {
+      if (call->is_elements(k)) continue;
+      real lanes[LANES];
+      store(lanes, row[kernel.slots[k]]);
+      transfer<true>(call->data(k), call->type(k), piece(k, 0, 1), lanes);
+    }
+  }
+
+  // Runs a pass over `length` entries: a whole number of vectors, or less than one.
+  void sweep_tile(const Pass& pass, int64_t start, int64_t length, Total* totals) {
+    const Kernel& kernel = *call->kernel;
+    const bool across = call->across, ragged = !across && length < LANES;
+    const int count = across ? length : pieces(length, LANES);
+    real* tiles[MAX_OPERANDS];
+    uint64_t unwritten = 0;
+    for (uint64_t todo = pass.touched; todo; todo &= todo - 1) {
+      const int k = __builtin_ctzll(todo);
+      if (k >= kernel.operands) {
+        Vector* scratch_row = scratch + (k - kernel.operands) * call->scratch_length;
+        tiles[k] = (real*)(scratch_row + (across ? start : start / LANES));
+        continue;
+      }
+      if (!across && !ragged && call->type(k) == NATIVE && call->step(k) == 1) {
+        tiles[k] = (real*)call->data(k) + offsets[k][0] + start;
+        continue;
+      }
+      real* tile = tiles[k] = buffers + k * TILE * LANES;
+      if (k >= kernel.inputs) {
+        unwritten |= 1ull << k;
+      } else if (!(loaded >> k & 1)) {
+        transfer<false>(call->data(k), call->type(k), piece(k, start, length), tile);
+        // Idle lanes repeat the first: stale memory could hold slow subnormals.
+        const int used = ragged ? length : across ? rows : LANES;
+        for (int j = 0; used < LANES && j < count; j++)
+          for (int l = used; l < LANES; l++) tile[j * LANES + l] = tile[j * LANES];
+        if (length == call->length) loaded |= 1ull << k;
+      }
+    }
+    for (int done = 0; done < count; done += BLOCK) {
+      Vector partials[MAX_REDUCTIONS];
+      pass.sweep(row, tiles, least(BLOCK, count - done), partials);
+      for (int r = 0; r < pass.reductions; r++) {
+        if (ragged) {
+          real lane[LANES];
+          for (int l = 0; l < LANES; l++) lane[l] = l;
+          partials[r] = where(load(lane) < splat(length), partials[r], neutral(pass.kinds[r]));
+        }
+        totals[r].add(pass.kinds[r], partials[r]);
+      }
+      for (uint64_t todo = pass.touched; todo; todo &= todo - 1)
+        tiles[__builtin_ctzll(todo)] += BLOCK * LANES;
+    }
+    for (; unwritten; unwritten &= unwritten - 1) {
+      const int k = __builtin_ctzll(unwritten);
+      transfer<true>(call->data(k), call->type(k), piece(k, start, length),
+                     buffers + k * TILE * LANES);
+    }
+  }
+
+  void sweep_segment(const Pass& pass, int64_t segment, Vector* results) {
+    Total totals[MAX_REDUCTIONS];
+    for (int r = 0; r < pass.reductions; r++) totals[r].reset(pass.kinds[r]);
+    const int64_t stop = least(call->length, (segment + 1) * SEGMENT);
+    for (int64_t start = segment * SEGMENT, length; start < stop; start += length) {
+      length = least(stop - start, call->across ? TILE : TILE * LANES);
+      if (!call->across && length > LANES) length -= length % LANES;
+      sweep_tile(pass, start, length, totals);
+    }
+    for (int r = 0; r < pass.reductions; r++) results[r] = totals[r].result();
+  }
+
+  // Ends a pass, given a way to get the results of each of its segments.
+  template <class Results>
+  void conclude(const Pass& pass, Results results_of) {
+    Total totals[MAX_REDUCTIONS];
+    for (int r = 0; r < pass.reductions; r++) totals[r].reset(pass.kinds[r]);
+    for (int64_t segment = 0; segment < call->segments; segment++) {
+      const Vector* results = results_of(segment);
+      for (int r = 0; r < pass.reductions; r++) totals[r].add(pass.kinds[r], results[r]);
+    }
+    for (int r = 0; r < pass.reductions; r++) {
+      const Vector total = totals[r].result();
+      row[pass.first_slot + r] = call->across ? total : merge_lanes(pass.kinds[r], total);
+    }
+    pass.advance(row);
+  }
+
+  void run_unit(int64_t unit) {
+    begin(unit);
+    for (int p = 0; p < call->kernel->pass_count; p++) {
+      const Pass& pass = call->kernel->passes[p];
+      Vector results[MAX_REDUCTIONS];
+      conclude(pass, [&](int64_t segment) { return sweep_segment(pass, segment, results), results; });
+    }
+    finish();
+  }
+};
+
+// Calls task(thread, index) for each index below `count`, handing them out `batch` at a time.
+template <class Task>
+static void in_parallel(int threads, int64_t count, int64_t batch, Task task) {
+  int64_t next = 0;
+  int started = 0;
+  auto work = [&] {
+    const int thread = __atomic_fetch_add(&started, 1, __ATOMIC_RELAXED);
+    for (int64_t i; (i = __atomic_fetch_add(&next, batch, __ATOMIC_RELAXED)) < count;)
+      for (int64_t stop = least(i + batch, count); i < stop; i++) task(thread, i);
+  };
+  if (threads == 1) return work();  // a forked child must not touch its parent's thread pool
+#ifdef _OPENMP
+#pragma omp parallel num_threads(threads)
+  work();
+#else
+  pthread_t helpers[threads];
+  int running = 0;
+  auto enter = [](void* job) -> void* { return (*(decltype(work)*)job)(), nullptr; };
+  for (int t = 1; t < threads; t++) running += !pthread_create(helpers + running, 0, enter, &work);
+  work();
+  while (running) pthread_join(helpers[--running], 0);
+#endif
+}
+
+// Faulting in a fresh output 4 kB at a time takes longer than computing it.
+static void ask_for_huge_pages(const Call& call, int k) {
+#ifdef MADV_HUGEPAGE
+  constexpr uintptr_t HUGE_PAGE = 2 << 20;
+  const uintptr_t entries = call.offset(k, call.rows - 1) + (call.length - 1) * call.step(k) + 1;
+  const uintptr_t start = (uintptr_t)call.data(k), first = (start + HUGE_PAGE - 1) & -HUGE_PAGE;
+  const uintptr_t stop = (start + entries * TYPE_BYTES[call.type(k)]) & -HUGE_PAGE;
+  if (stop > first + HUGE_PAGE) madvise((void*)first, stop - first, MADV_HUGEPAGE);
+#endif
+}
+
+// Returns 0, or 1 if there was no memory to work in. There is at least one row.
+extern "C" int run(const Kernel* kernel, const int64_t* layout, void* const* arguments,
+                   int threads) {
+  Call call = {kernel, layout, arguments, int(layout[0]), layout[1], 1};
+  for (int d = 0; d < call.rank; d++) call.rows *= layout[2 + d];
+  bool in_columns = call.rows >= LANES;  // neighbouring rows are neighbours in memory
+  for (int k = 0; k < kernel->operands; k++) {
+    if (!call.is_elements(k)) continue;
+    in_columns &= call.step(k) != 1 && call.operand(k)[1 + call.rank] <= 1;
+    if (k >= kernel->inputs && call.length) ask_for_huge_pages(call, k);
+  }
+  call.across = call.length <= TILE || in_columns;
+  call.units = call.across ? pieces(call.rows, LANES) : call.rows;
+  call.segments = pieces(call.length, SEGMENT);
+  threads = least(threads, least(call.units * call.segments, call.rows * call.length / GRAIN));
+  if (threads < 1) threads = 1;
+  // With too few units to go round, the threads share each one, segment by segment.
+  const bool shared = threads > 1 && call.segments > 1 && call.units < 4 * threads;
+
+  // An odd length keeps the scratch rows from competing for the same cache sets.
+  call.scratch_length = (call.across ? call.length : pieces(call.length, LANES)) | 1;
+  const int64_t own = pieces(sizeof(Worker), sizeof(Vector)) + kernel->slot_count;
+  const int64_t before_scratch = own + kernel->operands * TILE;
+  const int64_t each = before_scratch + kernel->scratch_rows * call.scratch_length;
+  const int64_t vectors = threads * each + (shared ? call.segments * MAX_REDUCTIONS : 0);
+  Vector* memory;
+  if (posix_memalign((void**)&memory, 64, vectors * sizeof(Vector))) return 1;
+  auto worker = [&](int thread) -> Worker& { return *(Worker*)(memory + thread * each); };
+  for (int t = 0; t < threads; t++) {
+    worker(t).call = &call;
+    worker(t).row = memory + t * each + own - kernel->slot_count;
+    worker(t).buffers = (real*)(memory + t * each + own);
+    worker(t).scratch = memory + (shared ? 0 : t) * each + before_scratch;
+  }
+
+  if (!shared) {
+    const int64_t unit_size = (call.length + 1) * (call.across ? LANES : 1);
+    in_parallel(threads, call.units, pieces(GRAIN, unit_size),
+                [&](int thread, int64_t unit) { worker(thread).run_unit(unit); });
+  }
+  Vector* const results = memory + threads * each;
+  for (int64_t unit = 0; shared && unit < call.units; unit++) {
+    for (int t = 0; t < threads; t++) worker(t).begin(unit);
+    for (int p = 0; p < kernel->pass_count; p++) {
+      const Pass& pass = kernel->passes[p];
+      // Runs of segments keep two threads from faulting in the same huge page.
+      in_parallel(threads, call.segments, pieces(call.segments, 4 * threads),
+                  [&](int thread, int64_t segment) {
+                    worker(thread).sweep_segment(pass, segment, results + segment * MAX_REDUCTIONS);
+                  });
+      worker(0).conclude(pass, [&](int64_t segment) { return results + segment * MAX_REDUCTIONS; });
+      for (int t = 1; t < threads; t++)
+        memcpy(worker(t).row, worker(0).row, kernel->slot_count * sizeof(Vector));
+    }
+    worker(0).finish();
+  }
+  free(memory);
+  return 0;
+}

@@ -1,0 +1,33 @@
+// What a printed kernel hands to the driver.
+//
+// A kernel never sees a tensor. Its lanes are either neighbouring entries of one row, or the
+// same entry of neighbouring rows; row values are vectors too, so one code serves both.
+
+enum Reduction { ROW_SUM, ROW_MAX };
+
+INLINE Vector neutral(int kind) { return splat(kind == ROW_SUM ? 0 : -__builtin_inf()); }
+
+// Joins two partial results, whether they come from lanes, tiles or threads. NaN wins.
+INLINE Vector merge(int kind, Vector a, Vector b) {
+  return kind == ROW_SUM ? a + b : where(b != b, b, greater(b, a));
+}
+
+struct Pass {
+  // Reads and writes `count` vectors of each operand's tile, and reduces them to `partials`.
+  void (*sweep)(const Vector* row, real* const* tiles, int count, Vector* partials);
+  // Computes the row values that follow from this pass's reductions.
+  void (*advance)(Vector* row);
+  uint64_t touched;  // bit k: the pass uses tile k
+  int reductions;
+  int first_slot;  // of the reductions' results
+  const int* kinds;
+};
+
+struct Kernel {
+  void (*begin)(Vector* row);
+  const Pass* passes;
+  int pass_count;
+  const int* slots;  // where each operand lives among the row values; -1 for elements
+  int inputs, operands, slot_count;
+  int scratch_rows;  // carry element values between passes; their tiles follow the operands'
+};

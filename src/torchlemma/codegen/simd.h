@@ -1,0 +1,136 @@
+// Vectors of `real`, with one function for each operation of the IR.
+//
+// A Vector is several registers wide: a formula is a long chain of dependent operations, and
+// interleaving independent chains keeps the processor busy. AVX-512 has an instruction for
+// each operation; elsewhere the compiler's portable vector extension does the same work.
+
+#include <stdint.h>
+#include <string.h>
+
+#define INLINE static inline __attribute__((always_inline))
+
+#if REAL_BITS == 32
+typedef float real;
+typedef int32_t integer;
+#define BY_WIDTH(narrow, wide) narrow
+#else
+typedef double real;
+typedef int64_t integer;
+#define BY_WIDTH(narrow, wide) wide
+#endif
+
+#if defined(__AVX512F__) && defined(__AVX512DQ__)
+#define HAS_AVX512
+#define REGISTER_BYTES 64
+#elif defined(__AVX2__)
+#define REGISTER_BYTES 32
+#else
+#define REGISTER_BYTES 16
+#endif
+#if defined(HAS_AVX512) || (defined(__AVX2__) && defined(__FMA__))
+#include <immintrin.h>
+#endif
+
+#ifndef REGISTERS
+#define REGISTERS 2
+#endif
+constexpr int WIDTH = REGISTER_BYTES / sizeof(real);
+constexpr int LANES = WIDTH * REGISTERS;
+typedef real Register __attribute__((vector_size(REGISTER_BYTES)));
+typedef integer Bits __attribute__((vector_size(REGISTER_BYTES)));
+
+namespace one {  // operations on one register
+
+INLINE Register splat(real x) { return x - Register{}; }
+INLINE Register abs(Register x) { return (Register)((Bits)x & ~(Bits)splat(-0.0)); }
+
+#ifdef HAS_AVX512
+#define AVX512(name) BY_WIDTH(_mm512_##name##_ps, _mm512_##name##_pd)
+#define COMPARE(a, b, how) BY_WIDTH(_mm512_cmp_ps_mask, _mm512_cmp_pd_mask)(a, b, how)
+typedef BY_WIDTH(__mmask16, __mmask8) Flags;
+INLINE Flags lt(Register a, Register b) { return COMPARE(a, b, _CMP_LT_OQ); }
+INLINE Flags le(Register a, Register b) { return COMPARE(a, b, _CMP_LE_OQ); }
+INLINE Flags eq(Register a, Register b) { return COMPARE(a, b, _CMP_EQ_OQ); }
+INLINE Flags ne(Register a, Register b) { return COMPARE(a, b, _CMP_NEQ_UQ); }
+INLINE Register where(Flags c, Register a, Register b) { return AVX512(mask_blend)(c, b, a); }
+INLINE Register lesser(Register a, Register b) { return AVX512(min)(a, b); }
+INLINE Register greater(Register a, Register b) { return AVX512(max)(a, b); }
+INLINE Register fma(Register a, Register b, Register c) { return AVX512(fmadd)(a, b, c); }
+INLINE Register sqrt(Register x) { return AVX512(sqrt)(x); }
+INLINE Register nearest(Register x) { return AVX512(roundscale)(x, _MM_FROUND_NO_EXC); }
+INLINE Register exponent(Register x) { return AVX512(getexp)(x); }
+INLINE Register scale(Register x, Register k) { return AVX512(scalef)(x, k); }
+#else
+constexpr int FRACTION_BITS = BY_WIDTH(23, 52), BIAS = BY_WIDTH(127, 1023);
+// Adding this rounds to an integer, and leaves that integer in the low bits.
+constexpr real SHIFTER = BY_WIDTH(0x1.8p23, 0x1.8p52);
+typedef Bits Flags;
+INLINE Flags lt(Register a, Register b) { return (Flags)(a < b); }
+INLINE Flags le(Register a, Register b) { return (Flags)(a <= b); }
+INLINE Flags eq(Register a, Register b) { return (Flags)(a == b); }
+INLINE Flags ne(Register a, Register b) { return (Flags)(a != b); }
+INLINE Register where(Flags c, Register a, Register b) { return c ? a : b; }
+INLINE Register lesser(Register a, Register b) { return a < b ? a : b; }
+INLINE Register greater(Register a, Register b) { return b < a ? a : b; }
+INLINE Register fma(Register a, Register b, Register c) {
+#if defined(__AVX2__) && defined(__FMA__)
+  return BY_WIDTH(_mm256_fmadd_ps, _mm256_fmadd_pd)(a, b, c);
+#else
+  for (int l = 0; l < WIDTH; l++) c[l] = BY_WIDTH(__builtin_fmaf, __builtin_fma)(a[l], b[l], c[l]);
+  return c;
+#endif
+}
+INLINE Register sqrt(Register x) {
+  for (int l = 0; l < WIDTH; l++) x[l] = BY_WIDTH(__builtin_sqrtf, __builtin_sqrt)(x[l]);
+  return x;
+}
+INLINE Register nearest(Register x) { return (x + SHIFTER) - SHIFTER; }
+INLINE Register exponent(Register x) {
+  Flags subnormal = lt(abs(x), splat(BY_WIDTH(0x1p-126, 0x1p-1022)));
+  Bits biased = (Bits)abs(where(subnormal, x * real(0x1p64), x)) >> FRACTION_BITS;
+  Register k = (Register)(biased + (Bits)splat(SHIFTER)) - (SHIFTER + BIAS);
+  return where(subnormal, k - 64, k);
+}
+INLINE Register power_of_two(Register k) {
+  return (Register)((Bits)(k + (SHIFTER + BIAS)) << FRACTION_BITS);
+}
+INLINE Register scale(Register x, Register k) {
+  Register half = nearest(k * real(0.5));
+  return x * power_of_two(half) * power_of_two(k - half);
+}
+#endif
+
+}  // namespace one
+
+struct Vector { Register r[REGISTERS]; };
+struct Mask { one::Flags r[REGISTERS]; };
+
+#define EACH(Result, signature, expression)                                  \
+  INLINE Result signature {                                                  \
+    Result out;                                                              \
+    _Pragma("GCC unroll 8") for (int k = 0; k < REGISTERS; k++) out.r[k] = expression; \
+    return out;                                                              \
+  }
+#define UNARY(name) EACH(Vector, name(Vector a), one::name(a.r[k]))
+#define BINARY(Result, name, op) EACH(Result, name(Vector a, Vector b), one::op(a.r[k], b.r[k]))
+#define INFIX(Type, sign) EACH(Type, operator sign(Type a, Type b), a.r[k] sign b.r[k])
+
+INFIX(Vector, +) INFIX(Vector, -) INFIX(Vector, *) INFIX(Vector, /) INFIX(Mask, &) INFIX(Mask, |)
+UNARY(abs) UNARY(sqrt) UNARY(nearest) UNARY(exponent)
+BINARY(Mask, operator<, lt) BINARY(Mask, operator<=, le)
+BINARY(Mask, operator==, eq) BINARY(Mask, operator!=, ne)
+BINARY(Vector, scale, scale)
+// Both return their second operand unless the first compares as lesser, or as greater.
+BINARY(Vector, lesser, lesser) BINARY(Vector, greater, greater)
+EACH(Vector, splat(real x), one::splat(x))
+EACH(Vector, neg(Vector a), -a.r[k])
+EACH(Vector, where(Mask c, Vector a, Vector b), one::where(c.r[k], a.r[k], b.r[k]))
+EACH(Vector, fma(Vector a, Vector b, Vector c), one::fma(a.r[k], b.r[k], c.r[k]))
+INLINE Vector product_error(Vector a, Vector b) { return fma(a, b, neg(a * b)); }
+
+typedef real Unaligned
+    __attribute__((vector_size(REGISTER_BYTES), aligned(sizeof(real)), may_alias));
+EACH(Vector, load(const real* from), *(const Unaligned*)(from + k * WIDTH))
+INLINE void store(real* to, Vector x) {
+  for (int k = 0; k < REGISTERS; k++) *(Unaligned*)(to + k * WIDTH) = x.r[k];
+}

@@ -1,0 +1,84 @@
+// Moves values between tensors of any dtype and strides, and contiguous tiles of `real`.
+
+enum Type { NUMBER, FLOAT16, BFLOAT16, FLOAT32, FLOAT64 };  // as in runtime/layout.py
+constexpr int TYPE_BYTES[] = {8, 2, 2, 4, 8};
+constexpr int NATIVE = BY_WIDTH(FLOAT32, FLOAT64);
+
+template <class To, class From>
+INLINE To bit_cast(From from) {
+  To to;
+  memcpy(&to, &from, sizeof to);
+  return to;
+}
+
+struct BFloat16 {
+  uint16_t bits;
+  explicit BFloat16(real value) {
+    uint32_t x = bit_cast<uint32_t>(float(value));
+    bits = value != value ? 0x7fc0 : (x + 0x7fff + (x >> 16 & 1)) >> 16;
+  }
+  explicit operator real() const { return bit_cast<float>(uint32_t(bits) << 16); }
+};
+
+struct Float16 {
+  uint16_t bits;
+  explicit Float16(real value) {
+    uint32_t x = bit_cast<uint32_t>(float(value)), size = x & 0x7fffffff;
+    uint32_t normal = (size - (112u << 23) + 0xfff + (size >> 13 & 1)) >> 13;
+    // Next to 0.5, floats lie as far apart as float16's subnormals, so the addition rounds.
+    uint32_t subnormal = bit_cast<uint32_t>(bit_cast<float>(size) + 0.5f) - (126u << 23);
+    uint32_t result = size < (113u << 23) ? subnormal : normal;
+    result = size >= (143u << 23) ? 0x7c00 : result;
+    bits = (size > 0x7f800000 ? 0x7e00 : result) | (x >> 16 & 0x8000);
+  }
+  explicit operator real() const {
+    uint32_t size = bits & 0x7fff;
+    uint32_t normal = (size << 13) + (size >= 0x7c00 ? 224u << 23 : 112u << 23);
+    uint32_t subnormal = bit_cast<uint32_t>(float(int32_t(size)) * 0x1p-24f);
+    return bit_cast<float>((size < 0x400 ? subnormal : normal) | uint32_t(bits & 0x8000) << 16);
+  }
+};
+
+// A piece of a tensor: `length` entries, `step` apart, from each of `rows` starting offsets.
+// In the tile, entry j of row l is at j * spacing + l.
+struct Piece {
+  const int64_t* offsets;
+  int rows, spacing;
+  int64_t start, step;
+  int length;
+};
+
+template <bool WRITE, class Stored>
+INLINE void move(Stored* __restrict tensor, real* __restrict tile) {
+  if (WRITE) *tensor = Stored(*tile); else *tile = real(*tensor);
+}
+
+template <bool WRITE, class Stored>
+static void transfer(Stored* __restrict data, Piece piece, real* __restrict tile) {
+  const int64_t step = piece.step;
+  data += piece.start * step;
+  bool adjacent = piece.rows == LANES;
+  for (int l = 1; adjacent && l < LANES; l++) adjacent = piece.offsets[l] == piece.offsets[0] + l;
+  if (adjacent) {
+    data += piece.offsets[0];
+    for (int j = 0; j < piece.length; j++, data += step, tile += LANES)
+      for (int l = 0; l < LANES; l++) move<WRITE>(data + l, tile + l);
+  } else if (piece.spacing == 1 && step == 1) {
+    data += piece.offsets[0];
+    for (int j = 0; j < piece.length; j++) move<WRITE>(data + j, tile + j);
+  } else {
+    for (int l = 0; l < piece.rows; l++)
+      for (int j = 0; j < piece.length; j++)
+        move<WRITE>(data + piece.offsets[l] + j * step, tile + j * piece.spacing + l);
+  }
+}
+
+template <bool WRITE>
+static void transfer(void* data, int type, Piece piece, real* tile) {
+  switch (type) {
+    case FLOAT16: return transfer<WRITE>((Float16*)data, piece, tile);
+    case BFLOAT16: return transfer<WRITE>((BFloat16*)data, piece, tile);
+    case FLOAT32: return transfer<WRITE>((float*)data, piece, tile);
+    default: return transfer<WRITE>((double*)data, piece, tile);
+  }
+}

@@ -1,0 +1,156 @@
+"""Show formulas and steps as mathematics, in a notebook and on the page."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import sympy
+from sympy.printing.latex import LatexPrinter, greek_letters_set
+from sympy.printing.precedence import PRECEDENCE
+from sympy.printing.str import StrPrinter
+
+from ..codegen.ir import Level
+from .symbols import Name, Operation, RowMax, RowSum, Where, fma, hold, level_of
+
+if TYPE_CHECKING:
+    from .steps import Step
+
+_INDICES = "ijklmn"
+_MARKS = {"proved": "proved", "bounded": "bounded", "numerical": "only checked numerically"}
+
+
+def _word(text: str) -> str:
+    if text in greek_letters_set or text in ("Delta", "Lambda"):
+        return "\\" + text
+    return text if len(text) == 1 else rf"\mathrm{{{text}}}".replace("_", r"\_")
+
+
+class _Printer(LatexPrinter):
+    def __init__(self, free_index: bool) -> None:
+        super().__init__()
+        self.depth = 0 if free_index else -1
+
+    def _print_Name(self, name: Name, **_: Any) -> str:
+        head, _, tail = name.name.partition("_")
+        text = name.tex or _word(head)
+        marked = bool(tail) and not name.tex
+        if name.level < Level.ELEMENT:
+            return f"{text}_{{{_word(tail)}}}" if marked else text
+        index = _INDICES[max(self.depth, 0)]
+        return f"{{{text}^{{{_word(tail)}}}_{index}}}" if marked else f"{text}_{index}"
+
+    _print_Dummy = _print_Symbol = _print_Name
+
+    def _bracket(self, expr: sympy.Basic) -> str:
+        return rf"\left({self._print(expr)}\right)"
+
+    def _needs_mul_brackets(self, expr: Any, first: bool = False, last: bool = False) -> bool:
+        if isinstance(expr, fma) or (isinstance(expr, RowSum | RowMax) and not last):
+            return True
+        return bool(super()._needs_mul_brackets(expr, first, last))
+
+    def _print_Function(self, expr: Any, exp: str | None = None) -> str:
+        name, args = expr.func.__name__, expr.args
+        if isinstance(expr, RowSum | RowMax):
+            self.depth += 1
+            sign = r"\sum" if isinstance(expr, RowSum) else r"\max"
+            body = self.parenthesize(args[0], PRECEDENCE["Mul"], strict=True)
+            text = f"{sign}_{_INDICES[self.depth]} {body}"
+            self.depth -= 1
+            text = rf"\left({text}\right)" if exp else text
+        elif isinstance(expr, Where):
+            condition, if_true, if_false = map(self._print, args)
+            cases = rf"{if_true} & \text{{if }} {condition} \\ {if_false} & \text{{otherwise}}"
+            text = rf"\left\{{\begin{{array}}{{ll}} {cases} \end{{array}}\right."
+        elif isinstance(expr, hold):
+            text = self._bracket(args[0])
+        elif isinstance(expr, fma):
+            product = sympy.Mul(*args[:2], evaluate=False)
+            text = f"{self._print(product)} + {self._print(args[2])}".replace("+ -", "-")
+        elif hasattr(expr, "from_above"):
+            sign = r"\min" if expr.from_above else r"\max"
+            text = rf"{sign}\left({self._print(args[0])}, {self._print(args[1])}\right)"
+        elif isinstance(expr, Operation) or name in ("log1p", "expm1"):
+            shown = args[:1] if hasattr(expr, "coefficients") else args
+            text = rf"{_word(name)}\!\left({', '.join(map(self._print, shown))}\right)"
+        else:
+            return str(super()._print_Function(expr, exp))
+        return f"{{{text}}}^{{{exp}}}" if exp else text
+
+    def _print(self, expr: Any, **options: Any) -> str:
+        if isinstance(expr, Operation | RowSum | RowMax | Where):  # whatever their class is called
+            return self._print_Function(expr, **options)
+        return str(super()._print(expr, **options))
+
+
+def latex(expr: sympy.Basic, free_index: bool | None = None) -> str:
+    free_index = level_of(expr) == Level.ELEMENT if free_index is None else free_index
+    return str(_Printer(free_index).doprint(expr))
+
+
+class _Text(StrPrinter):
+    def _print_RowSum(self, expr: RowSum) -> str:
+        return f"sum({self._print(expr.args[0])})"
+
+    def _print_Where(self, expr: Where) -> str:
+        condition, if_true, if_false = map(self._print, expr.args)
+        return f"({if_true} if {condition} else {if_false})"
+
+    def _print_Relational(self, expr: Any) -> str:
+        return f"{self._print(expr.lhs)} {expr.rel_op} {self._print(expr.rhs)}"
+
+
+def text(expr: sympy.Basic) -> str:
+    """The formula as it stands in a docstring."""
+    return str(_Text().doprint(expr))
+
+
+def markdown(lines: Sequence[str], steps: Sequence[Step]) -> str:
+    """Aligned equations, and under them how they are known."""
+    equations = "$$\n\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}\n$$"
+    marks = [
+        f'<span class="known {step.known}">{_MARKS[step.known]}</span> {step.note}'.rstrip()
+        for step in steps
+    ]
+    return "\n\n".join([equations, " ".join(dict.fromkeys(marks))]).rstrip()
+
+
+class Shown:
+    """Something that a notebook displays as Markdown."""
+
+    def _repr_markdown_(self) -> str:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}>"
+
+
+class Page(Shown):
+    def __init__(self, source: str) -> None:
+        self.source = source
+
+    def _repr_markdown_(self) -> str:
+        return self.source
+
+
+def show(*items: Any) -> Page:
+    """Display names, steps and the last steps of derivations as one block of equations."""
+    lines, steps = [], []
+    for item in items:
+        if isinstance(item, Name):
+            sign = r"\approx" if item.role == "guess" else "="
+            if isinstance(item.body, sympy.logic.boolalg.Boolean) and not item.body.is_Symbol:
+                sign = r"\iff"
+            lines.append(f"{latex(item)} &{sign} {latex(item.body)}")
+            step = item.step
+        elif isinstance(item, type):
+            (variable,), body = item.definition.args  # type: ignore[attr-defined]
+            lines.append(f"{latex(item(variable))} &= {latex(body)}")
+            step = None
+        else:
+            step = item.steps[-1] if hasattr(item, "steps") else item
+        if step is not None:
+            lines.append(step.tex)
+            steps.append(step)
+    return Page(markdown(lines, steps))

@@ -1,0 +1,87 @@
+"""A finished derivation: a value and its gradients, ready to become two functions."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import sympy
+
+from ..codegen.ir import Level
+from ..codegen.torch_printer import WIDTH, Function
+from .calculus import differentiate
+from .display import text
+from .steps import Derivation, Step, StepError
+from .symbols import Name, level_of, names_in
+from .translate import Translation
+
+
+def docstring(summary: str, equations: Sequence[str], chapter: str, steps: Sequence[Step]) -> str:
+    lines = [
+        textwrap.fill(line, WIDTH - 4, initial_indent="    ", subsequent_indent="        ")
+        for line in equations
+    ]
+    numerical = sum(step.known == "numerical" for step in dict.fromkeys(steps))
+    origin = f'Derived in "{chapter}".'
+    if numerical:
+        origin += f" Steps checked only numerically: {numerical}."
+    parts = [textwrap.fill(summary, WIDTH - 7), "\n".join(lines), origin]
+    return "\n\n".join(filter(None, parts)).replace("\\", "\\\\").replace('"""', "'''")
+
+
+def _definitions(expr: sympy.Basic) -> Iterator[Name]:
+    for name in names_in(expr):
+        if name.role == "defined":
+            yield name
+            yield from _definitions(name.body)
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A function to emit. Each tensor input needs a derivation that starts from `derivative`."""
+
+    name: str
+    summary: str
+    inputs: Sequence[Name]
+    value: Derivation
+    gradients: Mapping[Name, Derivation]
+
+    def __post_init__(self) -> None:
+        levels = [x.level for x in self.inputs]
+        if levels != sorted(levels, reverse=True) or levels[0] != Level.ELEMENT:
+            raise ValueError("list the inputs as elements, then values per row, then settings")
+        if not all(isinstance(d, Derivation) for d in (self.value, *self.gradients.values())):
+            raise TypeError("only the end of a Derivation can be emitted, not a bare expression")
+        for x in self.tensors:
+            if x not in self.gradients:
+                raise StepError(f"{self.name} has no gradient in {x}")
+            if self.gradients[x].definition != differentiate(self.definition, x):
+                raise StepError(f"the gradient in {x} does not start from {self.name}'s derivative")
+            if level_of(self.gradients[x].last) != x.level:
+                raise ValueError(f"the gradient in {x} must have the shape of {x}")
+
+    @property
+    def definition(self) -> sympy.Expr:
+        return self.value.definition
+
+    @property
+    def tensors(self) -> list[Name]:
+        return [x for x in self.inputs if x.level >= Level.ROW]
+
+    def functions(self, chapter: str) -> Iterator[Function]:
+        equations = [f"{n} = {text(n.body)}" for n in dict.fromkeys(_definitions(self.definition))]
+        if not isinstance(self.definition, Name):
+            equations.insert(0, text(self.definition))
+        variables = ", ".join(map(str, self.tensors))
+        about_gradient = f"The derivatives of `{self.name}` in {variables}; None where not needed."
+        for kind, name, summary, chains in (
+            ("value", self.name, self.summary, [self.value]),
+            ("gradient", f"{self.name}_grad", about_gradient, [self.gradients[x] for x in self.tensors]),
+        ):
+            graph = Translation(self.inputs, [chain.last for chain in chains])
+            steps = [*graph.steps, *(step for chain in chains for step in chain.steps)]
+            pairs = zip(graph.parameters, self.inputs, strict=True)
+            defaults = {node: x.default for node, x in pairs if x.default is not None}
+            doc = docstring(summary, equations, chapter, steps)
+            yield Function(kind, name, doc, graph.parameters, graph.outputs, graph.names, defaults)  # type: ignore[arg-type]

@@ -1,0 +1,208 @@
+"""Decide with SymPy whether an expression over rows is zero, or positive.
+
+The method is a normal form. Branches are split into cases. Exponentials, logarithms of
+irreducible factors and sums of monomials become new symbols, so that what remains is a
+rational function, and SymPy expands its numerator. A "no" only means "not decided".
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+import sympy
+from sympy import Add, Expr, Mul, S, oo
+from sympy.core.relational import Relational
+
+from ..codegen.ir import Level
+from .symbols import Name, RowSum, Where, exact, level_of, names_in, new_name, unfolded
+
+
+def vanishes(expr: Expr) -> bool:
+    """Whether `expr` is zero for all inputs and guesses, at every row length."""
+    expr = exact(expr)
+    while not all(_is_zero(case) for case in _cases(_with_signs(expr))):
+        # Definitions are opened one layer at a time: most steps never need the lower ones.
+        defined = [name for name in names_in(expr) if name.role == "defined"]
+        if not defined:
+            return False
+        top = max(map(_height, defined))
+        expr = expr.xreplace({n: exact(n.body) for n in defined if _height(n) == top})
+    return True
+
+
+def has_sign(expr: Expr, strict: bool) -> bool:
+    """Whether `expr` is positive (or, if not strict, never negative) by the signs of its parts."""
+    sign = "is_positive" if strict else "is_nonnegative"
+    plain = _with_signs(exact(expr))
+    tidied = plain.replace(lambda part: part.is_Add and not part.has(Where), sympy.together)
+    return bool(getattr(plain, sign) or getattr(tidied, sign))
+
+
+@cache
+def _height(name: Name) -> int:
+    below = [n for n in names_in(exact(name.body)) if n.role == "defined"]
+    return 1 + max(map(_height, below), default=0)
+
+
+@cache
+def _onto_domain(name: Name) -> Expr:
+    """A function of a positive symbol that ranges over the name's domain."""
+    low, high = name.domain or (0, oo)
+    t = new_name(f"{name.name}'", "input", name.level, {"positive": True})
+    return low + t if high == oo else high - t if low == -oo else (low + high * t) / (1 + t)
+
+
+def _with_signs(expr: Expr) -> Expr:
+    return expr.xreplace({name: _onto_domain(name) for name in names_in(expr) if name.domain})
+
+
+def _conditions(expr: sympy.Basic, in_sum: bool = False) -> Iterator[Any]:
+    """The conditions that have one truth value wherever they are seen from outside."""
+    if isinstance(expr, Where) and not (in_sum and level_of(expr.args[0]) == Level.ELEMENT):
+        yield expr.args[0]
+    for arg in expr.args:
+        yield from _conditions(arg, in_sum or isinstance(expr, RowSum))
+
+
+def _assume(expr: sympy.Basic, condition: Any, holds: bool) -> Any:
+    if not expr.has(Where) or (isinstance(expr, RowSum) and level_of(condition) == Level.ELEMENT):
+        return expr  # one entry's branch says nothing of the other entries of a sum
+    if isinstance(expr, Where) and expr.args[0] in (condition, ~condition):
+        return _assume(expr.args[1 if (expr.args[0] == condition) == holds else 2], condition, holds)
+    return expr.func(*(_assume(arg, condition, holds) for arg in expr.args))
+
+
+def _possible(condition: Any) -> tuple[bool, ...]:
+    if isinstance(condition, Relational) and level_of(condition) <= Level.SETTING:
+        decided = condition.func(sympy.factor(condition.lhs - condition.rhs), 0)
+        if decided in (sympy.true, sympy.false):
+            return (bool(decided),)
+    return (True, False)
+
+
+def _cases(expr: Expr) -> Iterator[Expr]:
+    condition = next(_conditions(expr), None)
+    if condition is None:
+        yield expr
+        return
+    for holds in _possible(condition):
+        case = _assume(expr, condition, holds)
+        yield from _cases(_solved(case, condition) if holds else case)
+
+
+def _solved(expr: Expr, condition: Any) -> Expr:
+    """`expr`, with 0 for the name that the condition says is 0, if it says so of one."""
+    if isinstance(condition, sympy.Eq) and level_of(condition) <= Level.ROW:
+        factors = Mul.make_args(sympy.factor(condition.lhs - condition.rhs))
+        unknown = [factor for factor in factors if not factor.is_nonzero]
+        if len(unknown) == 1 and isinstance(unknown[0], Name):
+            return expr.xreplace({unknown[0]: S.Zero})
+    return expr
+
+
+def _is_zero(expr: Expr) -> bool:
+    return bool(sympy.expand(sympy.numer(sympy.together(normal(expr)))) == 0)
+
+
+_ORIGIN: dict[Name, tuple[str, Any]] = {}
+
+
+@cache
+def _atom(kind: str, of: Any) -> Name:
+    """The symbol for exp(of), log|of|, the row sum of `of`, or 1 where `of` holds and else 0."""
+    if kind == "log":
+        positive = (of - 1).is_positive
+    else:
+        positive = kind == "exp" or (kind == "sum" and of.is_positive)
+    level = Level.ROW if kind == "sum" else level_of(of)
+    atom = new_name(f"{kind}{len(_ORIGIN)}", "input", level, {"positive": True} if positive else {})
+    _ORIGIN[atom] = (kind, of)
+    return atom
+
+
+@cache
+def normal(expr: Expr) -> Expr:
+    if not expr.args:
+        return _exp(S.One) if expr is S.Exp1 else expr
+    if isinstance(expr, Where):  # only inside a sum; `_cases` has split the others
+        if_true, if_false = normal(expr.args[1]), normal(expr.args[2])
+        return if_false + _atom("indicator", expr.args[0]) * (if_true - if_false)
+    args = [normal(arg) for arg in expr.args]
+    if isinstance(expr, sympy.exp):
+        return _exp(args[0])
+    if isinstance(expr, sympy.log):
+        return _log(args[0])
+    if isinstance(expr, RowSum):
+        return _sum(args[0])
+    if expr.is_Pow and not args[1].is_Integer:
+        return _power(*args)
+    return expr.func(*(args if expr.is_Add or expr.is_Mul or expr.is_Pow else map(sympy.cancel, args)))
+
+
+def _factors(expr: Expr) -> Iterator[tuple[Expr, Expr]]:
+    """The irreducible factors and their powers, each with a canonical sign."""
+    for factor in Mul.make_args(sympy.factor(expr)):
+        base, power = factor.as_base_exp()
+        if base.is_Rational:
+            yield from ((S(prime), k * power) for prime, k in sympy.factorrat(base).items())
+        elif base.is_negative or (not base.is_positive and base.could_extract_minus_sign()):
+            yield from ((-base, power), (S.NegativeOne, power))
+        else:
+            yield base, power
+
+
+def _log(argument: Expr) -> Expr:
+    # A real logarithm has a positive argument, so the signs of the factors cancel.
+    total = S.Zero
+    for base, power in _factors(argument):
+        kind, of = _ORIGIN.get(base, ("", None))
+        if base != -1:
+            total += power * (of if kind == "exp" else _atom("log", base))
+    return total
+
+
+def _exp(argument: Expr) -> Expr:
+    result = S.One
+    for term in Add.make_args(sympy.expand(sympy.cancel(argument))):
+        power, rest = term.as_coeff_Mul(rational=True)
+        kind, of = _ORIGIN.get(rest, ("", None))
+        result *= (of if kind == "log" and of.is_positive else _atom("exp", rest)) ** power
+    return result
+
+
+def _power(base: Expr, power: Expr) -> Expr:
+    if not power.is_Rational:
+        return _exp(power * _log(base)) if base.is_positive else sympy.Pow(base, power)
+    factors = list(_factors(base))
+    rest = Mul(*(factor**k for factor, k in factors if not factor.is_positive))
+    return rest**power * Mul(*(f ** (k * power) for f, k in factors if f.is_positive))
+
+
+def _split(product: Expr) -> tuple[Expr, Expr]:
+    """The factors that are the same along the row, and the others."""
+    factors = Mul.make_args(product)
+    varying = [factor for factor in factors if level_of(factor) == Level.ELEMENT]
+    return Mul(*(factor for factor in factors if factor not in varying)), Mul(*varying)
+
+
+def _sum(body: Expr) -> Expr:
+    numerator, denominator = sympy.fraction(sympy.cancel(body))
+    fixed_below, varying_below = _split(sympy.factor(denominator))
+    coefficients: dict[Expr, Expr] = {}
+    for term in Add.make_args(sympy.expand(numerator)):
+        fixed, varying = _split(term)
+        coefficients[varying] = coefficients.get(varying, S.Zero) + fixed
+    terms = (c * _sum_of(varying / varying_below) for varying, c in coefficients.items())
+    return Add(*terms) / fixed_below
+
+
+@cache
+def _sum_of(monomial: Expr) -> Expr:
+    if isinstance(monomial, Name) and monomial.role == "defined":
+        # Probabilities sum to 1, and a proof should know it without opening them.
+        total = sympy.cancel(normal(RowSum(_with_signs(unfolded(monomial)))))
+        if total.is_Rational:
+            return total
+    return _atom("sum", monomial)

@@ -1,0 +1,163 @@
+"""Polynomials that stand in for a function on an interval, with a bound on the difference."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count, pairwise
+from typing import Any
+
+import sympy
+from mpmath import iv
+from sympy import QQ, Expr, Poly, Rational
+
+from ..codegen.ir import Level
+from .display import latex
+from .names import let
+from .steps import Step, StepError
+from .symbols import Defined, Name, exact, exponent, names_in, nearest, new_name, unfolded
+
+_EPS = {"float32": Rational(1, 2**23), "float64": Rational(1, 2**52)}
+_MOST_TERMS = 200
+
+
+class Polynomial(Defined):
+    """A series at an argument. A second argument is the condition that it is in range."""
+
+    coefficients: tuple[tuple[float, ...], ...]  # for each dtype, highest power first
+
+    def exact_value(self, *args: Expr) -> Expr:
+        return super().exact_value(args[0])
+
+
+def _enclosure(expr: Expr, t: Name, low: Expr, high: Expr) -> tuple[Rational, Rational]:
+    """Bounds on `expr` over an interval, by interval arithmetic with outward rounding."""
+
+    def over(part: Expr) -> Any:
+        if part == t:
+            return iv.mpf([over(low).a, over(high).b])
+        if part.is_Rational:
+            return iv.mpf(part.p) / part.q
+        args = [over(arg) for arg in part.args]
+        if part.is_Pow:
+            return args[0] ** (int(part.exp) if part.exp.is_Integer else args[1])
+        if part.is_Add or part.is_Mul:
+            return iv.fsum(args) if part.is_Add else iv.fprod(args)
+        return getattr(iv, part.func.__name__)(*args)
+
+    bounds = over(expr)
+    if iv.inf in abs(bounds):
+        raise StepError(f"{expr} is not bounded on [{low}, {high}]")
+    low_end, high_end = (Rational(sympy.Float._new(end, 53, zero=False)) for end in bounds._mpi_)
+    return low_end, high_end
+
+
+def _taylor(f: Expr, t: Name, low: Expr, high: Expr, order: int) -> Iterator[tuple[Poly, Rational]]:
+    """Taylor polynomials of f / t**order at 0, each with Lagrange's bound on its remainder."""
+    polynomial = Poly(0, t, domain=QQ)
+    for n in range(_MOST_TERMS):  # f is now the n-th derivative over n!
+        if n > order:
+            sides = [(_enclosure(f, t, low, sympy.S.Zero), -low), (_enclosure(f, t, sympy.S.Zero, high), high)]
+            yield polynomial, max(max(map(abs, size)) * end ** (n - order) for size, end in sides)
+        coefficient = f.subs(t, 0)
+        if not coefficient.is_Rational or (n < order and coefficient):
+            raise StepError(f"the series must start at {t}**{order} and have rational terms")
+        polynomial += Poly(coefficient * t ** max(n - order, 0), t, domain=QQ)
+        f = f.diff(t) / (n + 1)
+    raise StepError(f"the remainder of the series does not shrink on [{low}, {high}]")
+
+
+def _economise(polynomial: Poly, low: Expr, high: Expr, allowed: Rational) -> tuple[Poly, Rational]:
+    """Cancel leading terms against Chebyshev polynomials, for as long as the change is allowed."""
+    quarter, centred = (high - low) / 4, Poly(polynomial.gen - (low + high) / 2, domain=QQ)
+    monic = [2 * polynomial.one, centred]  # the n-th stays within 2 * quarter**n
+    while len(monic) <= polynomial.degree():
+        monic.append(centred * monic[-1] - quarter**2 * monic[-2])
+    changed = Rational(0)
+    while (n := polynomial.degree()) > 1:
+        change = abs(polynomial.LC()) * 2 * quarter**n
+        if changed + change > allowed:
+            break
+        polynomial, changed = polynomial - polynomial.LC() * monic[n], changed + change
+    return polynomial, changed
+
+
+def _approximate(
+    f: Expr, t: Name, low: Expr, high: Expr, order: int, dtype: str, within: Rational
+) -> tuple[tuple[float, ...], Rational]:
+    """Coefficients in the dtype, and a bound on their polynomial's relative error in eps."""
+    target = within * _EPS[dtype]
+    taylor, remainder = next(
+        (polynomial, bound)
+        for polynomial, bound in _taylor(f, t, low, high, order)
+        if bound < target * abs(polynomial.eval(0)) / 64
+    )
+    nested = sympy.horner(taylor.as_expr()) if taylor.degree() < 30 else taylor.as_expr()
+    cuts = [low + (high - low) * k / 16 for k in range(17)]
+    ends = [end for a, b in pairwise(cuts) for end in _enclosure(nested, t, a, b)]
+    smallest = max(min(ends), -max(ends)) - remainder
+    if smallest <= 0:
+        raise StepError(f"({f}) / {t}**{order} comes too near 0 for a relative bound")
+    short, changed = _economise(taylor, low, high, target * smallest - remainder)
+    code = "f" if dtype == "float32" else "d"
+    stored = [struct.unpack(code, struct.pack(code, float(c)))[0] for c in short.all_coeffs()]
+    pairs = zip(count(), reversed(stored), reversed(short.all_coeffs()), strict=False)
+    rounding = sum(abs(Rational(a) - b) * max(-low, high) ** k for k, a, b in pairs)
+    return tuple(stored), (remainder + changed + rounding) / smallest / _EPS[dtype]
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Series(Step):
+    """A polynomial and its bound. It can be used only where its argument is in range."""
+
+    polynomial: type[Polynomial]
+    interval: tuple[Expr, Expr]
+    bounds: tuple[Rational, ...]  # on the relative error, in eps, for float32 and float64
+
+    def near(self, argument: Expr, over: Any = 1, name: str = "near") -> tuple[Name, Expr]:
+        """The condition that argument / over is in range, and the polynomial to use if it is."""
+        condition = let(name, abs(argument) < min(-self.interval[0], self.interval[1]) * over)
+        return condition, self.polynomial(argument / over, condition)
+
+    def confined(self, argument: Expr) -> Expr:
+        """The polynomial at an argument that `nearest` or `exponent` keeps in range."""
+        slack = new_name("slack", "input", Level.ELEMENT, {})  # what they round away: 0 to 1
+        value = unfolded(argument)
+        newest = [name for name in names_in(value) if name.role == "guess"][-1:]
+        value = value.xreplace({name: unfolded(name.body) for name in newest})
+        if len(value.atoms(nearest, exponent)) == 1:
+            value = value.replace(nearest, lambda x: x + Rational(1, 2) - slack)
+            value = value.replace(exponent, lambda x: sympy.log(x) / sympy.log(2) - slack)
+            value = sympy.simplify(sympy.expand(value))
+        if names_in(value) == [slack]:
+            low, high = _enclosure(value, slack, sympy.S.Zero, sympy.S.One)
+            if self.interval[0] <= low and high <= self.interval[1]:
+                return self.polynomial(argument)
+        raise StepError(f"{argument} is not known to stay within {list(self.interval)}")
+
+
+def series(
+    name: str, f: Expr, t: Name, interval: tuple[Any, Any], *, order: int = 0, within: Any = 1
+) -> Series:
+    """A polynomial for f / t**order on an interval around 0.
+
+    Its degree in each dtype is the lowest found that keeps the relative error `within` that
+    many eps. The bound it reports also counts the rounding of its coefficients.
+    """
+    low, high = map(Rational, interval)
+    if not low <= 0 <= high:
+        raise ValueError(f"the interval must hold 0, and {interval} does not")
+    fits = [_approximate(unfolded(f), t, low, high, order, d, Rational(within)) for d in _EPS]
+    coefficients, bounds = zip(*fits, strict=True)
+    attributes = {"definition": sympy.Lambda(t, exact(f) / t**order), "coefficients": coefficients}
+    polynomial = type(name, (Polynomial,), attributes)
+    note = "; ".join(
+        f"{dtype}: degree {len(stored) - 1}, within {sympy.ceiling(100 * bound) / 100.0:.2f} eps"
+        for dtype, (stored, bound) in zip(_EPS, fits, strict=True)
+    )
+    tex = (
+        rf"{latex(f)} &\approx {latex(t**order * polynomial(t))}"
+        rf"\quad\text{{on }} \left[{latex(low)}, {latex(high)}\right]"
+    )
+    return Series(tex, "bounded", note, polynomial=polynomial, interval=(low, high), bounds=bounds)

@@ -1,0 +1,249 @@
+"""Steps of a derivation. Making one checks it, and it records how it is known."""
+
+from __future__ import annotations
+
+import copy
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import sympy
+from mpmath import mp
+from sympy import Expr
+
+from ..codegen.ir import Level
+from .display import Shown, latex, markdown
+from .evaluate import Evaluation
+from .prover import has_sign, vanishes
+from .symbols import Defined, Name, Operation, exact, level_of, names_in, new_name, unfolded
+
+Known = Literal["proved", "bounded", "numerical"]
+_SPOT_CHECKS, _NUMERICAL_CHECKS = 4, 200
+
+
+class StepError(Exception):
+    """A step is wrong, or could not be decided."""
+
+
+@dataclass(frozen=True, repr=False)
+class Step(Shown):
+    """A checked statement. It shows as mathematics, with how it is known."""
+
+    tex: str
+    known: Known
+    note: str = ""
+
+    def _repr_markdown_(self) -> str:
+        return markdown([self.tex], [self])
+
+
+def _draw(name: Name, rng: random.Random) -> Any:
+    size = mp.mpf(rng.gauss(0, rng.choice((0.3, 1, 3))))
+    if name.domain:
+        low, high = map(float, name.domain)
+        t = mp.exp(size)
+        return low + t if high == mp.inf else high - t if low == -mp.inf else (low + high * t) / (1 + t)
+    if name.is_integer:
+        return rng.randint(1 if name.is_positive else 0, 2)
+    return mp.exp(size) if name.is_nonnegative else -mp.exp(size) if name.is_nonpositive else size
+
+
+def _samples(lhs: Expr, rhs: Expr, count: int) -> Iterator[tuple[Any, Any, str]]:
+    """Both sides at seeded random points, to many more digits than any dtype has."""
+    rng = random.Random(0)
+    unknowns = names_in(sympy.Tuple(unfolded(lhs), unfolded(rhs)))
+    for _ in range(count):
+        length = rng.randint(2, 4)
+        values = {
+            name: [_draw(name, rng) for _ in range(length)]
+            if name.level == Level.ELEMENT
+            else _draw(name, rng)
+            for name in unknowns
+        }
+        with mp.workdps(120):
+            at = Evaluation(values)
+            sides = [side if isinstance(side, list) else [side] * length for side in map(at, (lhs, rhs))]
+        point = ", ".join(f"{name} = {mp.nstr(value, 4)}" for name, value in values.items())
+        yield from ((left, right, point) for left, right in zip(*sides, strict=False))
+
+
+def _refute(lhs: Expr, rhs: Expr, relation: Literal["=", "<="], count: int) -> None:
+    for left, right, point in _samples(lhs, rhs, count):
+        slack = 1e-60 * (1 + abs(left))
+        real = not (mp.im(left) or mp.im(right))
+        if not (real and (abs(left - right) if relation == "=" else left - right) <= slack):
+            raise StepError(
+                f"{lhs} {relation} {rhs} is false: at {point} the left side is "
+                f"{mp.nstr(left, 8)} and the right side is {mp.nstr(right, 8)}"
+            )
+
+
+def _undecided(claim: str) -> StepError:
+    return StepError(
+        f"SymPy could not decide {claim}. It held at the points tried: split it into smaller "
+        "steps, or pass numerical=True to accept it with that mark on the page."
+    )
+
+
+def check_equal(lhs: Expr, rhs: Expr, numerical: bool = False) -> Known:
+    # Numbers first: they refute a slip at once, and they would catch the prover out.
+    _refute(lhs, rhs, "=", _NUMERICAL_CHECKS if numerical else _SPOT_CHECKS)
+    if numerical:
+        return "numerical"
+    if not vanishes(lhs - rhs):
+        raise _undecided(f"{lhs} = {rhs}")
+    return "proved"
+
+
+def identity(lhs: Any, rhs: Any, *, numerical: bool = False) -> Step:
+    """Check that lhs = rhs for all inputs."""
+    lhs, rhs = sympy.sympify(lhs, strict=True), sympy.sympify(rhs, strict=True)
+    return Step(f"{latex(lhs)} &= {latex(rhs)}", check_equal(lhs, rhs, numerical))
+
+
+class Clamp(Operation):
+    """A value held on the right side of a bound that it is known to respect."""
+
+    from_above: bool
+
+    def exact_value(self, *args: Expr) -> Expr:
+        return args[0]
+
+
+class AtMost(Clamp):
+    from_above = True
+
+
+class AtLeast(Clamp):
+    from_above = False
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Inequality(Step):
+    small: Expr
+    large: Expr
+
+    def enforce(self, value: Expr, times: Any = 1) -> Expr:
+        """Keep rounding from carrying `value` over the bound.
+
+        `value` must mean one side of the inequality, multiplied by the non-negative `times`.
+        """
+        if has_sign(sympy.sympify(times, strict=True), strict=False):
+            if vanishes(value - times * self.small):
+                return AtMost(value, times * self.large)
+            if vanishes(value - times * self.large):
+                return AtLeast(value, times * self.small)
+        raise StepError(f"{value} is neither side of {self.small} <= {self.large}, times {times}")
+
+
+def _touches_from_above(gap: Expr, t: Name, point: Expr) -> bool:
+    gap = unfolded(gap)
+    flat = all(vanishes(gap.diff(t, order).subs(t, point)) for order in (0, 1))
+    return flat and has_sign(sympy.factor(gap.diff(t, 2)), strict=False)
+
+
+def _without_known_signs(expr: Expr, facts: Sequence[Inequality]) -> Expr:
+    """`expr`, with a non-negative symbol for each use of a function known to be non-negative."""
+    for fact in facts:
+        call = fact.large
+        variable = call.args[0] if isinstance(call, Defined) and len(call.args) == 1 else None
+        unrestricted = (
+            isinstance(variable, Name)
+            and variable.role == "input"
+            and variable.domain is None
+            and variable.assumptions0 == sympy.Dummy(real=True).assumptions0
+        )
+        if not (fact.known == "proved" and fact.small == 0 and unrestricted):
+            raise StepError("`using` takes proved facts of the form 0 <= f(t), for every real t")
+        sign = {"nonnegative": True}
+        expr = expr.xreplace(
+            {use: new_name("f", "input", level_of(use), sign) for use in expr.atoms(call.func)}
+        )
+    return expr
+
+
+def inequality(
+    small: Any,
+    large: Any,
+    *,
+    gap: Expr | None = None,
+    using: Sequence[Inequality] = (),
+    touching: tuple[Name, Any] | None = None,
+    numerical: bool = False,
+) -> Inequality:
+    """Check that small <= large for all inputs.
+
+    Either the difference equals `gap`, whose parts are non-negative by their assumptions or by
+    the facts in `using`; or it is convex in a variable, with value and slope 0 at the point
+    `touching=(variable, point)`.
+    """
+    small, large = sympy.sympify(small, strict=True), sympy.sympify(large, strict=True)
+    _refute(small, large, "<=", _NUMERICAL_CHECKS if numerical else _SPOT_CHECKS)
+    tex, note = f"{latex(small)} &\\le {latex(large)}", ""
+    if numerical:
+        return Inequality(tex, "numerical", small=small, large=large)
+    if gap is not None:
+        check_equal(large - small, gap)
+        tex = f"{latex(large - small)} &= {latex(gap)} \\ge 0"
+    if touching:
+        variable, point = touching[0], sympy.sympify(touching[1], strict=True)
+        decided = _touches_from_above(large - small, variable, point)
+        note = f"convex, with value and slope 0 at ${latex(variable)} = {latex(point)}$"
+    else:
+        decided = has_sign(_without_known_signs(gap or large - small, using), strict=False)
+    if not decided:
+        raise _undecided(f"{small} <= {large}")
+    return Inequality(tex, "proved", note, small=small, large=large)
+
+
+def limit(expr: Expr, variable: Name, point: Any, value: Any, side: str = "+") -> Step:
+    """Check that `expr` tends to `value` as the variable tends to `point` from that side."""
+    point, value = sympy.sympify(point, strict=True), sympy.sympify(value, strict=True)
+    # SymPy's limit algorithm copies symbols, and wants plain ones.
+    body = unfolded(expr)
+    plain = {name: sympy.Dummy(**name.assumptions0) for name in names_in(body + variable)}
+    found = sympy.limit(body.xreplace(plain), plain[variable], point, side)
+    found = found.xreplace({symbol: name for name, symbol in plain.items()})
+    if found != exact(value) and (found.has(sympy.Limit, sympy.oo, -sympy.oo) or not vanishes(found - value)):
+        raise StepError(f"as {variable} -> {point}, SymPy finds {expr} -> {found}, not {value}")
+    target = latex(point) + (f"^{side}" if point.is_finite else "")
+    shown = f"\\left({latex(expr)}\\right)" if expr.is_Add else latex(expr)
+    return Step(f"\\lim_{{{latex(variable)} \\to {target}}} {shown} &= {latex(value)}", "proved")
+
+
+class Derivation(Shown):
+    """A chain of equal expressions that starts from a definition.
+
+    Only its last expression can become code, and only `step` can change what that is.
+    """
+
+    def __init__(self, definition: Expr, tex: str | None = None) -> None:
+        self._definition = self._last = definition
+        self._tex = tex or latex(definition)
+        self._steps: tuple[Step, ...] = ()
+
+    @property
+    def definition(self) -> Expr:
+        return self._definition
+
+    @property
+    def last(self) -> Expr:
+        return self._last
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return self._steps
+
+    def step(self, expr: Any, *, numerical: bool = False) -> Derivation:
+        """The chain, one checked equality longer."""
+        expr = sympy.sympify(expr, strict=True)
+        step = Step(f"{self._tex} &= {latex(expr)}", check_equal(self._last, expr, numerical))
+        longer = copy.copy(self)
+        longer._last, longer._steps = expr, (*self._steps, step)
+        return longer
+
+    def _repr_markdown_(self) -> str:
+        if self._steps:
+            return self._steps[-1]._repr_markdown_()
+        return markdown([f"{self._tex} &= {latex(self._last)}"], [])

@@ -1,0 +1,102 @@
+# Generated from codegen/prelude.py. Do not edit: change that file and run `make book`.
+"""The few operations that generated code needs and torch lacks.
+
+None is a formula: each stands for a machine instruction or for a rule of shapes.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any
+
+import torch
+from torch import Tensor
+
+#: A tensor with one value for each entry of a row. Rows lie along the last dimension.
+Elements = Tensor
+#: A number, or a tensor with one value for each row.
+PerRow = Tensor | float
+
+
+def operands(elements: Sequence[Any], per_row: Sequence[Any] = ()) -> list[Tensor]:
+    """The arguments as tensors of one dtype, float32 or wider, that broadcast row by row."""
+    tensors = [value for value in (*elements, *per_row) if isinstance(value, Tensor)]
+    if not tensors:
+        raise TypeError("at least one argument must be a tensor")
+    dtype = reduce(torch.promote_types, [value.dtype for value in tensors], torch.float32)
+
+    def convert(value: Any) -> Tensor:
+        if isinstance(value, Tensor):
+            return value.to(dtype)
+        return torch.full((), value, dtype=dtype, device=tensors[0].device)
+
+    rows = torch.broadcast_tensors(*map(convert, elements))  # type: ignore[no-untyped-call]
+    return [*rows, *(convert(value).unsqueeze(-1) for value in per_row)]
+
+
+def row_sum(x: Tensor) -> Tensor:
+    return x.sum(-1, keepdim=True)
+
+
+def row_max(x: Tensor) -> Tensor:
+    """The largest entry: NaN if there is one, and -inf for a row with no entries."""
+    return x.amax(-1, keepdim=True) if x.shape[-1] else row_sum(x) - torch.inf
+
+
+def choose(condition: Any, if_true: Any, if_false: Any) -> Any:
+    """A branch on a Python number."""
+    return if_true if condition else if_false
+
+
+def gate(condition: Tensor, x: Tensor, when: bool = True) -> Tensor:
+    """`x`, with derivatives passing only where `condition` equals `when`.
+
+    Autograd sends zeros down the branch that `torch.where` did not take, and an infinite
+    derivative there turns them into NaN. A gate at each entrance keeps that NaN in.
+    """
+    if not torch.is_grad_enabled():
+        return x
+    return torch.where(condition, x, x.detach()) if when else torch.where(condition, x.detach(), x)
+
+
+def fma(a: Any, b: Any, c: Any) -> Any:
+    """a * b + c. Kernels round it once; no formula may depend on that."""
+    return a * b + c
+
+
+def horner(x: Any, coefficients: Sequence[float]) -> Any:
+    """The polynomial with these coefficients, highest power first."""
+    result = coefficients[0]
+    for coefficient in coefficients[1:]:
+        result = fma(result, x, coefficient)
+    return result
+
+
+def product_error(a: Tensor, b: Tensor) -> Tensor:
+    """What rounding a * b loses, exactly. Kernels get it from one fused multiply-add."""
+    a, b = a.detach(), b.detach()
+    product = a * b
+    # Dekker's method: halves of the significands multiply without rounding.
+    splitter = 2.0**27 + 1 if product.dtype == torch.float64 else 2.0**12 + 1
+    a_wide, b_wide = a * splitter, b * splitter
+    a_high, b_high = a_wide - (a_wide - a), b_wide - (b_wide - b)
+    a_low, b_low = a - a_high, b - b_high
+    error = ((a_high * b_high - product) + a_high * b_low + a_low * b_high) + a_low * b_low
+    return error.nan_to_num(0.0, 0.0, 0.0)  # the split overflows near the top of the range
+
+
+def nearest(x: Tensor) -> Tensor:
+    """The nearest integer, for |x| < 2**22."""
+    return x.detach().round()
+
+
+def exponent(x: Tensor) -> Tensor:
+    """The integer k with 2**k <= |x| < 2**(k + 1), for finite x other than 0."""
+    return (torch.frexp(x.detach()).exponent - 1).to(x.dtype)
+
+
+def scale(x: Any, k: Tensor) -> Any:
+    """x * 2**k, for an integer k up to twice the largest exponent of the dtype."""
+    half = (k * 0.5).floor()
+    return x * half.exp2() * (k - half).exp2()

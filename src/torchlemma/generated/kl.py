@@ -1,0 +1,465 @@
+# Generated from notebooks/kl.py. Do not edit: change that file and run `make book`.
+"""Derived in the chapter "Entropy and KL"."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from ._prelude import Elements, PerRow, fma, gate, horner, operands, row_max, row_sum
+from .softmax import (
+    compare_logits_logits,
+    compare_logits_probs,
+    compare_probs_logits,
+    compare_probs_probs,
+    difference_logits_logits,
+    difference_logits_probs,
+    difference_probs_logits,
+    difference_probs_probs,
+    gap,
+    lever_logits,
+    lever_probs,
+    offset_logits,
+    offset_probs,
+)
+
+S_SERIES = {
+    torch.float32: (
+        -2.812099182847305e-06,
+        2.535860585339833e-05,
+        -0.00019837042782455683,
+        0.0013885395601391792,
+        -0.00833334494382143,
+        0.04166673496365547,
+        -0.1666666716337204,
+        0.5,
+    ),
+    torch.float64: (
+        -7.753292132853737e-13,
+        1.1639198744885928e-11,
+        -1.6057448417036126e-10,
+        2.0874435387992307e-09,
+        -2.5052120586020453e-08,
+        2.755733507137971e-07,
+        -2.755731917404168e-06,
+        2.4801587246082984e-05,
+        -0.0001984126984137477,
+        0.001388888888898144,
+        -0.008333333333333236,
+        0.04166666666666609,
+        -0.16666666666666666,
+        0.5,
+    ),
+}
+
+
+def kl_logits_logits(
+    x: Elements,
+    y: Elements,
+    temperature: PerRow = 1.0,
+    base: float = math.e,
+) -> Tensor:
+    """KL(p || q), for p from logits x and q from logits y.
+
+        KL/log(base)
+        KL = sum(p*log(p/q))
+        p = exp(x/temperature)/sum(exp(x/temperature))
+        q = exp(y/temperature)/sum(exp(y/temperature))
+
+    Derived in "Entropy and KL".
+    """
+    x, y, temperature = operands((x, y), (temperature,))
+    dtype = x.dtype
+    unit = 1.0 / math.log(base)
+    _, _, root_p, root_q, _, Delta, r = compare_logits_logits(x, y, temperature)
+    near = abs(r) < 1.0
+    r_gated = gate(near, r)
+    scaled = r_gated * gate(near, root_p)
+    series = scaled * scaled * horner(r_gated, S_SERIES[dtype])
+    root_p_gated = gate(near, root_p, False)
+    rate = 8.0 / temperature
+    part = gate(near, Delta, False) * root_p_gated
+    pr = part * (gate(near, rate, False) * root_p_gated)
+    root_q_gated = gate(near, root_q, False)
+    direct = pr + (root_q_gated * root_q_gated - root_p_gated * root_p_gated)
+    term = torch.where(near, series, direct)
+    in_p = -math.inf < x
+    not_in_q = y == -math.inf
+    part_2 = term + torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0)
+    total = row_sum(part_2)
+    return (unit * total).squeeze(-1)
+
+
+def kl_logits_logits_grad(
+    x: Elements,
+    y: Elements,
+    temperature: PerRow = 1.0,
+    base: float = math.e,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `kl_logits_logits` in x, y, temperature; None where not needed.
+
+        KL/log(base)
+        KL = sum(p*log(p/q))
+        p = exp(x/temperature)/sum(exp(x/temperature))
+        q = exp(y/temperature)/sum(exp(y/temperature))
+
+    Derived in "Entropy and KL".
+    """
+    x, y, temperature = operands((x, y), (temperature,))
+    dtype = x.dtype
+    grad_x: Tensor | None = None
+    grad_y: Tensor | None = None
+    grad_temperature: Tensor | None = None
+    unit = 1.0 / math.log(base)
+    gain = unit / temperature
+    peak_x, peak_y, root_p, root_q, _, Delta, r = compare_logits_logits(x, y, temperature)
+    part = root_q * root_q
+    part_2 = root_p * root_p
+    if needs[0] or needs[2]:
+        anchor = row_max(torch.where(x == peak_x, y, -math.inf)).detach()
+        rough = difference_logits_logits(x, y, peak_x, anchor, x.new_full((), 0.0))
+        centre = row_sum(root_p * (root_p * rough)).detach()
+        fine = difference_logits_logits(x, y, peak_x, anchor, -centre)
+        mean = row_sum(root_p * (fine * root_p))
+        deviation = fine - mean
+        near = abs(r) < 1.0
+        scaled = r * root_p
+        series = scaled * scaled * horner(r, S_SERIES[dtype])
+        rate = 8.0 / temperature
+        pr = Delta * root_p * (rate * root_p)
+        direct = pr + (part - part_2)
+        term = torch.where(near, series, direct)
+        in_p = -math.inf < x
+        not_in_q = y == -math.inf
+        part_3 = term + torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0)
+        total = row_sum(part_3)
+        finite = torch.where(total == math.inf, x.new_full((), 0.0), 1.0)
+        root = finite * root_p
+    if needs[1] or needs[2]:
+        gap_qp = gap(part_2, r, part)
+    if needs[0]:
+        lever_x = lever_logits(root, x)
+        grad_x = gain * (deviation * lever_x * (rate * lever_x))
+    if needs[1]:
+        lever_q = lever_logits(root_q, y)
+        part_4 = lever_q * lever_q
+        drift = row_sum(gap_qp)
+        lever_p = lever_logits(root_p, y)
+        grad_y = gain * fma(part_4, -drift, gap(lever_p * lever_p, r, part_4))
+    if needs[2]:
+        pull = deviation * root * (rate * root)
+        u, _ = offset_logits(x, peak_x)
+        v, _ = offset_logits(y, peak_y)
+        heat = row_sum(pull * u + v * (finite * gap_qp))
+        grad_temperature = (-gain * heat * rate).squeeze(-1)
+    return grad_x, grad_y, grad_temperature
+
+
+def kl_logits_probs(
+    x: Elements,
+    y: Elements,
+    temperature: PerRow = 1.0,
+    base: float = math.e,
+) -> Tensor:
+    """KL(p || q), for p from logits x and q from probs y.
+
+        KL/log(base)
+        KL = sum(p*log(p/q))
+        p = exp(x/temperature)/sum(exp(x/temperature))
+        q = y**(1/temperature)/sum(y**(1/temperature))
+
+    Derived in "Entropy and KL".
+    """
+    x, y, temperature = operands((x, y), (temperature,))
+    dtype = x.dtype
+    unit = 1.0 / math.log(base)
+    _, _, root_p, root_q, _, Delta, r = compare_logits_probs(x, y, temperature)
+    near = abs(r) < 1.0
+    r_gated = gate(near, r)
+    scaled = r_gated * gate(near, root_p)
+    series = scaled * scaled * horner(r_gated, S_SERIES[dtype])
+    root_p_gated = gate(near, root_p, False)
+    rate = 8.0 / temperature
+    part = gate(near, Delta, False) * root_p_gated
+    pr = part * (gate(near, rate, False) * root_p_gated)
+    root_q_gated = gate(near, root_q, False)
+    direct = pr + (root_q_gated * root_q_gated - root_p_gated * root_p_gated)
+    term = torch.where(near, series, direct)
+    in_p = -math.inf < x
+    not_in_q = y == 0.0
+    part_2 = term + torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0)
+    total = row_sum(part_2)
+    return (unit * total).squeeze(-1)
+
+
+def kl_logits_probs_grad(
+    x: Elements,
+    y: Elements,
+    temperature: PerRow = 1.0,
+    base: float = math.e,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `kl_logits_probs` in x, y, temperature; None where not needed.
+
+        KL/log(base)
+        KL = sum(p*log(p/q))
+        p = exp(x/temperature)/sum(exp(x/temperature))
+        q = y**(1/temperature)/sum(y**(1/temperature))
+
+    Derived in "Entropy and KL".
+    """
+    x, y, temperature = operands((x, y), (temperature,))
+    dtype = x.dtype
+    grad_x: Tensor | None = None
+    grad_y: Tensor | None = None
+    grad_temperature: Tensor | None = None
+    unit = 1.0 / math.log(base)
+    gain = unit / temperature
+    peak_x, peak_y, root_p, root_q, _, Delta, r = compare_logits_probs(x, y, temperature)
+    part = root_q * root_q
+    part_2 = root_p * root_p
+    if needs[0] or needs[2]:
+        anchor = row_max(torch.where(x == peak_x, y, -math.inf)).detach()
+        rough = difference_logits_probs(x, y, peak_x, anchor, x.new_full((), 0.0))
+        centre = row_sum(root_p * (root_p * rough)).detach()
+        fine = difference_logits_probs(x, y, peak_x, anchor, -centre)
+        mean = row_sum(root_p * (fine * root_p))
+        deviation = fine - mean
+        near = abs(r) < 1.0
+        scaled = r * root_p
+        series = scaled * scaled * horner(r, S_SERIES[dtype])
+        rate = 8.0 / temperature
+        pr = Delta * root_p * (rate * root_p)
+        direct = pr + (part - part_2)
+        term = torch.where(near, series, direct)
+        in_p = -math.inf < x
+        not_in_q = y == 0.0
+        part_3 = term + torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0)
+        total = row_sum(part_3)
+        finite = torch.where(total == math.inf, x.new_full((), 0.0), 1.0)
+        root = finite * root_p
+    if needs[1] or needs[2]:
+        gap_qp = gap(part_2, r, part)
+    if needs[0]:
+        lever_x = lever_logits(root, x)
+        grad_x = gain * (deviation * lever_x * (rate * lever_x))
+    if needs[1]:
+        lever_q = lever_probs(root_q, y)
+        part_4 = lever_q * lever_q
+        drift = row_sum(gap_qp)
+        lever_p = lever_probs(root_p, y)
+        grad_y = gain * fma(part_4, -drift, gap(lever_p * lever_p, r, part_4))
+    if needs[2]:
+        pull = deviation * root * (rate * root)
+        u, _ = offset_logits(x, peak_x)
+        v, _ = offset_probs(y, peak_y)
+        heat = row_sum(pull * u + v * (finite * gap_qp))
+        grad_temperature = (-gain * heat * rate).squeeze(-1)
+    return grad_x, grad_y, grad_temperature
+
+
+def kl_probs_logits(
+    x: Elements,
+    y: Elements,
+    temperature: PerRow = 1.0,
+    base: float = math.e,
+) -> Tensor:
+    """KL(p || q), for p from probs x and q from logits y.
+
+        KL/log(base)
+        KL = sum(p*log(p/q))
+        p = x**(1/temperature)/sum(x**(1/temperature))
+        q = exp(y/temperature)/sum(exp(y/temperature))
+
+    Derived in "Entropy and KL".
+    """
+    x, y, temperature = operands((x, y), (temperature,))
+    dtype = x.dtype
+    unit = 1.0 / math.log(base)
+    _, _, root_p, root_q, _, Delta, r = compare_probs_logits(x, y, temperature)
+    near = abs(r) < 1.0
+    r_gated = gate(near, r)
+    scaled = r_gated * gate(near, root_p)
+    series = scaled * scaled * horner(r_gated, S_SERIES[dtype])
+    root_p_gated = gate(near, root_p, False)
+    rate = 8.0 / temperature
+    part = gate(near, Delta, False) * root_p_gated
+    pr = part * (gate(near, rate, False) * root_p_gated)
+    root_q_gated = gate(near, root_q, False)
+    direct = pr + (root_q_gated * root_q_gated - root_p_gated * root_p_gated)
+    term = torch.where(near, series, direct)
+    in_p = 0.0 < x
+    not_in_q = y == -math.inf
+    part_2 = term + torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0)
+    total = row_sum(part_2)
+    return (unit * total).squeeze(-1)
+
+
+def kl_probs_logits_grad(
+    x: Elements,
+    y: Elements,
+    temperature: PerRow = 1.0,
+    base: float = math.e,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `kl_probs_logits` in x, y, temperature; None where not needed.
+
+        KL/log(base)
+        KL = sum(p*log(p/q))
+        p = x**(1/temperature)/sum(x**(1/temperature))
+        q = exp(y/temperature)/sum(exp(y/temperature))
+
+    Derived in "Entropy and KL".
+    """
+    x, y, temperature = operands((x, y), (temperature,))
+    dtype = x.dtype
+    grad_x: Tensor | None = None
+    grad_y: Tensor | None = None
+    grad_temperature: Tensor | None = None
+    unit = 1.0 / math.log(base)
+    gain = unit / temperature
+    peak_x, peak_y, root_p, root_q, _, Delta, r = compare_probs_logits(x, y, temperature)
+    part = root_q * root_q
+    part_2 = root_p * root_p
+    if needs[0] or needs[2]:
+        anchor = row_max(torch.where(x == peak_x, y, -math.inf)).detach()
+        rough = difference_probs_logits(x, y, peak_x, anchor, x.new_full((), 0.0))
+        centre = row_sum(root_p * (root_p * rough)).detach()
+        fine = difference_probs_logits(x, y, peak_x, anchor, -centre)
+        mean = row_sum(root_p * (fine * root_p))
+        deviation = fine - mean
+        near = abs(r) < 1.0
+        scaled = r * root_p
+        series = scaled * scaled * horner(r, S_SERIES[dtype])
+        rate = 8.0 / temperature
+        pr = Delta * root_p * (rate * root_p)
+        direct = pr + (part - part_2)
+        term = torch.where(near, series, direct)
+        in_p = 0.0 < x
+        not_in_q = y == -math.inf
+        part_3 = term + torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0)
+        total = row_sum(part_3)
+        finite = torch.where(total == math.inf, x.new_full((), 0.0), 1.0)
+        root = finite * root_p
+    if needs[1] or needs[2]:
+        gap_qp = gap(part_2, r, part)
+    if needs[0]:
+        lever_x = lever_probs(root, x)
+        grad_x = gain * (deviation * lever_x * (rate * lever_x))
+    if needs[1]:
+        lever_q = lever_logits(root_q, y)
+        part_4 = lever_q * lever_q
+        drift = row_sum(gap_qp)
+        lever_p = lever_logits(root_p, y)
+        grad_y = gain * fma(part_4, -drift, gap(lever_p * lever_p, r, part_4))
+    if needs[2]:
+        pull = deviation * root * (rate * root)
+        u, _ = offset_probs(x, peak_x)
+        v, _ = offset_logits(y, peak_y)
+        heat = row_sum(pull * u + v * (finite * gap_qp))
+        grad_temperature = (-gain * heat * rate).squeeze(-1)
+    return grad_x, grad_y, grad_temperature
+
+
+def kl_probs_probs(
+    x: Elements,
+    y: Elements,
+    temperature: PerRow = 1.0,
+    base: float = math.e,
+) -> Tensor:
+    """KL(p || q), for p from probs x and q from probs y.
+
+        KL/log(base)
+        KL = sum(p*log(p/q))
+        p = x**(1/temperature)/sum(x**(1/temperature))
+        q = y**(1/temperature)/sum(y**(1/temperature))
+
+    Derived in "Entropy and KL".
+    """
+    x, y, temperature = operands((x, y), (temperature,))
+    dtype = x.dtype
+    unit = 1.0 / math.log(base)
+    _, _, root_p, root_q, _, Delta, r = compare_probs_probs(x, y, temperature)
+    near = abs(r) < 1.0
+    r_gated = gate(near, r)
+    scaled = r_gated * gate(near, root_p)
+    series = scaled * scaled * horner(r_gated, S_SERIES[dtype])
+    root_p_gated = gate(near, root_p, False)
+    rate = 8.0 / temperature
+    part = gate(near, Delta, False) * root_p_gated
+    pr = part * (gate(near, rate, False) * root_p_gated)
+    root_q_gated = gate(near, root_q, False)
+    direct = pr + (root_q_gated * root_q_gated - root_p_gated * root_p_gated)
+    term = torch.where(near, series, direct)
+    in_p = 0.0 < x
+    not_in_q = y == 0.0
+    part_2 = term + torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0)
+    total = row_sum(part_2)
+    return (unit * total).squeeze(-1)
+
+
+def kl_probs_probs_grad(
+    x: Elements,
+    y: Elements,
+    temperature: PerRow = 1.0,
+    base: float = math.e,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `kl_probs_probs` in x, y, temperature; None where not needed.
+
+        KL/log(base)
+        KL = sum(p*log(p/q))
+        p = x**(1/temperature)/sum(x**(1/temperature))
+        q = y**(1/temperature)/sum(y**(1/temperature))
+
+    Derived in "Entropy and KL".
+    """
+    x, y, temperature = operands((x, y), (temperature,))
+    dtype = x.dtype
+    grad_x: Tensor | None = None
+    grad_y: Tensor | None = None
+    grad_temperature: Tensor | None = None
+    unit = 1.0 / math.log(base)
+    gain = unit / temperature
+    peak_x, peak_y, root_p, root_q, _, Delta, r = compare_probs_probs(x, y, temperature)
+    part = root_q * root_q
+    part_2 = root_p * root_p
+    if needs[0] or needs[2]:
+        anchor = row_max(torch.where(x == peak_x, y, -math.inf)).detach()
+        rough = difference_probs_probs(x, y, peak_x, anchor, x.new_full((), 0.0))
+        centre = row_sum(root_p * (root_p * rough)).detach()
+        fine = difference_probs_probs(x, y, peak_x, anchor, -centre)
+        mean = row_sum(root_p * (fine * root_p))
+        deviation = fine - mean
+        near = abs(r) < 1.0
+        scaled = r * root_p
+        series = scaled * scaled * horner(r, S_SERIES[dtype])
+        rate = 8.0 / temperature
+        pr = Delta * root_p * (rate * root_p)
+        direct = pr + (part - part_2)
+        term = torch.where(near, series, direct)
+        in_p = 0.0 < x
+        not_in_q = y == 0.0
+        part_3 = term + torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0)
+        total = row_sum(part_3)
+        finite = torch.where(total == math.inf, x.new_full((), 0.0), 1.0)
+        root = finite * root_p
+    if needs[1] or needs[2]:
+        gap_qp = gap(part_2, r, part)
+    if needs[0]:
+        lever_x = lever_probs(root, x)
+        grad_x = gain * (deviation * lever_x * (rate * lever_x))
+    if needs[1]:
+        lever_q = lever_probs(root_q, y)
+        part_4 = lever_q * lever_q
+        drift = row_sum(gap_qp)
+        lever_p = lever_probs(root_p, y)
+        grad_y = gain * fma(part_4, -drift, gap(lever_p * lever_p, r, part_4))
+    if needs[2]:
+        pull = deviation * root * (rate * root)
+        u, _ = offset_probs(x, peak_x)
+        v, _ = offset_probs(y, peak_y)
+        heat = row_sum(pull * u + v * (finite * gap_qp))
+        grad_temperature = (-gain * heat * rate).squeeze(-1)
+    return grad_x, grad_y, grad_temperature

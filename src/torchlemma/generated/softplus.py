@@ -1,0 +1,36 @@
+# Generated from notebooks/softplus.py. Do not edit: change that file and run `make book`.
+"""Derived in the chapter "How to read this book"."""
+
+import torch
+from torch import Tensor
+
+from ._prelude import Elements, operands
+
+
+def softplus(x: Elements) -> Tensor:
+    """The softplus of each entry.
+
+        f = log(exp(x) + 1)
+
+    Derived in "How to read this book".
+    """
+    (x,) = operands((x,))
+    negative = x < 0.0
+    small = torch.exp(torch.where(negative, x, -x))
+    return torch.where(negative, 0.0, x) + torch.log1p(small)
+
+
+def softplus_grad(x: Elements, needs: tuple[bool, ...] = (True,)) -> tuple[Tensor | None, ...]:
+    """The derivatives of `softplus` in x; None where not needed.
+
+        f = log(exp(x) + 1)
+
+    Derived in "How to read this book".
+    """
+    (x,) = operands((x,))
+    grad_x: Tensor | None = None
+    if needs[0]:
+        negative = x < 0.0
+        small = torch.exp(torch.where(negative, x, -x))
+        grad_x = torch.where(negative, small, 1.0) / (1.0 + small)
+    return (grad_x,)

@@ -1,0 +1,120 @@
+"""The one entrance to every formula, and its wiring into autograd.
+
+Ordinary calls, calls under torch.func and traced calls each get their own thin wrapper:
+a wrapper that served all three would double the cost of a small ordinary call.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from . import plain
+from .backend import chosen
+from .dispatch import Plan, is_concrete, is_transformed, plan
+from .operator import Operand, load
+
+
+def apply(name: str, operands: Sequence[Operand], settings: tuple[float, ...] = ()) -> Tensor:
+    """Evaluate the generated formula "topic.function", with its derived gradient attached.
+
+    Operands with a value for each entry have one shape, with rows along the last dimension.
+    Those with a value for each row have that shape without the last dimension.
+    """
+    if torch.compiler.is_dynamo_compiling():
+        from .compiled import opaque_run
+
+        return opaque_run(name, chosen.name, settings, *operands)
+    return run(name, chosen.name, settings, *operands)
+
+
+def run(name: str, backend: str, settings: tuple[float, ...], *operands: Operand) -> Tensor:
+    if is_transformed():
+        return _Transformed.apply(name, backend, settings, *operands)  # type: ignore[no-any-return]
+    return _run_untransformed(name, backend, settings, operands)
+
+
+def _run_untransformed(
+    name: str, backend: str, settings: tuple[float, ...], operands: Sequence[Operand]
+) -> Tensor:
+    recording = torch.is_grad_enabled()
+    needs = tuple([recording and isinstance(x, Tensor) and x.requires_grad for x in operands])
+    if not is_concrete(operands):
+        from .traced import run_traced
+
+        return run_traced(name, backend, settings, operands, needs)
+    call = plan(load(name), backend, operands, settings, needs)
+    return _Ordinary.apply(call, *operands) if any(needs) else call.forward(operands)[0]
+
+
+def _keep(ctx: Any, operands: Sequence[Operand], saved: Sequence[Tensor] = ()) -> list[Tensor | None]:
+    ctx.numbers = [None if isinstance(x, Tensor) else x for x in operands]
+    tensors = [x if isinstance(x, Tensor) else None for x in operands]
+    ctx.save_for_backward(*tensors, *saved)
+    return tensors
+
+
+def _kept(ctx: Any) -> tuple[list[Operand], Sequence[Tensor]]:
+    tensors = ctx.saved_tensors
+    operands = [x if number is None else number for x, number in zip(tensors, ctx.numbers, strict=False)]
+    return operands, tensors[len(operands) :]
+
+
+class _Ordinary(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, call: Plan, *operands: Operand) -> Tensor:
+        value, saved = call.forward(operands)
+        ctx.call = call
+        _keep(ctx, operands, saved)
+        return value
+
+    @staticmethod
+    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
+        call, (operands, saved) = ctx.call, _kept(ctx)
+        if torch.is_grad_enabled() or is_transformed() or not is_concrete((upstream, *operands)):
+            return None, *plain.pull_back(call.operator, operands, call.settings, call.needs, upstream)
+        return None, *call.backward(operands, upstream, saved)
+
+
+class _Transformed(torch.autograd.Function):
+    @staticmethod
+    def forward(name: str, backend: str, settings: tuple[float, ...], *operands: Operand) -> Tensor:
+        return _run_untransformed(name, backend, settings, operands)
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
+        name, _, ctx.settings, *operands = inputs
+        ctx.operator = load(name)
+        ctx.set_materialize_grads(False)
+        ctx.save_for_forward(*_keep(ctx, operands))
+
+    @staticmethod
+    def backward(ctx: Any, upstream: Tensor | None) -> tuple[Tensor | None, ...]:
+        operands, needs = _kept(ctx)[0], ctx.needs_input_grad[3:]
+        if upstream is None:
+            return (None,) * len(ctx.needs_input_grad)
+        return None, None, None, *plain.pull_back(ctx.operator, operands, ctx.settings, needs, upstream)
+
+    @staticmethod
+    def jvp(ctx: Any, *tangents: Tensor | None) -> Tensor:
+        # Torch turns forward mode off in here, and a jvp of a jvp would silently be 0.
+        # Turn it back on for the outer levels, and hide this level's own tangents.
+        forward_ad = torch.autograd.forward_ad
+        with forward_ad._set_fwd_grad_enabled(True):
+            operands = [
+                forward_ad.unpack_dual(x).primal if isinstance(x, Tensor) else x
+                for x in _kept(ctx)[0]
+            ]
+            return plain.push_forward(ctx.operator, operands, ctx.settings, tangents[3:])
+
+    @staticmethod
+    def vmap(info: Any, dims: tuple[int | None, ...], *inputs: Any) -> tuple[Tensor, int]:
+        def batch_first(x: Operand, dim: int | None) -> Operand:
+            if not isinstance(x, Tensor):
+                return x
+            return x.expand(info.batch_size, *x.shape) if dim is None else x.movedim(dim, 0)
+
+        return run(*inputs[:3], *map(batch_first, inputs[3:], dims[3:])), 0

@@ -1,0 +1,9 @@
+"""Keeps Dynamo out of the runtime. Loaded while it traces, because importing it is slow."""
+
+from __future__ import annotations
+
+import torch
+
+from .autograd import run
+
+opaque_run = torch.compiler.allow_in_graph(run)  # type: ignore[no-untyped-call]

@@ -1,0 +1,51 @@
+"""A generated formula, as the runtime sees it."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache, reduce
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ..codegen.ir import Level, Node
+from ..codegen.trace import parameters, trace
+
+#: A tensor argument of a formula. A number stands for a tensor filled with it.
+Operand = Tensor | float
+
+
+@dataclass(frozen=True, eq=False)
+class Operator:
+    value: Callable[..., Tensor]
+    gradient: Callable[..., tuple[Tensor | None, ...]]
+    inputs: tuple[Node, ...]  # the operands, and then the settings
+    level: Level  # of the value
+    kernels: dict[Any, Any] = field(default_factory=dict)
+
+    def value_shape(self, operands: Sequence[Operand]) -> torch.Size:
+        shape = first_tensor(operands).shape
+        return shape[:-1] if self.level == Level.ROW else shape
+
+
+@cache
+def load(name: str) -> Operator:
+    """The formula "topic.function" from `torchlemma.generated`."""
+    topic, function = name.split(".")
+    module = importlib.import_module(f"torchlemma.generated.{topic}")
+    value, gradient = getattr(module, function), getattr(module, f"{function}_grad")
+    inputs = parameters(value)
+    (result,) = trace(value, inputs, torch.float32)
+    return Operator(value, gradient, tuple(inputs), result.level)
+
+
+def first_tensor(operands: Sequence[Operand]) -> Tensor:
+    return next(operand for operand in operands if isinstance(operand, Tensor))
+
+
+def working_dtype(operands: Sequence[Operand]) -> torch.dtype:
+    dtypes = [operand.dtype for operand in operands if isinstance(operand, Tensor)]
+    return reduce(torch.promote_types, dtypes, torch.float32)

@@ -1,0 +1,133 @@
+"""Run a formula as its generated torch code."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ..codegen.ir import Level
+from ..codegen.prelude import gate
+from .operator import Operand, Operator, first_tensor, working_dtype
+
+# The code keeps some dozens of temporaries alive, so a chunk is a small part of the input,
+# unless that would make it too small to keep the device busy.
+_PARTS = 64
+_SMALLEST_CHUNK = {"cpu": 1 << 17, "meta": 1 << 62}
+_SMALLEST_ACCELERATOR_CHUNK = 1 << 22
+
+
+def _times(factor: Tensor, derivative: Tensor) -> Tensor:
+    """The product, where 0 times an infinite or NaN derivative is 0.
+
+    Only such a derivative is replaced. Zeroing the product wherever the factor is 0 would also
+    zero its derivative in the factor, and with it whole Hessians.
+    """
+    return factor * torch.where((factor == 0) & ~derivative.isfinite(), 0.0, derivative)
+
+
+def _derivatives(
+    operator: Operator,
+    operands: Sequence[Operand],
+    settings: Sequence[float],
+    needs: Sequence[bool],
+    upstream: Tensor | None = None,
+) -> tuple[Tensor | None, ...]:
+    if upstream is not None and torch.is_grad_enabled():
+        # A masked row may hold NaN, which must not reach a second derivative either.
+        with torch.no_grad():
+            counts = (upstream != 0) | operator.value(*operands, *settings).isfinite()
+        operands = [
+            gate(_spread(operator, k, counts), x) if isinstance(x, Tensor) else x
+            for k, x in enumerate(operands)
+        ]
+    return operator.gradient(*operands, *settings, tuple(needs))
+
+
+def _spread(operator: Operator, k: int, like_value: Tensor) -> Tensor:
+    """A tensor of the value's shape, made to broadcast against operand k."""
+    return like_value.unsqueeze(-1) if operator.inputs[k].level > operator.level else like_value
+
+
+def pull_back(
+    operator: Operator,
+    operands: Sequence[Operand],
+    settings: Sequence[float],
+    needs: Sequence[bool],
+    upstream: Tensor,
+) -> list[Tensor | None]:
+    """The gradients, in operations that autograd and torch.func can see through."""
+    derivatives = _derivatives(operator, operands, settings, needs, upstream)
+    return [
+        None if local is None else _times(_spread(operator, k, upstream), local).to(x.dtype)  # type: ignore[union-attr]
+        for k, (x, local) in enumerate(zip(operands, derivatives, strict=True))
+    ]
+
+
+def push_forward(
+    operator: Operator,
+    operands: Sequence[Operand],
+    settings: Sequence[float],
+    tangents: Sequence[Tensor | None],
+) -> Tensor:
+    """The derivative of the value along the tangents."""
+    derivatives = _derivatives(operator, operands, settings, [t is not None for t in tangents])
+    shares = []
+    for x, tangent, local in zip(operator.inputs, tangents, derivatives, strict=False):
+        if tangent is not None and local is not None:
+            share = _times(tangent, local)
+            shares.append(share.sum(-1) if x.level > operator.level else share)
+    return sum(shares[1:], shares[0])
+
+
+def _indices(sizes: Sequence[int], each: int, limit: int) -> Iterator[tuple[Any, ...]]:
+    """Indices that cut `sizes` positions, of `each` entries each, into chunks of about `limit`."""
+    inner = math.prod(sizes[1:]) * each
+    if not sizes or sizes[0] * inner <= limit:
+        yield ()
+    elif inner <= limit:
+        yield from ((slice(i, i + limit // inner),) for i in range(0, sizes[0], limit // inner))
+    else:
+        yield from ((i, *rest) for i in range(sizes[0]) for rest in _indices(sizes[1:], each, limit))
+
+
+def _chunks(operator: Operator, operands: Sequence[Operand]) -> Iterator[tuple[Any, list[Operand]]]:
+    like = first_tensor(operands)
+    smallest = _SMALLEST_CHUNK.get(like.device.type, _SMALLEST_ACCELERATOR_CHUNK)
+    each = like.shape[-1] if operator.level == Level.ROW else 1
+    for index in _indices(operator.value_shape(operands), each, max(smallest, like.numel() // _PARTS)):
+        yield index, [x[index] if isinstance(x, Tensor) else x for x in operands]
+
+
+def forward(operator: Operator, operands: Sequence[Operand], settings: Sequence[float]) -> Tensor:
+    """The value, a few rows at a time."""
+    shape, dtype = operator.value_shape(operands), working_dtype(operands)
+    value = first_tensor(operands).new_empty(shape, dtype=dtype)
+    with torch.no_grad():
+        for index, chunk in _chunks(operator, operands):
+            value[index] = operator.value(*chunk, *settings)
+    return value
+
+
+def backward(
+    operator: Operator,
+    operands: Sequence[Operand],
+    settings: Sequence[float],
+    needs: Sequence[bool],
+    upstream: Tensor,
+) -> list[Tensor | None]:
+    """The gradients, a few rows at a time."""
+    gradients = [
+        torch.empty_like(x) if needed else None  # type: ignore[arg-type]
+        for x, needed in zip(operands, needs, strict=True)
+    ]
+    with torch.no_grad():
+        for index, chunk in _chunks(operator, operands):
+            parts = pull_back(operator, chunk, settings, needs, upstream[index])
+            for gradient, part in zip(gradients, parts, strict=True):
+                if gradient is not None and part is not None:
+                    gradient[index] = part
+    return gradients
