@@ -182,7 +182,9 @@ rows = torch.tensor([[0.5, 0.5], [0.03, 0.97]], dtype=torch.float64)
 mixed = [weight * rows[0] + (1 - weight) * rows[1] for weight in weights]
 plain = torch.stack(
     [
-        torch.dot(torch.stack([weight, 1 - weight]), torchlemma.kl_divergence(rows, mix, space="probs"))
+        torch.dot(
+            torch.stack([weight, 1 - weight]), torchlemma.kl_divergence(rows, mix, space="probs")
+        )
         for weight, mix in zip(weights, mixed, strict=True)
     ]
 )
@@ -298,27 +300,27 @@ derivative(JS, x).step(w * p * (log(p / m) - RowSum(p * log(p / m))) / T)
 # That makes the subtraction delicate, so we measure $\log(p_i / m_i)$ from its value at a
 # reference ratio $q/p = \rho_0$, and get the difference $\psi$ straight from the gap between the
 # two ratios. The argument of `log1p` is arranged never to be negative, and where $q / p$ is
-# huge the logarithm is taken from $r$.
+# huge the logarithm is taken from $r$. A class too faint to have a gradient gets 0.
 
 # %%
-rho0 = per_row("rho0", tex=r"\rho_0", positive=True)
-away = given("away", log(rho0 * root_p**2 / root_q**2))
+ratio0 = per_row("ratio0", tex=r"\mathrm{ratio}_0", positive=True)
+away = given("away", log(ratio0**2 * root_p**2 / root_q**2))
 v = given("complement", 1 - w)  # passed in: with the rows swapped, 1 - (1 - w) would lose a tiny w
 cap = machine("cap", 2**54, 2**502, ideally=oo)
-margin = machine("margin", Rational(1, 2**16), Rational(1, 2**16), ideally=0)
+faint = machine("faint", Rational(1, 2**70), Rational(1, 2**518), ideally=0)
 
-ratio = let("ratio", Where(root_q < fma(cap, root_p, -margin), root_q / root_p, cap))
+ratio = let("ratio", Where(root_q < cap * root_p, root_q / root_p, cap))
 rho = let("rho", ratio**2)
-A, B = let("A", fma(v, rho, w)), let("B", fma(v, rho0, w))
-change = let("change", v * recall("softmax.gap")(rho0, away, rho), means=A - B)
+A, B = let("A", fma(v, rho, w)), let("B", fma(v, ratio0**2, w))
+change = let("change", v * recall("softmax.gap")(ratio0, away, ratio), means=A - B)
 huge, rising = let("huge", 5 * B < A), let("rising", change > 0)
 above = let("above", Where(huge, w, Where(rising, change, -change)))
 size = let("size", log1p(above / let("below", Where(huge, v * rho, Where(rising, B, A)))))
-from_r = hold(Where(r < -reach, -reach, r) + log(B / v)) - size
-result = let("psi", Where(huge, from_r, Where(rising, -size, size)), means=log(B / A))
-about = "log(p / m), less its value where q / p is rho0."
-psi = Lemma("js.js_slope", about, [root_p, root_q, r, rho0, away, w, v], result)
-show(A, B, change, size, result)
+signed = let("signed", Where(huge, hold(r + log(B / v)) - size, Where(rising, -size, size)))
+result = let("psi", Where(root_p < faint, 0, signed), means=log(B / A))
+about = "log(p / m), less its value where q / p is the square of ratio0."
+psi = Lemma("js.js_slope", about, [root_p, root_q, r, ratio0, away, w, v], result)
+show(A, B, change, size, signed, result)
 
 # %% [markdown]
 # ## Putting it together
@@ -331,7 +333,9 @@ show(A, B, change, size, result)
 
 # %%
 base = setting("base", tex="b", default=float(E), domain=(1, oo))
-rescale, distance = (setting(name, default=False, integer=True, nonnegative=True) for name in ("rescale", "distance"))
+rescale, distance = (
+    setting(name, default=False, integer=True, nonnegative=True) for name in ("rescale", "distance")
+)
 rescaled, rooted = ~equal(rescale, 0), ~equal(distance, 0)
 lift = machine("lift", 2**54, 2**502)
 lift.tex = r"\Lambda"
@@ -346,10 +350,14 @@ class Pair:
     def __init__(self, *spaces):
         self.spaces, self.suffix = spaces, "_".join(spaces)
         (x, p), (y, q) = distribution("p", "x", spaces[0]), distribution("q", "y", spaces[1])
-        found = recall(f"softmax.compare_{self.suffix}").let("peak_x peak_y root_p root_q shift Delta r", x, y, T)
+        found = recall(f"softmax.compare_{self.suffix}").let(
+            "peak_x peak_y root_p root_q shift Delta r", x, y, T
+        )
         self.rows, self.peaks, self.shift = (x, y), found[:2], found[4]
         self.roots = let("root_p", found[2], means=sqrt(p)), let("root_q", found[3], means=sqrt(q))
-        self.lifted = [let(f"lifted_{n}", lift * root) for n, root in zip("pq", self.roots, strict=True)]
+        self.lifted = [
+            let(f"lifted_{n}", lift * root) for n, root in zip("pq", self.roots, strict=True)
+        ]
         self.r = let("r", found[6], means=log(p / q))
 
         R = define("R", js(p, q, w) / (w * (1 - w)))
@@ -361,7 +369,9 @@ class Pair:
         self.bounded = let("bounded", bounded, means=lift**2 * factor * R)
         root = Where(equal(self.bounded, 0), 0, sqrt(self.bounded) / lift)
         self.root = let("root", root, means=sqrt(factor * R))
-        self.value = Derivation(self.definition, "f").step(Where(rooted, self.root, self.bounded / lift**2))
+        self.value = Derivation(self.definition, "f").step(
+            Where(rooted, self.root, self.bounded / lift**2)
+        )
 
 
 pairs = [Pair(*spaces) for spaces in product(("logits", "probs"), repeat=2)]
@@ -382,41 +392,50 @@ root_weight = recall("softmax.root_weight")
 
 
 def deviation(s, own):
-    """The derivative in row `own`'s log-weights, over its probabilities, and its offsets."""
+    """The derivative in row `own`'s log-weights, over its probabilities."""
     far, sign, name = 1 - own, 1 - 2 * own, "xy"[own]
     offset = recall(f"softmax.offset_{s.spaces[far]}")
     signs, shift = s.rows[far].assumptions0, sign * s.shift
-    at_peak = guess(f"match_{name}", RowMax(Where(equal(s.rows[own], s.peaks[own]), s.rows[far], -oo)), **signs)
+    at_peak = guess(
+        f"match_{name}", RowMax(Where(equal(s.rows[own], s.peaks[own]), s.rows[far], -oo)), **signs
+    )
     peak_ratio = rate * (shift - offset.let("fall lo", at_peak, s.peaks[far])[0])
     spread = let("spread", 4 * s.total / lift**2)
     close = let(f"close_{name}", (spread < abs(peak_ratio)) & (spread < 1))
     anchor = guess(f"anchor_{name}", Where(close, s.peaks[far], at_peak), **signs)
     kept = guess(f"kept_{name}", Where(close, shift, 0))
 
-    weight = root_weight(*offset.let("drop lo", anchor, s.peaks[far]), T) ** 2
-    rho0 = let(f"rho_{name}", weight * exp(rate * (kept - shift)))
+    weight = root_weight(*offset.let("drop lo", anchor, s.peaks[far]), T)
+    ratio0 = let(f"ratio_{name}", weight * exp(rate * (kept - shift) / 2))
     anchors = (s.peaks[0], anchor) if own == 0 else (anchor, s.peaks[1])
-    away = let(f"away_{name}", sign * rate * recall(f"softmax.difference_{s.suffix}")(*s.rows, *anchors, sign * kept))
+    away = let(
+        f"away_{name}",
+        sign * rate * recall(f"softmax.difference_{s.suffix}")(*s.rows, *anchors, sign * kept),
+    )
     weights = (inner_w, 1 - inner_w)
-    found = psi(s.lifted[own], s.lifted[far], sign * s.r, rho0, away, weights[own], weights[far])
+    found = psi(s.lifted[own], s.lifted[far], sign * s.r, ratio0, away, weights[own], weights[far])
 
     chain = Where(rooted, 1 / (2 * let("divisor", Where(s.root < floor, floor, s.root))), 1)
     raised = let(f"psi_{name}", hold(factor / weights[far] * chain) * found)
     mean = let(f"mean_{name}", RowSum(hold(s.roots[own] * raised) * s.roots[own]))
-    return let(f"deviation_{name}", raised - mean), show(anchor, rho0, mean)
+    return let(f"deviation_{name}", raised - mean)
 
 
 def formula(s):
     gradients, heat = {}, 0
     for own, (row, space, root) in enumerate(zip(s.rows, s.spaces, s.roots, strict=True)):
-        centred, s.shown = deviation(s, own)
+        centred = deviation(s, own)
         L = let(f"lever_{row}", recall(f"softmax.lever_{space}")(root, row))
-        gradients[row] = derivative(s.definition, row).step(hold(L * centred) * hold(L * hold(1 / T)))
+        gradients[row] = derivative(s.definition, row).step(
+            hold(L * centred) * hold(L * hold(1 / T))
+        )
         u, _ = recall(f"softmax.offset_{space}").let(f"u_{row} lo", row, s.peaks[own])
-        heat += hold(root * centred) * hold(root * u)
+        heat += hold(root * centred) * hold(root * Where(equal(root, 0), 0, u))
     gradients[T] = derivative(s.definition, T).step(-rate * RowSum(heat) / T)
-    about = f"The Jensen-Shannon divergence or distance of p from {s.spaces[0]} x and q from {s.spaces[1]} y."
-    return Formula(f"js_{s.suffix}", about, [*s.rows, T, w, rescale, distance, base], s.value, gradients)
+    about = f"The JS divergence or distance, for {s.spaces[0]} x and {s.spaces[1]} y."
+    return Formula(
+        f"js_{s.suffix}", about, [*s.rows, T, w, rescale, distance, base], s.value, gradients
+    )
 
 
 formulas = {s.spaces: formula(s) for s in pairs}
@@ -445,20 +464,28 @@ for space in ("logits", "probs"):
     uneven = {"mixture": 1e-6, "rescale": True}
     accuracy.check(partial(torchlemma.js_divergence, space=space), definition, rows)
     accuracy.check(partial(torchlemma.js_distance, space=space), definition, rows, distance=True)
-    accuracy.check(partial(torchlemma.js_divergence, space=space, **uneven), definition, rows, **uneven)
+    accuracy.check(
+        partial(torchlemma.js_divergence, space=space, **uneven), definition, rows, **uneven
+    )
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Error of the Jensen-Shannon distance and its gradient against the distance between the rows. The usual recipe loses its digits and then gives NaN; torchlemma stays within a few eps."}}
 distances = torch.logspace(-6, 1, 120, dtype=torch.float64)
 methods = {
-    "log_softmax and kl_div (× is NaN)": lambda x, y: usual_js(x.log_softmax(-1), y.log_softmax(-1)).sqrt(),
+    "log_softmax and kl_div (× is NaN)": lambda x, y: usual_js(
+        x.log_softmax(-1), y.log_softmax(-1)
+    ).sqrt(),
     "torchlemma": partial(torchlemma.js_distance, space="logits"),
 }
 tables = {
-    label: accuracy.errors(method, formulas["logits", "logits"], *accuracy.nearby_rows(distances), distance=True)
+    label: accuracy.errors(
+        method, formulas["logits", "logits"], *accuracy.nearby_rows(distances), distance=True
+    )
     for label, method in methods.items()
 }
 titles = ("JS distance, float32", "gradient in x")
-accuracy.plot_errors(distances, tables, budget=100, titles=titles, xscale="log", xlabel="distance between the rows")
+accuracy.plot_errors(
+    distances, tables, budget=100, titles=titles, xscale="log", xlabel="distance between the rows"
+)
 
 # %% [markdown]
 # ## What it costs, and where it stops

@@ -12,7 +12,9 @@ import torchlemma
 
 
 def usual_kl(teacher, student):
-    terms = F.kl_div(student.log_softmax(-1), teacher.log_softmax(-1), log_target=True, reduction="none")
+    terms = F.kl_div(
+        student.log_softmax(-1), teacher.log_softmax(-1), log_target=True, reduction="none"
+    )
     return terms.sum(-1)
 
 
@@ -202,10 +204,18 @@ class Pair:
         self.spaces, self.suffix = spaces, "_".join(spaces)
         (x, p), (y, q) = distribution("p", "x", spaces[0]), distribution("q", "y", spaces[1])
         self.x, self.y, self.p, self.q, self.KL = x, y, p, q, divergence_of(p, q)
-        found = recall(f"softmax.compare_{self.suffix}").let("peak_x peak_y root_p root_q shift Delta r", x, y, T)
+        found = recall(f"softmax.compare_{self.suffix}").let(
+            "peak_x peak_y root_p root_q shift Delta r", x, y, T
+        )
         self.peak_x, self.peak_y, root_p, root_q, _, delta, r = found
-        self.root_p, self.root_q = let("root_p", root_p, means=sqrt(p)), let("root_q", root_q, means=sqrt(q))
-        self.r, self.delta = let("r", r, means=log(p / q)), let("Delta", delta, means=log(p / q) / rate)
+        self.root_p, self.root_q = (
+            let("root_p", root_p, means=sqrt(p)),
+            let("root_q", root_q, means=sqrt(q)),
+        )
+        self.r, self.delta = (
+            let("r", r, means=log(p / q)),
+            let("Delta", delta, means=log(p / q) / rate),
+        )
 
 
 pairs = [Pair(*spaces) for spaces in product(ABSENT, ABSENT)]
@@ -228,7 +238,9 @@ def value(s):
     pr = let("pr", hold(s.root_p * s.delta) * hold(s.root_p * rate))
     direct = let("direct", hold(s.root_q**2 - s.root_p**2) + pr)
     term = let("term", Where(near, by_series, direct), means=s.p * h(s.r))
-    ruled_out = let("in_p", less(ABSENT[s.spaces[0]], s.x)) & let("not_in_q", equal(s.y, ABSENT[s.spaces[1]]))
+    ruled_out = let("in_p", less(ABSENT[s.spaces[0]], s.x)) & let(
+        "not_in_q", equal(s.y, ABSENT[s.spaces[1]])
+    )
     s.total = let("total", RowSum(term + Where(ruled_out, oo, 0)), means=s.KL)
     s.value = Derivation(s.KL / log(base)).step(unit * s.total)
     return show(near, pr, direct, term)
@@ -275,10 +287,13 @@ gain = let("gain", unit / T)
 
 
 def gradient_in_y(s):
-    s.gap = let("gap_qp", gap(s.root_p**2, s.r, s.root_q**2), means=s.q - s.p)
+    s.gap = let("gap_qp", gap(s.root_p, s.r, s.root_q), means=s.q - s.p)
     drift = let("drift", RowSum(s.gap), means=0)
-    P, Q = (let(f"lever_{n}", lever[s.spaces[1]](root, s.y)) ** 2 for n, root in (("p", s.root_p), ("q", s.root_q)))
-    s.in_y = derivative(s.KL / log(base), s.y).step(gain * fma(Q, -drift, gap(P, s.r, Q)))
+    P, Q = (
+        let(f"lever_{n}", lever[s.spaces[1]](root, s.y))
+        for n, root in (("p", s.root_p), ("q", s.root_q))
+    )
+    s.in_y = derivative(s.KL / log(base), s.y).step(gain * fma(Q, -drift * Q, gap(P, s.r, Q)))
     return show(drift, s.in_y)
 
 
@@ -307,7 +322,9 @@ def gradient_in_x(s):
     s.deviation = let("deviation", fine - mean, means=(log(s.p / s.q) - s.KL) / rate)
     s.finite = let("finite", Where(equal(s.total, oo), 0, 1))
     L = let("lever_x", lever[s.spaces[0]](s.finite * s.root_p, s.x))
-    s.in_x = derivative(s.KL / log(base), s.x).step(gain * hold(hold(L * s.deviation) * hold(L * rate)))
+    s.in_x = derivative(s.KL / log(base), s.x).step(
+        gain * hold(hold(L * s.deviation) * hold(L * rate))
+    )
     return show(anchor, centre, mean, s.deviation)
 
 
@@ -329,6 +346,8 @@ def gradient_in_temperature(s):
     v, _ = offset[s.spaces[1]].let("v v_lo", s.y, s.peak_y)
     root = let("root", s.finite * s.root_p)
     pull = let("pull", hold(root * s.deviation) * hold(root * rate))
+    # A class with no weight has an enormous offset, which a second derivative could not carry.
+    u, v = let("u_p", Where(equal(s.root_p, 0), 0, u)), let("v_q", Where(equal(s.root_q, 0), 0, v))
     heat = let("heat", RowSum(u * pull + v * hold(s.finite * s.gap)))
     s.in_T = derivative(s.KL / log(base), T).step(-gain * rate * heat)
     return show(pull, heat, s.in_T)
@@ -354,7 +373,10 @@ def entropy(space):
     u, u_lo = offset[space].let("u u_lo", x, peak)
     root = let("root", recall("softmax.root_weight")(u, u_lo, T))
     top = let("top", equal(x, peak))
-    ties, rest = let("ties", RowSum(Where(top, root**2, 0))), let("rest", RowSum(Where(top, 0, root**2)))
+    ties, rest = (
+        let("ties", RowSum(Where(top, root**2, 0))),
+        let("rest", RowSum(Where(top, 0, root**2))),
+    )
     excess = let("excess", hold(ties - 1) + rest, means=RowSum(root**2) - 1)
     Z = let("Z", 1 + excess)
     depth = let("depth", RowSum(hold(root * u) * hold(root * rate)) / Z)
@@ -366,8 +388,16 @@ def entropy(space):
     deviation = let("deviation", fine - mean, means=(log(p) + H) / rate)
     L = let("lever", lever[space](root_p, x))
     in_x = derivative(H / log(base), x).step(-gain * hold(hold(L * deviation) * hold(L * rate)))
-    in_T = derivative(H / log(base), T).step(gain * RowSum(hold(rate * hold(root_p * deviation)) ** 2))
-    return Formula(f"entropy_{space}", f"The entropy of rows of {space}.", [x, T, base], value, {x: in_x, T: in_T})
+    in_T = derivative(H / log(base), T).step(
+        gain * RowSum(hold(rate * hold(root_p * deviation)) ** 2)
+    )
+    return Formula(
+        f"entropy_{space}",
+        f"The entropy of rows of {space}.",
+        [x, T, base],
+        value,
+        {x: in_x, T: in_T},
+    )
 
 
 entropies = {space: entropy(space) for space in ABSENT}
@@ -403,17 +433,26 @@ from functools import partial
 for space in ABSENT:
     rows = partial(accuracy.hard_pairs, space=space)
     accuracy.check(partial(torchlemma.kl_divergence, space=space), formulas[space, space], rows)
-    accuracy.check(partial(torchlemma.entropy, space=space), entropies[space], lambda dtype, rows=rows: rows(dtype)[:1])
+    accuracy.check(
+        partial(torchlemma.entropy, space=space),
+        entropies[space],
+        lambda dtype, rows=rows: rows(dtype)[:1],
+    )
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Error of KL and of its two gradients against the distance between the rows. PyTorch's recipe loses all its digits as the rows approach; torchlemma stays within a few eps."}}
 distances = torch.logspace(-6, 1, 120, dtype=torch.float64)
-methods = {"log_softmax and kl_div": usual_kl, "torchlemma": partial(torchlemma.kl_divergence, space="logits")}
+methods = {
+    "log_softmax and kl_div": usual_kl,
+    "torchlemma": partial(torchlemma.kl_divergence, space="logits"),
+}
 tables = {
     label: accuracy.errors(method, formulas["logits", "logits"], *accuracy.nearby_rows(distances))
     for label, method in methods.items()
 }
 titles = ("KL, float32", "gradient in x", "gradient in y")
-accuracy.plot_errors(distances, tables, budget=100, titles=titles, xscale="log", xlabel="distance between the rows")
+accuracy.plot_errors(
+    distances, tables, budget=100, titles=titles, xscale="log", xlabel="distance between the rows"
+)
 
 # %% [markdown]
 # ## What it costs, and where it stops
@@ -446,6 +485,8 @@ show(identity(cross_entropy, H + KL), derivative(cross_entropy, y).step((q - p) 
 
 # %% tags=["hide-cell"]
 point = torch.tensor([0.0, 1.0, 2.0], dtype=torch.float64)
-hessian = torch.autograd.functional.hessian(partial(torchlemma.kl_divergence, point, space="logits"), point)
+hessian = torch.autograd.functional.hessian(
+    partial(torchlemma.kl_divergence, point, space="logits"), point
+)
 probabilities = point.softmax(0)
 print(torch.allclose(hessian, probabilities.diag() - probabilities.outer(probabilities)))

@@ -184,19 +184,21 @@ show(rate, a, a_lo, e, root)
 t = elements("t")
 G = series("G", exp(-t) - 1, t, (-1, 1), order=1, within=2)
 
-p, r = elements("p"), elements("r")
-q = given("q", p * exp(-r))
+root_p, r = elements("root_p"), elements("r")
+root_q = given("root_q", root_p * exp(-r / 2))
 near, slope = G.near(r)
-result = let("gap", Where(near, p * hold(r * slope), q - p), means=q - p)
-gap = lemma("gap", "q - p, with all its digits even if they nearly agree.", [p, r, q], result)
+by_series, direct = root_p * hold(root_p * hold(r * slope)), (root_q - root_p) * (root_q + root_p)
+result = let("gap", Where(near, by_series, direct), means=root_q**2 - root_p**2)
+gap = lemma("gap", "q - p from their roots, with all its digits.", [root_p, r, root_q], result)
 show(G, near, result)
 
 # %% [markdown]
 # ## The difference of two rows
 #
 # Now subtract one row's offsets from the other's, and add a `shift` that we have yet to choose.
-# The large parts meet first, where they cancel exactly, and the small parts are added to what
-# is left.
+# The difference is gathered into one float $d$, and all that was rounded off on the way into
+# another. The shift meets $d$ first, where the two may cancel exactly, and the dust is added to
+# what is left.
 
 # %%
 SPACES = ("logits", "probs")
@@ -216,12 +218,14 @@ for spaces in [("logits", "probs"), ("probs", "logits"), ("logits", "logits")]:
     x, y, x0, y0 = symbols_for(spaces)
     u, u_lo = offset[spaces[0]].let("u u_lo", x, x0)
     v, v_lo = offset[spaces[1]].let("v v_lo", y, y0)
-    dust = let("dust", rounding(u, v) + rounding(u_lo, v_lo), means=0)
-    delta = hold(hold(hold(u - v) + shift) + hold(u_lo - v_lo)) + dust
-    delta = let("Delta", delta, means=u - v + shift)
+    high, low = let("high", u - v), let("low", u_lo - v_lo)
+    d = let("d", high + low)
+    dust = hold(rounding(u, v) + rounding(u_lo, v_lo)) + hold(low - hold(d - high))
+    dust = let("dust", dust, means=0)
+    delta = let("Delta", hold(d + shift) + dust, means=u - v + shift)
     name = "difference_" + "_".join(spaces)
     difference[spaces] = lemma(name, about, [x, y, x0, y0, shift], delta)
-show(dust, delta)
+show(high, low, d, dust, delta)
 
 # %% [markdown]
 # For two rows of probabilities that will not do, since each offset has already been through a
@@ -231,7 +235,9 @@ show(dust, delta)
 
 # %%
 x, y, x0, y0 = symbols_for(("probs", "probs"))
-(m_x, m_y, m_x0, m_y0), (k_x, k_y, k_x0, k_y0), voids = zip(*map(take_apart, (x, y, x0, y0)), strict=True)
+(m_x, m_y, m_x0, m_y0), (k_x, k_y, k_x0, k_y0), voids = zip(
+    *map(take_apart, (x, y, x0, y0)), strict=True
+)
 
 inner = guess("inner", Where(shift < -4, -32, Where(shift > 4, 32, 8 * shift)))
 slight, bump = let("slight", abs(inner) < Rational(1, 2)), let("bump", -m_y0 * expm1(inner))
@@ -281,7 +287,7 @@ for spaces in reversed(list(product(SPACES, SPACES))):
 
     rate = let("rate", 8 / T)
     rough = let("rough", rate * difference[spaces](x, y, *peaks, 0))
-    surplus = let("surplus", RowSum(gap(root_x**2, rough, root_y**2)) / Z_x, means=Z_y / Z_x - 1)
+    surplus = let("surplus", RowSum(gap(root_x, rough, root_y)) / Z_x, means=Z_y / Z_x - 1)
     log_totals = Where(abs(surplus) < Rational(1, 2), log1p(surplus), log(Z_y / Z_x))
     shift = let("shift", log_totals / rate, means=log(Z_y / Z_x) / rate)
 
@@ -346,9 +352,19 @@ for space, dtype in product(SPACES, (torch.float32, torch.float64)):
 # %% tags=["hide-input"] mystnb={"image": {"alt": "The error of the log-ratio from two log-softmaxes grows as the rows approach each other. The derived one stays near one eps."}}
 distances = torch.logspace(-6, 1, 120, dtype=torch.float64)
 x, y = nearby_rows(distances)
-methods = {"two log-softmaxes": lambda x, y: x.log_softmax(-1) - y.log_softmax(-1), "derived": ours("logits")}
+methods = {
+    "two log-softmaxes": lambda x, y: x.log_softmax(-1) - y.log_softmax(-1),
+    "derived": ours("logits"),
+}
 tables = {label: log_ratio_errors(method, x, y, "logits") for label, method in methods.items()}
-plot_errors(distances, tables, budget=10, titles=["log-ratio, float32"], xscale="log", xlabel="distance between the rows")
+plot_errors(
+    distances,
+    tables,
+    budget=10,
+    titles=["log-ratio, float32"],
+    xscale="log",
+    xlabel="distance between the rows",
+)
 
 # %% [markdown]
 # ## Where it stops

@@ -72,7 +72,18 @@ accuracy.plot_curves(grid, curves, xlabel="x")
 from sympy import exp, log
 from sympy.codegen.cfunctions import log1p
 
-from torchlemma.derive import Derivation, Formula, StepError, Where, define, derivative, elements, emit, let, show
+from torchlemma.derive import (
+    Derivation,
+    Formula,
+    StepError,
+    Where,
+    define,
+    derivative,
+    elements,
+    emit,
+    let,
+    show,
+)
 
 x = elements("x")
 softplus = define("f", log(1 + exp(x)))

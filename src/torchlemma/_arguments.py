@@ -10,6 +10,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from .runtime import can_look
+
 #: A tensor, a NumPy array, a Python number, or nested lists of numbers.
 TensorLike = Any
 
@@ -27,7 +29,9 @@ def _from_array(name: str, value: Any) -> Tensor:
 
 
 def _is_array(value: Any) -> bool:
-    return type(value).__name__ == "ndarray" or hasattr(value, "__array_interface__") and hasattr(value, "dtype")
+    return type(value).__name__ == "ndarray" or (
+        hasattr(value, "__array_interface__") and hasattr(value, "dtype")
+    )
 
 
 def _from_python(name: str, value: Any, dtype: torch.dtype | None, device: Any) -> Tensor:
@@ -49,15 +53,23 @@ def _holds_gradient(value: Any) -> bool:
     return isinstance(value, Tensor) and value.requires_grad
 
 
+def _is_dense_float(x: Any) -> bool:
+    return (
+        isinstance(x, Tensor)
+        and x.dtype in _FLOATS
+        and x.layout == torch.strided
+        and not x.is_nested
+    )
+
+
 def as_floats(arguments: Mapping[str, TensorLike]) -> list[Tensor]:
     """The arguments as floating-point tensors on one device.
 
     Numbers, lists and integers take the dtype that the others are computed in.
     """
     values = list(arguments.values())
-    if all(isinstance(x, Tensor) and x.dtype in _FLOATS and x.layout == torch.strided for x in values):
-        if all(x.device == values[0].device for x in values[1:]):
-            return values
+    if all(_is_dense_float(x) and x.device == values[0].device for x in values):
+        return values
     devices = {name: x.device for name, x in arguments.items() if isinstance(x, Tensor)}
     device = next(iter(devices.values()), None)
     if any(other != device for other in devices.values()):
@@ -72,21 +84,34 @@ def as_floats(arguments: Mapping[str, TensorLike]) -> list[Tensor]:
             raise TypeError(f"{name} must be a dense tensor, not {x.layout}")
         if x.is_complex() or x.is_quantized or (x.is_floating_point() and x.dtype not in _FLOATS):
             raise TypeError(f"{name} is {x.dtype}; it must be an integer type or one of {_FLOATS}")
-    floats = [x.dtype for x in typed.values() if x.is_floating_point()] or [torch.get_default_dtype()]
+    floats = [x.dtype for x in typed.values() if x.is_floating_point()] or [
+        torch.get_default_dtype()
+    ]
     dtype = torch.float64 if torch.float64 in floats else torch.float32
-    tensors = [typed[n] if n in typed else _from_python(n, x, dtype, device) for n, x in arguments.items()]
+    tensors = [
+        typed[n] if n in typed else _from_python(n, x, dtype, device) for n, x in arguments.items()
+    ]
     return [x if x.is_floating_point() else x.to(dtype) for x in tensors]
 
 
-def as_mask(mask: TensorLike, shape: Sequence[int], device: torch.device) -> Tensor:
+def as_mask(mask: TensorLike, shape: Sequence[int], device: torch.device, validate: bool) -> Tensor:
     """A boolean tensor of this shape."""
     if not isinstance(mask, Tensor):
-        converted = _from_array("mask", mask) if _is_array(mask) else _from_python("mask", mask, None, None)
+        converted = (
+            _from_array("mask", mask) if _is_array(mask) else _from_python("mask", mask, None, None)
+        )
         mask = converted.to(device)
     if mask.is_floating_point() or mask.is_complex():
-        raise TypeError(f"mask is {mask.dtype}; it must be bool or 0/1 integers, True for what counts")
+        raise TypeError(
+            f"mask is {mask.dtype}; it must be bool or 0/1 integers, True for what counts"
+        )
     if mask.device != device:
         raise ValueError(f"mask is on {mask.device}; move it to {device}")
+    if validate and mask.dtype != torch.bool and mask.is_cpu and can_look(mask):
+        # Labels passed as a mask would count every row. On a GPU the look would cost a sync.
+        strays = mask[(mask != 0) & (mask != 1)]
+        if len(strays):
+            raise ValueError(f"mask holds {strays[0].item()}; it must be bool or 0/1 integers")
     return expand("mask", mask.bool(), shape)
 
 
@@ -95,7 +120,9 @@ def expand(name: str, x: Tensor, shape: Sequence[int]) -> Tensor:
         return x
     pairs = zip(reversed(x.shape), reversed(shape), strict=False)
     if x.ndim > len(shape) or any(have not in (1, want) for have, want in pairs):
-        raise ValueError(f"{name} has shape {tuple(x.shape)}, which does not broadcast to {tuple(shape)}")
+        raise ValueError(
+            f"{name} has shape {tuple(x.shape)}, which does not broadcast to {tuple(shape)}"
+        )
     if x.requires_grad and x.element_size() < 4:
         x = x.float()  # so that the gradient is summed first and rounded once
     return x.expand(shape)
@@ -109,7 +136,9 @@ def broadcast(arguments: Mapping[str, Tensor]) -> list[Tensor]:
     for x in tensors:
         for d in range(-x.ndim, 0):
             if x.shape[d] != 1 and shape[d] not in (1, x.shape[d]):
-                shapes = " and ".join(f"{n} has shape {tuple(y.shape)}" for n, y in arguments.items())
+                shapes = " and ".join(
+                    f"{n} has shape {tuple(y.shape)}" for n, y in arguments.items()
+                )
                 raise ValueError(f"{shapes}, which do not broadcast together")
             shape[d] = shape[d] if x.shape[d] == 1 else x.shape[d]
     return [expand(name, x, torch.Size(shape)) for name, x in arguments.items()]

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from . import _arguments as arguments
 from ._arguments import TensorLike
-from .runtime import apply
+from .runtime import apply, can_look
 from .runtime.operator import Operand, working_dtype
 
 Space = Literal["logits", "probs"]
@@ -37,61 +37,54 @@ class Rows(NamedTuple):
         names = [name for name in order if name in self.tensors]
         variant = "_".join([formula, *(self.spaces[name] for name in names)])
         operands = (*(self.tensors[name] for name in names), self.temperature)
-        values = apply(variant, operands, (*settings, self.base))
-        if self.mask is not None:
-            values = torch.where(self.mask, values, 0.0)
-        result = self._reduce(values)
+        settings = (*settings, self.base)
+        if self.mask is None:
+            rows = math.prod(self.tensors["p"].shape[:-1])
+            weight = {"none": None, "sum": 1.0}.get(self.reduction, 1 / max(rows, 1))
+            result = apply(variant, operands, settings, weight)
+        else:
+            result = torch.where(self.mask, apply(variant, operands, settings), 0.0)
+            if self.reduction == "mean":
+                result = result / self.mask.sum().clamp(min=1)
+            result = result if self.reduction == "none" else result.sum()
         # A row that is no distribution comes out as NaN, so good input costs one look at a sum.
-        if self.validate and _can_look(result):
+        if self.validate and can_look(result):
             total = result if result.ndim == 0 else result.detach().sum()
             if math.isnan(total.item()):
-                self._explain(values.isnan())
+                self._explain()
         return result
 
-    def _reduce(self, values: Tensor) -> Tensor:
-        if self.reduction == "none":
-            return values
-        if self.reduction == "mean":  # dividing first keeps a sum of huge values finite
-            values = values / (max(values.numel(), 1) if self.mask is None else self.mask.sum().clamp(min=1))
-        return values.sum()
-
-    def _explain(self, suspects: Tensor) -> None:
+    def _explain(self) -> None:
         for name, x in self.tensors.items():
             x = x.detach()
             if self.spaces[name] == "probs":
                 faults = {
-                    "has negative entries; for log-probabilities pass space='logits'": (x < 0).any(-1),
+                    "has negative entries; for log-probabilities pass space='logits'": (x < 0).any(
+                        -1
+                    ),
                     "has a row of zeros, which is no distribution": (x == 0).all(-1),
                 }
             else:
-                faults = {"has a row that is all -inf, which is no distribution": (x == -math.inf).all(-1)}
+                faults = {
+                    "has a row that is all -inf, which is no distribution": (x == -math.inf).all(-1)
+                }
             if not x.shape[-1]:
-                faults = {"has no entries along dim, so it is no distribution": suspects}
+                faults = {"has no entries along dim, so it is no distribution": (x == 0).all(-1)}
             for fault, rows in faults.items():
-                found = (rows & suspects).nonzero()
+                found = (rows if self.mask is None else rows & self.mask).nonzero()
                 if len(found):
-                    where = f" (first at row {found[0].tolist()}; a mask leaves rows out)" * (x.ndim > 1)
+                    where = f" (first at row {found[0].tolist()}; a mask leaves rows out)" * (
+                        x.ndim > 1
+                    )
                     raise ValueError(f"{name} {fault}{where}")
-
-
-def _can_look(x: Tensor) -> bool:
-    """Whether the values of x can be read: not while compiling, under vmap, or without data."""
-    if torch.compiler.is_compiling() or x.is_meta or torch._C._get_tracing_state():
-        return False
-    if torch._C._are_functorch_transforms_active():
-        stack = torch._C._functorch.get_interpreter_stack()
-        if any(level.key() == torch._C._functorch.TransformType.Vmap for level in stack):
-            return False
-    modes = torch._C._TorchDispatchModeKey
-    return not torch._C._len_torch_dispatch_stack() or all(
-        torch._C._get_dispatch_mode(key) is None for key in (modes.FAKE, modes.PROXY)
-    )
 
 
 def _spaces(space: Any, names: list[str]) -> dict[str, str]:
     spaces = space if isinstance(space, tuple | list) and len(names) > 1 else [space] * len(names)
     if len(spaces) != len(names):
-        raise ValueError(f"space is {space!r}; it must be one word, or a pair: one for p, one for q")
+        raise ValueError(
+            f"space is {space!r}; it must be one word, or a pair: one for p, one for q"
+        )
     for each in spaces:
         arguments.check_choice("space", each, ("logits", "probs"))
     return dict(zip(names, spaces, strict=True))
@@ -107,9 +100,11 @@ def _temperature(value: TensorLike, rows: list[Tensor], validate: bool) -> Opera
     if isinstance(value, Tensor) and value.ndim == 0:
         value = value.to(rows[0].device)
     dtype = working_dtype(rows)
-    value = arguments.as_floats({"p": rows[0].new_empty(0, dtype=dtype), "temperature": value})[1].to(dtype)
+    value = arguments.as_floats({"p": rows[0].new_empty(0, dtype=dtype), "temperature": value})[
+        1
+    ].to(dtype)
     bad = (value < _COLDEST) | (value > _HOTTEST)
-    if validate and _can_look(bad) and bad.any():
+    if validate and can_look(bad) and bad.any():
         raise ValueError(f"temperature holds {value[bad].flatten()[0].item()}; {allowed}")
     return arguments.expand("temperature", value.masked_fill(bad, math.nan), rows[0].shape[:-1])
 
@@ -137,6 +132,8 @@ def read_rows(
     if dim != ndim - 1:
         rows = [x.movedim(dim, -1) if ndim else x.unsqueeze(0) for x in rows]
     if mask is not None:
-        mask = arguments.as_mask(mask, rows[0].shape[:-1], rows[0].device)
+        mask = arguments.as_mask(mask, rows[0].shape[:-1], rows[0].device, validate)
     temperature = _temperature(temperature, rows, validate)
-    return Rows(dict(zip(names, rows, strict=True)), spaces, temperature, base, mask, reduction, validate)
+    return Rows(
+        dict(zip(names, rows, strict=True)), spaces, temperature, base, mask, reduction, validate
+    )

@@ -20,7 +20,9 @@ def device() -> torch.device:
     try:
         return torch.empty(0, device=name).device
     except (RuntimeError, AssertionError) as error:
-        raise RuntimeError(f"TORCHLEMMA_DEVICE is {name!r}, which cannot be used: {error}") from error
+        raise RuntimeError(
+            f"TORCHLEMMA_DEVICE is {name!r}, which cannot be used: {error}"
+        ) from error
 
 
 def check(
@@ -45,6 +47,7 @@ def check(
                 if not found.max() <= budget:
                     raise AssertionError(
                         f"{formula.name} is off by {found[worst].tolist()} eps (value, gradients) "
-                        f"in {dtype} on {place} with {backend!r}, at {[x[worst].tolist() for x in inputs]}"
+                        f"in {dtype} on {place} with {backend!r}, "
+                        f"at {[x[worst].tolist() for x in inputs]}"
                     )
     print(f"{formula.name}: value and gradients within {budget} eps, in float32 and float64")

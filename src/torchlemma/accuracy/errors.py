@@ -20,7 +20,11 @@ BUDGETS = {Level.ELEMENT: 16, Level.ROW: 100}
 
 
 def error_in_eps(
-    found: Sequence[float], wanted: Sequence[Any], dtype: torch.dtype, slack: Any = 0, length: int = 1
+    found: Sequence[float],
+    wanted: Sequence[Any],
+    dtype: torch.dtype,
+    slack: Any = 0,
+    length: int = 1,
 ) -> float:
     """(|found - wanted| - length * tiny) / (eps * (|wanted| + slack)), by Euclidean norm.
 
@@ -33,22 +37,30 @@ def error_in_eps(
         return 0.0
     if not all(map(math.isfinite, found)):
         return math.inf
-    distance = mp.norm([a - b for a, b in zip(found, wanted, strict=True)]) - length * mp.mpf(info.tiny)
+    distance = mp.norm([a - b for a, b in zip(found, wanted, strict=True)]) - length * mp.mpf(
+        info.tiny
+    )
     size = mp.norm(wanted) + slack
     return 0.0 if distance <= 0 else float(distance / (info.eps * size)) if size else math.inf
 
 
-def _sensitivity(evaluate: Callable[[list[list[Any]]], list[list[Any]]], point: list[list[Any]]) -> list[Any]:
+def _sensitivity(
+    evaluate: Callable[[list[list[Any]]], list[list[Any]]], point: list[list[Any]]
+) -> list[Any]:
     """The sum of |x df/dx| over the inputs, for the value and for each derivative."""
     nudge, centre = mp.ldexp(1, -100), evaluate(point)
     totals = [mp.zero] * len(centre)
     for k, (x,) in enumerate(point):
         moved = evaluate([*point[:k], [x * (1 + nudge)], *point[k + 1 :]])
-        totals = [t + abs(b[0] - a[0]) / nudge for t, a, b in zip(totals, centre, moved, strict=True)]
+        totals = [
+            t + abs(b[0] - a[0]) / nudge for t, a, b in zip(totals, centre, moved, strict=True)
+        ]
     return totals
 
 
-def errors(function: Callable[..., Tensor], formula: Formula, *inputs: Tensor, **options: float) -> Tensor:
+def errors(
+    function: Callable[..., Tensor], formula: Formula, *inputs: Tensor, **options: float
+) -> Tensor:
     """How far `function(*inputs)` and its gradients are from the formula's definition.
 
     The first dimension of the inputs counts samples. The result has a line for each, with the
@@ -71,5 +83,7 @@ def errors(function: Callable[..., Tensor], formula: Formula, *inputs: Tensor, *
             elementwise = level_of(formula.definition) == Level.ELEMENT
             slacks = _sensitivity(evaluate, list(point)) if elementwise else [0] * len(found)
             triples = zip(found, evaluate(point), slacks, strict=True)
-            table.append([error_in_eps(a, b, dtype, slack, len(point[0])) for a, b, slack in triples])
+            table.append(
+                [error_in_eps(a, b, dtype, slack, len(point[0])) for a, b, slack in triples]
+            )
     return torch.tensor(table, dtype=torch.float64)

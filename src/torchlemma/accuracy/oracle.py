@@ -22,7 +22,9 @@ def working_bits(dtype: torch.dtype) -> int:
 
 
 @lru_cache(maxsize=4096)
-def _evaluate(expressions: tuple[Any, ...], point: tuple[tuple[Name, Any], ...], bits: int) -> list[Any]:
+def _evaluate(
+    expressions: tuple[Any, ...], point: tuple[tuple[Name, Any], ...], bits: int
+) -> list[Any]:
     with mp.workprec(bits):
         at = Evaluation({x: list(v) if isinstance(v, tuple) else v for x, v in point})
         results = [at(expression) for expression in expressions]
@@ -30,7 +32,10 @@ def _evaluate(expressions: tuple[Any, ...], point: tuple[tuple[Name, Any], ...],
 
 
 def exact(
-    formula: Formula, rows: Sequence[Sequence[Any]], options: Mapping[str, float], dtype: torch.dtype
+    formula: Formula,
+    rows: Sequence[Sequence[Any]],
+    options: Mapping[str, float],
+    dtype: torch.dtype,
 ) -> list[list[Any]]:
     """The value, and then the gradient in each of the first inputs, which take these rows.
 
@@ -39,7 +44,7 @@ def exact(
     varied, fixed = formula.inputs[: len(rows)], formula.inputs[len(rows) :]
     if unknown := set(options) - {x.name for x in fixed}:
         raise TypeError(f"{formula.name} has no option {sorted(unknown)}")
-    point = [*zip(varied, map(tuple, rows), strict=True)]
-    point += [(x, options.get(x.name, x.default)) for x in fixed]
+    point: list[tuple[Name, Any]] = [*zip(varied, map(tuple, rows), strict=True)]
+    point += [(x, options[x.name] if x.name in options else x.default) for x in fixed]
     expressions = (formula.definition, *(differentiate(formula.definition, x) for x in varied))
     return _evaluate(expressions, tuple(point), working_bits(dtype))

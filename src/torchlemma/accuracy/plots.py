@@ -8,7 +8,7 @@ from typing import Any
 from torch import Tensor
 
 _COLOURS = ("#d1495b", "#00798c", "#edae49", "#30343f")
-_STYLE = {
+_STYLE: Any = {
     "figure.dpi": 110,
     "font.size": 10,
     "axes.spines.top": False,

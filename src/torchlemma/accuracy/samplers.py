@@ -19,7 +19,9 @@ def magnitudes(dtype: torch.dtype, count: int = 200, seed: int = 0) -> Tensor:
     generator, info = torch.Generator().manual_seed(seed), torch.finfo(dtype)
     ranges = [(info.tiny, info.max), (info.eps, 1.2 * math.log(info.max))]
     sizes = [
-        torch.empty(count // 2, dtype=torch.float64).uniform_(math.log(low), math.log(high), generator=generator).exp()
+        torch.empty(count // 2, dtype=torch.float64)
+        .uniform_(math.log(low), math.log(high), generator=generator)
+        .exp()
         for low, high in ranges
     ]
     return (torch.cat(sizes) * _normal(generator, count // 2 * 2).sign()).to(dtype)

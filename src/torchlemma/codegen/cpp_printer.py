@@ -127,7 +127,11 @@ class _Printer:
             term = self.names[reduction.args[0]]
             body.append(f"partial{k} = merge({reduction.op.upper()}, partial{k}, {term});")
         body += [f"store(tile{k} + i, {self.names[output]});" for k, output in stores.items()]
-        lines += ["for (int i = 0; i < count * LANES; i += LANES) {", *map("  {}".format, body), "}"]
+        lines += [
+            "for (int i = 0; i < count * LANES; i += LANES) {",
+            *map("  {}".format, body),
+            "}",
+        ]
         lines += [f"partials[{k}] = partial{k};" for k in range(len(reductions))]
         return lines, sum(1 << k for k in touched)
 

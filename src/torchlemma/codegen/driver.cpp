@@ -37,23 +37,28 @@ static Vector merge_lanes(int kind, Vector x) {
 }
 
 // One call. `layout` is: rank, row length, the sizes of the row dimensions, and for each
-// operand its type, its step along the row, and its strides. An argument is a pointer, or
-// a double where the type is NUMBER.
+// operand its type, the index of its argument, its offset from that, its step along the row,
+// and its strides. An argument is a pointer, or a double where the type is NUMBER.
 struct Call {
   const Kernel* kernel;
   const int64_t* layout;
   void* const* arguments;
   int rank;
   int64_t length, rows, units, segments, scratch_length;
+  double* shares;  // if the first output is to be summed over the rows: each unit's part
   bool across;  // lanes are rows; a unit of work is then LANES rows, and otherwise one
 
-  const int64_t* operand(int k) const { return layout + 2 + rank + k * (2 + rank); }
+  const int64_t* operand(int k) const { return layout + 2 + rank + k * (4 + rank); }
   int type(int k) const { return operand(k)[0]; }
-  int64_t step(int k) const { return operand(k)[1]; }
-  void* data(int k) const { return type(k) == NUMBER ? (void*)(arguments + k) : arguments[k]; }
+  int64_t step(int k) const { return operand(k)[3]; }
+  void* data(int k) const {
+    void* const* argument = arguments + operand(k)[1];
+    if (type(k) == NUMBER) return (void*)argument;
+    return (char*)*argument + operand(k)[2] * TYPE_BYTES[type(k)];
+  }
   bool is_elements(int k) const { return kernel->slots[k] < 0; }
   int64_t offset(int k, int64_t row) const {
-    const int64_t *sizes = layout + 2, *strides = operand(k) + 2;
+    const int64_t *sizes = layout + 2, *strides = operand(k) + 4;
     int64_t total = 0;
     for (int d = rank - 1; d > 0; d--) total += row % sizes[d] * strides[d], row /= sizes[d];
     return total + row * strides[0];
@@ -81,7 +86,7 @@ struct Worker {
     loaded = 0;
     for (int k = 0; k < kernel.operands; k++) {
       if (call->type(k) == NUMBER && !call->is_elements(k)) {
-        row[kernel.slots[k]] = splat(bit_cast<double>(call->arguments[k]));
+        row[kernel.slots[k]] = splat(bit_cast<double>(*(void**)call->data(k)));
         continue;
       }
       for (int l = 0; l < rows; l++) offsets[k][l] = call->offset(k, first + l);
@@ -94,13 +99,19 @@ struct Worker {
     kernel.begin(row);
   }
 
-  void finish() {
+  void finish(int64_t unit) {
     const Kernel& kernel = *call->kernel;
     for (int k = kernel.inputs; k < kernel.operands; k++) {
       if (call->is_elements(k)) continue;
       real lanes[LANES];
       store(lanes, row[kernel.slots[k]]);
-      transfer<true>(call->data(k), call->type(k), piece(k, 0, 1), lanes);
+      if (call->shares && k == kernel.inputs) {
+        double share = 0;
+        for (int l = 0; l < rows; l++) share += lanes[l];
+        call->shares[unit] = share;
+      } else {
+        transfer<true>(call->data(k), call->type(k), piece(k, 0, 1), lanes);
+      }
     }
   }
 
@@ -190,7 +201,7 @@ struct Worker {
       Vector results[MAX_REDUCTIONS];
       conclude(pass, [&](int64_t segment) { return sweep_segment(pass, segment, results), results; });
     }
-    finish();
+    finish(unit);
   }
 };
 
@@ -218,6 +229,10 @@ static void in_parallel(int threads, int64_t count, int64_t batch, Task task) {
 #endif
 }
 
+static double sum_in_pairs(const double* x, int64_t n) {
+  return n == 1 ? *x : sum_in_pairs(x, n / 2) + sum_in_pairs(x + n / 2, n - n / 2);
+}
+
 // Faulting in a fresh output 4 kB at a time takes longer than computing it.
 static void ask_for_huge_pages(const Call& call, int k) {
 #ifdef MADV_HUGEPAGE
@@ -229,15 +244,16 @@ static void ask_for_huge_pages(const Call& call, int k) {
 #endif
 }
 
-// Returns 0, or 1 if there was no memory to work in. There is at least one row.
+// There is at least one row. With `summed`, the first output is one number: the sum over the rows.
+// Returns 0, or 1 if there was no memory to work in.
 extern "C" int run(const Kernel* kernel, const int64_t* layout, void* const* arguments,
-                   int threads) {
+                   int summed, int threads) {
   Call call = {kernel, layout, arguments, int(layout[0]), layout[1], 1};
   for (int d = 0; d < call.rank; d++) call.rows *= layout[2 + d];
   bool in_columns = call.rows >= LANES;  // neighbouring rows are neighbours in memory
   for (int k = 0; k < kernel->operands; k++) {
     if (!call.is_elements(k)) continue;
-    in_columns &= call.step(k) != 1 && call.operand(k)[1 + call.rank] <= 1;
+    in_columns &= call.step(k) != 1 && call.operand(k)[3 + call.rank] <= 1;
     if (k >= kernel->inputs && call.length) ask_for_huge_pages(call, k);
   }
   call.across = call.length <= TILE || in_columns;
@@ -254,8 +270,10 @@ extern "C" int run(const Kernel* kernel, const int64_t* layout, void* const* arg
   const int64_t before_scratch = own + kernel->operands * TILE;
   const int64_t each = before_scratch + kernel->scratch_rows * call.scratch_length;
   const int64_t vectors = threads * each + (shared ? call.segments * MAX_REDUCTIONS : 0);
+  const int64_t bytes = vectors * sizeof(Vector) + (summed ? call.units * sizeof(double) : 0);
   Vector* memory;
-  if (posix_memalign((void**)&memory, 64, vectors * sizeof(Vector))) return 1;
+  if (posix_memalign((void**)&memory, 64, bytes)) return 1;
+  call.shares = summed ? (double*)(memory + vectors) : nullptr;
   auto worker = [&](int thread) -> Worker& { return *(Worker*)(memory + thread * each); };
   for (int t = 0; t < threads; t++) {
     worker(t).call = &call;
@@ -283,8 +301,9 @@ extern "C" int run(const Kernel* kernel, const int64_t* layout, void* const* arg
       for (int t = 1; t < threads; t++)
         memcpy(worker(t).row, worker(0).row, kernel->slot_count * sizeof(Vector));
     }
-    worker(0).finish();
+    worker(0).finish(unit);
   }
+  if (summed) *(real*)call.data(kernel->inputs) = sum_in_pairs(call.shares, call.units);
   free(memory);
   return 0;
 }

@@ -60,7 +60,7 @@ class Program:
 
     @cached_property
     def reusable(self) -> dict[Node, int]:
-        """Element values that are cheaper to keep than to recompute, and the pass that makes each."""
+        """Element values worth keeping for later passes, and the pass that makes each."""
         made: dict[Node, int] = {}
         kept: dict[Node, int] = {}
 
@@ -84,14 +84,18 @@ class Program:
 
 
 def split(
-    inputs: Sequence[Node], value: Node, derivatives: Sequence[Node]
+    inputs: Sequence[Node], value: Node, derivatives: Sequence[Node], weight: Node | None = None
 ) -> tuple[Program, Program]:
     """The forward and the backward program for `value` and these partial derivatives.
 
     Forward does every reduction that either needs, while the row is in cache, and saves the
     results. Backward takes them and the upstream gradient, and recomputes the elements.
+    With a `weight`, forward gives each row's share of the weighted sum of all the values.
     """
-    upstream = ir.variable("(upstream)", value.level)
+    upstream = arrived = ir.variable("(upstream)", value.level if weight is None else Level.ROW)
+    if weight is not None:
+        upstream, value = ir.node("mul", upstream, weight), ir.node("mul", value, weight)
+        value = ir.node("row_sum", value) if value.level == Level.ELEMENT else value
     zero = ir.constant(0.0)
     # No gradient arrives where none was sent, even through an infinite or NaN derivative.
     gradients = tuple(
@@ -100,7 +104,7 @@ def split(
     )
     reached = ir.walk(derivatives, stop=lambda current: current.op in ir.REDUCTIONS)
     saved = tuple(current for current in reached if current.op in ir.REDUCTIONS)
-    return Program(tuple(inputs), (value, *saved)), Program((*inputs, upstream, *saved), gradients)
+    return Program(tuple(inputs), (value, *saved)), Program((*inputs, arrived, *saved), gradients)
 
 
 _ON_NUMBERS: dict[str, Callable[..., Any]] = {

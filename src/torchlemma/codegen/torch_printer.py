@@ -98,8 +98,10 @@ def _wrap(head: str, items: Iterable[str], tail: str = "", optional: bool = Fals
 
 
 def _number(value: float) -> str:
-    return repr(value) if math.isfinite(value) else repr(value).replace("inf", "math.inf").replace(
-        "nan", "math.nan"
+    return (
+        repr(value)
+        if math.isfinite(value)
+        else repr(value).replace("inf", "math.inf").replace("nan", "math.nan")
     )
 
 
@@ -193,7 +195,9 @@ class _Printer:
                 self.assign(self.owner, self.result(self.outputs[group[0]]))
             if len(self.lines) > start and self.indent != "    ":
                 self.lines.insert(start, f"    if {' or '.join(f'needs[{k}]' for k in group)}:")
-        self.lines.append(f"    return {', '.join(results) if len(results) > 1 else _tuple(results)}")
+        self.lines.append(
+            f"    return {', '.join(results) if len(results) > 1 else _tuple(results)}"
+        )
 
     def result(self, output: Node) -> str:
         if output.level == Level.ROW and self.function.kind != "lemma":

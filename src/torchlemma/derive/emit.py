@@ -36,7 +36,9 @@ def _header(source: str) -> str:
     return f"# Generated from {source}. Do not edit: change that file and run `make book`."
 
 
-def _files(topic: str, chapter: str, notebook: str, items: tuple[Formula | Lemma, ...]) -> dict[str, str]:
+def _files(
+    topic: str, chapter: str, notebook: str, items: tuple[Formula | Lemma, ...]
+) -> dict[str, str]:
     lemmas = [item for item in items if isinstance(item, Lemma)]
     if strays := [lemma.name for lemma in lemmas if lemma.topic != topic]:
         raise ValueError(f"{strays} belong to another topic than {topic!r}")

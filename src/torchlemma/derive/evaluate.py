@@ -55,7 +55,9 @@ class Evaluation:
         if isinstance(expr, Name):
             if expr not in self.values:
                 return self._at(exact(expr.body), i)
-            return mp.mpf(self.values[expr][i] if expr.level == Level.ELEMENT else self.values[expr])
+            return mp.mpf(
+                self.values[expr][i] if expr.level == Level.ELEMENT else self.values[expr]
+            )
         if isinstance(expr, RowSum | RowMax):
             terms = [self._at(expr.args[0], j) for j in range(self.length)]
             return mp.fsum(terms) if isinstance(expr, RowSum) else max(terms)

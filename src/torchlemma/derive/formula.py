@@ -77,7 +77,12 @@ class Formula:
         about_gradient = f"The derivatives of `{self.name}` in {variables}; None where not needed."
         for kind, name, summary, chains in (
             ("value", self.name, self.summary, [self.value]),
-            ("gradient", f"{self.name}_grad", about_gradient, [self.gradients[x] for x in self.tensors]),
+            (
+                "gradient",
+                f"{self.name}_grad",
+                about_gradient,
+                [self.gradients[x] for x in self.tensors],
+            ),
         ):
             graph = Translation(self.inputs, [chain.last for chain in chains])
             steps = [*graph.steps, *(step for chain in chains for step in chain.steps)]

@@ -75,7 +75,9 @@ class Statement:
     def _check(self, args: Sequence[Any]) -> dict[Name, Expr]:
         if len(args) != len(self.parameters):
             raise TypeError(f"{self.name} takes {list(self.parameters)}; got {len(args)} arguments")
-        values = {p: sympy.sympify(a, strict=True) for p, a in zip(self.parameters, args, strict=True)}
+        values = {
+            p: sympy.sympify(a, strict=True) for p, a in zip(self.parameters, args, strict=True)
+        }
         for parameter, value in values.items():
             if level_of(value) > parameter.level:
                 raise StepError(f"{self.name} needs {parameter} to be the same along a row")
@@ -154,8 +156,12 @@ class Lemma(Statement):
         super().__init__(topic, function, parameters, results)
 
     def functions(self, chapter: str) -> Iterator[Function]:
-        equations = [f"given {p} = {text(p.meaning)}" for p in self.parameters if p.meaning is not None]
-        equations += [f"{r.name} = {text(r.meaning)}" for r in self.results if r.meaning is not None]
+        equations = [
+            f"given {p} = {text(p.meaning)}" for p in self.parameters if p.meaning is not None
+        ]
+        equations += [
+            f"{r.name} = {text(r.meaning)}" for r in self.results if r.meaning is not None
+        ]
         graph, doc = self.graph, docstring(self.summary, equations, chapter, self.graph.steps)
         yield Function("lemma", self.name, doc, graph.parameters, graph.outputs, graph.names)
 

@@ -62,7 +62,9 @@ def machine(name: str, float32: Any, float64: Any, *, ideally: Any = None) -> Na
     `ideally` is its value in exact arithmetic, where no number is too large or too small.
     Without one it is a guess, and must be positive.
     """
-    body = sympy.Tuple(*(sympy.Rational(v) if isinstance(v, float) else v for v in (float32, float64)))
+    body = sympy.Tuple(
+        *(sympy.Rational(v) if isinstance(v, float) else v for v in (float32, float64))
+    )
     if ideally is None:
         if not all(value.is_positive for value in body):
             raise ValueError(f"{name} must be positive, or else have an ideal value")

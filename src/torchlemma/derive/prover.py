@@ -22,7 +22,7 @@ from .symbols import Name, RowSum, Where, exact, level_of, names_in, new_name, u
 def vanishes(expr: Expr) -> bool:
     """Whether `expr` is zero for all inputs and guesses, at every row length."""
     expr = exact(expr)
-    while not all(_is_zero(case) for case in _cases(_with_signs(expr))):
+    while not _holds(_with_signs(expr)):
         # Definitions are opened one layer at a time: most steps never need the lower ones.
         defined = [name for name in names_in(expr) if name.role == "defined"]
         if not defined:
@@ -70,7 +70,9 @@ def _assume(expr: sympy.Basic, condition: Any, holds: bool) -> Any:
     if not expr.has(Where) or (isinstance(expr, RowSum) and level_of(condition) == Level.ELEMENT):
         return expr  # one entry's branch says nothing of the other entries of a sum
     if isinstance(expr, Where) and expr.args[0] in (condition, ~condition):
-        return _assume(expr.args[1 if (expr.args[0] == condition) == holds else 2], condition, holds)
+        return _assume(
+            expr.args[1 if (expr.args[0] == condition) == holds else 2], condition, holds
+        )
     return expr.func(*(_assume(arg, condition, holds) for arg in expr.args))
 
 
@@ -100,6 +102,41 @@ def _solved(expr: Expr, condition: Any) -> Expr:
         if len(unknown) == 1 and isinstance(unknown[0], Name):
             return expr.xreplace({unknown[0]: S.Zero})
     return expr
+
+
+def _by_sign(expr: Expr) -> Iterator[Expr]:
+    """Split on the sign of a linear condition by a change of variable, which settles its kin too."""
+    in_sums = {name for total in expr.atoms(RowSum) for name in names_in(total)}
+    for condition in _conditions(expr):
+        if not isinstance(condition, Relational) or condition.has(Where):
+            continue
+        difference = sympy.expand(condition.lhs - condition.rhs)
+        level = level_of(difference)
+        slopes = {n: difference.diff(n) for n in names_in(difference) if n not in in_sums}
+        linear = [
+            n for n, k in slopes.items() if n.level == level and k.is_nonzero and not k.has(n)
+        ]
+        if not linear:
+            continue
+        size = new_name("size", "input", level, {"positive": True})
+        for value in (size, S.Zero, -size):
+            solutions = {n: sympy.expand(n + (value - difference) / slopes[n]) for n in linear}
+            # Any of them covers the case. Prefer one that forgets nothing about a sign.
+            name = min(
+                linear, key=lambda n: bool(n.is_nonnegative and not solutions[n].is_nonnegative)
+            )
+            case = _assume(expr, condition, bool(condition.func(value, 0)))
+            yield from _by_sign(case.xreplace({name: solutions[name]}))
+        return
+    yield expr
+
+
+def _holds(expr: Expr) -> bool:
+    if all(map(_is_zero, _cases(expr))):
+        return True
+    # Some of those cases may be impossible, or lie on a seam where two branches meet.
+    pieces = list(_by_sign(expr))
+    return len(pieces) > 1 and all(_is_zero(case) for piece in pieces for case in _cases(piece))
 
 
 def _is_zero(expr: Expr) -> bool:
@@ -138,7 +175,9 @@ def normal(expr: Expr) -> Expr:
         return _sum(args[0])
     if expr.is_Pow and not args[1].is_Integer:
         return _power(*args)
-    return expr.func(*(args if expr.is_Add or expr.is_Mul or expr.is_Pow else map(sympy.cancel, args)))
+    return expr.func(
+        *(args if expr.is_Add or expr.is_Mul or expr.is_Pow else map(sympy.cancel, args))
+    )
 
 
 def _factors(expr: Expr) -> Iterator[tuple[Expr, Expr]]:

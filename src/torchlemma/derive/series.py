@@ -58,7 +58,10 @@ def _taylor(f: Expr, t: Name, low: Expr, high: Expr, order: int) -> Iterator[tup
     polynomial = Poly(0, t, domain=QQ)
     for n in range(_MOST_TERMS):  # f is now the n-th derivative over n!
         if n > order:
-            sides = [(_enclosure(f, t, low, sympy.S.Zero), -low), (_enclosure(f, t, sympy.S.Zero, high), high)]
+            sides = [
+                (_enclosure(f, t, low, sympy.S.Zero), -low),
+                (_enclosure(f, t, sympy.S.Zero, high), high),
+            ]
             yield polynomial, max(max(map(abs, size)) * end ** (n - order) for size, end in sides)
         coefficient = f.subs(t, 0)
         if not coefficient.is_Rational or (n < order and coefficient):

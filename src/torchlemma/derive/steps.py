@@ -43,7 +43,13 @@ def _draw(name: Name, rng: random.Random) -> Any:
     if name.domain:
         low, high = map(float, name.domain)
         t = mp.exp(size)
-        return low + t if high == mp.inf else high - t if low == -mp.inf else (low + high * t) / (1 + t)
+        return (
+            low + t
+            if high == mp.inf
+            else high - t
+            if low == -mp.inf
+            else (low + high * t) / (1 + t)
+        )
     if name.is_integer:
         return rng.randint(1 if name.is_positive else 0, 2)
     return mp.exp(size) if name.is_nonnegative else -mp.exp(size) if name.is_nonpositive else size
@@ -63,7 +69,9 @@ def _samples(lhs: Expr, rhs: Expr, count: int) -> Iterator[tuple[Any, Any, str]]
         }
         with mp.workdps(120):
             at = Evaluation(values)
-            sides = [side if isinstance(side, list) else [side] * length for side in map(at, (lhs, rhs))]
+            sides = [
+                side if isinstance(side, list) else [side] * length for side in map(at, (lhs, rhs))
+            ]
         point = ", ".join(f"{name} = {mp.nstr(value, 4)}" for name, value in values.items())
         yield from ((left, right, point) for left, right in zip(*sides, strict=False))
 
@@ -205,7 +213,9 @@ def limit(expr: Expr, variable: Name, point: Any, value: Any, side: str = "+") -
     plain = {name: sympy.Dummy(**name.assumptions0) for name in names_in(body + variable)}
     found = sympy.limit(body.xreplace(plain), plain[variable], point, side)
     found = found.xreplace({symbol: name for name, symbol in plain.items()})
-    if found != exact(value) and (found.has(sympy.Limit, sympy.oo, -sympy.oo) or not vanishes(found - value)):
+    if found != exact(value) and (
+        found.has(sympy.Limit, sympy.oo, -sympy.oo) or not vanishes(found - value)
+    ):
         raise StepError(f"as {variable} -> {point}, SymPy finds {expr} -> {found}, not {value}")
     target = latex(point) + (f"^{side}" if point.is_finite else "")
     shown = f"\\left({latex(expr)}\\right)" if expr.is_Add else latex(expr)

@@ -38,9 +38,12 @@ class Name(sympy.Dummy):
         return str(self.name)
 
 
-def new_name(name: str, role: Role, level: Level, assumptions: dict[str, bool], **facts: Any) -> Name:
+def new_name(
+    name: str, role: Role, level: Level, assumptions: dict[str, bool], **facts: Any
+) -> Name:
     result = Name(name, **{"real": True, **assumptions})
-    vars(result).update(facts, role=role, level=level)
+    for fact, value in {**facts, "role": role, "level": level}.items():
+        setattr(result, fact, value)
     return result
 
 

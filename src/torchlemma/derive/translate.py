@@ -105,7 +105,11 @@ class Translation:
         if name.role == "input":
             raise ValueError(f"{name} is used, but is not among the parameters")
         result = self.node(name.body)
-        if name.role == "guess" and result.level >= Level.ROW and result.op not in ("nearest", "exponent", "item"):
+        if (
+            name.role == "guess"
+            and result.level >= Level.ROW
+            and result.op not in ("nearest", "exponent", "item")
+        ):
             result = ir.node("detach", result)
         if name.step:
             self.steps.append(name.step)
@@ -120,7 +124,9 @@ class Translation:
         for term in terms:
             if term is not first:
                 minus = term.could_extract_minus_sign()
-                total = ir.node("sub" if minus else "add", total, self.node(-term if minus else term))
+                total = ir.node(
+                    "sub" if minus else "add", total, self.node(-term if minus else term)
+                )
         return total
 
     def _product(self, expr: Expr) -> Node:
@@ -144,11 +150,15 @@ class Translation:
             return ir.node("sqrt", self.node(base))
         if not power.is_Integer:
             raise ValueError(f"there is no code for the power {expr}; write it with exp and log")
-        return ir.node("mul", self.node(base ** (power - power // 2)), self.node(base ** (power // 2)))
+        return ir.node(
+            "mul", self.node(base ** (power - power // 2)), self.node(base ** (power // 2))
+        )
 
     def _polynomial(self, expr: Polynomial) -> Node:
         attr = (f"{expr.func.__name__}_series", *expr.coefficients)
-        result = ir.node("horner", self.node(expr.args[0]), ir.node("table", attr=attr, level=Level.CONSTANT))
+        result = ir.node(
+            "horner", self.node(expr.args[0]), ir.node("table", attr=attr, level=Level.CONSTANT)
+        )
         if len(expr.args) > 1:
             self._guards[result] = self.node(expr.args[1])
         return result

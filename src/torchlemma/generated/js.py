@@ -64,13 +64,13 @@ S_SERIES = {
         0.5,
     ),
 }
+FAINT = {
+    torch.float32: 8.470329472543003e-22,
+    torch.float64: 1.1653657392500323e-156,
+}
 CAP = {
     torch.float32: 1.8014398509481984e+16,
     torch.float64: 1.3093562431584567e+151,
-}
-MARGIN = {
-    torch.float32: 1.52587890625e-05,
-    torch.float64: 1.52587890625e-05,
 }
 LIFT = {
     torch.float32: 3.2451855365842673e+32,
@@ -140,36 +140,41 @@ def js_slope(
     root_p: Tensor,
     root_q: Tensor,
     r: Tensor,
-    rho0: Tensor,
+    ratio0: Tensor,
     away: Tensor,
     mixture: float,
     complement: float,
 ) -> Tensor:
-    """log(p / m), less its value where q / p is rho0.
+    """log(p / m), less its value where q / p is the square of ratio0.
 
         given r = log(root_p**2/root_q**2)
-        given away = log(root_p**2*rho0/root_q**2)
+        given away = log(ratio0**2*root_p**2/root_q**2)
         given complement = 1 - mixture
-        psi = log((mixture + rho0*(1 - mixture))/(mixture + root_q**2*(1 - mixture)/root_p**2))
+        psi = log((mixture + ratio0**2*(1 - mixture))/(mixture + root_q**2*(1 - mixture)/root_p**2))
 
     Derived in "Jensen-Shannon".
     """
     dtype = root_p.dtype
-    B = fma(complement, rho0, mixture)
-    test = root_q < fma(CAP[dtype], root_p, -MARGIN[dtype])
-    ratio = torch.where(test, gate(test, root_q) / gate(test, root_p), CAP[dtype])
+    test = root_p < FAINT[dtype]
+    B = fma(complement, ratio0 * ratio0, mixture)
+    test_2 = root_q < CAP[dtype] * root_p
+    part = gate(test_2, root_q) / gate(test_2, gate(test, root_p, False))
+    ratio = torch.where(test_2, part, CAP[dtype])
     rho = ratio * ratio
     A = fma(complement, rho, mixture)
     huge = 5.0 * B < A
-    change = complement * gap(gate(huge, rho0, False), away, gate(huge, rho, False))
-    rising = 0.0 < change
-    above = torch.where(huge, mixture, torch.where(rising, change, -change))
-    part = complement * gate(huge, rho)
-    below = torch.where(huge, part, torch.where(rising, B, A))
+    ratio0_gated = gate(huge, gate(test, ratio0, False), False)
+    change = complement * gap(ratio0_gated, away, gate(huge, ratio, False))
+    rising = change > 0.0
+    part_2 = torch.where(rising, change, -gate(rising, change, False))
+    above = torch.where(huge, mixture, part_2)
+    B_gated = gate(huge, gate(test, B, False), False)
+    part_3 = torch.where(rising, B_gated, gate(huge, A, False))
+    below = torch.where(huge, complement * gate(huge, rho), part_3)
     size = torch.log1p(above / below)
-    part_2 = torch.where(r < -REACH[dtype], -REACH[dtype], r)
-    part_3 = (torch.log(B / complement) + part_2) - size
-    psi = torch.where(huge, part_3, torch.where(rising, -size, size))
+    part_4 = (torch.log(B / complement) + r) - size
+    signed = torch.where(huge, part_4, torch.where(rising, -size, size))
+    psi = torch.where(test, 0.0, signed)
     return psi
 
 
@@ -261,20 +266,21 @@ def js_logits_logits_grad(
     spread = 4.0 * total / LIFT[dtype]
     test_2 = spread < 1.0
     rate = 8.0 / temperature
+    part_9 = 0.5 * rate
     if needs[0] or needs[1]:
-        part_9 = 1.0 / temperature
+        part_10 = 1.0 / temperature
     if needs[0] or needs[2]:
         match_x = row_max(torch.where(x == peak_x, y, -math.inf)).detach()
         fall, _ = offset_logits(match_x, peak_y)
         close_x = test_2 & (spread < abs(rate * (fall - shift)))
         anchor_x = torch.where(close_x, peak_y, match_x).detach()
         drop, lo = offset_logits(anchor_x, peak_y)
-        part_10 = root_weight(drop, lo, temperature)
         kept_x = torch.where(close_x, shift, 0.0).detach()
-        rho_x = part_10 * part_10 * torch.exp(rate * (kept_x - shift))
+        part_11 = torch.exp(part_9 * (kept_x - shift))
+        ratio_x = root_weight(drop, lo, temperature) * part_11
         away_x = rate * difference_logits_logits(x, y, peak_x, anchor_x, kept_x)
-        part_11 = js_slope(lifted_p, lifted_q, r, rho_x, away_x, w, part_3)
-        psi_x = part_8 / part_3 * part_11
+        part_12 = js_slope(lifted_p, lifted_q, r, ratio_x, away_x, w, part_3)
+        psi_x = part_8 / part_3 * part_12
         mean_x = row_sum(root_p * (psi_x * root_p))
         deviation_x = psi_x - mean_x
     if needs[1] or needs[2]:
@@ -283,26 +289,29 @@ def js_logits_logits_grad(
         close_y = test_2 & (spread < abs(rate * (fall_2 + shift)))
         anchor_y = torch.where(close_y, peak_x, match_y).detach()
         drop_2, lo_2 = offset_logits(anchor_y, peak_x)
-        part_12 = root_weight(drop_2, lo_2, temperature)
         kept_y = torch.where(close_y, -shift, 0.0).detach()
-        rho_y = part_12 * part_12 * torch.exp(rate * (kept_y + shift))
-        part_13 = -rate
-        away_y = part_13 * difference_logits_logits(x, y, anchor_y, peak_y, -kept_y)
-        psi_y = part_8 / w * js_slope(lifted_q, lifted_p, -r, rho_y, away_y, part_3, w)
+        part_13 = root_weight(drop_2, lo_2, temperature)
+        ratio_y = part_13 * torch.exp(part_9 * (kept_y + shift))
+        part_14 = -rate
+        away_y = part_14 * difference_logits_logits(x, y, anchor_y, peak_y, -kept_y)
+        part_15 = js_slope(lifted_q, lifted_p, -r, ratio_y, away_y, part_3, w)
+        psi_y = part_8 / w * part_15
         mean_y = row_sum(root_q * (psi_y * root_q))
         deviation_y = psi_y - mean_y
     if needs[0]:
         lever_x = lever_logits(root_p, x)
-        grad_x = deviation_x * lever_x * (part_9 * lever_x)
+        grad_x = deviation_x * lever_x * (part_10 * lever_x)
     if needs[1]:
         lever_y = lever_logits(root_q, y)
-        grad_y = deviation_y * lever_y * (part_9 * lever_y)
+        grad_y = deviation_y * lever_y * (part_10 * lever_y)
     if needs[2]:
-        u_x, _ = offset_logits(x, peak_x)
-        u_y, _ = offset_logits(y, peak_y)
-        part_14 = deviation_x * root_p * (root_p * u_x)
-        part_15 = part_13 * row_sum(part_14 + deviation_y * root_q * (root_q * u_y))
-        grad_temperature = (part_15 / temperature).squeeze(-1)
+        test_3 = root_p == 0.0
+        u_x, _ = offset_logits(gate(test_3, x, False), gate(test_3, peak_x, False))
+        test_4 = root_q == 0.0
+        u_y, _ = offset_logits(gate(test_4, y, False), gate(test_4, peak_y, False))
+        part_16 = deviation_x * root_p * (root_p * torch.where(test_3, 0.0, u_x))
+        part_17 = deviation_y * root_q * (root_q * torch.where(test_4, 0.0, u_y))
+        grad_temperature = (part_14 * row_sum(part_16 + part_17) / temperature).squeeze(-1)
     return grad_x, grad_y, grad_temperature
 
 
@@ -394,20 +403,21 @@ def js_logits_probs_grad(
     spread = 4.0 * total / LIFT[dtype]
     test_2 = spread < 1.0
     rate = 8.0 / temperature
+    part_9 = 0.5 * rate
     if needs[0] or needs[1]:
-        part_9 = 1.0 / temperature
+        part_10 = 1.0 / temperature
     if needs[0] or needs[2]:
         match_x = row_max(torch.where(x == peak_x, y, -math.inf)).detach()
         fall, _ = offset_probs(match_x, peak_y)
         close_x = test_2 & (spread < abs(rate * (fall - shift)))
         anchor_x = torch.where(close_x, peak_y, match_x).detach()
         drop, lo = offset_probs(anchor_x, peak_y)
-        part_10 = root_weight(drop, lo, temperature)
         kept_x = torch.where(close_x, shift, 0.0).detach()
-        rho_x = part_10 * part_10 * torch.exp(rate * (kept_x - shift))
+        part_11 = torch.exp(part_9 * (kept_x - shift))
+        ratio_x = root_weight(drop, lo, temperature) * part_11
         away_x = rate * difference_logits_probs(x, y, peak_x, anchor_x, kept_x)
-        part_11 = js_slope(lifted_p, lifted_q, r, rho_x, away_x, w, part_3)
-        psi_x = part_8 / part_3 * part_11
+        part_12 = js_slope(lifted_p, lifted_q, r, ratio_x, away_x, w, part_3)
+        psi_x = part_8 / part_3 * part_12
         mean_x = row_sum(root_p * (psi_x * root_p))
         deviation_x = psi_x - mean_x
     if needs[1] or needs[2]:
@@ -416,26 +426,29 @@ def js_logits_probs_grad(
         close_y = test_2 & (spread < abs(rate * (fall_2 + shift)))
         anchor_y = torch.where(close_y, peak_x, match_y).detach()
         drop_2, lo_2 = offset_logits(anchor_y, peak_x)
-        part_12 = root_weight(drop_2, lo_2, temperature)
         kept_y = torch.where(close_y, -shift, 0.0).detach()
-        rho_y = part_12 * part_12 * torch.exp(rate * (kept_y + shift))
-        part_13 = -rate
-        away_y = part_13 * difference_logits_probs(x, y, anchor_y, peak_y, -kept_y)
-        psi_y = part_8 / w * js_slope(lifted_q, lifted_p, -r, rho_y, away_y, part_3, w)
+        part_13 = root_weight(drop_2, lo_2, temperature)
+        ratio_y = part_13 * torch.exp(part_9 * (kept_y + shift))
+        part_14 = -rate
+        away_y = part_14 * difference_logits_probs(x, y, anchor_y, peak_y, -kept_y)
+        part_15 = js_slope(lifted_q, lifted_p, -r, ratio_y, away_y, part_3, w)
+        psi_y = part_8 / w * part_15
         mean_y = row_sum(root_q * (psi_y * root_q))
         deviation_y = psi_y - mean_y
     if needs[0]:
         lever_x = lever_logits(root_p, x)
-        grad_x = deviation_x * lever_x * (part_9 * lever_x)
+        grad_x = deviation_x * lever_x * (part_10 * lever_x)
     if needs[1]:
         lever_y = lever_probs(root_q, y)
-        grad_y = deviation_y * lever_y * (part_9 * lever_y)
+        grad_y = deviation_y * lever_y * (part_10 * lever_y)
     if needs[2]:
-        u_x, _ = offset_logits(x, peak_x)
-        u_y, _ = offset_probs(y, peak_y)
-        part_14 = deviation_x * root_p * (root_p * u_x)
-        part_15 = part_13 * row_sum(part_14 + deviation_y * root_q * (root_q * u_y))
-        grad_temperature = (part_15 / temperature).squeeze(-1)
+        test_3 = root_p == 0.0
+        u_x, _ = offset_logits(gate(test_3, x, False), gate(test_3, peak_x, False))
+        test_4 = root_q == 0.0
+        u_y, _ = offset_probs(gate(test_4, y, False), gate(test_4, peak_y, False))
+        part_16 = deviation_x * root_p * (root_p * torch.where(test_3, 0.0, u_x))
+        part_17 = deviation_y * root_q * (root_q * torch.where(test_4, 0.0, u_y))
+        grad_temperature = (part_14 * row_sum(part_16 + part_17) / temperature).squeeze(-1)
     return grad_x, grad_y, grad_temperature
 
 
@@ -527,20 +540,21 @@ def js_probs_logits_grad(
     spread = 4.0 * total / LIFT[dtype]
     test_2 = spread < 1.0
     rate = 8.0 / temperature
+    part_9 = 0.5 * rate
     if needs[0] or needs[1]:
-        part_9 = 1.0 / temperature
+        part_10 = 1.0 / temperature
     if needs[0] or needs[2]:
         match_x = row_max(torch.where(x == peak_x, y, -math.inf)).detach()
         fall, _ = offset_logits(match_x, peak_y)
         close_x = test_2 & (spread < abs(rate * (fall - shift)))
         anchor_x = torch.where(close_x, peak_y, match_x).detach()
         drop, lo = offset_logits(anchor_x, peak_y)
-        part_10 = root_weight(drop, lo, temperature)
         kept_x = torch.where(close_x, shift, 0.0).detach()
-        rho_x = part_10 * part_10 * torch.exp(rate * (kept_x - shift))
+        part_11 = torch.exp(part_9 * (kept_x - shift))
+        ratio_x = root_weight(drop, lo, temperature) * part_11
         away_x = rate * difference_probs_logits(x, y, peak_x, anchor_x, kept_x)
-        part_11 = js_slope(lifted_p, lifted_q, r, rho_x, away_x, w, part_3)
-        psi_x = part_8 / part_3 * part_11
+        part_12 = js_slope(lifted_p, lifted_q, r, ratio_x, away_x, w, part_3)
+        psi_x = part_8 / part_3 * part_12
         mean_x = row_sum(root_p * (psi_x * root_p))
         deviation_x = psi_x - mean_x
     if needs[1] or needs[2]:
@@ -549,26 +563,29 @@ def js_probs_logits_grad(
         close_y = test_2 & (spread < abs(rate * (fall_2 + shift)))
         anchor_y = torch.where(close_y, peak_x, match_y).detach()
         drop_2, lo_2 = offset_probs(anchor_y, peak_x)
-        part_12 = root_weight(drop_2, lo_2, temperature)
         kept_y = torch.where(close_y, -shift, 0.0).detach()
-        rho_y = part_12 * part_12 * torch.exp(rate * (kept_y + shift))
-        part_13 = -rate
-        away_y = part_13 * difference_probs_logits(x, y, anchor_y, peak_y, -kept_y)
-        psi_y = part_8 / w * js_slope(lifted_q, lifted_p, -r, rho_y, away_y, part_3, w)
+        part_13 = root_weight(drop_2, lo_2, temperature)
+        ratio_y = part_13 * torch.exp(part_9 * (kept_y + shift))
+        part_14 = -rate
+        away_y = part_14 * difference_probs_logits(x, y, anchor_y, peak_y, -kept_y)
+        part_15 = js_slope(lifted_q, lifted_p, -r, ratio_y, away_y, part_3, w)
+        psi_y = part_8 / w * part_15
         mean_y = row_sum(root_q * (psi_y * root_q))
         deviation_y = psi_y - mean_y
     if needs[0]:
         lever_x = lever_probs(root_p, x)
-        grad_x = deviation_x * lever_x * (part_9 * lever_x)
+        grad_x = deviation_x * lever_x * (part_10 * lever_x)
     if needs[1]:
         lever_y = lever_logits(root_q, y)
-        grad_y = deviation_y * lever_y * (part_9 * lever_y)
+        grad_y = deviation_y * lever_y * (part_10 * lever_y)
     if needs[2]:
-        u_x, _ = offset_probs(x, peak_x)
-        u_y, _ = offset_logits(y, peak_y)
-        part_14 = deviation_x * root_p * (root_p * u_x)
-        part_15 = part_13 * row_sum(part_14 + deviation_y * root_q * (root_q * u_y))
-        grad_temperature = (part_15 / temperature).squeeze(-1)
+        test_3 = root_p == 0.0
+        u_x, _ = offset_probs(gate(test_3, x, False), gate(test_3, peak_x, False))
+        test_4 = root_q == 0.0
+        u_y, _ = offset_logits(gate(test_4, y, False), gate(test_4, peak_y, False))
+        part_16 = deviation_x * root_p * (root_p * torch.where(test_3, 0.0, u_x))
+        part_17 = deviation_y * root_q * (root_q * torch.where(test_4, 0.0, u_y))
+        grad_temperature = (part_14 * row_sum(part_16 + part_17) / temperature).squeeze(-1)
     return grad_x, grad_y, grad_temperature
 
 
@@ -660,20 +677,21 @@ def js_probs_probs_grad(
     spread = 4.0 * total / LIFT[dtype]
     test_2 = spread < 1.0
     rate = 8.0 / temperature
+    part_9 = 0.5 * rate
     if needs[0] or needs[1]:
-        part_9 = 1.0 / temperature
+        part_10 = 1.0 / temperature
     if needs[0] or needs[2]:
         match_x = row_max(torch.where(x == peak_x, y, -math.inf)).detach()
         fall, _ = offset_probs(match_x, peak_y)
         close_x = test_2 & (spread < abs(rate * (fall - shift)))
         anchor_x = torch.where(close_x, peak_y, match_x).detach()
         drop, lo = offset_probs(anchor_x, peak_y)
-        part_10 = root_weight(drop, lo, temperature)
         kept_x = torch.where(close_x, shift, 0.0).detach()
-        rho_x = part_10 * part_10 * torch.exp(rate * (kept_x - shift))
+        part_11 = torch.exp(part_9 * (kept_x - shift))
+        ratio_x = root_weight(drop, lo, temperature) * part_11
         away_x = rate * difference_probs_probs(x, y, peak_x, anchor_x, kept_x)
-        part_11 = js_slope(lifted_p, lifted_q, r, rho_x, away_x, w, part_3)
-        psi_x = part_8 / part_3 * part_11
+        part_12 = js_slope(lifted_p, lifted_q, r, ratio_x, away_x, w, part_3)
+        psi_x = part_8 / part_3 * part_12
         mean_x = row_sum(root_p * (psi_x * root_p))
         deviation_x = psi_x - mean_x
     if needs[1] or needs[2]:
@@ -682,24 +700,27 @@ def js_probs_probs_grad(
         close_y = test_2 & (spread < abs(rate * (fall_2 + shift)))
         anchor_y = torch.where(close_y, peak_x, match_y).detach()
         drop_2, lo_2 = offset_probs(anchor_y, peak_x)
-        part_12 = root_weight(drop_2, lo_2, temperature)
         kept_y = torch.where(close_y, -shift, 0.0).detach()
-        rho_y = part_12 * part_12 * torch.exp(rate * (kept_y + shift))
-        part_13 = -rate
-        away_y = part_13 * difference_probs_probs(x, y, anchor_y, peak_y, -kept_y)
-        psi_y = part_8 / w * js_slope(lifted_q, lifted_p, -r, rho_y, away_y, part_3, w)
+        part_13 = root_weight(drop_2, lo_2, temperature)
+        ratio_y = part_13 * torch.exp(part_9 * (kept_y + shift))
+        part_14 = -rate
+        away_y = part_14 * difference_probs_probs(x, y, anchor_y, peak_y, -kept_y)
+        part_15 = js_slope(lifted_q, lifted_p, -r, ratio_y, away_y, part_3, w)
+        psi_y = part_8 / w * part_15
         mean_y = row_sum(root_q * (psi_y * root_q))
         deviation_y = psi_y - mean_y
     if needs[0]:
         lever_x = lever_probs(root_p, x)
-        grad_x = deviation_x * lever_x * (part_9 * lever_x)
+        grad_x = deviation_x * lever_x * (part_10 * lever_x)
     if needs[1]:
         lever_y = lever_probs(root_q, y)
-        grad_y = deviation_y * lever_y * (part_9 * lever_y)
+        grad_y = deviation_y * lever_y * (part_10 * lever_y)
     if needs[2]:
-        u_x, _ = offset_probs(x, peak_x)
-        u_y, _ = offset_probs(y, peak_y)
-        part_14 = deviation_x * root_p * (root_p * u_x)
-        part_15 = part_13 * row_sum(part_14 + deviation_y * root_q * (root_q * u_y))
-        grad_temperature = (part_15 / temperature).squeeze(-1)
+        test_3 = root_p == 0.0
+        u_x, _ = offset_probs(gate(test_3, x, False), gate(test_3, peak_x, False))
+        test_4 = root_q == 0.0
+        u_y, _ = offset_probs(gate(test_4, y, False), gate(test_4, peak_y, False))
+        part_16 = deviation_x * root_p * (root_p * torch.where(test_3, 0.0, u_x))
+        part_17 = deviation_y * root_q * (root_q * torch.where(test_4, 0.0, u_y))
+        grad_temperature = (part_14 * row_sum(part_16 + part_17) / temperature).squeeze(-1)
     return grad_x, grad_y, grad_temperature

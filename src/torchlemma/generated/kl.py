@@ -114,8 +114,6 @@ def kl_logits_logits_grad(
     unit = 1.0 / math.log(base)
     gain = unit / temperature
     peak_x, peak_y, root_p, root_q, _, Delta, r = compare_logits_logits(x, y, temperature)
-    part = root_q * root_q
-    part_2 = root_p * root_p
     if needs[0] or needs[2]:
         anchor = row_max(torch.where(x == peak_x, y, -math.inf)).detach()
         rough = difference_logits_logits(x, y, peak_x, anchor, x.new_full((), 0.0))
@@ -128,30 +126,33 @@ def kl_logits_logits_grad(
         series = scaled * scaled * horner(r, S_SERIES[dtype])
         rate = 8.0 / temperature
         pr = Delta * root_p * (rate * root_p)
-        direct = pr + (part - part_2)
+        direct = pr + (root_q * root_q - root_p * root_p)
         term = torch.where(near, series, direct)
         in_p = -math.inf < x
         not_in_q = y == -math.inf
-        part_3 = term + torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0)
-        total = row_sum(part_3)
+        part = term + torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0)
+        total = row_sum(part)
         finite = torch.where(total == math.inf, x.new_full((), 0.0), 1.0)
         root = finite * root_p
     if needs[1] or needs[2]:
-        gap_qp = gap(part_2, r, part)
+        gap_qp = gap(root_p, r, root_q)
     if needs[0]:
         lever_x = lever_logits(root, x)
         grad_x = gain * (deviation * lever_x * (rate * lever_x))
     if needs[1]:
         lever_q = lever_logits(root_q, y)
-        part_4 = lever_q * lever_q
         drift = row_sum(gap_qp)
         lever_p = lever_logits(root_p, y)
-        grad_y = gain * fma(part_4, -drift, gap(lever_p * lever_p, r, part_4))
+        grad_y = gain * fma(lever_q, -drift * lever_q, gap(lever_p, r, lever_q))
     if needs[2]:
         pull = deviation * root * (rate * root)
-        u, _ = offset_logits(x, peak_x)
-        v, _ = offset_logits(y, peak_y)
-        heat = row_sum(pull * u + v * (finite * gap_qp))
+        test = root_p == 0.0
+        u, _ = offset_logits(gate(test, x, False), gate(test, peak_x, False))
+        u_p = torch.where(test, 0.0, u)
+        test_2 = root_q == 0.0
+        v, _ = offset_logits(gate(test_2, y, False), gate(test_2, peak_y, False))
+        v_q = torch.where(test_2, 0.0, v)
+        heat = row_sum(pull * u_p + v_q * (finite * gap_qp))
         grad_temperature = (-gain * heat * rate).squeeze(-1)
     return grad_x, grad_y, grad_temperature
 
@@ -217,8 +218,6 @@ def kl_logits_probs_grad(
     unit = 1.0 / math.log(base)
     gain = unit / temperature
     peak_x, peak_y, root_p, root_q, _, Delta, r = compare_logits_probs(x, y, temperature)
-    part = root_q * root_q
-    part_2 = root_p * root_p
     if needs[0] or needs[2]:
         anchor = row_max(torch.where(x == peak_x, y, -math.inf)).detach()
         rough = difference_logits_probs(x, y, peak_x, anchor, x.new_full((), 0.0))
@@ -231,30 +230,33 @@ def kl_logits_probs_grad(
         series = scaled * scaled * horner(r, S_SERIES[dtype])
         rate = 8.0 / temperature
         pr = Delta * root_p * (rate * root_p)
-        direct = pr + (part - part_2)
+        direct = pr + (root_q * root_q - root_p * root_p)
         term = torch.where(near, series, direct)
         in_p = -math.inf < x
         not_in_q = y == 0.0
-        part_3 = term + torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0)
-        total = row_sum(part_3)
+        part = term + torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0)
+        total = row_sum(part)
         finite = torch.where(total == math.inf, x.new_full((), 0.0), 1.0)
         root = finite * root_p
     if needs[1] or needs[2]:
-        gap_qp = gap(part_2, r, part)
+        gap_qp = gap(root_p, r, root_q)
     if needs[0]:
         lever_x = lever_logits(root, x)
         grad_x = gain * (deviation * lever_x * (rate * lever_x))
     if needs[1]:
         lever_q = lever_probs(root_q, y)
-        part_4 = lever_q * lever_q
         drift = row_sum(gap_qp)
         lever_p = lever_probs(root_p, y)
-        grad_y = gain * fma(part_4, -drift, gap(lever_p * lever_p, r, part_4))
+        grad_y = gain * fma(lever_q, -drift * lever_q, gap(lever_p, r, lever_q))
     if needs[2]:
         pull = deviation * root * (rate * root)
-        u, _ = offset_logits(x, peak_x)
-        v, _ = offset_probs(y, peak_y)
-        heat = row_sum(pull * u + v * (finite * gap_qp))
+        test = root_p == 0.0
+        u, _ = offset_logits(gate(test, x, False), gate(test, peak_x, False))
+        u_p = torch.where(test, 0.0, u)
+        test_2 = root_q == 0.0
+        v, _ = offset_probs(gate(test_2, y, False), gate(test_2, peak_y, False))
+        v_q = torch.where(test_2, 0.0, v)
+        heat = row_sum(pull * u_p + v_q * (finite * gap_qp))
         grad_temperature = (-gain * heat * rate).squeeze(-1)
     return grad_x, grad_y, grad_temperature
 
@@ -289,7 +291,7 @@ def kl_probs_logits(
     root_q_gated = gate(near, root_q, False)
     direct = pr + (root_q_gated * root_q_gated - root_p_gated * root_p_gated)
     term = torch.where(near, series, direct)
-    in_p = 0.0 < x
+    in_p = x > 0.0
     not_in_q = y == -math.inf
     part_2 = term + torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0)
     total = row_sum(part_2)
@@ -320,8 +322,6 @@ def kl_probs_logits_grad(
     unit = 1.0 / math.log(base)
     gain = unit / temperature
     peak_x, peak_y, root_p, root_q, _, Delta, r = compare_probs_logits(x, y, temperature)
-    part = root_q * root_q
-    part_2 = root_p * root_p
     if needs[0] or needs[2]:
         anchor = row_max(torch.where(x == peak_x, y, -math.inf)).detach()
         rough = difference_probs_logits(x, y, peak_x, anchor, x.new_full((), 0.0))
@@ -334,30 +334,33 @@ def kl_probs_logits_grad(
         series = scaled * scaled * horner(r, S_SERIES[dtype])
         rate = 8.0 / temperature
         pr = Delta * root_p * (rate * root_p)
-        direct = pr + (part - part_2)
+        direct = pr + (root_q * root_q - root_p * root_p)
         term = torch.where(near, series, direct)
-        in_p = 0.0 < x
+        in_p = x > 0.0
         not_in_q = y == -math.inf
-        part_3 = term + torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0)
-        total = row_sum(part_3)
+        part = term + torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0)
+        total = row_sum(part)
         finite = torch.where(total == math.inf, x.new_full((), 0.0), 1.0)
         root = finite * root_p
     if needs[1] or needs[2]:
-        gap_qp = gap(part_2, r, part)
+        gap_qp = gap(root_p, r, root_q)
     if needs[0]:
         lever_x = lever_probs(root, x)
         grad_x = gain * (deviation * lever_x * (rate * lever_x))
     if needs[1]:
         lever_q = lever_logits(root_q, y)
-        part_4 = lever_q * lever_q
         drift = row_sum(gap_qp)
         lever_p = lever_logits(root_p, y)
-        grad_y = gain * fma(part_4, -drift, gap(lever_p * lever_p, r, part_4))
+        grad_y = gain * fma(lever_q, -drift * lever_q, gap(lever_p, r, lever_q))
     if needs[2]:
         pull = deviation * root * (rate * root)
-        u, _ = offset_probs(x, peak_x)
-        v, _ = offset_logits(y, peak_y)
-        heat = row_sum(pull * u + v * (finite * gap_qp))
+        test = root_p == 0.0
+        u, _ = offset_probs(gate(test, x, False), gate(test, peak_x, False))
+        u_p = torch.where(test, 0.0, u)
+        test_2 = root_q == 0.0
+        v, _ = offset_logits(gate(test_2, y, False), gate(test_2, peak_y, False))
+        v_q = torch.where(test_2, 0.0, v)
+        heat = row_sum(pull * u_p + v_q * (finite * gap_qp))
         grad_temperature = (-gain * heat * rate).squeeze(-1)
     return grad_x, grad_y, grad_temperature
 
@@ -392,7 +395,7 @@ def kl_probs_probs(
     root_q_gated = gate(near, root_q, False)
     direct = pr + (root_q_gated * root_q_gated - root_p_gated * root_p_gated)
     term = torch.where(near, series, direct)
-    in_p = 0.0 < x
+    in_p = x > 0.0
     not_in_q = y == 0.0
     part_2 = term + torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0)
     total = row_sum(part_2)
@@ -423,8 +426,6 @@ def kl_probs_probs_grad(
     unit = 1.0 / math.log(base)
     gain = unit / temperature
     peak_x, peak_y, root_p, root_q, _, Delta, r = compare_probs_probs(x, y, temperature)
-    part = root_q * root_q
-    part_2 = root_p * root_p
     if needs[0] or needs[2]:
         anchor = row_max(torch.where(x == peak_x, y, -math.inf)).detach()
         rough = difference_probs_probs(x, y, peak_x, anchor, x.new_full((), 0.0))
@@ -437,29 +438,32 @@ def kl_probs_probs_grad(
         series = scaled * scaled * horner(r, S_SERIES[dtype])
         rate = 8.0 / temperature
         pr = Delta * root_p * (rate * root_p)
-        direct = pr + (part - part_2)
+        direct = pr + (root_q * root_q - root_p * root_p)
         term = torch.where(near, series, direct)
-        in_p = 0.0 < x
+        in_p = x > 0.0
         not_in_q = y == 0.0
-        part_3 = term + torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0)
-        total = row_sum(part_3)
+        part = term + torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0)
+        total = row_sum(part)
         finite = torch.where(total == math.inf, x.new_full((), 0.0), 1.0)
         root = finite * root_p
     if needs[1] or needs[2]:
-        gap_qp = gap(part_2, r, part)
+        gap_qp = gap(root_p, r, root_q)
     if needs[0]:
         lever_x = lever_probs(root, x)
         grad_x = gain * (deviation * lever_x * (rate * lever_x))
     if needs[1]:
         lever_q = lever_probs(root_q, y)
-        part_4 = lever_q * lever_q
         drift = row_sum(gap_qp)
         lever_p = lever_probs(root_p, y)
-        grad_y = gain * fma(part_4, -drift, gap(lever_p * lever_p, r, part_4))
+        grad_y = gain * fma(lever_q, -drift * lever_q, gap(lever_p, r, lever_q))
     if needs[2]:
         pull = deviation * root * (rate * root)
-        u, _ = offset_probs(x, peak_x)
-        v, _ = offset_probs(y, peak_y)
-        heat = row_sum(pull * u + v * (finite * gap_qp))
+        test = root_p == 0.0
+        u, _ = offset_probs(gate(test, x, False), gate(test, peak_x, False))
+        u_p = torch.where(test, 0.0, u)
+        test_2 = root_q == 0.0
+        v, _ = offset_probs(gate(test_2, y, False), gate(test_2, peak_y, False))
+        v_q = torch.where(test_2, 0.0, v)
+        heat = row_sum(pull * u_p + v_q * (finite * gap_qp))
         grad_temperature = (-gain * heat * rate).squeeze(-1)
     return grad_x, grad_y, grad_temperature

@@ -84,9 +84,9 @@ def peak_probs(x: Tensor) -> Tensor:
     """
     top = row_max(x)
     finite = top < math.inf
-    some = 0.0 < top
+    some = top > 0.0
     part = torch.where(finite & some, top, math.nan)
-    peak = torch.where(0.0 < row_max(-x), math.nan, part).detach()
+    peak = torch.where(row_max(-x) > 0.0, math.nan, part).detach()
     return peak
 
 
@@ -159,19 +159,22 @@ def root_weight(u: Tensor, u_lo: Tensor, temperature: Tensor) -> Tensor:
     return root
 
 
-def gap(p: Tensor, r: Tensor, q: Tensor) -> Tensor:
-    """q - p, with all its digits even if they nearly agree.
+def gap(root_p: Tensor, r: Tensor, root_q: Tensor) -> Tensor:
+    """q - p from their roots, with all its digits.
 
-        given q = p*exp(-r)
-        gap = -p + p*exp(-r)
+        given root_q = root_p*exp(-r/2)
+        gap = -root_p**2 + root_p**2*exp(-r)
 
     Derived in "From two rows to their log-ratio".
     """
-    dtype = p.dtype
+    dtype = root_p.dtype
     near = abs(r) < 1.0
+    root_p_gated = gate(near, root_p)
     r_gated = gate(near, r)
-    part = gate(near, p) * (r_gated * horner(r_gated, G_SERIES[dtype]))
-    gap_2 = torch.where(near, part, q - p)
+    root_p_gated_2 = gate(near, root_p, False)
+    part = root_p_gated * (r_gated * horner(r_gated, G_SERIES[dtype]))
+    part_2 = (root_q - root_p_gated_2) * (root_p_gated_2 + root_q)
+    gap_2 = torch.where(near, root_p_gated * part, part_2)
     return gap_2
 
 
@@ -184,8 +187,12 @@ def difference_logits_probs(x: Tensor, y: Tensor, x0: Tensor, y0: Tensor, shift:
     """
     u, u_lo = offset_logits(x, x0)
     v, v_lo = offset_probs(y, y0)
-    dust = difference_error(u, v) + difference_error(u_lo, v_lo)
-    Delta = dust + ((shift + (u - v)) + (u_lo - v_lo))
+    low = u_lo - v_lo
+    high = u - v
+    d = high + low
+    part = difference_error(u, v) + difference_error(u_lo, v_lo)
+    dust = (low - (d - high)) + part
+    Delta = dust + (shift + d)
     return Delta
 
 
@@ -198,8 +205,12 @@ def difference_probs_logits(x: Tensor, y: Tensor, x0: Tensor, y0: Tensor, shift:
     """
     u, u_lo = offset_probs(x, x0)
     v, v_lo = offset_logits(y, y0)
-    dust = difference_error(u, v) + difference_error(u_lo, v_lo)
-    Delta = dust + ((shift + (u - v)) + (u_lo - v_lo))
+    low = u_lo - v_lo
+    high = u - v
+    d = high + low
+    part = difference_error(u, v) + difference_error(u_lo, v_lo)
+    dust = (low - (d - high)) + part
+    Delta = dust + (shift + d)
     return Delta
 
 
@@ -212,8 +223,12 @@ def difference_logits_logits(x: Tensor, y: Tensor, x0: Tensor, y0: Tensor, shift
     """
     u, u_lo = offset_logits(x, x0)
     v, v_lo = offset_logits(y, y0)
-    dust = difference_error(u, v) + difference_error(u_lo, v_lo)
-    Delta = dust + ((shift + (u - v)) + (u_lo - v_lo))
+    low = u_lo - v_lo
+    high = u - v
+    d = high + low
+    part = difference_error(u, v) + difference_error(u_lo, v_lo)
+    dust = (low - (d - high)) + part
+    Delta = dust + (shift + d)
     return Delta
 
 
@@ -225,7 +240,7 @@ def difference_probs_probs(x: Tensor, y: Tensor, x0: Tensor, y0: Tensor, shift: 
     Derived in "From two rows to their log-ratio".
     """
     dtype = x.dtype
-    part = torch.where(4.0 < shift, 32.0, 8.0 * shift)
+    part = torch.where(shift > 4.0, 32.0, 8.0 * shift)
     inner = torch.where(shift < -4.0, -32.0, part).detach()
     no_y0 = y0 == 0.0
     safe_y0 = torch.where(no_y0, 1.0, y0)
@@ -284,20 +299,18 @@ def compare_probs_probs(x: Tensor, y: Tensor, temperature: Tensor) -> tuple[Tens
     peak_y = peak_probs(y)
     u_x, lo_x = offset_probs(x, peak_x)
     root_x = root_weight(u_x, lo_x, temperature)
-    part = root_x * root_x
-    Z_x = row_sum(part)
+    Z_x = row_sum(root_x * root_x)
     root_p = 1.0 / torch.sqrt(Z_x) * root_x
     u_y, lo_y = offset_probs(y, peak_y)
     root_y = root_weight(u_y, lo_y, temperature)
-    part_2 = root_y * root_y
-    Z_y = row_sum(part_2)
+    Z_y = row_sum(root_y * root_y)
     root_q = 1.0 / torch.sqrt(Z_y) * root_y
     rate = 8.0 / temperature
     rough = rate * difference_probs_probs(x, y, peak_x, peak_y, x.new_full((), 0.0))
-    surplus = row_sum(gap(part, rough, part_2)) / Z_x
+    surplus = row_sum(gap(root_x, rough, root_y)) / Z_x
     test = abs(surplus) < 0.5
-    part_3 = torch.log(gate(test, Z_y, False) / gate(test, Z_x, False))
-    shift = torch.where(test, torch.log1p(gate(test, surplus)), part_3) / rate
+    part = torch.log(gate(test, Z_y, False) / gate(test, Z_x, False))
+    shift = torch.where(test, torch.log1p(gate(test, surplus)), part) / rate
     Delta = difference_probs_probs(x, y, peak_x, peak_y, shift)
     r = rate * Delta
     return peak_x, peak_y, root_p, root_q, shift, Delta, r
@@ -322,21 +335,19 @@ def compare_probs_logits(x: Tensor, y: Tensor, temperature: Tensor) -> tuple[Ten
     peak_y = peak_logits(y)
     u_x, lo_x = offset_probs(x, peak_x)
     root_x = root_weight(u_x, lo_x, temperature)
-    part = root_x * root_x
-    Z_x = row_sum(part)
+    Z_x = row_sum(root_x * root_x)
     root_p = 1.0 / torch.sqrt(Z_x) * root_x
     u_y, lo_y = offset_logits(y, peak_y)
     root_y = root_weight(u_y, lo_y, temperature)
-    part_2 = root_y * root_y
-    Z_y = row_sum(part_2)
+    Z_y = row_sum(root_y * root_y)
     root_q = 1.0 / torch.sqrt(Z_y) * root_y
     rate = 8.0 / temperature
-    part_3 = difference_probs_logits(x, y, peak_x, peak_y, x.new_full((), 0.0))
-    rough = rate * part_3
-    surplus = row_sum(gap(part, rough, part_2)) / Z_x
+    part = difference_probs_logits(x, y, peak_x, peak_y, x.new_full((), 0.0))
+    rough = rate * part
+    surplus = row_sum(gap(root_x, rough, root_y)) / Z_x
     test = abs(surplus) < 0.5
-    part_4 = torch.log(gate(test, Z_y, False) / gate(test, Z_x, False))
-    shift = torch.where(test, torch.log1p(gate(test, surplus)), part_4) / rate
+    part_2 = torch.log(gate(test, Z_y, False) / gate(test, Z_x, False))
+    shift = torch.where(test, torch.log1p(gate(test, surplus)), part_2) / rate
     Delta = difference_probs_logits(x, y, peak_x, peak_y, shift)
     r = rate * Delta
     return peak_x, peak_y, root_p, root_q, shift, Delta, r
@@ -360,21 +371,19 @@ def compare_logits_probs(x: Tensor, y: Tensor, temperature: Tensor) -> tuple[Ten
     peak_y = peak_probs(y)
     u_x, lo_x = offset_logits(x, peak_x)
     root_x = root_weight(u_x, lo_x, temperature)
-    part = root_x * root_x
-    Z_x = row_sum(part)
+    Z_x = row_sum(root_x * root_x)
     root_p = 1.0 / torch.sqrt(Z_x) * root_x
     u_y, lo_y = offset_probs(y, peak_y)
     root_y = root_weight(u_y, lo_y, temperature)
-    part_2 = root_y * root_y
-    Z_y = row_sum(part_2)
+    Z_y = row_sum(root_y * root_y)
     root_q = 1.0 / torch.sqrt(Z_y) * root_y
     rate = 8.0 / temperature
-    part_3 = difference_logits_probs(x, y, peak_x, peak_y, x.new_full((), 0.0))
-    rough = rate * part_3
-    surplus = row_sum(gap(part, rough, part_2)) / Z_x
+    part = difference_logits_probs(x, y, peak_x, peak_y, x.new_full((), 0.0))
+    rough = rate * part
+    surplus = row_sum(gap(root_x, rough, root_y)) / Z_x
     test = abs(surplus) < 0.5
-    part_4 = torch.log(gate(test, Z_y, False) / gate(test, Z_x, False))
-    shift = torch.where(test, torch.log1p(gate(test, surplus)), part_4) / rate
+    part_2 = torch.log(gate(test, Z_y, False) / gate(test, Z_x, False))
+    shift = torch.where(test, torch.log1p(gate(test, surplus)), part_2) / rate
     Delta = difference_logits_probs(x, y, peak_x, peak_y, shift)
     r = rate * Delta
     return peak_x, peak_y, root_p, root_q, shift, Delta, r
@@ -399,21 +408,19 @@ def compare_logits_logits(x: Tensor, y: Tensor, temperature: Tensor) -> tuple[Te
     peak_y = peak_logits(y)
     u_x, lo_x = offset_logits(x, peak_x)
     root_x = root_weight(u_x, lo_x, temperature)
-    part = root_x * root_x
-    Z_x = row_sum(part)
+    Z_x = row_sum(root_x * root_x)
     root_p = 1.0 / torch.sqrt(Z_x) * root_x
     u_y, lo_y = offset_logits(y, peak_y)
     root_y = root_weight(u_y, lo_y, temperature)
-    part_2 = root_y * root_y
-    Z_y = row_sum(part_2)
+    Z_y = row_sum(root_y * root_y)
     root_q = 1.0 / torch.sqrt(Z_y) * root_y
     rate = 8.0 / temperature
-    part_3 = difference_logits_logits(x, y, peak_x, peak_y, x.new_full((), 0.0))
-    rough = rate * part_3
-    surplus = row_sum(gap(part, rough, part_2)) / Z_x
+    part = difference_logits_logits(x, y, peak_x, peak_y, x.new_full((), 0.0))
+    rough = rate * part
+    surplus = row_sum(gap(root_x, rough, root_y)) / Z_x
     test = abs(surplus) < 0.5
-    part_4 = torch.log(gate(test, Z_y, False) / gate(test, Z_x, False))
-    shift = torch.where(test, torch.log1p(gate(test, surplus)), part_4) / rate
+    part_2 = torch.log(gate(test, Z_y, False) / gate(test, Z_x, False))
+    shift = torch.where(test, torch.log1p(gate(test, surplus)), part_2) / rate
     Delta = difference_logits_logits(x, y, peak_x, peak_y, shift)
     r = rate * Delta
     return peak_x, peak_y, root_p, root_q, shift, Delta, r

@@ -2,5 +2,6 @@
 
 from .autograd import apply
 from .backend import use_backend
+from .dispatch import can_look
 
-__all__ = ["apply", "use_backend"]
+__all__ = ["apply", "can_look", "use_backend"]

@@ -14,21 +14,29 @@ from torch import Tensor
 
 from . import plain
 from .backend import chosen
-from .dispatch import Plan, is_concrete, is_transformed, plan
+from .dispatch import Plan, is_concrete, is_transformed
 from .operator import Operand, load
 
 
-def apply(name: str, operands: Sequence[Operand], settings: tuple[float, ...] = ()) -> Tensor:
+def apply(
+    name: str,
+    operands: Sequence[Operand],
+    settings: tuple[float, ...] = (),
+    weight: float | None = None,
+) -> Tensor:
     """Evaluate the generated formula "topic.function", with its derived gradient attached.
 
     Operands with a value for each entry have one shape, with rows along the last dimension.
-    Those with a value for each row have that shape without the last dimension.
+    Those with a value for each row have that shape without the last dimension. With a `weight`,
+    the result is the sum of all the values times it: weighting first keeps a mean finite.
     """
     if torch.compiler.is_dynamo_compiling():
         from .compiled import opaque_run
 
-        return opaque_run(name, chosen.name, settings, *operands)
-    return run(name, chosen.name, settings, *operands)
+        return _summed(opaque_run(name, chosen.name, settings, *operands), weight)
+    if is_transformed():
+        return _summed(run(name, chosen.name, settings, *operands), weight)
+    return _run_untransformed(name, chosen.name, settings, operands, weight)
 
 
 def run(name: str, backend: str, settings: tuple[float, ...], *operands: Operand) -> Tensor:
@@ -37,20 +45,30 @@ def run(name: str, backend: str, settings: tuple[float, ...], *operands: Operand
     return _run_untransformed(name, backend, settings, operands)
 
 
+def _summed(values: Tensor, weight: float | None) -> Tensor:
+    return values if weight is None else (values * weight).sum()
+
+
 def _run_untransformed(
-    name: str, backend: str, settings: tuple[float, ...], operands: Sequence[Operand]
+    name: str,
+    backend: str,
+    settings: tuple[float, ...],
+    operands: Sequence[Operand],
+    weight: float | None = None,
 ) -> Tensor:
     recording = torch.is_grad_enabled()
     needs = tuple([recording and isinstance(x, Tensor) and x.requires_grad for x in operands])
     if not is_concrete(operands):
         from .traced import run_traced
 
-        return run_traced(name, backend, settings, operands, needs)
-    call = plan(load(name), backend, operands, settings, needs)
-    return _Ordinary.apply(call, *operands) if any(needs) else call.forward(operands)[0]
+        return _summed(run_traced(name, backend, settings, operands, needs), weight)
+    plan = Plan(load(name), backend, operands, settings, needs, weight)
+    return _Ordinary.apply(plan, *operands) if any(needs) else plan.forward(operands)[0]
 
 
-def _keep(ctx: Any, operands: Sequence[Operand], saved: Sequence[Tensor] = ()) -> list[Tensor | None]:
+def _keep(
+    ctx: Any, operands: Sequence[Operand], saved: Sequence[Tensor] = ()
+) -> list[Tensor | None]:
     ctx.numbers = [None if isinstance(x, Tensor) else x for x in operands]
     tensors = [x if isinstance(x, Tensor) else None for x in operands]
     ctx.save_for_backward(*tensors, *saved)
@@ -59,24 +77,24 @@ def _keep(ctx: Any, operands: Sequence[Operand], saved: Sequence[Tensor] = ()) -
 
 def _kept(ctx: Any) -> tuple[list[Operand], Sequence[Tensor]]:
     tensors = ctx.saved_tensors
-    operands = [x if number is None else number for x, number in zip(tensors, ctx.numbers, strict=False)]
+    operands = [
+        x if number is None else number for x, number in zip(tensors, ctx.numbers, strict=False)
+    ]
     return operands, tensors[len(operands) :]
 
 
 class _Ordinary(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, call: Plan, *operands: Operand) -> Tensor:
-        value, saved = call.forward(operands)
-        ctx.call = call
+    def forward(ctx: Any, plan: Plan, *operands: Operand) -> Tensor:
+        value, saved = plan.forward(operands)
+        ctx.plan = plan
         _keep(ctx, operands, saved)
         return value
 
     @staticmethod
     def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
-        call, (operands, saved) = ctx.call, _kept(ctx)
-        if torch.is_grad_enabled() or is_transformed() or not is_concrete((upstream, *operands)):
-            return None, *plain.pull_back(call.operator, operands, call.settings, call.needs, upstream)
-        return None, *call.backward(operands, upstream, saved)
+        operands, saved = _kept(ctx)
+        return None, *ctx.plan.backward(operands, upstream, saved)
 
 
 class _Transformed(torch.autograd.Function):
@@ -96,7 +114,12 @@ class _Transformed(torch.autograd.Function):
         operands, needs = _kept(ctx)[0], ctx.needs_input_grad[3:]
         if upstream is None:
             return (None,) * len(ctx.needs_input_grad)
-        return None, None, None, *plain.pull_back(ctx.operator, operands, ctx.settings, needs, upstream)
+        return (
+            None,
+            None,
+            None,
+            *plain.pull_back(ctx.operator, operands, ctx.settings, needs, upstream),
+        )
 
     @staticmethod
     def jvp(ctx: Any, *tangents: Tensor | None) -> Tensor:

@@ -6,4 +6,4 @@ import torch
 
 from .autograd import run
 
-opaque_run = torch.compiler.allow_in_graph(run)  # type: ignore[no-untyped-call]
+opaque_run = torch.compiler.allow_in_graph(run)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ctypes
 import importlib
-import struct
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -20,11 +19,13 @@ from ..codegen.ir import Level, Node
 from ..codegen.schedule import Program, evaluate_settings, split
 from ..codegen.trace import trace
 from .backend import BackendError
-from .layout import describe
-from .operator import Operand, Operator
+from .layout import Role, View, describe
+from .operator import Operand, Operator, Variant, first_tensor
 from .toolchain import build
 
 _REAL = {torch.float32: "float", torch.float64: "double"}
+_ROLES: dict[Level, Role] = {Level.ELEMENT: "elements", Level.ROW: "rows"}
+_WEIGHT = ir.variable("(weight)", Level.SETTING)
 _MAX_OPERANDS, _MAX_REDUCTIONS = 64, 16  # as in driver.cpp
 
 
@@ -32,7 +33,7 @@ _MAX_OPERANDS, _MAX_REDUCTIONS = 64, 16  # as in driver.cpp
 def driver(dtype: torch.dtype) -> Callable[..., int]:
     # With OpenMP the kernels run on torch's own threads; without, they start theirs.
     run = build(print_driver(_REAL[dtype]), attempts=(("-fopenmp",), ("-pthread",))).run
-    run.argtypes = (ctypes.c_void_p, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_int)
+    run.argtypes = (ctypes.c_void_p, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_int, ctypes.c_int)
     return run
 
 
@@ -48,113 +49,148 @@ def _expand(roots: Sequence[Node], dtype: torch.dtype) -> list[Node]:
     return ir.rewrite(roots, rule)
 
 
-def programs(operator: Operator, dtype: torch.dtype, needs: Sequence[bool]) -> tuple[Program, Program]:
+def programs(operator: Operator, variant: Variant) -> tuple[Program, Program]:
+    dtype, needs = variant.dtype, variant.needs
     roots = trace(operator.value, operator.inputs, dtype)
     if any(needs):
         derivatives = trace(operator.gradient, operator.inputs, dtype)
         roots += [local for local, needed in zip(derivatives, needs, strict=True) if needed]
     value, *derivatives = _expand(roots, dtype)
-    return split(operator.inputs[: len(needs)], value, derivatives)
+    weight = _WEIGHT if variant.summed else None
+    return split(operator.inputs[: len(needs)], value, derivatives, weight)
+
+
+def _in_memory(x: Tensor) -> Tensor:
+    """The tensor with its values really stored: torch has lazy negations and lazy zeros."""
+    if not x.is_cpu:
+        raise BackendError(f"the 'cpp' back end needs tensors on the CPU, not on {x.device}")
+    if x._is_zerotensor():
+        return torch.zeros(x.shape, dtype=x.dtype, device="cpu")
+    return x.resolve_neg()
 
 
 class _Launcher:
-    """One compiled program."""
+    """One compiled program, and the roles of the tensors that it reads and writes."""
 
-    def __init__(self, program: Program, settings: Sequence[Node], address: int, run: Any) -> None:
-        operands = (*program.inputs, *program.settings, *program.outputs)
-        if len(operands) + len(program.reusable) > _MAX_OPERANDS or any(len(p) > _MAX_REDUCTIONS for p in program.passes):
+    def __init__(
+        self,
+        program: Program,
+        address: int,
+        run: Callable[..., int],
+        settings: Sequence[Node],
+        roles: tuple[Sequence[Role], Sequence[Role]],
+    ) -> None:
+        self.operands = len(program.inputs) + len(program.settings) + len(program.outputs)
+        reductions = max(map(len, program.passes), default=0)
+        if self.operands + len(program.reusable) > _MAX_OPERANDS or reductions > _MAX_REDUCTIONS:
             raise BackendError("the formula has too many reductions for a kernel")
-        self.levels = tuple(operand.level for operand in operands)
-        self.address, self.run = address, run
-        self.derive_settings = lru_cache(maxsize=64)(
-            lambda values: evaluate_settings(program.settings, dict(zip(settings, values, strict=True)))
-        )
+        self.roles = (*roles[0], *("one" for _ in program.settings), *roles[1])
+        self.address, self.run, self.summed = address, run, roles[1][0] == "one"
+
+        @lru_cache(maxsize=64)
+        def derive_settings(values: tuple[float, ...]) -> list[float]:
+            return evaluate_settings(program.settings, dict(zip(settings, values, strict=True)))
+
+        self.derive_settings = derive_settings
 
     def __call__(
         self, inputs: Sequence[Operand], settings: tuple[float, ...], outputs: Sequence[Tensor]
     ) -> None:
-        views: list[Any] = []
+        views: list[View] = []
         arguments: list[float] = []
-        for operand in (*inputs, *self.derive_settings(settings), *outputs):
-            if isinstance(operand, Tensor):
-                views.append((operand.dtype, operand.shape, operand.stride()))
-                arguments.append(operand.data_ptr())
-            else:
+        alive = []
+        for x in (*inputs, *self.derive_settings(settings), *outputs):
+            if isinstance(x, float | int):
                 views.append(None)
-                arguments.append(operand)
-        if plan := describe(self.levels, tuple(views)):
-            layout, packed = plan[0].buffer_info()[0], struct.pack(plan[1], *arguments)
-            if self.run(self.address, layout, packed, torch.get_num_threads()):
+                arguments.append(x)
+                continue
+            if not x.is_cpu or x.is_neg() or not x.data_ptr():
+                alive.append(x := _in_memory(x))
+            room = x.untyped_storage().nbytes() - int(x.storage_offset()) * x.itemsize
+            views.append((x.dtype, x.shape, x.stride(), room))
+            arguments.append(x.data_ptr())
+        layout = describe(self.roles, tuple(views))
+        if layout is None:
+            outputs[0].zero_()  # a sum of nothing
+        elif layout.operands != self.operands:
+            raise ValueError("the saved statistics are not those of this kernel")
+        else:
+            packed, threads = layout.arguments.pack(*arguments), torch.get_num_threads()
+            if self.run(self.address, layout.address, packed, self.summed, threads):
                 raise MemoryError("a torchlemma kernel could not allocate its work space")
 
 
-def _in_memory(operand: Operand) -> Operand:
-    """The operand with its values really stored: torch has lazy negations and lazy zeros."""
-    if not isinstance(operand, Tensor):
-        return operand
-    if not operand.is_cpu:
-        raise BackendError(f"the 'cpp' back end needs tensors on the CPU, not on {operand.device}")
-    if operand._is_zerotensor():
-        return torch.zeros(operand.shape, dtype=operand.dtype, device="cpu")
-    if operand.numel() and not operand.data_ptr():
-        raise RuntimeError("a tensor's storage has been freed")
-    return operand.resolve_neg() if operand.is_neg() else operand
+def _build_with_driver(source: str, dtype: torch.dtype) -> ctypes.CDLL:
+    """Build a kernel, and meanwhile the driver if that is missing too."""
+
+    def build_driver() -> None:
+        with suppress(BackendError):  # whoever asks for it next meets the error, and reports it
+            driver(dtype)
+
+    meanwhile = threading.Thread(target=build_driver)
+    meanwhile.start()
+    try:
+        return build(source)
+    finally:
+        meanwhile.join()
 
 
 class Kernel:
-    """The forward and backward pass of a formula, for one dtype and one set of gradients."""
+    """The forward and backward pass of one variant of a formula.
 
-    def __init__(self, operator: Operator, dtype: torch.dtype, needs: tuple[bool, ...], reuse: bool) -> None:
-        self.operator, self.dtype, self.needs = operator, dtype, needs
-        forward, backward = programs(operator, dtype, needs)
-        self.saved = len(forward.outputs) - 1
+    The settings that its methods take end with the weight of the sum, if there is one.
+    """
+
+    def __init__(self, operator: Operator, variant: Variant) -> None:
+        self.operator, self.variant = operator, variant
+        forward, backward = programs(operator, variant)
+        needs, self.statistics = variant.needs, len(forward.outputs) - 1
         named = {"forward": forward, "backward": backward} if any(needs) else {"forward": forward}
+        source = print_kernels(_REAL[variant.dtype], named, variant.reuse)
+        self.library = _build_with_driver(source, variant.dtype)
 
-        def build_driver() -> None:
-            with suppress(BackendError):  # the call below meets the same error, and reports it
-                driver(dtype)
-
-        meanwhile = threading.Thread(target=build_driver)
-        meanwhile.start()
-        try:
-            self.library = build(print_kernels(_REAL[dtype], named, reuse))
-        finally:
-            meanwhile.join()
-        self.launch = {
-            name: _Launcher(
-                program,
-                operator.inputs[len(needs) :],
-                ctypes.addressof(ctypes.c_char.in_dll(self.library, name)),
-                driver(dtype),
+        inputs = [_ROLES[x.level] for x in operator.inputs[: len(needs)]]
+        results: list[Role] = ["one" if variant.summed else _ROLES[operator.level]]
+        if operator.level == Level.ROW:
+            results.append("stack")
+        gradients = [role for role, needed in zip(inputs, needs, strict=True) if needed]
+        roles = {"forward": (inputs, results), "backward": (inputs + results, gradients)}
+        settings = [*operator.inputs[len(needs) :], *[_WEIGHT] * variant.summed]
+        self.launch = {}
+        for name, program in named.items():
+            address = ctypes.addressof(ctypes.c_char.in_dll(self.library, name))
+            self.launch[name] = _Launcher(
+                program, address, driver(variant.dtype), settings, roles[name]
             )
-            for name, program in named.items()
-        }
 
     def forward(
         self, operands: Sequence[Operand], settings: tuple[float, ...]
-    ) -> tuple[Tensor, list[Tensor]]:
-        """The value, and the row statistics that backward needs."""
-        operands = list(map(_in_memory, operands))
-        like = next(operand for operand in operands if isinstance(operand, Tensor))
+    ) -> tuple[Tensor, Sequence[Tensor]]:
+        """The value, and what backward needs: a stack of row statistics, if there are rows."""
+        like, dtype = first_tensor(operands), self.variant.dtype
+        saved = []
         if self.operator.level == Level.ROW:
-            value = torch.empty(like.shape[:-1], dtype=self.dtype, device="cpu")
+            rows = like.shape[:-1]
+            saved.append(like.new_empty((self.statistics, *rows), dtype=dtype))
+            value = like.new_empty(() if self.variant.summed else rows, dtype=dtype)
+        elif self.variant.summed:
+            value = like.new_empty((), dtype=dtype)
         else:
-            value = torch.empty_like(like, dtype=self.dtype)
-        saved = [torch.empty_like(value) for _ in range(self.saved)]
+            value = torch.empty_like(like, dtype=dtype)
         self.launch["forward"](operands, settings, (value, *saved))
         return value, saved
 
     def backward(
         self,
-        operands: Sequence[Operand],
+        operands: Sequence[Any],
         settings: tuple[float, ...],
         upstream: Tensor,
         saved: Sequence[Tensor],
     ) -> list[Tensor | None]:
+        needs = self.variant.needs
         gradients = [
-            torch.empty_like(operand) if needed else None  # type: ignore[arg-type]
-            for operand, needed in zip(operands, self.needs, strict=True)
+            torch.empty_like(x) if n else None for x, n in zip(operands, needs, strict=True)
         ]
-        inputs = list(map(_in_memory, (*operands, upstream, *saved)))
-        self.launch["backward"](inputs, settings, [g for g in gradients if g is not None])
+        outputs = [gradient for gradient in gradients if gradient is not None]
+        self.launch["backward"]((*operands, upstream, *saved), settings, outputs)
         return gradients

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
@@ -12,75 +12,80 @@ from torch import Tensor
 from ..codegen.ir import Level
 from . import plain
 from .backend import BackendError
-from .operator import Operand, Operator, first_tensor, working_dtype
+from .operator import Operand, Operator, Variant, first_tensor, working_dtype
 
 if TYPE_CHECKING:
     from .cpp import Kernel
 
+_ORDINARY = (Tensor, torch.nn.Parameter)
 _failures: list[BackendError] = []
 
 
-def _kernel(
-    operator: Operator, backend: str, operands: Sequence[Operand], needs: tuple[bool, ...]
-) -> Kernel | None:
-    like = first_tensor(operands)
-    if backend == "torch" or like.is_meta or (backend == "auto" and not like.is_cpu):
+def _build(operator: Operator, variant: Variant, backend: str) -> Kernel | None:
+    if backend == "auto" and _failures:
+        return None  # what failed once would fail again, and slowly
+    from .cpp import Kernel
+
+    try:
+        return operator.kernels.setdefault(variant, Kernel(operator, variant))  # type: ignore[no-any-return]
+    except BackendError as error:
+        if backend != "auto":
+            raise
+        _failures.append(error)
+        if _failures[0] is error:
+            message = f"torchlemma is running its slower torch code, because {error}"
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
         return None
-    # Scratch rows pay while they stay in cache. Strided rows are worked on many at a time.
-    reuse = operator.level == Level.ROW and like.shape[-1] <= (1 << 18 if like.stride(-1) == 1 else 1 << 12)
-    key = (working_dtype(operands), needs, reuse)
-    if key not in operator.kernels:
-        if backend == "auto" and _failures:
-            return None  # what failed once would fail again, and slowly
-        from .cpp import Kernel
-
-        try:
-            operator.kernels[key] = Kernel(operator, *key)
-        except BackendError as error:
-            if backend != "auto":
-                raise
-            _failures.append(error)
-            if _failures[0] is error:
-                message = f"torchlemma is running its slower torch code, because {error}"
-                warnings.warn(message, RuntimeWarning, stacklevel=2)
-            return None
-    return operator.kernels[key]  # type: ignore[no-any-return]
 
 
-class Plan(NamedTuple):
-    """A call's formula and settings, the gradients it needs, and its kernel if it has one."""
+class Plan:
+    """How one call runs. With a `weight`, its result is the sum of the values times that."""
 
-    operator: Operator
-    settings: tuple[float, ...]
-    needs: tuple[bool, ...]
-    kernel: Kernel | None
+    __slots__ = ("kernel", "kernel_settings", "needs", "operator", "settings", "weight")
 
-    def forward(self, operands: Sequence[Operand]) -> tuple[Tensor, list[Tensor]]:
+    def __init__(
+        self,
+        operator: Operator,
+        backend: str,
+        operands: Sequence[Operand],
+        settings: tuple[float, ...],
+        needs: tuple[bool, ...],
+        weight: float | None = None,
+    ) -> None:
+        self.operator, self.settings, self.needs, self.weight = operator, settings, needs, weight
+        self.kernel_settings = settings if weight is None else (*settings, weight)
+        self.kernel: Kernel | None = None
+        like = first_tensor(operands)
+        if backend != "torch" and (like.is_cpu or (backend != "auto" and not like.is_meta)):
+            # Scratch rows pay while they stay in cache. Strided rows are worked on many at a time.
+            rows = operator.level == Level.ROW
+            reuse = rows and like.shape[-1] <= (1 << 18 if like.stride(-1) == 1 else 1 << 12)
+            variant = Variant(working_dtype(operands), needs, weight is not None, reuse)
+            self.kernel = operator.kernels.get(variant) or _build(operator, variant, backend)
+
+    def forward(self, operands: Sequence[Operand]) -> tuple[Tensor, Sequence[Tensor]]:
         if self.kernel:
-            return self.kernel.forward(operands, self.settings)
-        return plain.forward(self.operator, operands, self.settings), []
+            return self.kernel.forward(operands, self.kernel_settings)
+        return plain.forward(self.operator, operands, self.settings, self.weight), ()
 
     def backward(
         self, operands: Sequence[Operand], upstream: Tensor, saved: Sequence[Tensor]
     ) -> list[Tensor | None]:
-        if self.kernel:
-            return self.kernel.backward(operands, self.settings, upstream, saved)
-        return plain.backward(self.operator, operands, self.settings, self.needs, upstream)
-
-
-def plan(
-    operator: Operator,
-    backend: str,
-    operands: Sequence[Operand],
-    settings: tuple[float, ...],
-    needs: tuple[bool, ...],
-) -> Plan:
-    return Plan(operator, settings, needs, _kernel(operator, backend, operands, needs))
+        concrete = is_concrete((upstream, *operands))
+        watched = torch.is_grad_enabled() or is_transformed() or not concrete
+        if self.kernel and not watched:
+            return self.kernel.backward(operands, self.kernel_settings, upstream, saved)
+        if self.weight is not None:
+            upstream = (upstream * self.weight).expand(self.operator.value_shape(operands))
+        method = plain.pull_back if watched else plain.backward
+        return method(self.operator, operands, self.settings, self.needs, upstream)
 
 
 def is_transformed() -> bool:
     """Whether torch.func or forward-mode autograd is at work."""
-    return torch._C._are_functorch_transforms_active() or torch.autograd.forward_ad._current_level >= 0
+    return (
+        torch._C._are_functorch_transforms_active() or torch.autograd.forward_ad._current_level >= 0
+    )
 
 
 def is_concrete(operands: Sequence[Operand]) -> bool:
@@ -93,4 +98,15 @@ def is_concrete(operands: Sequence[Operand]) -> bool:
     return True
 
 
-_ORDINARY = (Tensor, torch.nn.Parameter)
+def can_look(x: Tensor) -> bool:
+    """Whether the values of x can be read: not while compiling, under vmap, or without data."""
+    if torch.compiler.is_compiling() or x.is_meta or torch._C._get_tracing_state():
+        return False
+    if torch._C._are_functorch_transforms_active():
+        stack = torch._C._functorch.get_interpreter_stack()
+        if any(level.key() == torch._C._functorch.TransformType.Vmap for level in stack):
+            return False
+    modes = torch._C._TorchDispatchModeKey
+    return not torch._C._len_torch_dispatch_stack() or all(
+        torch._C._get_dispatch_mode(key) is None for key in (modes.FAKE, modes.PROXY)
+    )

@@ -5,20 +5,30 @@ from __future__ import annotations
 import math
 from array import array
 from functools import lru_cache
+from struct import Struct
+from typing import Literal, NamedTuple
 
 import torch
-
-from ..codegen.ir import Level
 
 _NUMBER = 0
 _TYPES = {torch.float16: 1, torch.bfloat16: 2, torch.float32: 3, torch.float64: 4}  # as in tiles.h
 
-#: A tensor's dtype, shape and strides, or None for a number.
-View = tuple[torch.dtype, tuple[int, ...], tuple[int, ...]] | None
+#: A tensor's dtype, shape, strides and the bytes of storage from its start; None for a number.
+View = tuple[torch.dtype, tuple[int, ...], tuple[int, ...], int] | None
+#: An operand has a value for each entry, for each row, or for the call; a stack is several
+#: operands with a value for each row, in one tensor.
+Role = Literal["elements", "rows", "one", "stack"]
+
+
+class Layout(NamedTuple):
+    table: array[int]  # in the form that `Call` in driver.cpp describes
+    address: int
+    operands: int
+    arguments: Struct
 
 
 def _merge(sizes: list[int], strides: list[list[int]]) -> list[tuple[int, list[int]]]:
-    """As few dimensions as cover the same entries: (size, each operand's stride), outermost first."""
+    """As few dimensions as possible, outermost first: (size, each operand's stride)."""
     dims = [(size, [each[d] for each in strides]) for d, size in enumerate(sizes) if size != 1]
     dims.sort(key=lambda dim: -max(dim[1]))
     merged: list[tuple[int, list[int]]] = []
@@ -30,25 +40,36 @@ def _merge(sizes: list[int], strides: list[list[int]]) -> list[tuple[int, list[i
 
 
 @lru_cache(maxsize=1024)
-def describe(levels: tuple[Level, ...], views: tuple[View, ...]) -> tuple[array[int], str] | None:
-    """The driver's layout and the struct format of its arguments; None if there is no work."""
+def describe(roles: tuple[Role, ...], views: tuple[View, ...]) -> Layout | None:
+    """The driver's view of these operands, or None if they have nothing to compute."""
     shape = next(view[1] for view in views if view)
-    has_rows = Level.ROW in levels
-    strides = []
-    for level, view in zip(levels, views, strict=True):
-        expected = shape if level == Level.ELEMENT else shape[:-1]
-        if view and (view[1] != expected or view[0] not in _TYPES or (has_rows and not shape)):
-            raise ValueError(f"expected floats of shape {tuple(expected)}, not {view[:2]}")
-        strides.append([*(view[2] if view else ()), *[0] * len(shape)][: len(shape)])
-    if has_rows:
-        dims = _merge(list(shape[:-1]), strides)
-        length, steps = shape[-1], [each[-1] for each in strides]
-    else:  # entries are independent, so the innermost dimension in memory serves as the row
-        *dims, (length, steps) = _merge(list(shape), strides)
-        dims = dims or [(1, [0] * len(views))]
+    has_rows = "rows" in roles or "stack" in roles
+    shapes = {"elements": shape, "rows": shape[:-1], "stack": shape[:-1], "one": ()}
+    operands = []  # type, argument, offset from it in entries, and strides
+    for k, (role, view) in enumerate(zip(roles, views, strict=True)):
+        if view is None:
+            operands.append((_NUMBER, k, 0, [0] * len(shape)))
+            continue
+        dtype, sizes, steps, room = view
+        last = sum((size - 1) * step for size, step in zip(sizes, steps, strict=True))
+        if all(sizes) and (last + 1) * dtype.itemsize > room:
+            raise RuntimeError(f"a tensor of shape {tuple(sizes)} has lost part of its storage")
+        if role != "stack":
+            sizes, steps = (1, *sizes), (0, *steps)
+        if sizes[1:] != shapes[role] or dtype not in _TYPES or (has_rows and not shape):
+            raise ValueError(f"expected floats of shape {tuple(shapes[role])}, not {view[:2]}")
+        strides = [*steps[1:], *[0] * len(shape)][: len(shape)]
+        operands += [(_TYPES[dtype], k, i * steps[0], strides) for i in range(sizes[0])]
     if not math.prod(shape[:-1] if has_rows else shape):
         return None
-    layout = [len(dims), length, *(size for size, _ in dims)]
-    for k, view in enumerate(views):
-        layout += [_TYPES[view[0]] if view else _NUMBER, steps[k], *(each[k] for _, each in dims)]
-    return array("q", layout), "".join("Q" if view else "d" for view in views)
+    every = [strides for *_, strides in operands]
+    if has_rows:
+        dims, (length, along) = _merge(list(shape[:-1]), every), (shape[-1], [s[-1] for s in every])
+    else:  # entries are independent, so the innermost dimension in memory serves as the row
+        *dims, (length, along) = _merge(list(shape), every)
+        dims = dims or [(1, [0] * len(operands))]
+    table = array("q", [len(dims), length, *(size for size, _ in dims)])
+    for k, (*place, _) in enumerate(operands):
+        table.extend([*place, along[k], *(steps[k] for _, steps in dims)])
+    arguments = Struct("".join("Q" if view else "d" for view in views))
+    return Layout(table, table.buffer_info()[0], len(operands), arguments)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import importlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cache, reduce
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -18,13 +18,22 @@ from ..codegen.trace import parameters, trace
 Operand = Tensor | float
 
 
+class Variant(NamedTuple):
+    """What tells one kernel of a formula from another."""
+
+    dtype: torch.dtype
+    needs: tuple[bool, ...]  # for each operand, whether its gradient is wanted
+    summed: bool = False  # the result is a weighted sum of the values
+    reuse: bool = False  # passes hand element values on in scratch rows
+
+
 @dataclass(frozen=True, eq=False)
 class Operator:
     value: Callable[..., Tensor]
     gradient: Callable[..., tuple[Tensor | None, ...]]
     inputs: tuple[Node, ...]  # the operands, and then the settings
     level: Level  # of the value
-    kernels: dict[Any, Any] = field(default_factory=dict)
+    kernels: dict[Variant, Any] = field(default_factory=dict)
 
     def value_shape(self, operands: Sequence[Operand]) -> torch.Size:
         shape = first_tensor(operands).shape
@@ -43,9 +52,14 @@ def load(name: str) -> Operator:
 
 
 def first_tensor(operands: Sequence[Operand]) -> Tensor:
-    return next(operand for operand in operands if isinstance(operand, Tensor))
+    for operand in operands:
+        if isinstance(operand, Tensor):
+            return operand
+    raise TypeError("at least one operand must be a tensor")
 
 
 def working_dtype(operands: Sequence[Operand]) -> torch.dtype:
-    dtypes = [operand.dtype for operand in operands if isinstance(operand, Tensor)]
-    return reduce(torch.promote_types, dtypes, torch.float32)
+    for operand in operands:
+        if isinstance(operand, Tensor) and operand.dtype == torch.float64:
+            return torch.float64
+    return torch.float32

@@ -91,24 +91,35 @@ def _indices(sizes: Sequence[int], each: int, limit: int) -> Iterator[tuple[Any,
     elif inner <= limit:
         yield from ((slice(i, i + limit // inner),) for i in range(0, sizes[0], limit // inner))
     else:
-        yield from ((i, *rest) for i in range(sizes[0]) for rest in _indices(sizes[1:], each, limit))
+        yield from (
+            (i, *rest) for i in range(sizes[0]) for rest in _indices(sizes[1:], each, limit)
+        )
 
 
 def _chunks(operator: Operator, operands: Sequence[Operand]) -> Iterator[tuple[Any, list[Operand]]]:
     like = first_tensor(operands)
     smallest = _SMALLEST_CHUNK.get(like.device.type, _SMALLEST_ACCELERATOR_CHUNK)
     each = like.shape[-1] if operator.level == Level.ROW else 1
-    for index in _indices(operator.value_shape(operands), each, max(smallest, like.numel() // _PARTS)):
+    for index in _indices(
+        operator.value_shape(operands), each, max(smallest, like.numel() // _PARTS)
+    ):
         yield index, [x[index] if isinstance(x, Tensor) else x for x in operands]
 
 
-def forward(operator: Operator, operands: Sequence[Operand], settings: Sequence[float]) -> Tensor:
-    """The value, a few rows at a time."""
-    shape, dtype = operator.value_shape(operands), working_dtype(operands)
-    value = first_tensor(operands).new_empty(shape, dtype=dtype)
+def forward(
+    operator: Operator, operands: Sequence[Operand], settings: Sequence[float], weight: float | None
+) -> Tensor:
+    """The values, or their weighted sum, a few rows at a time."""
+    parts = (
+        (index, operator.value(*chunk, *settings)) for index, chunk in _chunks(operator, operands)
+    )
     with torch.no_grad():
-        for index, chunk in _chunks(operator, operands):
-            value[index] = operator.value(*chunk, *settings)
+        if weight is not None:
+            return torch.stack([(part * weight).sum() for _, part in parts]).sum()
+        shape, dtype = operator.value_shape(operands), working_dtype(operands)
+        value = first_tensor(operands).new_empty(shape, dtype=dtype)
+        for index, part in parts:
+            value[index] = part
     return value
 
 

@@ -46,7 +46,12 @@ def _processor() -> str:
         with open("/proc/cpuinfo", encoding="utf-8") as lines:
             first = iter(lines.readline, "\n")
             keys = ("model name", "flags", "Features", "CPU part")
-            return "".join(line for line, _ in zip(first, range(99), strict=False) if line.startswith(keys)) or platform.node()
+            return (
+                "".join(
+                    line for line, _ in zip(first, range(99), strict=False) if line.startswith(keys)
+                )
+                or platform.node()
+            )
     except OSError:
         return platform.node()
 
@@ -67,7 +72,9 @@ def _load_cached(folder: Path, key: str) -> ctypes.CDLL | None:
     return None
 
 
-def _compile(command: list[str], attempts: Sequence[Sequence[str]], source: str, target: Path) -> None:
+def _compile(
+    command: list[str], attempts: Sequence[Sequence[str]], source: str, target: Path
+) -> None:
     file = target.with_suffix(".cpp")
     file.write_text(source, "utf-8")
     for options in attempts:

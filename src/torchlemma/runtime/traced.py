@@ -10,15 +10,16 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ..codegen.ir import Level
 from . import plain
 from .cpp import programs
-from .dispatch import plan
-from .operator import Operand, first_tensor, load, working_dtype
+from .dispatch import Plan
+from .operator import Operand, Variant, first_tensor, load, working_dtype
 
 
 @cache
 def _saved_count(name: str, dtype: torch.dtype, needs: tuple[bool, ...]) -> int:
-    return len(programs(load(name), dtype, needs)[0].outputs) - 1
+    return len(programs(load(name), Variant(dtype, needs))[0].outputs) - 1
 
 
 def _empty_outputs(
@@ -26,16 +27,20 @@ def _empty_outputs(
 ) -> tuple[Tensor, Tensor]:
     shape, dtype = load(name).value_shape(operands), working_dtype(operands)
     count = _saved_count(name, dtype, tuple(needs))
-    return operands[0].new_empty(shape, dtype=dtype), operands[0].new_empty((count, *shape), dtype=dtype)
+    return operands[0].new_empty(shape, dtype=dtype), operands[0].new_empty(
+        (count, *shape), dtype=dtype
+    )
 
 
 @torch.library.custom_op("torchlemma::forward", mutates_args=())
 def _forward(
     name: str, backend: str, settings: list[float], operands: list[Tensor], needs: list[bool]
 ) -> tuple[Tensor, Tensor]:
-    value, saved = plan(load(name), backend, operands, tuple(settings), tuple(needs)).forward(operands)
+    value, saved = Plan(load(name), backend, operands, tuple(settings), tuple(needs)).forward(
+        operands
+    )
     if saved:
-        return value.contiguous(), torch.stack(saved)
+        return value.contiguous(), saved[0]
     return value.contiguous(), _empty_outputs(name, backend, settings, operands, needs)[1].zero_()
 
 
@@ -49,12 +54,19 @@ def _backward(
     upstream: Tensor,
     saved: Tensor,
 ) -> list[Tensor]:
-    call = plan(load(name), backend, operands, tuple(settings), tuple(needs))
-    return [g for g in call.backward(operands, upstream, saved.unbind()) if g is not None]
+    call = Plan(load(name), backend, operands, tuple(settings), tuple(needs))
+    statistics = [saved] if call.operator.level == Level.ROW else []
+    with torch.no_grad():
+        return [g for g in call.backward(operands, upstream, statistics) if g is not None]
 
 
 def _empty_gradients(
-    name: str, backend: str, settings: list[float], operands: list[Tensor], needs: list[bool], *_: Tensor
+    name: str,
+    backend: str,
+    settings: list[float],
+    operands: list[Tensor],
+    needs: list[bool],
+    *_: Tensor,
 ) -> list[Tensor]:
     return [torch.empty_like(x) for x, needed in zip(operands, needs, strict=True) if needed]
 
@@ -72,7 +84,9 @@ def _differentiate(ctx: Any, upstream: Tensor, _saved_gradient: Tensor) -> tuple
     if torch.is_grad_enabled() or needs != list(ctx.needs):
         gradients = plain.pull_back(load(ctx.name), operands, ctx.settings, needs, upstream)
     else:
-        found = iter(_backward(ctx.name, ctx.backend, ctx.settings, operands, needs, upstream, saved))
+        found = iter(
+            _backward(ctx.name, ctx.backend, ctx.settings, operands, needs, upstream, saved)
+        )
         gradients = [next(found) if needed else None for needed in needs]
     return None, None, None if ctx.settings else [], gradients, None
 
@@ -93,7 +107,9 @@ def run_traced(
     tensors = [
         x
         if isinstance(x, Tensor)
-        else like.new_full((), x, dtype=dtype).expand(like.shape[: None if node.level.name == "ELEMENT" else -1])
+        else like.new_full((), x, dtype=dtype).expand(
+            like.shape[: None if node.level == Level.ELEMENT else -1]
+        )
         for x, node in zip(operands, inputs, strict=False)
     ]
     return _forward(name, backend, [float(s) for s in settings], tensors, list(needs))[0]  # type: ignore[no-any-return]

@@ -1,0 +1,41 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+READY := $(VENV)/.ready
+# Notebook kernels are started by the name "python", so the environment has to come first.
+export PATH := $(BIN):$(PATH)
+
+.PHONY: book chapters html test lint regenerate-check bench clean
+.NOTPARALLEL:
+
+book: chapters html  ## run the chapters, write generated/, and build the HTML book
+
+chapters: $(READY)
+	$(BIN)/python tools/chapters.py
+
+html: $(READY)  ## build the book from the stored outputs; any warning is an error
+	$(BIN)/jupyter-book build . --all -W --keep-going -n
+	@echo "Open _build/html/index.html"
+
+test: $(READY)  ## the tests, and every notebook against its stored outputs
+	$(BIN)/pytest --nbval --nbval-current-env -n 2 --dist loadscope
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+regenerate-check: $(READY)  ## without generated/, the chapters write the same bytes again
+	$(BIN)/python tools/chapters.py --check
+
+bench: $(READY)  ## measure speed, memory and accuracy into benchmarks/results/
+	$(BIN)/python benchmarks/run.py
+
+clean:
+	rm -rf _build
+
+$(READY): pyproject.toml constraints.txt
+	@echo "Creating the environment in $(VENV); the first time takes a few minutes."
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[dev]"
+	@touch $@

@@ -1,0 +1,106 @@
+"""Speed, memory and start-up time of the divergences."""
+
+import tempfile
+from functools import partial
+
+import peers
+import torch
+from measure import duration, in_new_process, interleaved, peak_bytes, table, training_step
+
+import torchlemma
+
+VOCABULARY = (256, 50257)
+RECIPES = {
+    "KL": ("kl_divergence", peers.kl_divergence),
+    "JS": ("js_divergence", peers.js_divergence),
+    "JS, unsafe recipe": ("js_divergence", peers.js_divergence_from_probabilities),
+    "entropy": ("entropy", peers.entropy),
+}
+
+
+def steps_for(label, shape):
+    """Training steps of the library's function and of its recipe, and a way to make more."""
+    name, recipe = RECIPES[label]
+    generator = torch.Generator().manual_seed(0)
+    teacher = torch.randn(shape, generator=generator).mul_(3)
+    student = torch.randn(shape, generator=generator).add_(teacher).requires_grad_()
+    step = partial(training_step, inputs=[student] if name == "entropy" else [teacher, student])
+    ours = partial(getattr(torchlemma, name), space="logits", reduction="mean")
+    recipe = partial(recipe, reduction="mean")
+    return step(ours), step(recipe), lambda: step(torch.compile(recipe, dynamic=False))
+
+
+def speed():
+    rows = []
+    for label in RECIPES:
+        ours, eager, compile_recipe = steps_for(label, VOCABULARY)
+        torch.compiler.reset()
+        mine, *theirs = interleaved([ours, eager, compile_recipe()], seconds=8)
+        fallback = torchlemma.use_backend("torch")
+        with fallback:
+            plain, eager_again = interleaved([ours, eager])
+        ratios = [*(time / mine for time in theirs), eager_again / plain]
+        rows.append([label, duration(mine), *(f"{ratio:.2f}x" for ratio in ratios)])
+    return table(
+        ["", "time", "against eager", "against compiled", "torch code against eager"], rows
+    )
+
+
+def shapes():
+    rows = []
+    for shape in [(1, 10**7), (10**6, 10), (32, 32)]:
+        times = [interleaved(list(steps_for(label, shape)[:2])) for label in ("KL", "JS")]
+        cells = [f"{duration(mine)}, {eager / mine:.2f}x" for mine, eager in times]
+        rows.append([f"{shape[0]:,} rows of {shape[1]:,}", *cells])
+    cells = []
+    for label in ("KL", "JS"):
+        few, many = interleaved(
+            [steps_for(label, (count, VOCABULARY[1]))[0] for count in (256, 2560)]
+        )
+        cells.append(f"{many / few:.1f} times as long")
+    return table(["", "KL", "JS"], [*rows, ["2,560 rows of 50,257, against 256", *cells]])
+
+
+def peak_in_tensors(label, which, backend):
+    with torchlemma.use_backend(backend):
+        steps_for(label, (2, VOCABULARY[1]))[which]()  # loads the code and starts the threads
+        return peak_bytes(steps_for(label, VOCABULARY)[which]) / (4 * VOCABULARY[0] * VOCABULARY[1])
+
+
+def memory():
+    rows = []
+    for label in ("KL", "JS", "entropy"):
+        runs = [(label, 0, "cpp"), (label, 0, "torch"), (label, 1, "auto")]
+        peaks = [
+            in_new_process(f"import divergences; print(divergences.peak_in_tensors{run})")
+            for run in runs
+        ]
+        rows.append([label, *(f"{peak:.2f}" for peak in peaks)])
+    return table(["", "kernel", "torch code", "eager recipe"], rows)
+
+
+def start_up():
+    # Torch's own first backward pass loads modules, whatever the function; that is not counted.
+    timed = """
+        import time, torch
+        torch.ones(1, requires_grad=True).sum().backward()
+        {before}
+        start = time.perf_counter()
+        {timed}
+        print(time.perf_counter() - start)
+    """
+    rows = [
+        [
+            "`import torchlemma`, after torch",
+            duration(in_new_process(timed.format(before="", timed="import torchlemma"))),
+        ]
+    ]
+    for label in ("KL", "JS"):
+        before = f"import divergences; step = divergences.steps_for({label!r}, {VOCABULARY})[0]"
+        with tempfile.TemporaryDirectory() as empty:
+            for when in ("with an empty cache", "in a later process"):
+                seconds = in_new_process(
+                    timed.format(before=before, timed="step()"), TORCHLEMMA_CACHE_DIR=empty
+                )
+                rows.append([f"first {label}, {when}", duration(seconds)])
+    return table(["", "time"], rows)

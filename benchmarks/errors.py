@@ -1,0 +1,109 @@
+"""Measured errors, against the mpmath definitions that the tests use."""
+
+from functools import partial
+
+import peers
+import textbook
+import torch
+from helpers import DTYPES, expected, measured_errors, with_gradients
+from measure import table
+from mpmath import mp
+from operators import OPERATORS
+
+import torchlemma
+from torchlemma.accuracy import nearby_rows
+
+EPS = torch.finfo(torch.float32).eps
+
+
+def shown(error):
+    return (
+        "NaN or inf"
+        if error == float("inf")
+        else f"{error:.1f}"
+        if error < 1000
+        else f"{error:.0e}"
+    )
+
+
+def worst():
+    rows = []
+    for op in OPERATORS:
+        cells, peer = [], getattr(peers, op.name.removesuffix("-logits"), None)
+        for dtype in DTYPES:
+            inputs = op.hard(dtype)
+            lines, errors = expected(op.exact, inputs, op.slack), []
+            for backend in ("cpp", "torch"):
+                with torchlemma.use_backend(backend):
+                    errors += measured_errors(op.function, inputs, lines)
+            cells.append(
+                f"{shown(max(e[0] for e in errors))} / {shown(max(max(e[1:]) for e in errors))}"
+            )
+            if dtype == torch.float32:
+                theirs = shown(max(map(max, measured_errors(peer, inputs, lines)))) if peer else ""
+        rows.append([op.label, *cells, theirs])
+    return table(["", "float32", "float64", "usual recipe, float32"], rows)
+
+
+def _long_row(name, space, classes, length, which):
+    """The error of one gradient on a long row: the first two classes once, then the others in turn."""
+    index = torch.arange(length) % (len(classes[0]) - 2) + 2
+    index[:2] = torch.arange(2)
+    rows = torch.tensor(classes)
+    with mp.workprec(300):
+        exact = getattr(textbook, name)(
+            *rows.tolist(), space=space, counts=index.bincount().tolist()
+        )
+    exact = torch.tensor([float(g) for g in exact[1][which]], dtype=torch.float64)[index]
+    found = with_gradients(partial(getattr(torchlemma, name), space=space), *rows[:, index])[
+        1 + which
+    ]
+    return ((found - exact).norm() / exact.norm()).item() / EPS
+
+
+def limits():
+    rows = []
+    for distance in (1.0, 1e-2, 1e-4):
+        x, y = nearby_rows(torch.full((50,), distance))
+        mixed = partial(torchlemma.kl_divergence, space=("probs", "logits"))
+        inputs = [x.softmax(-1), y]
+        lines = expected(partial(textbook.kl_divergence, space=("probs", "logits")), inputs)
+        mixed_error = max(map(max, measured_errors(mixed, inputs, lines)))
+        heat = with_gradients(
+            lambda t, x=x, y=y: torchlemma.kl_divergence(x, y, space="logits", temperature=t),
+            torch.ones(len(x)),
+        )[1]
+        with mp.workdps(60):
+            exact = [
+                mp.diff(
+                    lambda t, a=a, b=b: textbook.kl_divergence(a, b, space="logits", temperature=t)[
+                        0
+                    ],
+                    1,
+                )
+                for a, b in zip(x.tolist(), y.tolist(), strict=True)
+            ]
+        heat_error = (
+            max(float(abs(a / b - 1)) for a, b in zip(heat.tolist(), exact, strict=True)) / EPS
+        )
+        rows.append([f"{distance:g}", shown(mixed_error), shown(heat_error)])
+    first = table(
+        ["distance between the rows", "KL of probabilities and logits", "KL's derivative in T"],
+        rows,
+    )
+
+    rows = []
+    for length in (10**3, 10**5, 10**7):
+        rare = 0.5 / length
+        swapped = [[0.31, 0.19, rare, rare], [0.19, 0.31, rare, rare]]
+        flat = [[0.01, -100, 0, 0], [-1.3, float(mp.log(length)), 0, 1e-6]]
+        errors = [
+            _long_row("kl_divergence", "probs", swapped, length, 1),
+            _long_row("js_divergence", "logits", flat, length, 0),
+        ]
+        rows.append([f"{length:,}", *map(shown, errors)])
+    return (
+        first
+        + "\n"
+        + table(["classes", "KL's gradient in probabilities", "JS's gradient on a flat row"], rows)
+    )

@@ -1,0 +1,81 @@
+"""Clocks, a memory gauge and tables."""
+
+import os
+import platform
+import re
+import statistics
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+import torch
+
+HERE = Path(__file__).resolve().parent
+
+
+def training_step(function, inputs):
+    """A callable that runs forward and backward, and drops the gradients as an optimiser would."""
+
+    def step():
+        function(*inputs).backward()
+        for x in inputs:
+            x.grad = None
+
+    return step
+
+
+def interleaved(steps, seconds=3.0):
+    """The median time of each step, run in turn so that all meet the same disturbances."""
+    for step in steps * 2:
+        step()
+    times, stop = [[] for _ in steps], time.perf_counter() + seconds
+    while len(times[0]) < 9 or time.perf_counter() < stop:
+        for step, record in zip(steps, times, strict=True):
+            start = time.perf_counter()
+            step()
+            record.append(time.perf_counter() - start)
+    return [statistics.median(record) for record in times]
+
+
+def in_new_process(code, **environment):
+    """The number that the code prints."""
+    command = [sys.executable, "-c", textwrap.dedent(code)]
+    options = {"cwd": HERE, "env": {**os.environ, **environment}, "check": True}
+    return float(subprocess.run(command, stdout=subprocess.PIPE, **options).stdout)
+
+
+def peak_bytes(step):
+    """How far the resident memory of this process rises during the step. Linux only."""
+
+    def status(field):
+        return 1024 * int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+
+    Path("/proc/self/clear_refs").write_text("5")  # resets the high-water mark
+    before = status("VmRSS")
+    step()
+    return status("VmHWM") - before
+
+
+def duration(seconds):
+    for unit, size in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)):
+        if seconds >= size or unit == "µs":
+            return f"{float(f'{seconds / size:.3g}'):g} {unit}"
+
+
+def table(header, rows):
+    lines = [header, [":--", *["--:"] * (len(header) - 1)], *rows]
+    return "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
+
+
+def machine():
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    compiler = subprocess.run(
+        [*os.environ.get("CXX", "c++").split(), "--version"], stdout=subprocess.PIPE, text=True
+    )
+    return (
+        f"{model[1] if model else platform.machine()} with {torch.backends.cpu.get_cpu_capability()}, "
+        f"{torch.get_num_threads()} threads; Python {platform.python_version()}, "
+        f"PyTorch {torch.__version__}, {compiler.stdout.splitlines()[0]}.\n"
+    )

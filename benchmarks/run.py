@@ -1,0 +1,42 @@
+"""Measure on an idle machine: python benchmarks/run.py [table ...]
+
+Each table is printed, and written to results/, from where the book's pages include it.
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+sys.path.append(str(HERE.parent / "tests"))  # the table of operators, and the mpmath definitions
+
+
+def main():
+    import divergences
+    import errors
+    import measure
+
+    tables = {
+        "machine": measure.machine,
+        "speed": divergences.speed,
+        "shapes": divergences.shapes,
+        "memory": divergences.memory,
+        "start-up": divergences.start_up,
+        "errors": errors.worst,
+        "limits": errors.limits,
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs="*", help=f"any of {', '.join(tables)}; by default all")
+    names = parser.parse_args().tables or list(tables)
+    if unknown := set(names) - set(tables):
+        parser.error(f"there is no table called {', '.join(sorted(unknown))}")
+    (HERE / "results").mkdir(exist_ok=True)
+    for name in names:
+        print(f"{name}:", flush=True)
+        text = tables[name]()
+        (HERE / "results" / f"{name}.md").write_text(text, "utf-8")
+        print(text, flush=True)
+
+
+if __name__ == "__main__":
+    main()
