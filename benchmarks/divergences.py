@@ -51,14 +51,14 @@ def shapes():
     for shape in [(1, 10**7), (10**6, 10), (32, 32)]:
         times = [interleaved(list(steps_for(label, shape)[:2])) for label in ("KL", "JS")]
         cells = [f"{duration(mine)}, {eager / mine:.2f}x" for mine, eager in times]
-        rows.append([f"{shape[0]:,} rows of {shape[1]:,}", *cells])
+        rows.append([f"{shape[0]:,} by {shape[1]:,}", *cells])
     cells = []
     for label in ("KL", "JS"):
         few, many = interleaved(
             [steps_for(label, (count, VOCABULARY[1]))[0] for count in (256, 2560)]
         )
         cells.append(f"{many / few:.1f} times as long")
-    return table(["", "KL", "JS"], [*rows, ["2,560 rows of 50,257, against 256", *cells]])
+    return table(["", "KL", "JS"], [*rows, ["2,560 by 50,257, against 256", *cells]])
 
 
 def peak_in_tensors(label, which, backend):

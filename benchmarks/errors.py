@@ -37,7 +37,9 @@ def worst():
                 with torchlemma.use_backend(backend):
                     errors += measured_errors(op.function, inputs, lines)
             cells.append(
-                f"{shown(max(e[0] for e in errors))} / {shown(max(max(e[1:]) for e in errors))}"
+                " / ".join(
+                    shown(max(max(e[k]) for e in errors)) for k in (slice(1), slice(1, None))
+                )
             )
             if dtype == torch.float32:
                 theirs = shown(max(map(max, measured_errors(peer, inputs, lines)))) if peer else ""

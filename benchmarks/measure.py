@@ -75,7 +75,8 @@ def machine():
         [*os.environ.get("CXX", "c++").split(), "--version"], stdout=subprocess.PIPE, text=True
     )
     return (
-        f"{model[1] if model else platform.machine()} with {torch.backends.cpu.get_cpu_capability()}, "
+        f"{model[1] if model else platform.machine()} with "
+        f"{torch.backends.cpu.get_cpu_capability()}, "
         f"{torch.get_num_threads()} threads; Python {platform.python_version()}, "
         f"PyTorch {torch.__version__}, {compiler.stdout.splitlines()[0]}.\n"
     )

@@ -45,6 +45,7 @@ def exact(
     if unknown := set(options) - {x.name for x in fixed}:
         raise TypeError(f"{formula.name} has no option {sorted(unknown)}")
     point: list[tuple[Name, Any]] = [*zip(varied, map(tuple, rows), strict=True)]
-    point += [(x, options[x.name] if x.name in options else x.default) for x in fixed]
+    values = {**{x.name: x.default for x in fixed}, **options}
+    point += [(x, values[x.name]) for x in fixed]
     expressions = (formula.definition, *(differentiate(formula.definition, x) for x in varied))
     return _evaluate(expressions, tuple(point), working_bits(dtype))

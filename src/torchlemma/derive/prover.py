@@ -105,7 +105,7 @@ def _solved(expr: Expr, condition: Any) -> Expr:
 
 
 def _by_sign(expr: Expr) -> Iterator[Expr]:
-    """Split on the sign of a linear condition by a change of variable, which settles its kin too."""
+    """Split on the sign of a linear condition by a change of variable, which settles its kin."""
     in_sums = {name for total in expr.atoms(RowSum) for name in names_in(total)}
     for condition in _conditions(expr):
         if not isinstance(condition, Relational) or condition.has(Where):

@@ -31,7 +31,7 @@ def operands(elements: Sequence[Any], per_row: Sequence[Any] = ()) -> list[Tenso
             return value.to(dtype)
         return torch.full((), value, dtype=dtype, device=tensors[0].device)
 
-    rows = torch.broadcast_tensors(*map(convert, elements))  # type: ignore[no-untyped-call]
+    rows = torch.broadcast_tensors(*map(convert, elements))
     return [*rows, *(convert(value).unsqueeze(-1) for value in per_row)]
 
 

@@ -1,0 +1,19 @@
+format: jb-book
+root: book/index
+parts:
+  - caption: Derivations
+    chapters:
+      - file: notebooks/softplus
+      - file: notebooks/kl
+      - file: notebooks/js
+  - caption: The library
+    chapters:
+      - file: book/guide
+      - file: book/api
+      - file: book/accuracy
+      - file: book/speed
+      - file: book/contributing
+  - caption: Appendices
+    chapters:
+      - file: notebooks/softmax
+      - file: notebooks/elementary
