@@ -31,6 +31,6 @@ sphinx:
       use_download_button: true
     myst_heading_anchors: 2
     nb_render_markdown_format: myst  # steps are Markdown outputs with mathematics in them
-    nb_code_prompt_show: Show the {type}
-    nb_code_prompt_hide: Hide the {type}
+    nb_code_prompt_show: Show the code
+    nb_code_prompt_hide: Hide the code
     nitpick_ignore: [["py:exc", RuntimeError], ["py:exc", ValueError]]

@@ -48,7 +48,7 @@ def worst():
 
 
 def _long_row(name, space, classes, length, which):
-    """The error of one gradient on a long row: the first two classes once, then the others in turn."""
+    """One gradient's error on a long row: the first two classes once, then the others in turn."""
     index = torch.arange(length) % (len(classes[0]) - 2) + 2
     index[:2] = torch.arange(2)
     rows = torch.tensor(classes)

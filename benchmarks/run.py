@@ -14,6 +14,7 @@ sys.path.append(str(HERE.parent / "tests"))  # the table of operators, and the m
 def main():
     import divergences
     import errors
+    import losses
     import measure
 
     tables = {
@@ -22,6 +23,7 @@ def main():
         "shapes": divergences.shapes,
         "memory": divergences.memory,
         "start-up": divergences.start_up,
+        "losses": losses.speed,
         "errors": errors.worst,
         "limits": errors.limits,
     }

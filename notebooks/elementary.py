@@ -9,7 +9,7 @@
 # All four follow one plan. Split off a power of two, which floating point handles exactly; what
 # is left lies in a short interval, where a polynomial is as good as the function.
 
-# %%
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
 import torch
 from mpmath import mp
 from sympy import Rational, exp, log, nan, oo, sqrt
@@ -34,6 +34,7 @@ from torchlemma.derive import (
     show,
 )
 
+# %%
 t = elements("t")
 
 # %% [markdown]
@@ -172,8 +173,13 @@ def measure(module, name, points):
 
 for name, edge in {"exp": -oo, "expm1": -oo, "log": 0, "log1p": -1}.items():
     for dtype in (torch.float32, torch.float64):
-        points = torch.cat([magnitudes(dtype, 2000), torch.linspace(-2, 2, 1000, dtype=dtype)])
-        assert measure(elementary, name, points[points > float(edge)].to(device())).max() < 2
+        points = torch.cat(
+            [magnitudes(dtype, 2000), torch.linspace(-2, 2, 1000, dtype=dtype)]
+        )
+        assert (
+            measure(elementary, name, points[points > float(edge)].to(device())).max()
+            < 2
+        )
     print(f"{name}: within 2 eps, in float32 and float64")
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Errors of the polynomial expm1 and log1p in float32, and of torch's own. All lie under two eps."}}

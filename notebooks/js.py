@@ -14,7 +14,10 @@ import torchlemma
 
 def usual_js(log_p, log_q):
     log_m = ((log_p.exp() + log_q.exp()) / 2).log()
-    halves = [F.kl_div(log_m, each, log_target=True, reduction="none") for each in (log_p, log_q)]
+    halves = [
+        F.kl_div(log_m, each, log_target=True, reduction="none")
+        for each in (log_p, log_q)
+    ]
     return (halves[0].sum(-1) + halves[1].sum(-1)) / 2
 
 
@@ -29,7 +32,7 @@ print(f"PyTorch {torch.__version__}:", usual_js(yesterday.log(), today.log()).sq
 # on tails; the class then follows the mixture $m$. The divergence is what the class tells you
 # about the coin. The plain version has $w = \tfrac12$, and the distance is its square root.
 
-# %%
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
 from functools import partial
 from itertools import product
 
@@ -59,6 +62,7 @@ from torchlemma.derive import (
     let,
     limit,
     machine,
+    notation,
     per_row,
     recall,
     series,
@@ -66,6 +70,14 @@ from torchlemma.derive import (
     show,
 )
 
+notation(root_p=r"\sqrt{p_#}", root_q=r"\sqrt{q_#}", complement=r"\bar w")
+notation(
+    other=r"\bar\omega_#", log_mu=r"\log\mu_#", q_leads="q_# > p_#", lift=r"\Lambda"
+)
+notation(per_other=r"\bar\omega_#^{-1}", per_omega=r"\omega_#^{-1}")
+notation(lift_squared=r"\Lambda^2", ratio0=r"\sqrt{\rho_0}")
+
+# %%
 T = per_row("temperature", tex="T", default=1.0, positive=True)
 w = setting("mixture", tex="w", default=0.5, domain=(0, 1))
 HALF = Rational(1, 2)
@@ -103,8 +115,8 @@ identity(JS, js(q, p, 1 - w))
 # ## Between 0 and one bit
 #
 # The lower bound comes as it did {doc}`for KL <kl>`. Add terms that sum to zero, until each is a
-# function that is never negative. This time it is $g(z) = z - \log(1 + z)$, where $1 + z$ is the
-# mixture over one of its parts, or $e^\ell$.
+# function that is never negative. This time it is $g(\ell)$, where $\ell$ is the log-ratio of
+# the mixture to one of its parts.
 
 # %%
 ell = per_row("l", tex=r"\ell")
@@ -183,7 +195,8 @@ mixed = [weight * rows[0] + (1 - weight) * rows[1] for weight in weights]
 plain = torch.stack(
     [
         torch.dot(
-            torch.stack([weight, 1 - weight]), torchlemma.kl_divergence(rows, mix, space="probs")
+            torch.stack([weight, 1 - weight]),
+            torchlemma.kl_divergence(rows, mix, space="probs"),
         )
         for weight, mix in zip(weights, mixed, strict=True)
     ]
@@ -211,7 +224,9 @@ def mean_kl(pairs):
 print(f"right:                     {usual_js(log_p, log_q):.6f}")
 print(f"log of a log-softmax:      {usual_js(log_p.log(), log_q.log()):.6f}")
 print(f"kl_div the wrong way:      {mean_kl([(log_p, log_m), (log_q, log_m)]):.6f}")
-print(f"averaged logits, any rows: {mean_kl([(averaged, log_p), (averaged, log_q)]):.6f}")
+print(
+    f"averaged logits:           {mean_kl([(averaged, log_p), (averaged, log_q)]):.6f}"
+)
 
 # %% [markdown]
 # The first takes the logarithm of numbers that are logarithms already, and negative. The second
@@ -223,7 +238,9 @@ print(f"averaged logits, any rows: {mean_kl([(averaged, log_p), (averaged, log_q
 lopsided = torch.tensor([[10.0, 0.0], [0.0, 30.0]], dtype=torch.float64)
 averaged = lopsided.mean(0).log_softmax(-1)
 print(f"right:           {usual_js(*lopsided.log_softmax(-1)):.6f}")
-print(f"averaged logits: {mean_kl([(averaged, row) for row in lopsided.log_softmax(-1)]):.6f}")
+print(
+    f"averaged logits: {mean_kl([(averaged, row) for row in lopsided.log_softmax(-1)]):.6f}"
+)
 
 # %% [markdown]
 # The fourth way opened this chapter, and is no slip at all. The divergence of two close rows is
@@ -245,12 +262,17 @@ print(f"distance {patched.item()}, gradient {leaf.grad[0].tolist()}")
 # The proof of the lower bound has already written JS as a sum in which nothing cancels. To
 # compute a term, call the larger of $p_i$ and $q_i$ the *leader*, with weight $\omega$, and
 # measure everything in units of it. The other one is then $\rho = e^{-|r|}$, at most 1, and the
-# mixture is $\mu$. Nothing can overflow, and a class that one row rules out is just $\rho = 0$.
+# mixture is $\mu$; `depth` is $-|r|$. Nothing can overflow, and a class that one row rules out is just $\rho = 0$.
+#
+# This piece will be a lemma of its own. A `given` is a parameter whose meaning is checked at each
+# use, and a `machine` constant depends on the dtype.
 
 # %%
 root_p, root_q = elements("root_p", positive=True), elements("root_q", positive=True)
 r = given("r", log(root_p**2 / root_q**2))
-reach = machine("reach", 256, 2048, ideally=oo)  # an infinite log-ratio is as good as this
+reach = machine(
+    "reach", 256, 2048, ideally=oo
+)  # an infinite log-ratio is as good as this
 v = let("complement", 1 - w)
 
 q_leads = let("q_leads", r < 0)
@@ -260,11 +282,11 @@ rho, lack = let("rho", exp(depth)), let("lack", expm1(depth))
 root = let("root", Where(q_leads, root_q, root_p))
 omega, other = let("omega", Where(q_leads, v, w)), let("other", Where(q_leads, w, v))
 mu = let("mu", fma(other, rho, omega))
-show(rho, lack, omega, other, mu)
+show(v, rho, lack, omega, other, mu)
 
 # %% [markdown]
-# The leader and the other each contribute a $z - \log(1 + z)$, which is a series where $z$ is
-# small. We compute the *rescaled* term, so that a tiny weight cannot make it underflow.
+# The leader and the other each contribute a $g(\ell)$. With $1 + z = e^\ell$ that is
+# $z - \log(1 + z)$, a series where $z$ is small. We compute the *rescaled* term, so that a tiny weight cannot make it underflow.
 
 # %%
 z = per_row("z")
@@ -272,14 +294,18 @@ S = series("S", z - log(1 + z), z, ("-0.375", "0.375"), order=2, within=4)
 
 log_mu, square = let("log_mu", log(mu)), let("square", hold(root * lack) ** 2)
 near, S1 = S.near(let("z", other * lack), name="near_first")
-far = root**2 * hold(lack - log_mu * Where(q_leads, 1 / w, 1 / v))
+far = root**2 * hold(lack - log_mu * let("per_other", Where(q_leads, 1 / w, 1 / v)))
 first = let("first", Where(near, other * square * S1, far))
 
 near, S2 = S.near(-omega * lack, over=rho, name="near_second")
-far = root**2 * hold(fma(rho * Where(q_leads, 1 / v, 1 / w), depth - log_mu, -lack))
+far = root**2 * hold(
+    fma(rho * let("per_omega", Where(q_leads, 1 / v, 1 / w)), depth - log_mu, -lack)
+)
 second = let("second", Where(near, hold(omega / rho) * square * S2, far))
 
-total = let("term", first + second, means=share(root_p**2, root_q**2, w)[1] / (w * (1 - w)))
+total = let(
+    "term", first + second, means=share(root_p**2, root_q**2, w)[1] / (w * (1 - w))
+)
 about = "One class's part of the Jensen-Shannon divergence, over w (1 - w)."
 term = Lemma("js.js_term", about, [root_p, root_q, r, w], total)
 show(S, first, second, total)
@@ -303,9 +329,11 @@ derivative(JS, x).step(w * p * (log(p / m) - RowSum(p * log(p / m))) / T)
 # huge the logarithm is taken from $r$. A class too faint to have a gradient gets 0.
 
 # %%
-ratio0 = per_row("ratio0", tex=r"\mathrm{ratio}_0", positive=True)
+ratio0 = per_row("ratio0", positive=True)
 away = given("away", log(ratio0**2 * root_p**2 / root_q**2))
-v = given("complement", 1 - w)  # passed in: with the rows swapped, 1 - (1 - w) would lose a tiny w
+v = given(
+    "complement", 1 - w
+)  # passed in: with the rows swapped, 1 - (1 - w) would lose a tiny w
 cap = machine("cap", 2**54, 2**502, ideally=oo)
 faint = machine("faint", Rational(1, 2**70), Rational(1, 2**518), ideally=0)
 
@@ -315,8 +343,12 @@ A, B = let("A", fma(v, rho, w)), let("B", fma(v, ratio0**2, w))
 change = let("change", v * recall("softmax.gap")(ratio0, away, ratio), means=A - B)
 huge, rising = let("huge", 5 * B < A), let("rising", change > 0)
 above = let("above", Where(huge, w, Where(rising, change, -change)))
-size = let("size", log1p(above / let("below", Where(huge, v * rho, Where(rising, B, A)))))
-signed = let("signed", Where(huge, hold(r + log(B / v)) - size, Where(rising, -size, size)))
+size = let(
+    "size", log1p(above / let("below", Where(huge, v * rho, Where(rising, B, A))))
+)
+signed = let(
+    "signed", Where(huge, hold(r + log(B / v)) - size, Where(rising, -size, size))
+)
 result = let("psi", Where(root_p < faint, 0, signed), means=log(B / A))
 about = "log(p / m), less its value where q / p is the square of ratio0."
 psi = Lemma("js.js_slope", about, [root_p, root_q, r, ratio0, away, w, v], result)
@@ -331,14 +363,15 @@ show(A, B, change, size, signed, result)
 # clamp can only ever remove rounding. Without `rescale`, a weight of exactly 0 or 1 makes the
 # whole thing 0.
 
-# %%
+# %% tags=["hide-input"]
 base = setting("base", tex="b", default=float(E), domain=(1, oo))
 rescale, distance = (
-    setting(name, default=False, integer=True, nonnegative=True) for name in ("rescale", "distance")
+    setting(name, default=False, integer=True, nonnegative=True)
+    for name in ("rescale", "distance")
 )
 rescaled, rooted = ~equal(rescale, 0), ~equal(distance, 0)
 lift = machine("lift", 2**54, 2**502)
-lift.tex = r"\Lambda"
+lift2 = let("lift_squared", lift**2)
 rate = let("rate", 8 / T)
 inner_w = let("w", Where(equal(w * (1 - w), 0), HALF, w), means=w)
 factor = define("c", Where(rescaled, 1, w * (1 - w)) / log(base))
@@ -349,28 +382,38 @@ class Pair:
 
     def __init__(self, *spaces):
         self.spaces, self.suffix = spaces, "_".join(spaces)
-        (x, p), (y, q) = distribution("p", "x", spaces[0]), distribution("q", "y", spaces[1])
+        (x, p), (y, q) = (
+            distribution("p", "x", spaces[0]),
+            distribution("q", "y", spaces[1]),
+        )
         found = recall(f"softmax.compare_{self.suffix}").let(
             "peak_x peak_y root_p root_q shift Delta r", x, y, T
         )
         self.rows, self.peaks, self.shift = (x, y), found[:2], found[4]
-        self.roots = let("root_p", found[2], means=sqrt(p)), let("root_q", found[3], means=sqrt(q))
+        self.roots = (
+            let("root_p", found[2], means=sqrt(p)),
+            let("root_q", found[3], means=sqrt(q)),
+        )
         self.lifted = [
-            let(f"lifted_{n}", lift * root) for n, root in zip("pq", self.roots, strict=True)
+            let(f"lifted_{n}", lift * root)
+            for n, root in zip("pq", self.roots, strict=True)
         ]
         self.r = let("r", found[6], means=log(p / q))
 
         R = define("R", js(p, q, w) / (w * (1 - w)))
         self.definition = Where(rooted, sqrt(factor * R), factor * R)
-        self.total = let("total", RowSum(term(*self.lifted, self.r, inner_w)), means=lift**2 * R)
+        self.total = let(
+            "total", RowSum(term(*self.lifted, self.r, inner_w)), means=lift**2 * R
+        )
         coin = -inner_w * log(inner_w) - (1 - inner_w) * log1p(-inner_w)
-        times = lift**2 * hold(factor / hold(inner_w * (1 - inner_w)))
-        bounded = upper_bound(p, q, w * (1 - w) * R, w, coin).enforce(factor * self.total, times)
+        times = lift2 * hold(factor / hold(inner_w * (1 - inner_w)))
+        bound = upper_bound(p, q, w * (1 - w) * R, w, coin)
+        bounded = bound.enforce(let("unbounded", factor * self.total), times)
         self.bounded = let("bounded", bounded, means=lift**2 * factor * R)
         root = Where(equal(self.bounded, 0), 0, sqrt(self.bounded) / lift)
         self.root = let("root", root, means=sqrt(factor * R))
         self.value = Derivation(self.definition, "f").step(
-            Where(rooted, self.root, self.bounded / lift**2)
+            Where(rooted, self.root, self.bounded / lift2)
         )
 
 
@@ -380,13 +423,16 @@ show(factor, pairs[0].total, pairs[0].root, pairs[0].value)
 # %% [markdown]
 # It remains to choose the reference ratio. It should be near the mean, so that little is left to
 # cancel. When the rows are close that is $\rho_0 = 1$. Otherwise it is the ratio at the row's own
-# peak, which makes $\psi$ exactly 0 for the class that matters most. Both are guesses, and the
-# proof is indifferent to them.
+# peak, which makes $\psi$ exactly 0 for the class that matters most. The rows are `close` if the
+# divergence is small beside that peak's log-ratio. The choice is made through an `anchor` in the
+# other row and the part of the normalising `shift` that is `kept`. Both are guesses, and the proof
+# is indifferent to them.
 #
 # At equal rows the distance has a kink, like $|x|$ at 0. There every $\psi$ is 0, and a floor
-# under the divisor makes the gradient 0 as well.
+# under the divisor makes the gradient 0 as well. The floor is a few hundred times `tiny`; at a
+# distance below it, the gradient comes out too small.
 
-# %%
+# %% tags=["hide-input"]
 floor = machine("floor", Rational(1, 2**118), Rational(1, 2**1011), ideally=-oo)
 root_weight = recall("softmax.root_weight")
 
@@ -397,10 +443,12 @@ def deviation(s, own):
     offset = recall(f"softmax.offset_{s.spaces[far]}")
     signs, shift = s.rows[far].assumptions0, sign * s.shift
     at_peak = guess(
-        f"match_{name}", RowMax(Where(equal(s.rows[own], s.peaks[own]), s.rows[far], -oo)), **signs
+        f"match_{name}",
+        RowMax(Where(equal(s.rows[own], s.peaks[own]), s.rows[far], -oo)),
+        **signs,
     )
     peak_ratio = rate * (shift - offset.let("fall lo", at_peak, s.peaks[far])[0])
-    spread = let("spread", 4 * s.total / lift**2)
+    spread = let("spread", 4 * s.total / lift2)
     close = let(f"close_{name}", (spread < abs(peak_ratio)) & (spread < 1))
     anchor = guess(f"anchor_{name}", Where(close, s.peaks[far], at_peak), **signs)
     kept = guess(f"kept_{name}", Where(close, shift, 0))
@@ -410,20 +458,36 @@ def deviation(s, own):
     anchors = (s.peaks[0], anchor) if own == 0 else (anchor, s.peaks[1])
     away = let(
         f"away_{name}",
-        sign * rate * recall(f"softmax.difference_{s.suffix}")(*s.rows, *anchors, sign * kept),
+        sign
+        * rate
+        * recall(f"softmax.difference_{s.suffix}")(*s.rows, *anchors, sign * kept),
     )
     weights = (inner_w, 1 - inner_w)
-    found = psi(s.lifted[own], s.lifted[far], sign * s.r, ratio0, away, weights[own], weights[far])
+    found = psi(
+        s.lifted[own],
+        s.lifted[far],
+        sign * s.r,
+        ratio0,
+        away,
+        weights[own],
+        weights[far],
+    )
 
-    chain = Where(rooted, 1 / (2 * let("divisor", Where(s.root < floor, floor, s.root))), 1)
+    chain = Where(
+        rooted, 1 / (2 * let("divisor", Where(s.root < floor, floor, s.root))), 1
+    )
     raised = let(f"psi_{name}", hold(factor / weights[far] * chain) * found)
     mean = let(f"mean_{name}", RowSum(hold(s.roots[own] * raised) * s.roots[own]))
-    return let(f"deviation_{name}", raised - mean)
+    centred = let(f"deviation_{name}", raised - mean)
+    s.lines += [close, anchor, ratio0, mean, centred]
+    return centred
 
 
 def formula(s):
-    gradients, heat = {}, 0
-    for own, (row, space, root) in enumerate(zip(s.rows, s.spaces, s.roots, strict=True)):
+    gradients, heat, s.lines = {}, 0, []
+    for own, (row, space, root) in enumerate(
+        zip(s.rows, s.spaces, s.roots, strict=True)
+    ):
         centred = deviation(s, own)
         L = let(f"lever_{row}", recall(f"softmax.lever_{space}")(root, row))
         gradients[row] = derivative(s.definition, row).step(
@@ -431,15 +495,21 @@ def formula(s):
         )
         u, _ = recall(f"softmax.offset_{space}").let(f"u_{row} lo", row, s.peaks[own])
         heat += hold(root * centred) * hold(root * Where(equal(root, 0), 0, u))
-    gradients[T] = derivative(s.definition, T).step(-rate * RowSum(heat) / T)
+    gradients[T] = derivative(s.definition, T).step(
+        -rate * let("heat", RowSum(heat)) / T
+    )
     about = f"The JS divergence or distance, for {s.spaces[0]} x and {s.spaces[1]} y."
     return Formula(
-        f"js_{s.suffix}", about, [*s.rows, T, w, rescale, distance, base], s.value, gradients
+        f"js_{s.suffix}",
+        about,
+        [*s.rows, T, w, rescale, distance, base],
+        s.value,
+        gradients,
     )
 
 
 formulas = {s.spaces: formula(s) for s in pairs}
-show(*formulas["logits", "logits"].gradients.values())
+show(*pairs[0].lines[:5], formulas["logits", "logits"].gradients[pairs[0].rows[0]])
 
 # %% [markdown]
 # ## The code
@@ -460,12 +530,20 @@ print(torchlemma.js_distance(yesterday, today, space="probs"))
 
 # %%
 for space in ("logits", "probs"):
-    rows, definition = partial(accuracy.hard_pairs, space=space, length=4), formulas[space, space]
+    rows, definition = (
+        partial(accuracy.hard_pairs, space=space, length=4),
+        formulas[space, space],
+    )
     uneven = {"mixture": 1e-6, "rescale": True}
     accuracy.check(partial(torchlemma.js_divergence, space=space), definition, rows)
-    accuracy.check(partial(torchlemma.js_distance, space=space), definition, rows, distance=True)
     accuracy.check(
-        partial(torchlemma.js_divergence, space=space, **uneven), definition, rows, **uneven
+        partial(torchlemma.js_distance, space=space), definition, rows, distance=True
+    )
+    accuracy.check(
+        partial(torchlemma.js_divergence, space=space, **uneven),
+        definition,
+        rows,
+        **uneven,
     )
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Error of the Jensen-Shannon distance and its gradient against the distance between the rows. The usual recipe loses its digits and then gives NaN; torchlemma stays within a few eps."}}
@@ -478,13 +556,21 @@ methods = {
 }
 tables = {
     label: accuracy.errors(
-        method, formulas["logits", "logits"], *accuracy.nearby_rows(distances), distance=True
+        method,
+        formulas["logits", "logits"],
+        *accuracy.nearby_rows(distances),
+        distance=True,
     )
     for label, method in methods.items()
 }
 titles = ("JS distance, float32", "gradient in x")
 accuracy.plot_errors(
-    distances, tables, budget=100, titles=titles, xscale="log", xlabel="distance between the rows"
+    distances,
+    tables,
+    budget=100,
+    titles=titles,
+    xscale="log",
+    xlabel="distance between the rows",
 )
 
 # %% [markdown]
@@ -519,4 +605,6 @@ heads, fair, tails = torch.tensor([[1.0, 0.0], [0.5, 0.5], [0.0, 1.0]])
 for measure in (torchlemma.js_divergence, torchlemma.js_distance):
     bits = partial(measure, space="probs", base=2)
     detour = bits(heads, fair) + bits(fair, tails)
-    print(f"{measure.__name__}: {bits(heads, tails):.3f} directly, {detour:.3f} by the fair coin")
+    print(
+        f"{measure.__name__}: {bits(heads, tails):.3f} directly, {detour:.3f} by the fair coin"
+    )

@@ -13,7 +13,10 @@ import torchlemma
 
 def usual_kl(teacher, student):
     terms = F.kl_div(
-        student.log_softmax(-1), teacher.log_softmax(-1), log_target=True, reduction="none"
+        student.log_softmax(-1),
+        teacher.log_softmax(-1),
+        log_target=True,
+        reduction="none",
     )
     return terms.sum(-1)
 
@@ -33,7 +36,8 @@ print(f"in float64: {usual_kl(teacher.double(), student.double()):.4e}")
 # average surprise of a class drawn from $p$. The Kullback-Leibler divergence is the *extra*
 # surprise of someone who believes $q$ instead.
 
-# %%
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
+from functools import partial
 from itertools import product
 
 from sympy import E, exp, log, oo, sqrt
@@ -60,6 +64,7 @@ from torchlemma.derive import (
     less,
     let,
     limit,
+    notation,
     per_row,
     recall,
     series,
@@ -67,6 +72,9 @@ from torchlemma.derive import (
     show,
 )
 
+notation(root_p=r"\sqrt{p_#}", root_q=r"\sqrt{q_#}", gap_qp=r"\mathrm{gap}_#")
+
+# %%
 T = per_row("temperature", tex="T", default=1.0, positive=True)
 
 
@@ -96,7 +104,11 @@ show(p, q, H, KL)
 
 # %%
 a, b = per_row("p", positive=True), per_row("q", positive=True)
-show(limit(a * log(a), a, 0, 0), limit(a * log(a / b), a, 0, 0), limit(a * log(a / b), b, 0, oo))
+show(
+    limit(a * log(a), a, 0, 0),
+    limit(a * log(a / b), a, 0, 0),
+    limit(a * log(a / b), b, 0, oo),
+)
 
 # %% [markdown]
 # ## The order of the arguments
@@ -122,8 +134,13 @@ identity(kl_div(log(q), p), KL)
 heads = torch.linspace(0.005, 0.995, 199, dtype=torch.float64)
 biased = torch.stack([heads, 1 - heads], -1).log()
 fair = torch.zeros_like(biased)
-curves = {"KL(fair ‖ biased)": usual_kl(fair, biased), "KL(biased ‖ fair)": usual_kl(biased, fair)}
-accuracy.plot_curves(heads, curves, xlabel="the biased coin's probability of heads", ylabel="nats")
+curves = {
+    "KL(fair ‖ biased)": usual_kl(fair, biased),
+    "KL(biased ‖ fair)": usual_kl(biased, fair),
+}
+accuracy.plot_curves(
+    heads, curves, xlabel="the biased coin's probability of heads", ylabel="nats"
+)
 
 # %% [markdown]
 # Now the first way to a negative number. Pass probabilities as `input`, where logarithms belong,
@@ -191,7 +208,7 @@ show(S)
 # Each input may hold logits or probabilities, so there are four cases. We write the derivation
 # once, as functions of the pair. SymPy checks all four, and the page shows the first.
 
-# %%
+# %% tags=["hide-input"]
 base = setting("base", tex="b", default=float(E), domain=(1, oo))
 rate, unit = let("rate", 8 / T), let("unit", 1 / log(base))
 ABSENT = {"logits": -oo, "probs": 0}
@@ -202,7 +219,10 @@ class Pair:
 
     def __init__(self, *spaces):
         self.spaces, self.suffix = spaces, "_".join(spaces)
-        (x, p), (y, q) = distribution("p", "x", spaces[0]), distribution("q", "y", spaces[1])
+        (x, p), (y, q) = (
+            distribution("p", "x", spaces[0]),
+            distribution("q", "y", spaces[1]),
+        )
         self.x, self.y, self.p, self.q, self.KL = x, y, p, q, divergence_of(p, q)
         found = recall(f"softmax.compare_{self.suffix}").let(
             "peak_x peak_y root_p root_q shift Delta r", x, y, T
@@ -229,6 +249,10 @@ def in_every_space(derive):
 # %% [markdown]
 # Near 0 a term comes from the series. Elsewhere it is $q - p + p r$ as it stands. A class that
 # only $q$ rules out is flagged from the inputs, since $p$ may have underflowed.
+#
+# Two new words appear here. `means=` claims what a line equals in exact arithmetic; SymPy checks
+# the claim, and later steps rely on it. `hold` is a pair of brackets that SymPy may not remove,
+# for the places where the order of operations matters.
 
 
 # %%
@@ -262,12 +286,15 @@ show(
 
 # %% [markdown]
 # The student is pushed by its plain excess of probability, which is bounded, however wrong it
-# is. The teacher, if it is being trained too, moves towards the classes where the two already
-# agree better than on average. For counts or probabilities the same expressions are divided by
+# is. The teacher, if it is being trained too, moves towards the classes that the student
+# favours more than it does on average. For counts or probabilities the same expressions are divided by
 # the count, and the normalisation is already in them.
 
 # %%
-(counts_x, p2), (counts_y, q2) = distribution("p", "x", "probs"), distribution("q", "y", "probs")
+(counts_x, p2), (counts_y, q2) = (
+    distribution("p", "x", "probs"),
+    distribution("q", "y", "probs"),
+)
 KL2 = divergence_of(p2, q2)
 show(
     derivative(KL2, counts_y).step((q2 - p2) / (T * counts_y)),
@@ -284,16 +311,17 @@ show(
 gap = recall("softmax.gap")
 lever = {space: recall(f"softmax.lever_{space}") for space in ABSENT}
 gain = let("gain", unit / T)
+steep = let("steep", rate * gain)
 
 
 def gradient_in_y(s):
     s.gap = let("gap_qp", gap(s.root_p, s.r, s.root_q), means=s.q - s.p)
     drift = let("drift", RowSum(s.gap), means=0)
     P, Q = (
-        let(f"lever_{n}", lever[s.spaces[1]](root, s.y))
+        let(f"lever_{n}", sqrt(gain) * lever[s.spaces[1]](root, s.y))
         for n, root in (("p", s.root_p), ("q", s.root_q))
     )
-    s.in_y = derivative(s.KL / log(base), s.y).step(gain * fma(Q, -drift * Q, gap(P, s.r, Q)))
+    s.in_y = derivative(s.KL / log(base), s.y).step(fma(Q, -drift * Q, gap(P, s.r, Q)))
     return show(drift, s.in_y)
 
 
@@ -323,7 +351,7 @@ def gradient_in_x(s):
     s.finite = let("finite", Where(equal(s.total, oo), 0, 1))
     L = let("lever_x", lever[s.spaces[0]](s.finite * s.root_p, s.x))
     s.in_x = derivative(s.KL / log(base), s.x).step(
-        gain * hold(hold(L * s.deviation) * hold(L * rate))
+        hold(L * s.deviation) * hold(L * steep)
     )
     return show(anchor, centre, mean, s.deviation)
 
@@ -337,7 +365,7 @@ in_every_space(gradient_in_x)
 # A temperature can be learned too. It acts on every logit at once, so its derivative is a sum of
 # the gradients that we already have, each weighted by its logit.
 
-# %%
+# %% tags=["hide-input"]
 offset = {space: recall(f"softmax.offset_{space}") for space in ABSENT}
 
 
@@ -347,7 +375,10 @@ def gradient_in_temperature(s):
     root = let("root", s.finite * s.root_p)
     pull = let("pull", hold(root * s.deviation) * hold(root * rate))
     # A class with no weight has an enormous offset, which a second derivative could not carry.
-    u, v = let("u_p", Where(equal(s.root_p, 0), 0, u)), let("v_q", Where(equal(s.root_q, 0), 0, v))
+    u, v = (
+        let("u_p", Where(equal(s.root_p, 0), 0, u)),
+        let("v_q", Where(equal(s.root_q, 0), 0, v)),
+    )
     heat = let("heat", RowSum(u * pull + v * hold(s.finite * s.gap)))
     s.in_T = derivative(s.KL / log(base), T).step(-gain * rate * heat)
     return show(pull, heat, s.in_T)
@@ -358,10 +389,10 @@ in_every_space(gradient_in_temperature)
 # %% [markdown]
 # ## Entropy
 #
-# With $a_i$ for a logit's distance below the peak and $Z$ for the total weight, the entropy is
-# $\log Z - \sum_i p_i a_i$. Neither part is negative, so nothing cancels. The one trap is a
-# confident row, where $Z$ is 1 plus something too small to show. We sum the peak's weight apart
-# from the rest, and never add the 1 in. The gradient is again a deviation from a mean, centred
+# With $a_i$ for a logit less the peak, which is never positive, and $Z$ for the total weight,
+# the entropy is $\log Z - \sum_i p_i a_i$. Neither part is negative, so nothing cancels. The one trap is a
+# confident row, where $Z$ is 1 plus something too small to show. The appendix gives us that
+# `excess` by itself. The gradient is again a deviation from a mean, centred
 # twice, and the derivative in the temperature is a variance.
 
 
@@ -372,12 +403,7 @@ def entropy(space):
     peak = recall(f"softmax.peak_{space}").let("peak", x)
     u, u_lo = offset[space].let("u u_lo", x, peak)
     root = let("root", recall("softmax.root_weight")(u, u_lo, T))
-    top = let("top", equal(x, peak))
-    ties, rest = (
-        let("ties", RowSum(Where(top, root**2, 0))),
-        let("rest", RowSum(Where(top, 0, root**2))),
-    )
-    excess = let("excess", hold(ties - 1) + rest, means=RowSum(root**2) - 1)
+    excess = let("excess", recall("softmax.total_less_one")(x, root, peak))
     Z = let("Z", 1 + excess)
     depth = let("depth", RowSum(hold(root * u) * hold(root * rate)) / Z)
     value = Derivation(H / log(base)).step(unit * (log1p(excess) - depth))
@@ -387,7 +413,7 @@ def entropy(space):
     mean = let("mean", RowSum(hold(root_p * fine) * root_p))
     deviation = let("deviation", fine - mean, means=(log(p) + H) / rate)
     L = let("lever", lever[space](root_p, x))
-    in_x = derivative(H / log(base), x).step(-gain * hold(hold(L * deviation) * hold(L * rate)))
+    in_x = derivative(H / log(base), x).step(hold(L * deviation) * hold(-L * steep))
     in_T = derivative(H / log(base), T).step(
         gain * RowSum(hold(rate * hold(root_p * deviation)) ** 2)
     )
@@ -405,8 +431,10 @@ show(entropies["logits"].value, derivative(H, x).step(-p * (log(p) + H) / T))
 
 # %% [markdown]
 # ## The code
+#
+# `emit` writes a value and a gradient function for each pair of spaces. This is the first.
 
-# %%
+# %% tags=["hide-input"]
 formulas = {
     s.spaces: Formula(
         f"kl_{s.suffix}",
@@ -428,11 +456,11 @@ emit("kl", *formulas.values(), chapter="Entropy and KL").listing("kl_logits_logi
 print(f"{torchlemma.kl_divergence(teacher, student, space='logits'):.4e}")
 
 # %%
-from functools import partial
-
 for space in ABSENT:
     rows = partial(accuracy.hard_pairs, space=space)
-    accuracy.check(partial(torchlemma.kl_divergence, space=space), formulas[space, space], rows)
+    accuracy.check(
+        partial(torchlemma.kl_divergence, space=space), formulas[space, space], rows
+    )
     accuracy.check(
         partial(torchlemma.entropy, space=space),
         entropies[space],
@@ -446,12 +474,19 @@ methods = {
     "torchlemma": partial(torchlemma.kl_divergence, space="logits"),
 }
 tables = {
-    label: accuracy.errors(method, formulas["logits", "logits"], *accuracy.nearby_rows(distances))
+    label: accuracy.errors(
+        method, formulas["logits", "logits"], *accuracy.nearby_rows(distances)
+    )
     for label, method in methods.items()
 }
 titles = ("KL, float32", "gradient in x", "gradient in y")
 accuracy.plot_errors(
-    distances, tables, budget=100, titles=titles, xscale="log", xlabel="distance between the rows"
+    distances,
+    tables,
+    budget=100,
+    titles=titles,
+    xscale="log",
+    xlabel="distance between the rows",
 )
 
 # %% [markdown]
@@ -489,4 +524,6 @@ hessian = torch.autograd.functional.hessian(
     partial(torchlemma.kl_divergence, point, space="logits"), point
 )
 probabilities = point.softmax(0)
-print(torch.allclose(hessian, probabilities.diag() - probabilities.outer(probabilities)))
+print(
+    torch.allclose(hessian, probabilities.diag() - probabilities.outer(probabilities))
+)

@@ -22,14 +22,20 @@ for dtype in (torch.float32, torch.float64):
 # want $r_i$ to a few units of its own last digit, however small it is. The way there is to
 # subtract first, while the numbers are still exact, and to normalise afterwards.
 
-# %%
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
 from itertools import product
 
 from mpmath import mp
 from sympy import Rational, exp, log, nan, oo, sqrt
 from sympy.codegen.cfunctions import expm1, log1p
 
-from torchlemma.accuracy import device, error_in_eps, hard_pairs, nearby_rows, plot_errors
+from torchlemma.accuracy import (
+    device,
+    error_in_eps,
+    hard_pairs,
+    nearby_rows,
+    plot_errors,
+)
 from torchlemma.derive import (
     Lemma,
     RowMax,
@@ -46,6 +52,7 @@ from torchlemma.derive import (
     less,
     let,
     machine,
+    notation,
     per_row,
     product_error,
     scale,
@@ -53,6 +60,9 @@ from torchlemma.derive import (
     show,
 )
 
+notation(root_p=r"\sqrt{p_#}", root_q=r"\sqrt{q_#}")
+
+# %%
 lemmas = []
 
 
@@ -93,13 +103,17 @@ x, weight = elements("x"), elements("x", positive=True)
 
 top = let("top", RowMax(x))
 peak = guess("peak", Where(less(abs(top), oo), top, nan))
-find_peak = {"logits": lemma("peak_logits", "The largest logit, if it is finite.", [x], peak)}
+find_peak = {
+    "logits": lemma("peak_logits", "The largest logit, if it is finite.", [x], peak)
+}
 
 top = let("top", RowMax(weight))
 usable = let("some", less(0, top)) & let("finite", less(top, oo))
 peak = Where(less(0, RowMax(-weight)), nan, Where(usable, top, nan))
 peak = guess("peak", peak, positive=True)
-find_peak["probs"] = lemma("peak_probs", "The largest of valid weights.", [weight], peak)
+find_peak["probs"] = lemma(
+    "peak_probs", "The largest of valid weights.", [weight], peak
+)
 
 # %% [markdown]
 # Masked logits are often set to the most negative float, and the difference of two such
@@ -145,7 +159,9 @@ j = guess("j", exponent(sqrt(2) * hold(m_x / m_a)))
 k = let("k", k_x - k_a + j)
 coarse = let("coarse", k * ln2_hi / 8)
 fine = let("fine", -fma(k, ln2_lo, log1p((scale(m_x, -j) - m_a) / m_a)) / 8)
-u = let("u", hold(coarse - fine) + hold(void_x - void_a), means=log(weight / anchor) / 8)
+u = let(
+    "u", hold(coarse - fine) + hold(void_x - void_a), means=log(weight / anchor) / 8
+)
 u_lo = let("u_lo", rounding(coarse, fine), means=0)
 offset["probs"] = lemma("offset_probs", about, [weight, anchor], u, u_lo)
 show(coarse, fine, u.step)
@@ -168,12 +184,16 @@ u, u_lo = elements("u"), given("u_lo", 0)
 underflow = machine("underflow", -110, -750, ideally=-oo)
 
 rate = let("rate", 4 / T)
-rate_lo = let("rate_lo", (hold(4 - hold(rate * T)) - product_error(rate, T)) / T, means=0)
+rate_lo = let(
+    "rate_lo", (hold(4 - hold(rate * T)) - product_error(rate, T)) / T, means=0
+)
 a = let("a", u * rate)
 a_lo = let("a_lo", fma(u_lo, rate, fma(u, rate_lo, product_error(u, rate))), means=0)
 e = let("e", exp(a))
 root = let("root", Where(a < underflow, 0, fma(e, a_lo, e)), means=exp(4 * u / T))
-root_weight = lemma("root_weight", "The square root of a class's weight.", [u, u_lo, T], root)
+root_weight = lemma(
+    "root_weight", "The square root of a class's weight.", [u, u_lo, T], root
+)
 show(rate, a, a_lo, e, root)
 
 # %% [markdown]
@@ -187,9 +207,14 @@ G = series("G", exp(-t) - 1, t, (-1, 1), order=1, within=2)
 root_p, r = elements("root_p"), elements("r")
 root_q = given("root_q", root_p * exp(-r / 2))
 near, slope = G.near(r)
-by_series, direct = root_p * hold(root_p * hold(r * slope)), (root_q - root_p) * (root_q + root_p)
+by_series, direct = (
+    root_p * hold(root_p * hold(r * slope)),
+    (root_q - root_p) * (root_q + root_p),
+)
 result = let("gap", Where(near, by_series, direct), means=root_q**2 - root_p**2)
-gap = lemma("gap", "q - p from their roots, with all its digits.", [root_p, r, root_q], result)
+gap = lemma(
+    "gap", "q - p from their roots, with all its digits.", [root_p, r, root_q], result
+)
 show(G, near, result)
 
 # %% [markdown]
@@ -240,21 +265,30 @@ x, y, x0, y0 = symbols_for(("probs", "probs"))
 )
 
 inner = guess("inner", Where(shift < -4, -32, Where(shift > 4, 32, 8 * shift)))
-slight, bump = let("slight", abs(inner) < Rational(1, 2)), let("bump", -m_y0 * expm1(inner))
-moved = let("moved", Where(slight, m_y0 - bump, m_y0 * exp(inner)), means=m_y0 * exp(inner))
+slight, bump = (
+    let("slight", abs(inner) < Rational(1, 2)),
+    let("bump", -m_y0 * expm1(inner)),
+)
+moved = let(
+    "moved", Where(slight, m_y0 - bump, m_y0 * exp(inner)), means=m_y0 * exp(inner)
+)
 moved_lo = let("moved_lo", Where(slight, rounding(m_y0, bump), 0), means=0)
 
 below = let("below", m_y * m_x0)
 j = guess("j", exponent(sqrt(2) * hold(hold(m_x * moved) / below)))
 aligned = let("aligned", scale(m_x, -j))
 errors = product_error(aligned, moved) - product_error(m_y, m_x0)
-excess = let("excess", fma(aligned, moved_lo, hold(hold(aligned * moved) - below) + hold(errors)))
+excess = let(
+    "excess", fma(aligned, moved_lo, hold(hold(aligned * moved) - below) + hold(errors))
+)
 k = let("k", hold(k_x - k_y) + hold(k_y0 - k_x0) + j)
 inside = let("inside", fma(k, log(2), log1p(excess / below)))
 void = hold(voids[0] - voids[1]) + hold(voids[3] - voids[2])
 delta = hold(inside / 8 + hold(shift - inner / 8)) + hold(void)
 delta = let("Delta", delta, means=log(x * y0 / (y * x0)) / 8 + shift)
-difference["probs", "probs"] = lemma("difference_probs_probs", about, [x, y, x0, y0, shift], delta)
+difference["probs", "probs"] = lemma(
+    "difference_probs_probs", about, [x, y, x0, y0, shift], delta
+)
 show(excess, inside, delta.step)
 
 # %% [markdown]
@@ -287,7 +321,9 @@ for spaces in reversed(list(product(SPACES, SPACES))):
 
     rate = let("rate", 8 / T)
     rough = let("rough", rate * difference[spaces](x, y, *peaks, 0))
-    surplus = let("surplus", RowSum(gap(root_x, rough, root_y)) / Z_x, means=Z_y / Z_x - 1)
+    surplus = let(
+        "surplus", RowSum(gap(root_x, rough, root_y)) / Z_x, means=Z_y / Z_x - 1
+    )
     log_totals = Where(abs(surplus) < Rational(1, 2), log1p(surplus), log(Z_y / Z_x))
     shift = let("shift", log_totals / rate, means=log(Z_y / Z_x) / rate)
 
@@ -301,6 +337,20 @@ for spaces in reversed(list(product(SPACES, SPACES))):
 show(surplus, shift, r)
 
 # %% [markdown]
+# A single row's total $Z$ has a trap of its own. When the row is confident, $Z$ is 1 plus
+# something too small to show, and $\log Z$ is that something. So the peak's weight, which is
+# exactly 1, is summed apart from the rest and taken off before they meet.
+
+# %%
+x, peak, root = elements("x"), per_row("peak"), elements("root")
+top = let("top", equal(x, peak))
+ties = let("ties", RowSum(Where(top, root**2, 0)))
+rest = let("rest", RowSum(Where(top, 0, root**2)))
+excess = let("excess", hold(ties - 1) + rest, means=RowSum(root**2) - 1)
+lemma("total_less_one", "A row's total weight, less 1.", [x, root, peak], excess)
+show(ties, rest, excess)
+
+# %% [markdown]
 # One last piece serves the gradients. A derivative in a logit always carries a factor $p_i$, and
 # a derivative in a count carries $p_i / x_i$. We hand out the root of that factor, which is safe
 # even for a subnormal count. At a count of exactly 0 the true derivative is infinite or does not
@@ -310,7 +360,11 @@ show(surplus, shift, r)
 root, x = elements("root"), elements("x")
 about = "The root of a probability's factor in a derivative with respect to x."
 lemma("lever_logits", about, [root, x], let("lever", root))
-lever = let("lever", root * Where(equal(weight, 0), 0, 1 / sqrt(weight)), means=root / sqrt(weight))
+lever = let(
+    "lever",
+    root * Where(equal(weight, 0), 0, 1 / sqrt(weight)),
+    means=root / sqrt(weight),
+)
 lemma("lever_probs", about, [root, weight], lever)
 show(lever)
 
@@ -329,9 +383,14 @@ generated.listing("compare_logits_logits")
 # %%
 def log_ratio_errors(log_ratio, x, y, space):
     errors = []
-    for found, *rows in zip(log_ratio(x, y).tolist(), x.tolist(), y.tolist(), strict=True):
+    for found, *rows in zip(
+        log_ratio(x, y).tolist(), x.tolist(), y.tolist(), strict=True
+    ):
         with mp.workprec(2000):
-            weights = [[mp.exp(v) if space == "logits" else mp.mpf(v) for v in row] for row in rows]
+            weights = [
+                [mp.exp(v) if space == "logits" else mp.mpf(v) for v in row]
+                for row in rows
+            ]
             p, q = (mp.matrix(row) / mp.fsum(row) for row in weights)
             wanted = [mp.sqrt(p[i]) * mp.log(p[i] / q[i]) for i in range(len(p))]
             found = [mp.sqrt(p[i]) * found[i] for i in range(len(p))]
@@ -356,7 +415,9 @@ methods = {
     "two log-softmaxes": lambda x, y: x.log_softmax(-1) - y.log_softmax(-1),
     "derived": ours("logits"),
 }
-tables = {label: log_ratio_errors(method, x, y, "logits") for label, method in methods.items()}
+tables = {
+    label: log_ratio_errors(method, x, y, "logits") for label, method in methods.items()
+}
 plot_errors(
     distances,
     tables,
@@ -379,7 +440,11 @@ plot_errors(
 # Test that claim in bfloat16, where float64 can check every sum exactly.
 
 # %% tags=["hide-cell"]
-a, b = torch.randn(2, 100_000, generator=torch.Generator().manual_seed(0)).pow(3).bfloat16()
+a, b = (
+    torch.randn(2, 100_000, generator=torch.Generator().manual_seed(0))
+    .pow(3)
+    .bfloat16()
+)
 restored = (a - b).double() + generated.difference_error(a, b).double()
 print(torch.equal(restored, a.double() - b.double()))
 

@@ -68,7 +68,7 @@ accuracy.plot_curves(grid, curves, xlabel="x")
 # A derivation starts from the definition. The symbol is made with `elements`, because it stands
 # for any one entry of a tensor.
 
-# %%
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
 from sympy import exp, log
 from sympy.codegen.cfunctions import log1p
 
@@ -85,6 +85,7 @@ from torchlemma.derive import (
     show,
 )
 
+# %%
 x = elements("x")
 softplus = define("f", log(1 + exp(x)))
 show(softplus)
@@ -183,8 +184,12 @@ accuracy.check(ours, formula, lambda dtype: [accuracy.magnitudes(dtype)])
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Error of softplus and its gradient from minus 110 to 110. The textbook formula loses its digits on the left and overflows on the right; the derived one stays under one eps."}}
 grid = torch.linspace(-110, 110, 331)
 methods = {"as written (× is inf or NaN)": textbook, "derived": ours}
-tables = {label: accuracy.errors(method, formula, grid) for label, method in methods.items()}
-accuracy.plot_errors(grid, tables, budget=16, titles=("softplus, float32", "gradient"), xlabel="x")
+tables = {
+    label: accuracy.errors(method, formula, grid) for label, method in methods.items()
+}
+accuracy.plot_errors(
+    grid, tables, budget=16, titles=("softplus, float32", "gradient"), xlabel="x"
+)
 
 # %% [markdown]
 # Points along the bottom have no error to speak of. On the far left that is true of both

@@ -34,6 +34,8 @@ def _sensitivities(exact, point, centre):
     nudge, totals = mp.ldexp(1, -80), [0] * len(centre)
     for k, row in enumerate(point):
         for i, x in enumerate(row):
+            if k and x.is_integer():  # a label or a count
+                continue
             moved = [*point[:k], [*row[:i], x * (1 + nudge), *row[i + 1 :]], *point[k + 1 :]]
             for r, (a, b) in enumerate(zip(centre, _flat(exact, moved), strict=True)):
                 totals[r] += mp.norm([u - v for u, v in zip(a, b, strict=True)]) / nudge

@@ -4,10 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
+import loss_inputs
 import textbook
 import torch
 
 import torchlemma
+import torchlemma.functional as F
 from torchlemma.accuracy import hard_pairs, magnitudes
 from torchlemma.runtime import apply
 
@@ -56,6 +58,15 @@ def _divergence(name, space, thorough=False, **options):
     )
 
 
+def _loss(name, smooth, hard, tag="", rows=False, slack=True, thorough=False, **options):
+    label = "-".join(
+        filter(None, [name, tag, *(f"{key}={value}" for key, value in options.items())])
+    )
+    function = partial(getattr(loss_inputs, name, getattr(F, name)), reduction="none", **options)
+    exact = partial(getattr(textbook, name), **options)
+    return Operator(label, function, exact, smooth, hard, rows, slack, thorough, options)
+
+
 def _hard_rows(dtype, spaces):
     if len(set(spaces)) == 1:
         return hard_pairs(dtype, spaces[0], seed=1)[: len(spaces)]
@@ -63,6 +74,7 @@ def _hard_rows(dtype, spaces):
     return [x if space == "probs" else x.log() for x, space in zip(pair, spaces, strict=True)]
 
 
+ANY, POSITIVE, UNIT = torch.positive, torch.exp, torch.sigmoid
 OPERATORS = [
     Operator(
         "softplus",
@@ -89,4 +101,56 @@ OPERATORS = [
     _divergence("js_distance", "logits"),
     _divergence("js_distance", "probs", mixture=0.3),
     _divergence("js_distance", ("logits", "probs")),
+    _loss("mse_loss", (ANY, ANY), loss_inputs.pairs),
+    _loss("l1_loss", (ANY, ANY), loss_inputs.pairs),
+    _loss("smooth_l1_loss", (ANY, ANY), loss_inputs.pairs, beta=0.75),
+    _loss("huber_loss", (ANY, ANY), loss_inputs.pairs, delta=0.375),
+    _loss("binary_cross_entropy", (UNIT, UNIT), loss_inputs.probabilities),
+    _loss(
+        "binary_cross_entropy_with_logits",
+        (ANY, UNIT),
+        loss_inputs.labelled(0, 1, 0.3, 1e-5),
+        thorough=True,
+    ),
+    _loss(
+        "binary_cross_entropy_with_logits",
+        (ANY, UNIT, POSITIVE, POSITIVE),
+        loss_inputs.labelled(0, 1, 0.3, 1, weights=2),
+        "weights",
+    ),
+    _loss("soft_margin_loss", (ANY, ANY), loss_inputs.labelled(1, -1, 0.3)),
+    _loss("cross_entropy", (ANY,), loss_inputs.logits, rows=True, slack=False, thorough=True),
+    _loss(
+        "cross_entropy",
+        (ANY, UNIT),
+        loss_inputs.logits_and_targets,
+        "soft",
+        rows=True,
+        label_smoothing=0.125,
+    ),
+    _loss("kl_div", (ANY, UNIT), loss_inputs.log_probabilities(False)),
+    _loss("kl_div", (ANY, ANY), loss_inputs.log_probabilities(True), log_target=True),
+    _loss("poisson_nll_loss", (ANY, POSITIVE), loss_inputs.counts(True)),
+    _loss("poisson_nll_loss", (ANY, POSITIVE), loss_inputs.counts(True), full=True),
+    _loss("poisson_nll_loss", (POSITIVE, POSITIVE), loss_inputs.counts(False), log_input=False),
+    _loss(
+        "poisson_nll_loss",
+        (POSITIVE, POSITIVE),
+        loss_inputs.counts(False),
+        log_input=False,
+        full=True,
+    ),
+    _loss("hinge_embedding_loss", (ANY,), lambda dtype: [loss_inputs.numbers(dtype)], label=-1),
+    _loss("margin_ranking_loss", (ANY, ANY, ANY), loss_inputs.ranked, margin=0.25),
+    _loss(
+        "cosine_embedding_loss", (ANY, ANY), loss_inputs.vectors, rows=True, slack=False, label=1
+    ),
+    _loss(
+        "cosine_embedding_loss", (ANY, ANY), loss_inputs.vectors, rows=True, slack=False, label=-1
+    ),
+    _loss("triplet_margin_loss", (ANY,) * 3, loss_inputs.triples, rows=True, swap=True),
+    *(
+        _loss("triplet_margin_loss", (ANY,) * 3, loss_inputs.triples, rows=True, p=p)
+        for p in (1, 1.5, torch.inf)
+    ),
 ]

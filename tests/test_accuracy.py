@@ -13,7 +13,7 @@ from operators import OPERATORS
 import torchlemma
 
 BY_NAME = {op.name: op for op in OPERATORS}
-SAME_SPACE = [op for op in OPERATORS if op.rows and not op.slack]
+SAME_SPACE = [op for op in OPERATORS if "space" in op.options and not op.slack]
 INF = math.inf
 
 
@@ -21,7 +21,7 @@ INF = math.inf
 def hard(name, dtype):
     op = BY_NAME[name]
     inputs = op.hard(dtype)
-    if op.rows and op.slack:  # the slack of a row takes one evaluation for each entry
+    if op.slack and "space" in op.options:  # the slack of a row takes one evaluation for each entry
         inputs = [x[::3] for x in inputs]
     return inputs, expected(op.exact, inputs, op.slack)
 

@@ -17,6 +17,13 @@ def leaves(op, place, *shape):
     return [x.requires_grad_() for x in op.sample(*shape, device=place)]
 
 
+def differentiated(result, inputs):
+    """The gradients of a result that may be piecewise constant, and so have no graph."""
+    if not result.requires_grad:
+        return [torch.zeros_like(x) for x in inputs]
+    return torch.autograd.grad(result, inputs, materialize_grads=True)
+
+
 def test_gradcheck(op, place):
     inputs = leaves(op, place, 2, 3)
     assert gradcheck(
@@ -64,29 +71,31 @@ def test_vmap_over_one_argument_and_then_backward(op):
     first, *others = op.sample(4, 5)
     others = [x[0] for x in others]
     mapped = with_gradients(func.vmap(lambda x: op.function(x, *others)), first)
-    assert_close(mapped, with_gradients(lambda x: op.function(x, *others), first))
+    assert_close(
+        mapped, with_gradients(lambda x: op.function(x, *(y.expand(4, 5) for y in others)), first)
+    )
 
 
 def test_a_zero_upstream_gradient_silences_nan(op, place):
     inputs = op.sample(2, 3, device=place)
-    inputs[0][1] = math.nan
+    inputs[0][1] = 0 if op.name == "binary_cross_entropy" else math.nan  # it raises for NaN
     inputs = [x.requires_grad_() for x in inputs]
     for create_graph in (False, True):
         gradients = torch.autograd.grad(
             op.function(*inputs)[0].sum(), inputs, create_graph=create_graph
         )
         assert all(g[1].eq(0).all() and g[0].isfinite().all() for g in gradients)
-    second = torch.autograd.grad(sum(g.square().sum() for g in gradients), inputs)
+    second = differentiated(sum(g.square().sum() for g in gradients), inputs)
     assert all(g[1].eq(0).all() and g[0].isfinite().all() for g in second)
 
 
 def test_second_derivatives_are_finite_on_hard_inputs(op):
     inputs = [x.requires_grad_() for x in op.hard(torch.float64)]
-    if op.rows and "probs" in str(op.options["space"]):  # where 1 / x**2 fits a float
+    if "probs" in str(op.options.get("space")):  # where 1 / x**2 fits a float
         keep = torch.stack([x.abs().amin(-1) > 1e-100 for x in inputs]).all(0)
         inputs = [x[keep].detach().requires_grad_() for x in inputs]
     gradients = torch.autograd.grad(op.function(*inputs).sum(), inputs, create_graph=True)
-    second = torch.autograd.grad(sum(g[..., 0].sum() for g in gradients), inputs)
+    second = differentiated(sum(g[..., 0].sum() for g in gradients), inputs)
     assert all(g.isfinite().all() for g in second)
 
 

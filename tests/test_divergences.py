@@ -254,6 +254,40 @@ class TestOptions:
             )
             assert_close(found, wanted)
 
+    @pytest.mark.parametrize("dynamic", [None, True])
+    def test_a_schedule_does_not_recompile(self, dynamic):
+        def loss(p, q, step):
+            return js_divergence(p, q, space="logits", temperature=1 + step, mixture=step / 2)
+
+        torch.compiler.reset()
+        compiled = torch.compile(loss, fullgraph=True, dynamic=dynamic, backend="aot_eager")
+        p, q = noise(2, 4, 5)
+        for step in torch.linspace(0.1, 0.9, 12).tolist():  # more than Dynamo would compile
+            found = with_gradients(lambda p, q, step=step: compiled(p, q, step), p, q)
+            assert_close(found, with_gradients(partial(loss, step=step), p, q))
+
+    def test_reverse_over_forward_mode_leaves_out_a_masked_row(self):
+        p, q = noise(2, 2, 3)
+        q[1] = -INF
+
+        def loss(t):
+            return kl_divergence(p, q, space="logits", mask=[1, 0], temperature=t, reduction="mean")
+
+        t = torch.tensor(2.0, dtype=torch.float64)
+        assert_close(torch.func.jacrev(torch.func.jacfwd(loss))(t), torch.func.hessian(loss)(t))
+
+    def test_a_gradient_near_the_top_of_the_range_is_finite(self, place):
+        rows = [[1, 3.932338e-11, 3.866e-42], [8.1037e-23, 1, 1.3868e-19]]
+        kl = partial(kl_divergence, space="probs", temperature=100)
+        in_p = with_gradients(kl, *torch.tensor(rows, device=place))[1]
+        assert in_p[2].item() == pytest.approx(-2.64e38, rel=1e-2)
+
+    def test_a_mask_as_a_list_follows_the_tensors(self):
+        p = noise(2, 3)
+        with torch.device("meta"):
+            assert entropy(p, space="logits", mask=[1, 0])[1] == 0
+        assert entropy(p[:0], space="logits", mask=[]).shape == (0,)
+
 
 INVALID = [
     (
@@ -298,6 +332,8 @@ class TestBadInput:
     def test_a_row_with_no_classes(self, place):
         with pytest.raises(ValueError, match="p has no entries along dim"):
             entropy(torch.ones(2, 0, device=place), space="logits")
+        with pytest.raises(ValueError, match="p has no entries along dim"):
+            kl_divergence([], [], space="probs", reduction="mean")
         assert entropy(torch.ones(2, 0, device=place), space="probs", validate=False).isnan().all()
 
     @pytest.mark.parametrize(

@@ -47,17 +47,23 @@ def test_the_wheel_works_outside_the_checkout_without_sympy(tmp_path):
     assert found == [str(tmp_path / "site/torchlemma/__init__.py"), "0.61186"]
 
 
-@pytest.mark.parametrize("name", torchlemma.__all__)
-def test_each_public_function_has_an_example_that_runs(name):
-    names = {"torch": torch, "torchlemma": torchlemma}
+PUBLIC = [getattr(torchlemma, name) for name in torchlemma.__all__]
+PUBLIC += [getattr(torchlemma.functional, name) for name in torchlemma.functional.DERIVED]
+
+
+@pytest.mark.parametrize("function", list(filter(callable, PUBLIC)))
+def test_each_public_function_has_an_example_that_runs(function):
+    names = {"torch": torch, "torchlemma": torchlemma, "F": torchlemma.functional}
     (examples,) = doctest.DocTestFinder(recurse=False).find(
-        getattr(torchlemma, name), name, globs=names
+        function, function.__name__, globs=names
     )
     failed, attempted = doctest.DocTestRunner().run(examples)
     assert attempted and not failed
 
 
-@pytest.mark.parametrize("page", ["README.md", "book/index.md", "book/guide.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "book/index.md", "book/guide.md", "book/differences.md"]
+)
 def test_the_examples_in_the_manual_run(page):
     text = "\n".join(re.findall(r"```pycon\n(.*?)```", (ROOT / page).read_text(), re.DOTALL))
     examples = doctest.DocTestParser().get_doctest(text, {}, page, page, 0)
@@ -70,4 +76,4 @@ def test_the_lower_layers_know_neither_sympy_nor_any_formula(package):
     folder = importlib.import_module(f"torchlemma.{package}").__path__[0]
     for module in pkgutil.iter_modules([folder]):
         source = (ROOT / folder / f"{module.name}.py").read_text()
-        assert not re.search(r"import sympy|from sympy|\.derive|\bkl\b|softmax", source)
+        assert not re.search(r"import sympy|from sympy|\.derive\b|\bkl\b|softmax", source)

@@ -65,6 +65,9 @@ FALSE = [
     (Where(x < 50, x, 0), x),  # wrong only where no sample falls
     (x + Rational(1, 10**80), x),  # wrong by less than the samples can see
     (Where(equal(c, 1), 0, c), c),
+    (RowMax(Where(x < 50, y, 0)), Where(x < 50, RowMax(y), 0)),
+    (log(1 + exp(x)), Where(x < 50, log(1 + exp(x)), x + log(-1 - exp(-x)))),
+    (Where(equal(x, 0), RowSum(x) + 1, 1), 1),
 ]
 
 
@@ -124,6 +127,8 @@ class TestInequalitiesAndLimits:
             lambda: inequality(0, x**2).enforce(x),
             lambda: inequality(0, x**2).enforce(-(x**2), times=-1),
             lambda: limit((exp(c) - 1) / c, c, 0, 0),
+            lambda: inequality(0, c**2 - Where(c > 50, 9000, 0), touching=(c, 0)),
+            lambda: limit(nearest(c), c, Rational(1, 2), nearest(Rational(1, 2))),
             lambda: limit(1 / c, c, 0, oo, side="-"),
         ],
     )

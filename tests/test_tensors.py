@@ -28,11 +28,14 @@ VIEWS = {
 }
 
 
-def assert_same(found, wanted):
-    """Equal to within the budget, relative to each tensor's size."""
+def assert_same(found, wanted, slack=0):
+    """Equal to within the budget, relative to each tensor's size, with `slack` for the first."""
     for a, b in zip(found, wanted, strict=True):
         assert (a.shape, a.dtype) == (b.shape, b.dtype)
-        assert (a.cpu() - b.cpu()).norm() <= 100 * torch.finfo(b.dtype).eps * b.norm().cpu()
+        assert (a.cpu() - b.cpu()).norm() <= 100 * torch.finfo(b.dtype).eps * (
+            b.norm().cpu() + slack
+        )
+        slack = 0
 
 
 def by_torch_code(op, *inputs, **options):
@@ -47,8 +50,11 @@ def by_torch_code(op, *inputs, **options):
 def test_the_back_ends_agree(op, dtype):
     for shape in [(3, 2), (70, 33), (3, 129), (2, 5000)]:
         inputs = op.sample(*shape, dtype=dtype)
+        wanted = by_torch_code(op, *inputs)
+        damage = sum((x * g).abs() for x, g in zip(inputs, wanted[1:], strict=True))
+        slack = damage.sum(-1).norm() if op.slack and op.rows else 0
         with torchlemma.use_backend("cpp"):
-            assert_same(with_gradients(op.function, *inputs), by_torch_code(op, *inputs))
+            assert_same(with_gradients(op.function, *inputs), wanted, slack)
 
 
 @thorough
@@ -153,7 +159,14 @@ def test_compile_of_a_transform(op):
     inputs = op.sample(4, 5)
     per_sample = torch.func.vmap(torch.func.grad(lambda *xs: op.function(*xs).sum()))
     compiled = torch.compile(per_sample, fullgraph=True, backend="aot_eager")
-    assert_close(compiled(*inputs), with_gradients(op.function, *inputs)[1])
+    gradient = with_gradients(op.function, *inputs)[1]
+    assert_close(compiled(*inputs), gradient)
+
+    def slope(first, *others):
+        return torch.func.jvp(lambda x: op.function(x, *others).sum(), (first,), (first,))[1]
+
+    compiled = torch.compile(slope, fullgraph=True, backend="aot_eager")
+    assert_close(compiled(*inputs), (gradient * inputs[0]).sum())
 
 
 @thorough

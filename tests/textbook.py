@@ -72,3 +72,117 @@ def js_distance(*rows, **options):
 
 def softplus(x):
     return mp.log1p(mp.exp(x[0])), [[1 / (1 + mp.exp(-x[0]))]]
+
+
+def _by_differences(definition):
+    """Add gradients to a definition on rows, by central differences at the working precision."""
+
+    def function(*rows, **options):
+        rows = [list(map(mp.mpf, row)) for row in rows]
+
+        def slope(k, i):
+            step = mp.ldexp(abs(rows[k][i]) or 1, -100)
+            low, high = (
+                definition(
+                    *rows[:k],
+                    [*rows[k][:i], rows[k][i] + h, *rows[k][i + 1 :]],
+                    *rows[k + 1 :],
+                    **options,
+                )
+                for h in (-step, step)
+            )
+            return (high - low) / (2 * step)
+
+        return definition(*rows, **options), [
+            [slope(k, i) for i in range(len(row))] for k, row in enumerate(rows)
+        ]
+
+    return function
+
+
+def _elementwise(definition):
+    return _by_differences(
+        lambda *rows, **options: definition(*(row[0] for row in rows), **options)
+    )
+
+
+@_elementwise
+def mse_loss(x, y):
+    return (x - y) ** 2
+
+
+@_elementwise
+def l1_loss(x, y):
+    return abs(x - y)
+
+
+@_elementwise
+def smooth_l1_loss(x, y, beta=1):
+    return (x - y) ** 2 / (2 * beta) if abs(x - y) < beta else abs(x - y) - beta / 2
+
+
+@_elementwise
+def huber_loss(x, y, delta=1):
+    return (x - y) ** 2 / 2 if abs(x - y) < delta else delta * (abs(x - y) - delta / 2)
+
+
+@_elementwise
+def binary_cross_entropy(x, y):
+    return -y * mp.log(x) - (1 - y) * mp.log1p(-x)
+
+
+@_elementwise
+def binary_cross_entropy_with_logits(x, y, weight=1, pos_weight=1):
+    return weight * (pos_weight * y * mp.log1p(mp.exp(-x)) + (1 - y) * mp.log1p(mp.exp(x)))
+
+
+@_elementwise
+def soft_margin_loss(x, y):
+    return mp.log1p(mp.exp(-x * y))
+
+
+@_elementwise
+def kl_div(x, y, log_target=False):
+    return mp.exp(y) * (y - x) if log_target else y * (mp.log(y) - x)
+
+
+@_elementwise
+def poisson_nll_loss(x, y, log_input=True, full=False):
+    loss = mp.exp(x) - y * x if log_input else x - y * mp.log(x + 1e-8)
+    return loss + (y * mp.log(y) - y + mp.log(2 * mp.pi * y) / 2 if full and y > 1 else 0)
+
+
+@_elementwise
+def hinge_embedding_loss(x, label):
+    return (x if label != -1 else 0) + (max(0, 1 - x) if label != 1 else 0)
+
+
+@_elementwise
+def margin_ranking_loss(a, b, y, margin=0):
+    return max(0, margin - y * (a - b))
+
+
+@_by_differences
+def cross_entropy(x, y=None, label_smoothing=0):
+    y = y or [1] + [0] * (len(x) - 1)
+    log_total, share = mp.log(mp.fsum(map(mp.exp, x))), mp.mpf(label_smoothing)
+    return mp.fsum(
+        ((1 - share) * t + share / len(x)) * (log_total - v) for v, t in zip(x, y, strict=True)
+    )
+
+
+@_by_differences
+def cosine_embedding_loss(x, y, label):
+    pad = mp.mpf(10) ** -12
+    cos = mp.fdot(x, y) / mp.sqrt((mp.fdot(x, x) + pad) * (mp.fdot(y, y) + pad))
+    return 1 - cos if label == 1 else max(0, cos)
+
+
+@_by_differences
+def triplet_margin_loss(anchor, positive, negative, p=2, swap=False):
+    def distance(u, v):
+        sizes = [abs(a - b + 1e-6) for a, b in zip(u, v, strict=True)]
+        return max(sizes) if p == mp.inf else mp.fsum(s**p for s in sizes) ** (1 / mp.mpf(p))
+
+    far = min(distance(anchor, negative), distance(positive, negative) if swap else mp.inf)
+    return max(0, 1 + distance(anchor, positive) - far)

@@ -98,9 +98,11 @@ def as_mask(mask: TensorLike, shape: Sequence[int], device: torch.device, valida
     """A boolean tensor of this shape."""
     if not isinstance(mask, Tensor):
         converted = (
-            _from_array("mask", mask) if _is_array(mask) else _from_python("mask", mask, None, None)
+            _from_array("mask", mask)
+            if _is_array(mask)
+            else _from_python("mask", mask, None, device)
         )
-        mask = converted.to(device)
+        mask = converted.to(device, None if converted.numel() else torch.bool)
     if mask.is_floating_point() or mask.is_complex():
         raise TypeError(
             f"mask is {mask.dtype}; it must be bool or 0/1 integers, True for what counts"

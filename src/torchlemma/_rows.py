@@ -18,7 +18,8 @@ from .runtime.operator import Operand, working_dtype
 Space = Literal["logits", "probs"]
 Reduction = Literal["none", "mean", "sum"]
 
-_COLDEST, _HOTTEST = 1e-30, 1e30  # the formulas scale by the temperature, and need room for it
+_COLDEST, _HOTTEST = 1e-12, 1e12  # the gradients divide by its square, and need room for that
+_ALLOWED = f"it must be positive, from {_COLDEST:g} to {_HOTTEST:g}"
 
 
 class Rows(NamedTuple):
@@ -38,21 +39,27 @@ class Rows(NamedTuple):
         variant = "_".join([formula, *(self.spaces[name] for name in names)])
         operands = (*(self.tensors[name] for name in names), self.temperature)
         settings = (*settings, self.base)
-        if self.mask is None:
+        if self.mask is None and self.tensors["p"].shape[-1]:
             rows = math.prod(self.tensors["p"].shape[:-1])
             weight = {"none": None, "sum": 1.0}.get(self.reduction, 1 / max(rows, 1))
             result = apply(variant, operands, settings, weight)
         else:
-            result = torch.where(self.mask, apply(variant, operands, settings), 0.0)
-            if self.reduction == "mean":
-                result = result / self.mask.sum().clamp(min=1)
-            result = result if self.reduction == "none" else result.sum()
+            result = self._reduce(apply(variant, operands, settings))
         # A row that is no distribution comes out as NaN, so good input costs one look at a sum.
         if self.validate and can_look(result):
             total = result if result.ndim == 0 else result.detach().sum()
             if math.isnan(total.item()):
                 self._explain()
         return result
+
+    def _reduce(self, values: Tensor) -> Tensor:
+        if not self.tensors["p"].shape[-1]:  # with no entries, none could carry the NaN
+            values = values + math.nan
+        mask = torch.ones_like(values, dtype=torch.bool) if self.mask is None else self.mask
+        values = torch.where(mask, values, 0.0)
+        if self.reduction == "mean":
+            values = values / mask.sum().clamp(min=1)
+        return values if self.reduction == "none" else values.sum()
 
     def _explain(self) -> None:
         for name, x in self.tensors.items():
@@ -91,11 +98,10 @@ def _spaces(space: Any, names: list[str]) -> dict[str, str]:
 
 
 def _temperature(value: TensorLike, rows: list[Tensor], validate: bool) -> Operand:
-    allowed = f"it must be positive, from {_COLDEST} to {_HOTTEST}"
     if isinstance(value, float | numbers.Real):
         value = arguments.as_number("temperature", value)
         if not _COLDEST <= value <= _HOTTEST:
-            raise ValueError(f"temperature is {value}; {allowed}")
+            raise ValueError(f"temperature is {value}; {_ALLOWED}")
         return value  # type: ignore[no-any-return]
     if isinstance(value, Tensor) and value.ndim == 0:
         value = value.to(rows[0].device)
@@ -105,7 +111,7 @@ def _temperature(value: TensorLike, rows: list[Tensor], validate: bool) -> Opera
     ].to(dtype)
     bad = (value < _COLDEST) | (value > _HOTTEST)
     if validate and can_look(bad) and bad.any():
-        raise ValueError(f"temperature holds {value[bad].flatten()[0].item()}; {allowed}")
+        raise ValueError(f"temperature holds {value[bad].flatten()[0].item()}; {_ALLOWED}")
     return arguments.expand("temperature", value.masked_fill(bad, math.nan), rows[0].shape[:-1])
 
 

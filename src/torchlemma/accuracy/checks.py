@@ -29,12 +29,13 @@ def check(
     function: Callable[..., Tensor],
     formula: Formula,
     sampler: Callable[[torch.dtype], Sequence[Tensor]],
+    slack: bool = False,
     **options: float,
 ) -> None:
     """Assert that the function and its gradients are within budget of the formula's definition.
 
     It runs on the CPU and on `device()`, as the default back end and as torch code. What it
-    prints is the same on every machine.
+    prints is the same on every machine, and covers both dtypes.
     """
     budget = BUDGETS[level_of(formula.definition)]
     for dtype in (torch.float32, torch.float64):
@@ -42,7 +43,9 @@ def check(
         for place in dict.fromkeys([torch.device("cpu"), device()]):
             for backend in ("auto", "torch"):
                 with use_backend(backend):
-                    found = errors(function, formula, *(x.to(place) for x in inputs), **options)
+                    found = errors(
+                        function, formula, *(x.to(place) for x in inputs), slack=slack, **options
+                    )
                 worst = int(found.amax(1).argmax())
                 if not found.max() <= budget:
                     raise AssertionError(
@@ -50,4 +53,5 @@ def check(
                         f"in {dtype} on {place} with {backend!r}, "
                         f"at {[x[worst].tolist() for x in inputs]}"
                     )
-    print(f"{formula.name}: value and gradients within {budget} eps, in float32 and float64")
+    label = " ".join([formula.name, *(f"{name}={value}" for name, value in options.items())])
+    print(f"{label}: within {budget} eps")

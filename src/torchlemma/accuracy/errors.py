@@ -45,31 +45,45 @@ def error_in_eps(
 
 
 def _sensitivity(
-    evaluate: Callable[[list[list[Any]]], list[list[Any]]], point: list[list[Any]]
+    evaluate: Callable[[Any], list[list[Any]]], point: Sequence[Sequence[Any]]
 ) -> list[Any]:
-    """The sum of |x df/dx| over the inputs, for the value and for each derivative."""
+    """The sum of |x df/dx| over the inputs, for the value and for each gradient.
+
+    Whole numbers after the first input are labels or counts: exact, and adding nothing.
+    """
     nudge, centre = mp.ldexp(1, -100), evaluate(point)
     totals = [mp.zero] * len(centre)
-    for k, (x,) in enumerate(point):
-        moved = evaluate([*point[:k], [x * (1 + nudge)], *point[k + 1 :]])
-        totals = [
-            t + abs(b[0] - a[0]) / nudge for t, a, b in zip(totals, centre, moved, strict=True)
-        ]
+    for k, row in enumerate(point):
+        for i, x in enumerate(row):
+            if k and float(x).is_integer():
+                continue
+            moved = evaluate(
+                [*point[:k], [*row[:i], x * (1 + nudge), *row[i + 1 :]], *point[k + 1 :]]
+            )
+            for r, (before, after) in enumerate(zip(centre, moved, strict=True)):
+                totals[r] += mp.norm([a - b for a, b in zip(before, after, strict=True)]) / nudge
     return totals
 
 
 def errors(
-    function: Callable[..., Tensor], formula: Formula, *inputs: Tensor, **options: float
+    function: Callable[..., Tensor],
+    formula: Formula,
+    *inputs: Tensor,
+    slack: bool = False,
+    **options: float,
 ) -> Tensor:
     """How far `function(*inputs)` and its gradients are from the formula's definition.
 
     The first dimension of the inputs counts samples. The result has a line for each, with the
     error of the value and then of each gradient. `options` are the formula's other inputs.
+    The sensitivity to the inputs is allowed for if the formula is elementwise, or with `slack`.
     """
-    leaves = [x.detach().requires_grad_() for x in inputs]
+    pairs = list(zip(inputs, formula.inputs, strict=False))
+    leaves = [x.detach().requires_grad_(name.differentiable) for x, name in pairs]
     value = function(*leaves)
-    results = (value, *torch.autograd.grad(value.sum(), leaves))
+    results = (value, *torch.autograd.grad(value.sum(), [x for x in leaves if x.requires_grad]))
     dtype, count = inputs[0].dtype, len(value)
+    slack = slack or level_of(formula.definition) == Level.ELEMENT
 
     def lines(tensors: Sequence[Tensor]) -> list[Any]:
         return list(zip(*(x.detach().reshape(count, -1).tolist() for x in tensors), strict=True))
@@ -80,10 +94,7 @@ def errors(
     table = []
     with mp.workprec(working_bits(dtype)):
         for point, found in zip(lines(inputs), lines(results), strict=True):
-            elementwise = level_of(formula.definition) == Level.ELEMENT
-            slacks = _sensitivity(evaluate, list(point)) if elementwise else [0] * len(found)
+            slacks = _sensitivity(evaluate, point) if slack else [0] * len(found)
             triples = zip(found, evaluate(point), slacks, strict=True)
-            table.append(
-                [error_in_eps(a, b, dtype, slack, len(point[0])) for a, b, slack in triples]
-            )
+            table.append([error_in_eps(a, b, dtype, s, len(point[0])) for a, b, s in triples])
     return torch.tensor(table, dtype=torch.float64)

@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from mpmath import mp
 
+from ..codegen.ir import Level
 from ..derive.calculus import differentiate
 from ..derive.evaluate import Evaluation
 from ..derive.formula import Formula
@@ -44,8 +45,14 @@ def exact(
     varied, fixed = formula.inputs[: len(rows)], formula.inputs[len(rows) :]
     if unknown := set(options) - {x.name for x in fixed}:
         raise TypeError(f"{formula.name} has no option {sorted(unknown)}")
-    point: list[tuple[Name, Any]] = [*zip(varied, map(tuple, rows), strict=True)]
+    point: list[tuple[Name, Any]] = [
+        (x, tuple(row) if x.level == Level.ELEMENT else row[0])
+        for x, row in zip(varied, rows, strict=True)
+    ]
     values = {**{x.name: x.default for x in fixed}, **options}
     point += [(x, values[x.name]) for x in fixed]
-    expressions = (formula.definition, *(differentiate(formula.definition, x) for x in varied))
+    expressions = (
+        formula.definition,
+        *(differentiate(formula.definition, x) for x in varied if x.differentiable),
+    )
     return _evaluate(expressions, tuple(point), working_bits(dtype))

@@ -68,6 +68,8 @@ class _Printer:
         op, args = current.op, [self.names[arg] for arg in current.args]
         if op == "constant":
             return f"splat({_literal(current.attr)})"
+        if op == "position":
+            return "tile.first + splat(i / LANES * tile.advance)"
         if op in _OPERATORS:
             return f"{args[0]} {_OPERATORS[op]} {args[1]}"
         if op == "where" and current.args[0].op == "lt":
@@ -128,7 +130,7 @@ class _Printer:
             body.append(f"partial{k} = merge({reduction.op.upper()}, partial{k}, {term});")
         body += [f"store(tile{k} + i, {self.names[output]});" for k, output in stores.items()]
         lines += [
-            "for (int i = 0; i < count * LANES; i += LANES) {",
+            "for (int i = 0; i < tile.count * LANES; i += LANES) {",
             *map("  {}".format, body),
             "}",
         ]
@@ -141,7 +143,7 @@ class _Printer:
             lines += [f"static void advance{k}(Vector* row) {{", *self.advance(k), "}"]
         for k, reductions in enumerate(program.passes):
             body, touched = self.sweep(k)
-            arguments = "const Vector* row, real* const* tiles, int count, Vector* partials"
+            arguments = "const Vector* row, real* const* tiles, const Span tile, Vector* partials"
             lines += [f"static void sweep{k}({arguments}) {{", *body, "}"]
             kinds = _array(reduction.op.upper() for reduction in reductions)
             lines.append(f"static const int kinds{k}[] = {kinds};")

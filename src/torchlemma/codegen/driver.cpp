@@ -56,6 +56,7 @@ struct Call {
     if (type(k) == NUMBER) return (void*)argument;
     return (char*)*argument + operand(k)[2] * TYPE_BYTES[type(k)];
   }
+  Vector number(int k) const { return splat(bit_cast<double>(*(void**)data(k))); }
   bool is_elements(int k) const { return kernel->slots[k] < 0; }
   int64_t offset(int k, int64_t row) const {
     const int64_t *sizes = layout + 2, *strides = operand(k) + 4;
@@ -68,25 +69,38 @@ struct Call {
 // One thread's view of the unit that it is working on.
 struct Worker {
   const Call* call;
+  Vector lane;    // 0, 1, 2, ...
   Vector* row;    // the row values
   real* buffers;  // a tile for each operand
   Vector* scratch;
   int rows;
   uint64_t loaded;  // operands whose tile already holds the whole unit
+  uint64_t numbers;  // operands that are one number, whose tile is filled once and for all
   int64_t offsets[MAX_OPERANDS][LANES];
 
   Piece piece(int k, int64_t start, int64_t length) const {
     return {offsets[k], rows, call->across ? LANES : 1, start, call->step(k), int(length)};
   }
 
+  void fill_numbers() {
+    const int count = least(TILE, call->scratch_length);
+    numbers = 0;
+    for (int k = 0; k < call->kernel->inputs; k++) {
+      if (call->type(k) != NUMBER || !call->is_elements(k)) continue;
+      numbers |= 1ull << k;
+      for (int j = 0; j < count; j++) store(buffers + (k * TILE + j) * LANES, call->number(k));
+    }
+    loaded = numbers;
+  }
+
   void begin(int64_t unit) {
     const Kernel& kernel = *call->kernel;
     const int64_t first = call->across ? unit * LANES : unit;
     rows = call->across ? least(LANES, call->rows - first) : 1;
-    loaded = 0;
+    loaded &= numbers;
     for (int k = 0; k < kernel.operands; k++) {
       if (call->type(k) == NUMBER && !call->is_elements(k)) {
-        row[kernel.slots[k]] = splat(bit_cast<double>(*(void**)call->data(k)));
+        row[kernel.slots[k]] = call->number(k);
         continue;
       }
       for (int l = 0; l < rows; l++) offsets[k][l] = call->offset(k, first + l);
@@ -142,18 +156,17 @@ struct Worker {
         const int used = ragged ? length : across ? rows : LANES;
         for (int j = 0; used < LANES && j < count; j++)
           for (int l = used; l < LANES; l++) tile[j * LANES + l] = tile[j * LANES];
-        if (length == call->length) loaded |= 1ull << k;
+        // A tile of a broadcast operand serves the whole row.
+        const bool repeats = call->step(k) == 0 && count == TILE;
+        if (length == call->length || repeats) loaded |= 1ull << k;
       }
     }
     for (int done = 0; done < count; done += BLOCK) {
       Vector partials[MAX_REDUCTIONS];
-      pass.sweep(row, tiles, least(BLOCK, count - done), partials);
+      const Vector first = across ? splat(start + done) : splat(start + done * LANES) + lane;
+      pass.sweep(row, tiles, {first, int(least(BLOCK, count - done)), across ? 1 : LANES}, partials);
       for (int r = 0; r < pass.reductions; r++) {
-        if (ragged) {
-          real lane[LANES];
-          for (int l = 0; l < LANES; l++) lane[l] = l;
-          partials[r] = where(load(lane) < splat(length), partials[r], neutral(pass.kinds[r]));
-        }
+        if (ragged) partials[r] = where(lane < splat(length), partials[r], neutral(pass.kinds[r]));
         totals[r].add(pass.kinds[r], partials[r]);
       }
       for (uint64_t todo = pass.touched; todo; todo &= todo - 1)
@@ -277,8 +290,10 @@ extern "C" int run(const Kernel* kernel, const int64_t* layout, void* const* arg
   auto worker = [&](int thread) -> Worker& { return *(Worker*)(memory + thread * each); };
   for (int t = 0; t < threads; t++) {
     worker(t).call = &call;
+    for (int l = 0; l < LANES; l++) worker(t).lane.r[l / WIDTH][l % WIDTH] = l;
     worker(t).row = memory + t * each + own - kernel->slot_count;
     worker(t).buffers = (real*)(memory + t * each + own);
+    worker(t).fill_numbers();
     worker(t).scratch = memory + (shared ? 0 : t) * each + before_scratch;
   }
 

@@ -28,7 +28,7 @@ REDUCTIONS = ("row_sum", "row_max")
 #: Functions that torch and math both have. Kernels expand them into polynomials.
 ELEMENTARY = ("exp", "expm1", "log", "log1p")
 #: What processors do in one instruction and torch does not offer; see prelude.py.
-INSTRUCTIONS = ("fma", "product_error", "nearest", "exponent", "scale")
+INSTRUCTIONS = ("fma", "product_error", "nearest", "exponent", "scale", "position")
 
 
 @dataclass(frozen=True, eq=False)

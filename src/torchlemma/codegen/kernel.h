@@ -12,9 +12,15 @@ INLINE Vector merge(int kind, Vector a, Vector b) {
   return kind == ROW_SUM ? a + b : where(b != b, b, greater(b, a));
 }
 
+// A run of `count` vectors. The first holds the entries at these positions in their rows.
+struct Span {
+  Vector first;
+  int count, advance;
+};
+
 struct Pass {
-  // Reads and writes `count` vectors of each operand's tile, and reduces them to `partials`.
-  void (*sweep)(const Vector* row, real* const* tiles, int count, Vector* partials);
+  // Reads and writes a span of each operand's tile, and reduces it to `partials`.
+  void (*sweep)(const Vector* row, real* const* tiles, Span span, Vector* partials);
   // Computes the row values that follow from this pass's reductions.
   void (*advance)(Vector* row);
   uint64_t touched;  // bit k: the pass uses tile k

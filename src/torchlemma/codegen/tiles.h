@@ -1,7 +1,7 @@
 // Moves values between tensors of any dtype and strides, and contiguous tiles of `real`.
 
-enum Type { NUMBER, FLOAT16, BFLOAT16, FLOAT32, FLOAT64 };  // as in runtime/layout.py
-constexpr int TYPE_BYTES[] = {8, 2, 2, 4, 8};
+enum Type { NUMBER, FLOAT16, BFLOAT16, FLOAT32, FLOAT64, BYTE, INT64 };  // as in runtime/layout.py
+constexpr int TYPE_BYTES[] = {8, 2, 2, 4, 8, 1, 8};
 constexpr int NATIVE = BY_WIDTH(FLOAT32, FLOAT64);
 
 template <class To, class From>
@@ -75,6 +75,10 @@ static void transfer(Stored* __restrict data, Piece piece, real* __restrict tile
 
 template <bool WRITE>
 static void transfer(void* data, int type, Piece piece, real* tile) {
+  if constexpr (!WRITE) {  // labels
+    if (type == BYTE) return transfer<false>((uint8_t*)data, piece, tile);
+    if (type == INT64) return transfer<false>((int64_t*)data, piece, tile);
+  }
   switch (type) {
     case FLOAT16: return transfer<WRITE>((Float16*)data, piece, tile);
     case BFLOAT16: return transfer<WRITE>((BFloat16*)data, piece, tile);

@@ -39,6 +39,7 @@ class Function:
     outputs: tuple[Node, ...]
     names: Mapping[Node, str]
     defaults: Mapping[Node, float] = field(default_factory=dict)
+    labels: tuple[Node, ...] = ()  # tensor parameters that have no gradient, and so no output
 
 
 def print_module(topic: str, header: str, doc: str, functions: Sequence[Function]) -> str:
@@ -160,13 +161,14 @@ class _Printer:
             kind = _ANNOTATIONS[parameter.level]
             if function.kind == "lemma" and parameter.level >= Level.ROW:
                 kind = "Tensor"
-            default = function.defaults.get(parameter)
+            optional = all(p in function.defaults for p in function.parameters[len(items) :])
+            default = function.defaults[parameter] if optional else None
             shown = "math.e" if default == math.e else repr(default)
             items.append(f"{self.variables[parameter]}: {kind}")
             items[-1] += "" if default is None else f" = {shown}"
         returns = "Tensor" if len(self.outputs) == 1 else "tuple[Tensor, ...]"
         if function.kind == "gradient":
-            items.append(f"needs: tuple[bool, ...] = {(True,) * len(self.outputs)}")
+            items.append(f"needs: tuple[bool, ...] = {(True,) * len(self.tensors)}")
             returns = "tuple[Tensor | None, ...]"
         return _wrap(f"def {function.name}", items, f" -> {returns}:")
 
@@ -181,18 +183,20 @@ class _Printer:
 
     def print_gradients(self) -> None:
         """Put each statement under the test of `needs` for the gradients that use it."""
-        reach = [set(walk([output])) for output in self.outputs]
-        users = {n: tuple(k for k, nodes in enumerate(reach) if n in nodes) for n in self.order}
+        places = [k for k, p in enumerate(self.tensors) if p not in self.function.labels]
+        outputs = dict(zip(places, self.outputs, strict=True))
+        reach = {k: set(walk([output])) for k, output in outputs.items()}
+        users = {n: tuple(k for k, nodes in reach.items() if n in nodes) for n in self.order}
         results = [_fresh(f"grad_{self.variables[p]}", self.taken) for p in self.tensors]
         self.lines += [f"    {name}: Tensor | None = None" for name in results]
-        singles = {(k,) for k in range(len(results))}
+        singles = {(k,) for k in places}
         for group in sorted({*users.values(), *singles}, key=lambda group: (-len(group), group)):
             start = len(self.lines)
-            self.indent = "    " if len(group) == len(results) > 1 else "        "
+            self.indent = "    " if len(group) == len(places) > 1 else "        "
             self.statements([n for n in self.order if users[n] == group])
             if len(group) == 1:
                 self.owner = results[group[0]]
-                self.assign(self.owner, self.result(self.outputs[group[0]]))
+                self.assign(self.owner, self.result(outputs[group[0]]))
             if len(self.lines) > start and self.indent != "    ":
                 self.lines.insert(start, f"    if {' or '.join(f'needs[{k}]' for k in group)}:")
         self.lines.append(

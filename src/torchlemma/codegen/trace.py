@@ -88,7 +88,8 @@ def parameters(function: Callable[..., Any]) -> list[Node]:
     return [ir.variable(name, levels[p.annotation]) for name, p in signature.parameters.items()]
 
 
-def trace(function: Callable[..., Any], args: Iterable[Node], dtype: torch.dtype) -> list[Node]:
+def trace(function: Callable[..., Any], args: Iterable[Node], dtype: torch.dtype) -> list[Any]:
     """The outputs of `function` as nodes over `args`, with the constants of `dtype`."""
     result = _rebind(function)(*(_Value(arg, dtype) for arg in args))
-    return [_lift(value) for value in (result if isinstance(result, tuple) else (result,))]
+    values = result if isinstance(result, tuple) else (result,)
+    return [None if value is None else _lift(value) for value in values]

@@ -4,7 +4,7 @@ These are the tools of the book's chapters. They are provisional: a release may 
 """
 
 from .calculus import derivative
-from .display import show
+from .display import notation, show
 from .emit import emit
 from .formula import Formula
 from .lemma import Lemma, recall
@@ -20,9 +20,11 @@ from .symbols import (
     exponent,
     fma,
     hold,
+    label,
     less,
     nearest,
     per_row,
+    position,
     product_error,
     scale,
     setting,
@@ -49,12 +51,15 @@ __all__ = [
     "hold",
     "identity",
     "inequality",
+    "label",
     "less",
     "let",
     "limit",
     "machine",
     "nearest",
+    "notation",
     "per_row",
+    "position",
     "product_error",
     "recall",
     "scale",

@@ -15,14 +15,14 @@ from sympy import Expr
 from ..codegen.ir import Level
 from .display import latex
 from .steps import Derivation
-from .symbols import Name, RowMax, RowSum, exact, level_of, unfolded
+from .symbols import Name, RowMax, RowSum, Where, equal, exact, level_of, unfolded
 
 
 def _leaves(expr: sympy.Basic) -> Iterator[Expr]:
     if isinstance(expr, Name | RowSum | RowMax):
         yield expr
-    else:
-        for arg in expr.args:
+    else:  # a condition has no derivative
+        for arg in expr.args[isinstance(expr, Where) :]:
             yield from _leaves(arg)
 
 
@@ -36,9 +36,10 @@ def _pull_back(expr: Expr, adjoint: Expr, level: Level, x: Name) -> Expr:
         share = adjoint * body.diff(scalars[leaf]).xreplace(back)
         if level == Level.ELEMENT and level_of(leaf) < Level.ELEMENT:
             share = RowSum(share)
-        if isinstance(leaf, RowMax):
-            raise ValueError("a definition cannot be differentiated through a row's maximum")
-        if isinstance(leaf, RowSum):
+        if isinstance(leaf, RowMax):  # entries that tie for it share its derivative evenly
+            tied = Where(equal(leaf.args[0], leaf), 1, 0)
+            share = share * tied / RowSum(tied)
+        if isinstance(leaf, RowSum | RowMax):
             share = _pull_back(leaf.args[0], share, Level.ELEMENT, x)
         elif leaf != x:
             share = _pull_back(exact(leaf.body), share, leaf.level, x)
@@ -50,7 +51,9 @@ def _pull_back(expr: Expr, adjoint: Expr, level: Level, x: Name) -> Expr:
 def differentiate(definition: Expr, x: Name) -> Expr:
     """The partial derivative in x, or in one entry of x, of a row's value or of an entry's."""
     meaning = unfolded(definition)
-    if level_of(definition) == Level.ELEMENT and (x.level < Level.ELEMENT or meaning.has(RowSum)):
+    if level_of(definition) == Level.ELEMENT and (
+        x.level < Level.ELEMENT or meaning.has(RowSum, RowMax)
+    ):
         raise ValueError("a value for each entry may depend only on that entry of each input")
     return _pull_back(exact(definition), sympy.S.One, level_of(definition), x)
 

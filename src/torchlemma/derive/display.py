@@ -20,6 +20,14 @@ _INDICES = "ijklmn"
 _MARKS = {"proved": "proved", "bounded": "bounded", "numerical": "only checked numerically"}
 
 
+_NOTATION: dict[str, str] = {}
+
+
+def notation(**templates: str) -> None:
+    """Say how names are typeset from now on. A # stands for the index of an entry."""
+    _NOTATION.update(templates)
+
+
 def _word(text: str) -> str:
     if text in greek_letters_set or text in ("Delta", "Lambda"):
         return "\\" + text
@@ -32,6 +40,8 @@ class _Printer(LatexPrinter):
         self.depth = 0 if free_index else -1
 
     def _print_Name(self, name: Name, **_: Any) -> str:
+        if name.name in _NOTATION:
+            return _NOTATION[name.name].replace("#", _INDICES[max(self.depth, 0)])
         head, _, tail = name.name.partition("_")
         text = name.tex or _word(head)
         marked = bool(tail) and not name.tex
@@ -41,6 +51,25 @@ class _Printer(LatexPrinter):
         return f"{{{text}^{{{_word(tail)}}}_{index}}}" if marked else f"{text}_{index}"
 
     _print_Dummy = _print_Symbol = _print_Name
+
+    def _as_ordered_terms(self, expr: Any, order: Any = None) -> list[Any]:
+        terms = super()._as_ordered_terms(expr, order)
+        return sorted(terms, key=lambda term: term.could_extract_minus_sign())  # q - p, not -p + q
+
+    def _print_Mul(self, expr: Any) -> str:
+        # Letters can stand side by side, but words need a dot between them.
+        bases = [factor.as_base_exp()[0] for factor in expr.args]
+        words = any(isinstance(b, Name) and r"\mathrm" in self._print(b)[:9] for b in bases)
+        outer = self._settings["mul_symbol_latex"]
+        self._settings["mul_symbol_latex"] = r" \cdot " if words else " "
+        text = str(super()._print_Mul(expr))
+        self._settings["mul_symbol_latex"] = outer
+        return text
+
+    def _print_Pow(self, expr: Any) -> str:
+        if isinstance(expr.base, Name) and r"\sqrt" in (root := self._print(expr.base)):
+            return rf"\left({root}\right)^{{{self._print(expr.exp)}}}"
+        return str(super()._print_Pow(expr))
 
     def _bracket(self, expr: sympy.Basic) -> str:
         return rf"\left({self._print(expr)}\right)"

@@ -10,7 +10,7 @@ import sympy
 from mpmath import mp
 
 from ..codegen.ir import Level
-from .symbols import Name, RowMax, RowSum, Where, exact, exponent, level_of, nearest
+from .symbols import Name, RowMax, RowSum, Where, exact, exponent, level_of, nearest, position
 
 _FUNCTIONS: dict[Any, Any] = {
     sympy.Add: lambda *terms: mp.fsum(terms),
@@ -55,12 +55,13 @@ class Evaluation:
         if isinstance(expr, Name):
             if expr not in self.values:
                 return self._at(exact(expr.body), i)
-            return mp.mpf(
-                self.values[expr][i] if expr.level == Level.ELEMENT else self.values[expr]
-            )
+            value = self.values[expr]
+            return mp.mpf(value[i] if isinstance(value, list) else value)
         if isinstance(expr, RowSum | RowMax):
             terms = [self._at(expr.args[0], j) for j in range(self.length)]
             return mp.fsum(terms) if isinstance(expr, RowSum) else max(terms)
+        if isinstance(expr, position):
+            return i
         if isinstance(expr, Where):
             return self._at(expr.args[1 if self._at(expr.args[0], i) else 2], i)
         if not expr.args:

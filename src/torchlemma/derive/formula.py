@@ -5,13 +5,14 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import sympy
 
 from ..codegen.ir import Level
 from ..codegen.torch_printer import WIDTH, Function
-from .calculus import differentiate
-from .display import text
+from .calculus import derivative, differentiate
+from .display import Shown, show, text
 from .steps import Derivation, Step, StepError
 from .symbols import Name, level_of, names_in
 from .translate import Translation
@@ -37,9 +38,9 @@ def _definitions(expr: sympy.Basic) -> Iterator[Name]:
             yield from _definitions(name.body)
 
 
-@dataclass(frozen=True)
-class Formula:
-    """A function to emit. Each tensor input needs a derivation that starts from `derivative`."""
+@dataclass(frozen=True, repr=False)
+class Formula(Shown):
+    """A function to emit. Each tensor but a label needs a derivation from `derivative`."""
 
     name: str
     summary: str
@@ -53,13 +54,31 @@ class Formula:
             raise ValueError("list the inputs as elements, then values per row, then settings")
         if not all(isinstance(d, Derivation) for d in (self.value, *self.gradients.values())):
             raise TypeError("only the end of a Derivation can be emitted, not a bare expression")
-        for x in self.tensors:
+        for x in self.variables:
             if x not in self.gradients:
                 raise StepError(f"{self.name} has no gradient in {x}")
             if self.gradients[x].definition != differentiate(self.definition, x):
                 raise StepError(f"the gradient in {x} does not start from {self.name}'s derivative")
             if level_of(self.gradients[x].last) != x.level:
                 raise ValueError(f"the gradient in {x} must have the shape of {x}")
+
+    @classmethod
+    def in_one_step(
+        cls,
+        name: str,
+        summary: str,
+        inputs: Sequence[Name],
+        definition: sympy.Expr,
+        value: sympy.Expr,
+        gradients: Mapping[Name, sympy.Expr],
+    ) -> Formula:
+        """A formula whose value and gradients are each one checked step from the definition."""
+        chains = {x: derivative(definition, x).step(local) for x, local in gradients.items()}
+        chain = Derivation(definition, None if isinstance(definition, Name) else "f").step(value)
+        return cls(name, summary, inputs, chain, chains)
+
+    def _repr_markdown_(self) -> str:
+        return show(self.value, *self.gradients.values())._repr_markdown_()
 
     @property
     def definition(self) -> sympy.Expr:
@@ -69,24 +88,39 @@ class Formula:
     def tensors(self) -> list[Name]:
         return [x for x in self.inputs if x.level >= Level.ROW]
 
+    @property
+    def variables(self) -> list[Name]:
+        return [x for x in self.tensors if x.differentiable]
+
     def functions(self, chapter: str) -> Iterator[Function]:
         equations = [f"{n} = {text(n.body)}" for n in dict.fromkeys(_definitions(self.definition))]
         if not isinstance(self.definition, Name):
             equations.insert(0, text(self.definition))
-        variables = ", ".join(map(str, self.tensors))
-        about_gradient = f"The derivatives of `{self.name}` in {variables}; None where not needed."
-        for kind, name, summary, chains in (
-            ("value", self.name, self.summary, [self.value]),
-            (
-                "gradient",
-                f"{self.name}_grad",
-                about_gradient,
-                [self.gradients[x] for x in self.tensors],
-            ),
-        ):
-            graph = Translation(self.inputs, [chain.last for chain in chains])
-            steps = [*graph.steps, *(step for chain in chains for step in chain.steps)]
-            pairs = zip(graph.parameters, self.inputs, strict=True)
-            defaults = {node: x.default for node, x in pairs if x.default is not None}
-            doc = docstring(summary, equations, chapter, steps)
-            yield Function(kind, name, doc, graph.parameters, graph.outputs, graph.names, defaults)  # type: ignore[arg-type]
+        about_gradient = (
+            f"The derivatives of `{self.name}` in {', '.join(map(str, self.tensors))}. "
+            f"Each is None if it is not needed{', or a label' * (self.tensors != self.variables)}."
+        )
+        chains = [self.gradients[x] for x in self.variables]
+        yield self._function("value", self.name, self.summary, equations, chapter, [self.value])
+        yield self._function(
+            "gradient", f"{self.name}_grad", about_gradient, equations, chapter, chains
+        )
+
+    def _function(
+        self,
+        kind: Literal["value", "gradient"],
+        name: str,
+        summary: str,
+        equations: Sequence[str],
+        chapter: str,
+        chains: Sequence[Derivation],
+    ) -> Function:
+        graph = Translation(self.inputs, [chain.last for chain in chains])
+        steps = [*graph.steps, *(step for chain in chains for step in chain.steps)]
+        inputs = dict(zip(graph.parameters, self.inputs, strict=True))
+        defaults = {node: x.default for node, x in inputs.items() if x.default is not None}
+        labels = tuple(node for node, x in inputs.items() if not x.differentiable)
+        doc = docstring(summary, equations, chapter, steps)
+        return Function(
+            kind, name, doc, graph.parameters, graph.outputs, graph.names, defaults, labels
+        )

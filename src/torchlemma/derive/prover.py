@@ -16,7 +16,9 @@ from sympy import Add, Expr, Mul, S, oo
 from sympy.core.relational import Relational
 
 from ..codegen.ir import Level
-from .symbols import Name, RowSum, Where, exact, level_of, names_in, new_name, unfolded
+from .symbols import Name, RowMax, RowSum, Where, exact, level_of, names_in, new_name, unfolded
+
+_ROW = (RowSum, RowMax)
 
 
 def vanishes(expr: Expr) -> bool:
@@ -63,11 +65,11 @@ def _conditions(expr: sympy.Basic, in_sum: bool = False) -> Iterator[Any]:
     if isinstance(expr, Where) and not (in_sum and level_of(expr.args[0]) == Level.ELEMENT):
         yield expr.args[0]
     for arg in expr.args:
-        yield from _conditions(arg, in_sum or isinstance(expr, RowSum))
+        yield from _conditions(arg, in_sum or isinstance(expr, _ROW))
 
 
 def _assume(expr: sympy.Basic, condition: Any, holds: bool) -> Any:
-    if not expr.has(Where) or (isinstance(expr, RowSum) and level_of(condition) == Level.ELEMENT):
+    if not expr.has(Where) or (isinstance(expr, _ROW) and level_of(condition) == Level.ELEMENT):
         return expr  # one entry's branch says nothing of the other entries of a sum
     if isinstance(expr, Where) and expr.args[0] in (condition, ~condition):
         return _assume(
@@ -77,7 +79,8 @@ def _assume(expr: sympy.Basic, condition: Any, holds: bool) -> Any:
 
 
 def _possible(condition: Any) -> tuple[bool, ...]:
-    if isinstance(condition, Relational) and level_of(condition) <= Level.SETTING:
+    simple = all(name.level <= Level.SETTING or name.is_positive for name in names_in(condition))
+    if isinstance(condition, Relational) and simple and not condition.has(Where, *_ROW):
         decided = condition.func(sympy.factor(condition.lhs - condition.rhs), 0)
         if decided in (sympy.true, sympy.false):
             return (bool(decided),)
@@ -96,17 +99,19 @@ def _cases(expr: Expr) -> Iterator[Expr]:
 
 def _solved(expr: Expr, condition: Any) -> Expr:
     """`expr`, with 0 for the name that the condition says is 0, if it says so of one."""
-    if isinstance(condition, sympy.Eq) and level_of(condition) <= Level.ROW:
+    if isinstance(condition, sympy.Eq):
         factors = Mul.make_args(sympy.factor(condition.lhs - condition.rhs))
         unknown = [factor for factor in factors if not factor.is_nonzero]
         if len(unknown) == 1 and isinstance(unknown[0], Name):
-            return expr.xreplace({unknown[0]: S.Zero})
+            # One entry being 0 says nothing of the others in a sum.
+            sums = expr.atoms(*_ROW) if unknown[0].level == Level.ELEMENT else ()
+            return expr.xreplace({unknown[0]: S.Zero, **{total: total for total in sums}})
     return expr
 
 
 def _by_sign(expr: Expr) -> Iterator[Expr]:
     """Split on the sign of a linear condition by a change of variable, which settles its kin."""
-    in_sums = {name for total in expr.atoms(RowSum) for name in names_in(total)}
+    in_sums = {name for total in expr.atoms(RowSum, RowMax) for name in names_in(total)}
     for condition in _conditions(expr):
         if not isinstance(condition, Relational) or condition.has(Where):
             continue
@@ -114,7 +119,7 @@ def _by_sign(expr: Expr) -> Iterator[Expr]:
         level = level_of(difference)
         slopes = {n: difference.diff(n) for n in names_in(difference) if n not in in_sums}
         linear = [
-            n for n, k in slopes.items() if n.level == level and k.is_nonzero and not k.has(n)
+            name for name, slope in slopes.items() if slope.is_nonzero and not slope.has(name)
         ]
         if not linear:
             continue
@@ -154,7 +159,10 @@ def _atom(kind: str, of: Any) -> Name:
     else:
         positive = kind == "exp" or (kind == "sum" and of.is_positive)
     level = Level.ROW if kind == "sum" else level_of(of)
-    atom = new_name(f"{kind}{len(_ORIGIN)}", "input", level, {"positive": True} if positive else {})
+    signs = {"positive": True} if positive else {}
+    if not positive and kind == "sum" and of.is_nonnegative:
+        signs = {"nonnegative": True}
+    atom = new_name(f"{kind}{len(_ORIGIN)}", "input", level, signs)
     _ORIGIN[atom] = (kind, of)
     return atom
 
@@ -194,6 +202,8 @@ def _factors(expr: Expr) -> Iterator[tuple[Expr, Expr]]:
 
 def _log(argument: Expr) -> Expr:
     # A real logarithm has a positive argument, so the signs of the factors cancel.
+    if sympy.factor(argument).is_nonpositive:
+        return new_name("undefined", "input", level_of(argument), {})
     total = S.Zero
     for base, power in _factors(argument):
         kind, of = _ORIGIN.get(base, ("", None))
@@ -207,7 +217,9 @@ def _exp(argument: Expr) -> Expr:
     for term in Add.make_args(sympy.expand(sympy.cancel(argument))):
         power, rest = term.as_coeff_Mul(rational=True)
         kind, of = _ORIGIN.get(rest, ("", None))
-        result *= (of if kind == "log" and of.is_positive else _atom("exp", rest)) ** power
+        result *= (
+            of if kind == "log" and (of.is_positive or power.is_even) else _atom("exp", rest)
+        ) ** power
     return result
 
 

@@ -16,7 +16,19 @@ from ..codegen.ir import Level
 from .display import Shown, latex, markdown
 from .evaluate import Evaluation
 from .prover import has_sign, vanishes
-from .symbols import Defined, Name, Operation, exact, level_of, names_in, new_name, unfolded
+from .symbols import (
+    Defined,
+    Name,
+    Operation,
+    RowMax,
+    RowSum,
+    Where,
+    exact,
+    level_of,
+    names_in,
+    new_name,
+    unfolded,
+)
 
 Known = Literal["proved", "bounded", "numerical"]
 _SPOT_CHECKS, _NUMERICAL_CHECKS = 4, 200
@@ -145,9 +157,20 @@ class Inequality(Step):
         raise StepError(f"{value} is neither side of {self.small} <= {self.large}, times {times}")
 
 
+def _limit(expr: Expr, variable: Name, point: Expr, side: str) -> Expr:
+    if expr.has(Where, Operation, RowSum, RowMax):
+        raise StepError(
+            f"SymPy would take {expr} for a smooth function; give it one entry's branch"
+        )
+    # SymPy's limit algorithm copies symbols, and wants plain ones.
+    plain = {name: sympy.Dummy(**name.assumptions0) for name in names_in(expr + variable)}
+    found = sympy.limit(expr.xreplace(plain), plain[variable], point, side)
+    return found.xreplace({symbol: name for name, symbol in plain.items()})
+
+
 def _touches_from_above(gap: Expr, t: Name, point: Expr) -> bool:
     gap = unfolded(gap)
-    flat = all(vanishes(gap.diff(t, order).subs(t, point)) for order in (0, 1))
+    flat = all(vanishes(_limit(gap.diff(t, order), t, point, "+")) for order in (0, 1))
     return flat and has_sign(sympy.factor(gap.diff(t, 2)), strict=False)
 
 
@@ -208,11 +231,7 @@ def inequality(
 def limit(expr: Expr, variable: Name, point: Any, value: Any, side: str = "+") -> Step:
     """Check that `expr` tends to `value` as the variable tends to `point` from that side."""
     point, value = sympy.sympify(point, strict=True), sympy.sympify(value, strict=True)
-    # SymPy's limit algorithm copies symbols, and wants plain ones.
-    body = unfolded(expr)
-    plain = {name: sympy.Dummy(**name.assumptions0) for name in names_in(body + variable)}
-    found = sympy.limit(body.xreplace(plain), plain[variable], point, side)
-    found = found.xreplace({symbol: name for name, symbol in plain.items()})
+    found = _limit(unfolded(expr), variable, point, side)
     if found != exact(value) and (
         found.has(sympy.Limit, sympy.oo, -sympy.oo) or not vanishes(found - value)
     ):

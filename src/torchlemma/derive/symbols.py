@@ -33,6 +33,7 @@ class Name(sympy.Dummy):
     step: Step | None = None  # how the meaning is known, where it was claimed
     domain: tuple[Any, Any] | None = None  # an open interval, where assumptions cannot say it
     default: float | None = None
+    differentiable = True
 
     def _sympystr(self, _printer: Any) -> str:
         return str(self.name)
@@ -69,6 +70,13 @@ def elements(name: str, **options: Any) -> Name:
 def per_row(name: str, **options: Any) -> Name:
     """An input with one value for each row."""
     return _input(name, Level.ROW, **options)
+
+
+def label(name: str, *, each_row: bool = False, **options: Any) -> Name:
+    """An input that only selects, such as a class index. It has no gradient."""
+    result = _input(name, Level.ROW if each_row else Level.ELEMENT, **options)
+    result.differentiable = False
+    return result
 
 
 def setting(name: str, **options: Any) -> Name:
@@ -184,6 +192,16 @@ class exponent(Operation):
 
     def exact_value(self, *args: Expr) -> Expr:
         return exponent(*args)
+
+
+class position(Operation):
+    """The index of an entry in the row of x, counted from 0."""
+
+    def exact_value(self, *args: Expr) -> Expr:
+        return position(*args)
+
+    def _eval_derivative(self, _x: Expr) -> Expr:
+        return sympy.S.Zero
 
 
 class Defined(Operation):

@@ -44,6 +44,11 @@ def row_max(x: Tensor) -> Tensor:
     return x.amax(-1, keepdim=True) if x.shape[-1] else row_sum(x) - torch.inf
 
 
+def position(x: Tensor) -> Tensor:
+    """The index of each entry in its row."""
+    return torch.arange(x.shape[-1], dtype=x.dtype, device=x.device)
+
+
 def choose(condition: Any, if_true: Any, if_false: Any) -> Any:
     """A branch on a Python number."""
     return if_true if condition else if_false

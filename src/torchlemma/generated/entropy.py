@@ -15,6 +15,7 @@ from .softmax import (
     peak_logits,
     peak_probs,
     root_weight,
+    total_less_one,
 )
 
 
@@ -30,13 +31,9 @@ def entropy_logits(x: Elements, temperature: PerRow = 1.0, base: float = math.e)
     x, temperature = operands((x,), (temperature,))
     unit = 1.0 / math.log(base)
     peak = peak_logits(x)
-    top = x == peak
     u, u_lo = offset_logits(x, peak)
     root = root_weight(u, u_lo, temperature)
-    part = root * root
-    rest = row_sum(torch.where(top, 0.0, part))
-    ties = row_sum(torch.where(top, part, 0.0))
-    excess = rest + (ties - 1.0)
+    excess = total_less_one(x, root, peak)
     rate = 8.0 / temperature
     Z = 1.0 + excess
     depth = row_sum(rate * root * (root * u)) / Z
@@ -49,7 +46,7 @@ def entropy_logits_grad(
     base: float = math.e,
     needs: tuple[bool, ...] = (True, True),
 ) -> tuple[Tensor | None, ...]:
-    """The derivatives of `entropy_logits` in x, temperature; None where not needed.
+    """The derivatives of `entropy_logits` in x, temperature. Each is None if it is not needed.
 
         H/log(base)
         H = -sum(p*log(p))
@@ -60,17 +57,11 @@ def entropy_logits_grad(
     x, temperature = operands((x,), (temperature,))
     grad_x: Tensor | None = None
     grad_temperature: Tensor | None = None
-    unit = 1.0 / math.log(base)
-    gain = unit / temperature
     peak = peak_logits(x)
     u, u_lo = offset_logits(x, peak)
     rate = 8.0 / temperature
     root = root_weight(u, u_lo, temperature)
-    top = x == peak
-    part = root * root
-    rest = row_sum(torch.where(top, 0.0, part))
-    ties = row_sum(torch.where(top, part, 0.0))
-    excess = rest + (ties - 1.0)
+    excess = total_less_one(x, root, peak)
     Z = 1.0 + excess
     depth = row_sum(rate * root * (root * u)) / Z
     centre = (depth / rate).detach()
@@ -78,12 +69,15 @@ def entropy_logits_grad(
     root_p = 1.0 / torch.sqrt(Z) * root
     mean = row_sum(root_p * (fine * root_p))
     deviation = fine - mean
+    unit = 1.0 / math.log(base)
+    gain = unit / temperature
     if needs[0]:
         lever = lever_logits(root_p, x)
-        grad_x = -gain * (deviation * lever * (rate * lever))
+        steep = gain * rate
+        grad_x = deviation * lever * (-steep * lever)
     if needs[1]:
-        part_2 = rate * (deviation * root_p)
-        grad_temperature = (gain * row_sum(part_2 * part_2)).squeeze(-1)
+        part = rate * (deviation * root_p)
+        grad_temperature = (gain * row_sum(part * part)).squeeze(-1)
     return grad_x, grad_temperature
 
 
@@ -99,13 +93,9 @@ def entropy_probs(x: Elements, temperature: PerRow = 1.0, base: float = math.e) 
     x, temperature = operands((x,), (temperature,))
     unit = 1.0 / math.log(base)
     peak = peak_probs(x)
-    top = x == peak
     u, u_lo = offset_probs(x, peak)
     root = root_weight(u, u_lo, temperature)
-    part = root * root
-    rest = row_sum(torch.where(top, 0.0, part))
-    ties = row_sum(torch.where(top, part, 0.0))
-    excess = rest + (ties - 1.0)
+    excess = total_less_one(x, root, peak)
     rate = 8.0 / temperature
     Z = 1.0 + excess
     depth = row_sum(rate * root * (root * u)) / Z
@@ -118,7 +108,7 @@ def entropy_probs_grad(
     base: float = math.e,
     needs: tuple[bool, ...] = (True, True),
 ) -> tuple[Tensor | None, ...]:
-    """The derivatives of `entropy_probs` in x, temperature; None where not needed.
+    """The derivatives of `entropy_probs` in x, temperature. Each is None if it is not needed.
 
         H/log(base)
         H = -sum(p*log(p))
@@ -129,17 +119,11 @@ def entropy_probs_grad(
     x, temperature = operands((x,), (temperature,))
     grad_x: Tensor | None = None
     grad_temperature: Tensor | None = None
-    unit = 1.0 / math.log(base)
-    gain = unit / temperature
     peak = peak_probs(x)
     u, u_lo = offset_probs(x, peak)
     rate = 8.0 / temperature
     root = root_weight(u, u_lo, temperature)
-    top = x == peak
-    part = root * root
-    rest = row_sum(torch.where(top, 0.0, part))
-    ties = row_sum(torch.where(top, part, 0.0))
-    excess = rest + (ties - 1.0)
+    excess = total_less_one(x, root, peak)
     Z = 1.0 + excess
     depth = row_sum(rate * root * (root * u)) / Z
     centre = (depth / rate).detach()
@@ -147,10 +131,13 @@ def entropy_probs_grad(
     root_p = 1.0 / torch.sqrt(Z) * root
     mean = row_sum(root_p * (fine * root_p))
     deviation = fine - mean
+    unit = 1.0 / math.log(base)
+    gain = unit / temperature
     if needs[0]:
         lever = lever_probs(root_p, x)
-        grad_x = -gain * (deviation * lever * (rate * lever))
+        steep = gain * rate
+        grad_x = deviation * lever * (-steep * lever)
     if needs[1]:
-        part_2 = rate * (deviation * root_p)
-        grad_temperature = (gain * row_sum(part_2 * part_2)).squeeze(-1)
+        part = rate * (deviation * root_p)
+        grad_temperature = (gain * row_sum(part * part)).squeeze(-1)
     return grad_x, grad_temperature

@@ -72,11 +72,11 @@ CAP = {
     torch.float32: 1.8014398509481984e+16,
     torch.float64: 1.3093562431584567e+151,
 }
-LIFT = {
+LIFT_SQUARED = {
     torch.float32: 3.2451855365842673e+32,
     torch.float64: 1.7144137714980277e+302,
 }
-LIFT_2 = {
+LIFT = {
     torch.float32: 1.8014398509481984e+16,
     torch.float64: 1.3093562431584567e+151,
 }
@@ -115,23 +115,24 @@ def js_term(root_p: Tensor, root_q: Tensor, r: Tensor, mixture: float) -> Tensor
     log_mu = torch.log(mu)
     part_3 = 1.0 / mixture
     part_4 = 1.0 / complement
+    per_other = torch.where(q_leads, root_p.new_full((), part_3), part_4)
     part_5 = horner(gate(near_first, z), S_SERIES[dtype])
-    part_6 = torch.where(q_leads, root_p.new_full((), part_3), part_4)
-    part_7 = gate(near_first, lack, False) - gate(near_first, log_mu, False) * part_6
+    part_6 = gate(near_first, log_mu, False) * per_other
+    part_7 = gate(near_first, lack, False) - part_6
     part_8 = other * gate(near_first, square) * part_5
     part_9 = gate(near_first, part_2, False) * part_7
     first = torch.where(near_first, part_8, part_9)
     near_second = abs(lack * omega) < 0.375 * rho
     part_10 = -lack
     rho_gated = gate(near_second, rho)
+    per_omega = torch.where(q_leads, root_p.new_full((), part_4), part_3)
     part_11 = horner(gate(near_second, part_10) * omega / rho_gated, S_SERIES[dtype])
-    part_12 = torch.where(q_leads, root_p.new_full((), part_4), part_3)
-    part_13 = gate(near_second, depth_2, False) - gate(near_second, log_mu, False)
-    part_14 = gate(near_second, rho, False) * part_12
-    part_15 = fma(part_14, part_13, gate(near_second, part_10, False))
-    part_16 = gate(near_second, square) * part_11 * (omega / rho_gated)
-    part_17 = gate(near_second, part_2, False) * part_15
-    second = torch.where(near_second, part_16, part_17)
+    part_12 = gate(near_second, depth_2, False) - gate(near_second, log_mu, False)
+    part_13 = per_omega * gate(near_second, rho, False)
+    part_14 = fma(part_13, part_12, gate(near_second, part_10, False))
+    part_15 = gate(near_second, square) * part_11 * (omega / rho_gated)
+    part_16 = gate(near_second, part_2, False) * part_14
+    second = torch.where(near_second, part_15, part_16)
     term = first + second
     return term
 
@@ -187,7 +188,7 @@ def js_logits_logits(
     distance: float = False,
     base: float = math.e,
 ) -> Tensor:
-    """The Jensen-Shannon divergence or distance of p from logits x and q from logits y.
+    """The JS divergence or distance, for logits x and logits y.
 
         (sqrt(R)*sqrt(c) if distance != 0 else R*c)
         c = (1 if rescale != 0 else mixture*(1 - mixture))/log(base)
@@ -205,18 +206,18 @@ def js_logits_logits(
     part_2 = -w
     part_3 = 1.0 - w
     c = choose(rescale != 0.0, 1.0, part) / math.log(base)
-    part_5 = LIFT[dtype] * (part_2 * math.log(w) - part_3 * math.log1p(part_2))
-    part_4 = part_5 * (c / (w * part_3))
+    part_5 = part_2 * math.log(w) - part_3 * math.log1p(part_2)
+    part_4 = LIFT_SQUARED[dtype] * part_5 * (c / (w * part_3))
     _, _, root_p, root_q, _, _, r = compare_logits_logits(x, y, temperature)
-    lifted_p = LIFT_2[dtype] * root_p
-    lifted_q = LIFT_2[dtype] * root_q
+    lifted_p = LIFT[dtype] * root_p
+    lifted_q = LIFT[dtype] * root_q
     total = row_sum(js_term(lifted_p, lifted_q, r, w))
-    part_6 = c * total
-    bounded = torch.where(part_4 < part_6, part_4, part_6)
+    unbounded = c * total
+    bounded = torch.where(part_4 < unbounded, part_4, unbounded)
     test = bounded == 0.0
-    part_7 = torch.sqrt(gate(test, bounded, False)) / LIFT_2[dtype]
-    root = torch.where(test, 0.0, part_7)
-    return choose(distance != 0.0, root, bounded / LIFT[dtype]).squeeze(-1)
+    part_6 = torch.sqrt(gate(test, bounded, False)) / LIFT[dtype]
+    root = torch.where(test, 0.0, part_6)
+    return choose(distance != 0.0, root, bounded / LIFT_SQUARED[dtype]).squeeze(-1)
 
 
 def js_logits_logits_grad(
@@ -229,7 +230,7 @@ def js_logits_logits_grad(
     base: float = math.e,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
-    """The derivatives of `js_logits_logits` in x, y, temperature; None where not needed.
+    """The derivatives of `js_logits_logits` in x, y, temperature. Each is None if it is not needed.
 
         (sqrt(R)*sqrt(c) if distance != 0 else R*c)
         c = (1 if rescale != 0 else mixture*(1 - mixture))/log(base)
@@ -250,25 +251,25 @@ def js_logits_logits_grad(
     w = choose(part == 0.0, 0.5, mixture)
     part_2 = -w
     part_3 = 1.0 - w
-    part_5 = LIFT[dtype] * (part_2 * math.log(w) - part_3 * math.log1p(part_2))
-    part_4 = part_5 * (c / (w * part_3))
+    part_5 = part_2 * math.log(w) - part_3 * math.log1p(part_2)
+    part_4 = LIFT_SQUARED[dtype] * part_5 * (c / (w * part_3))
     peak_x, peak_y, root_p, root_q, shift, _, r = compare_logits_logits(x, y, temperature)
-    lifted_p = LIFT_2[dtype] * root_p
-    lifted_q = LIFT_2[dtype] * root_q
+    lifted_p = LIFT[dtype] * root_p
+    lifted_q = LIFT[dtype] * root_q
     total = row_sum(js_term(lifted_p, lifted_q, r, w))
-    part_6 = c * total
-    bounded = torch.where(part_4 < part_6, part_4, part_6)
+    unbounded = c * total
+    bounded = torch.where(part_4 < unbounded, part_4, unbounded)
     test = bounded == 0.0
-    part_7 = torch.sqrt(gate(test, bounded, False)) / LIFT_2[dtype]
-    root = torch.where(test, 0.0, part_7)
+    part_6 = torch.sqrt(gate(test, bounded, False)) / LIFT[dtype]
+    root = torch.where(test, 0.0, part_6)
     divisor = torch.where(root < FLOOR[dtype], FLOOR[dtype], root)
-    part_8 = c * choose(distance != 0.0, 0.5 / divisor, 1.0)
-    spread = 4.0 * total / LIFT[dtype]
+    part_7 = c * choose(distance != 0.0, 0.5 / divisor, 1.0)
+    spread = 4.0 * total / LIFT_SQUARED[dtype]
     test_2 = spread < 1.0
     rate = 8.0 / temperature
-    part_9 = 0.5 * rate
+    part_8 = 0.5 * rate
     if needs[0] or needs[1]:
-        part_10 = 1.0 / temperature
+        part_9 = 1.0 / temperature
     if needs[0] or needs[2]:
         match_x = row_max(torch.where(x == peak_x, y, -math.inf)).detach()
         fall, _ = offset_logits(match_x, peak_y)
@@ -276,11 +277,11 @@ def js_logits_logits_grad(
         anchor_x = torch.where(close_x, peak_y, match_x).detach()
         drop, lo = offset_logits(anchor_x, peak_y)
         kept_x = torch.where(close_x, shift, 0.0).detach()
-        part_11 = torch.exp(part_9 * (kept_x - shift))
-        ratio_x = root_weight(drop, lo, temperature) * part_11
+        part_10 = torch.exp(part_8 * (kept_x - shift))
+        ratio_x = root_weight(drop, lo, temperature) * part_10
         away_x = rate * difference_logits_logits(x, y, peak_x, anchor_x, kept_x)
-        part_12 = js_slope(lifted_p, lifted_q, r, ratio_x, away_x, w, part_3)
-        psi_x = part_8 / part_3 * part_12
+        part_11 = js_slope(lifted_p, lifted_q, r, ratio_x, away_x, w, part_3)
+        psi_x = part_7 / part_3 * part_11
         mean_x = row_sum(root_p * (psi_x * root_p))
         deviation_x = psi_x - mean_x
     if needs[1] or needs[2]:
@@ -290,28 +291,28 @@ def js_logits_logits_grad(
         anchor_y = torch.where(close_y, peak_x, match_y).detach()
         drop_2, lo_2 = offset_logits(anchor_y, peak_x)
         kept_y = torch.where(close_y, -shift, 0.0).detach()
-        part_13 = root_weight(drop_2, lo_2, temperature)
-        ratio_y = part_13 * torch.exp(part_9 * (kept_y + shift))
-        part_14 = -rate
-        away_y = part_14 * difference_logits_logits(x, y, anchor_y, peak_y, -kept_y)
-        part_15 = js_slope(lifted_q, lifted_p, -r, ratio_y, away_y, part_3, w)
-        psi_y = part_8 / w * part_15
+        part_12 = root_weight(drop_2, lo_2, temperature)
+        ratio_y = part_12 * torch.exp(part_8 * (kept_y + shift))
+        away_y = -rate * difference_logits_logits(x, y, anchor_y, peak_y, -kept_y)
+        part_13 = js_slope(lifted_q, lifted_p, -r, ratio_y, away_y, part_3, w)
+        psi_y = part_7 / w * part_13
         mean_y = row_sum(root_q * (psi_y * root_q))
         deviation_y = psi_y - mean_y
     if needs[0]:
         lever_x = lever_logits(root_p, x)
-        grad_x = deviation_x * lever_x * (part_10 * lever_x)
+        grad_x = deviation_x * lever_x * (part_9 * lever_x)
     if needs[1]:
         lever_y = lever_logits(root_q, y)
-        grad_y = deviation_y * lever_y * (part_10 * lever_y)
+        grad_y = deviation_y * lever_y * (part_9 * lever_y)
     if needs[2]:
         test_3 = root_p == 0.0
         u_x, _ = offset_logits(gate(test_3, x, False), gate(test_3, peak_x, False))
         test_4 = root_q == 0.0
         u_y, _ = offset_logits(gate(test_4, y, False), gate(test_4, peak_y, False))
-        part_16 = deviation_x * root_p * (root_p * torch.where(test_3, 0.0, u_x))
-        part_17 = deviation_y * root_q * (root_q * torch.where(test_4, 0.0, u_y))
-        grad_temperature = (part_14 * row_sum(part_16 + part_17) / temperature).squeeze(-1)
+        part_14 = deviation_x * root_p * (root_p * torch.where(test_3, 0.0, u_x))
+        part_15 = deviation_y * root_q * (root_q * torch.where(test_4, 0.0, u_y))
+        heat = row_sum(part_14 + part_15)
+        grad_temperature = (-heat * rate / temperature).squeeze(-1)
     return grad_x, grad_y, grad_temperature
 
 
@@ -324,7 +325,7 @@ def js_logits_probs(
     distance: float = False,
     base: float = math.e,
 ) -> Tensor:
-    """The Jensen-Shannon divergence or distance of p from logits x and q from probs y.
+    """The JS divergence or distance, for logits x and probs y.
 
         (sqrt(R)*sqrt(c) if distance != 0 else R*c)
         c = (1 if rescale != 0 else mixture*(1 - mixture))/log(base)
@@ -342,18 +343,18 @@ def js_logits_probs(
     part_2 = -w
     part_3 = 1.0 - w
     c = choose(rescale != 0.0, 1.0, part) / math.log(base)
-    part_5 = LIFT[dtype] * (part_2 * math.log(w) - part_3 * math.log1p(part_2))
-    part_4 = part_5 * (c / (w * part_3))
+    part_5 = part_2 * math.log(w) - part_3 * math.log1p(part_2)
+    part_4 = LIFT_SQUARED[dtype] * part_5 * (c / (w * part_3))
     _, _, root_p, root_q, _, _, r = compare_logits_probs(x, y, temperature)
-    lifted_p = LIFT_2[dtype] * root_p
-    lifted_q = LIFT_2[dtype] * root_q
+    lifted_p = LIFT[dtype] * root_p
+    lifted_q = LIFT[dtype] * root_q
     total = row_sum(js_term(lifted_p, lifted_q, r, w))
-    part_6 = c * total
-    bounded = torch.where(part_4 < part_6, part_4, part_6)
+    unbounded = c * total
+    bounded = torch.where(part_4 < unbounded, part_4, unbounded)
     test = bounded == 0.0
-    part_7 = torch.sqrt(gate(test, bounded, False)) / LIFT_2[dtype]
-    root = torch.where(test, 0.0, part_7)
-    return choose(distance != 0.0, root, bounded / LIFT[dtype]).squeeze(-1)
+    part_6 = torch.sqrt(gate(test, bounded, False)) / LIFT[dtype]
+    root = torch.where(test, 0.0, part_6)
+    return choose(distance != 0.0, root, bounded / LIFT_SQUARED[dtype]).squeeze(-1)
 
 
 def js_logits_probs_grad(
@@ -366,7 +367,7 @@ def js_logits_probs_grad(
     base: float = math.e,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
-    """The derivatives of `js_logits_probs` in x, y, temperature; None where not needed.
+    """The derivatives of `js_logits_probs` in x, y, temperature. Each is None if it is not needed.
 
         (sqrt(R)*sqrt(c) if distance != 0 else R*c)
         c = (1 if rescale != 0 else mixture*(1 - mixture))/log(base)
@@ -387,25 +388,25 @@ def js_logits_probs_grad(
     w = choose(part == 0.0, 0.5, mixture)
     part_2 = -w
     part_3 = 1.0 - w
-    part_5 = LIFT[dtype] * (part_2 * math.log(w) - part_3 * math.log1p(part_2))
-    part_4 = part_5 * (c / (w * part_3))
+    part_5 = part_2 * math.log(w) - part_3 * math.log1p(part_2)
+    part_4 = LIFT_SQUARED[dtype] * part_5 * (c / (w * part_3))
     peak_x, peak_y, root_p, root_q, shift, _, r = compare_logits_probs(x, y, temperature)
-    lifted_p = LIFT_2[dtype] * root_p
-    lifted_q = LIFT_2[dtype] * root_q
+    lifted_p = LIFT[dtype] * root_p
+    lifted_q = LIFT[dtype] * root_q
     total = row_sum(js_term(lifted_p, lifted_q, r, w))
-    part_6 = c * total
-    bounded = torch.where(part_4 < part_6, part_4, part_6)
+    unbounded = c * total
+    bounded = torch.where(part_4 < unbounded, part_4, unbounded)
     test = bounded == 0.0
-    part_7 = torch.sqrt(gate(test, bounded, False)) / LIFT_2[dtype]
-    root = torch.where(test, 0.0, part_7)
+    part_6 = torch.sqrt(gate(test, bounded, False)) / LIFT[dtype]
+    root = torch.where(test, 0.0, part_6)
     divisor = torch.where(root < FLOOR[dtype], FLOOR[dtype], root)
-    part_8 = c * choose(distance != 0.0, 0.5 / divisor, 1.0)
-    spread = 4.0 * total / LIFT[dtype]
+    part_7 = c * choose(distance != 0.0, 0.5 / divisor, 1.0)
+    spread = 4.0 * total / LIFT_SQUARED[dtype]
     test_2 = spread < 1.0
     rate = 8.0 / temperature
-    part_9 = 0.5 * rate
+    part_8 = 0.5 * rate
     if needs[0] or needs[1]:
-        part_10 = 1.0 / temperature
+        part_9 = 1.0 / temperature
     if needs[0] or needs[2]:
         match_x = row_max(torch.where(x == peak_x, y, -math.inf)).detach()
         fall, _ = offset_probs(match_x, peak_y)
@@ -413,11 +414,11 @@ def js_logits_probs_grad(
         anchor_x = torch.where(close_x, peak_y, match_x).detach()
         drop, lo = offset_probs(anchor_x, peak_y)
         kept_x = torch.where(close_x, shift, 0.0).detach()
-        part_11 = torch.exp(part_9 * (kept_x - shift))
-        ratio_x = root_weight(drop, lo, temperature) * part_11
+        part_10 = torch.exp(part_8 * (kept_x - shift))
+        ratio_x = root_weight(drop, lo, temperature) * part_10
         away_x = rate * difference_logits_probs(x, y, peak_x, anchor_x, kept_x)
-        part_12 = js_slope(lifted_p, lifted_q, r, ratio_x, away_x, w, part_3)
-        psi_x = part_8 / part_3 * part_12
+        part_11 = js_slope(lifted_p, lifted_q, r, ratio_x, away_x, w, part_3)
+        psi_x = part_7 / part_3 * part_11
         mean_x = row_sum(root_p * (psi_x * root_p))
         deviation_x = psi_x - mean_x
     if needs[1] or needs[2]:
@@ -427,28 +428,28 @@ def js_logits_probs_grad(
         anchor_y = torch.where(close_y, peak_x, match_y).detach()
         drop_2, lo_2 = offset_logits(anchor_y, peak_x)
         kept_y = torch.where(close_y, -shift, 0.0).detach()
-        part_13 = root_weight(drop_2, lo_2, temperature)
-        ratio_y = part_13 * torch.exp(part_9 * (kept_y + shift))
-        part_14 = -rate
-        away_y = part_14 * difference_logits_probs(x, y, anchor_y, peak_y, -kept_y)
-        part_15 = js_slope(lifted_q, lifted_p, -r, ratio_y, away_y, part_3, w)
-        psi_y = part_8 / w * part_15
+        part_12 = root_weight(drop_2, lo_2, temperature)
+        ratio_y = part_12 * torch.exp(part_8 * (kept_y + shift))
+        away_y = -rate * difference_logits_probs(x, y, anchor_y, peak_y, -kept_y)
+        part_13 = js_slope(lifted_q, lifted_p, -r, ratio_y, away_y, part_3, w)
+        psi_y = part_7 / w * part_13
         mean_y = row_sum(root_q * (psi_y * root_q))
         deviation_y = psi_y - mean_y
     if needs[0]:
         lever_x = lever_logits(root_p, x)
-        grad_x = deviation_x * lever_x * (part_10 * lever_x)
+        grad_x = deviation_x * lever_x * (part_9 * lever_x)
     if needs[1]:
         lever_y = lever_probs(root_q, y)
-        grad_y = deviation_y * lever_y * (part_10 * lever_y)
+        grad_y = deviation_y * lever_y * (part_9 * lever_y)
     if needs[2]:
         test_3 = root_p == 0.0
         u_x, _ = offset_logits(gate(test_3, x, False), gate(test_3, peak_x, False))
         test_4 = root_q == 0.0
         u_y, _ = offset_probs(gate(test_4, y, False), gate(test_4, peak_y, False))
-        part_16 = deviation_x * root_p * (root_p * torch.where(test_3, 0.0, u_x))
-        part_17 = deviation_y * root_q * (root_q * torch.where(test_4, 0.0, u_y))
-        grad_temperature = (part_14 * row_sum(part_16 + part_17) / temperature).squeeze(-1)
+        part_14 = deviation_x * root_p * (root_p * torch.where(test_3, 0.0, u_x))
+        part_15 = deviation_y * root_q * (root_q * torch.where(test_4, 0.0, u_y))
+        heat = row_sum(part_14 + part_15)
+        grad_temperature = (-heat * rate / temperature).squeeze(-1)
     return grad_x, grad_y, grad_temperature
 
 
@@ -461,7 +462,7 @@ def js_probs_logits(
     distance: float = False,
     base: float = math.e,
 ) -> Tensor:
-    """The Jensen-Shannon divergence or distance of p from probs x and q from logits y.
+    """The JS divergence or distance, for probs x and logits y.
 
         (sqrt(R)*sqrt(c) if distance != 0 else R*c)
         c = (1 if rescale != 0 else mixture*(1 - mixture))/log(base)
@@ -479,18 +480,18 @@ def js_probs_logits(
     part_2 = -w
     part_3 = 1.0 - w
     c = choose(rescale != 0.0, 1.0, part) / math.log(base)
-    part_5 = LIFT[dtype] * (part_2 * math.log(w) - part_3 * math.log1p(part_2))
-    part_4 = part_5 * (c / (w * part_3))
+    part_5 = part_2 * math.log(w) - part_3 * math.log1p(part_2)
+    part_4 = LIFT_SQUARED[dtype] * part_5 * (c / (w * part_3))
     _, _, root_p, root_q, _, _, r = compare_probs_logits(x, y, temperature)
-    lifted_p = LIFT_2[dtype] * root_p
-    lifted_q = LIFT_2[dtype] * root_q
+    lifted_p = LIFT[dtype] * root_p
+    lifted_q = LIFT[dtype] * root_q
     total = row_sum(js_term(lifted_p, lifted_q, r, w))
-    part_6 = c * total
-    bounded = torch.where(part_4 < part_6, part_4, part_6)
+    unbounded = c * total
+    bounded = torch.where(part_4 < unbounded, part_4, unbounded)
     test = bounded == 0.0
-    part_7 = torch.sqrt(gate(test, bounded, False)) / LIFT_2[dtype]
-    root = torch.where(test, 0.0, part_7)
-    return choose(distance != 0.0, root, bounded / LIFT[dtype]).squeeze(-1)
+    part_6 = torch.sqrt(gate(test, bounded, False)) / LIFT[dtype]
+    root = torch.where(test, 0.0, part_6)
+    return choose(distance != 0.0, root, bounded / LIFT_SQUARED[dtype]).squeeze(-1)
 
 
 def js_probs_logits_grad(
@@ -503,7 +504,7 @@ def js_probs_logits_grad(
     base: float = math.e,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
-    """The derivatives of `js_probs_logits` in x, y, temperature; None where not needed.
+    """The derivatives of `js_probs_logits` in x, y, temperature. Each is None if it is not needed.
 
         (sqrt(R)*sqrt(c) if distance != 0 else R*c)
         c = (1 if rescale != 0 else mixture*(1 - mixture))/log(base)
@@ -524,25 +525,25 @@ def js_probs_logits_grad(
     w = choose(part == 0.0, 0.5, mixture)
     part_2 = -w
     part_3 = 1.0 - w
-    part_5 = LIFT[dtype] * (part_2 * math.log(w) - part_3 * math.log1p(part_2))
-    part_4 = part_5 * (c / (w * part_3))
+    part_5 = part_2 * math.log(w) - part_3 * math.log1p(part_2)
+    part_4 = LIFT_SQUARED[dtype] * part_5 * (c / (w * part_3))
     peak_x, peak_y, root_p, root_q, shift, _, r = compare_probs_logits(x, y, temperature)
-    lifted_p = LIFT_2[dtype] * root_p
-    lifted_q = LIFT_2[dtype] * root_q
+    lifted_p = LIFT[dtype] * root_p
+    lifted_q = LIFT[dtype] * root_q
     total = row_sum(js_term(lifted_p, lifted_q, r, w))
-    part_6 = c * total
-    bounded = torch.where(part_4 < part_6, part_4, part_6)
+    unbounded = c * total
+    bounded = torch.where(part_4 < unbounded, part_4, unbounded)
     test = bounded == 0.0
-    part_7 = torch.sqrt(gate(test, bounded, False)) / LIFT_2[dtype]
-    root = torch.where(test, 0.0, part_7)
+    part_6 = torch.sqrt(gate(test, bounded, False)) / LIFT[dtype]
+    root = torch.where(test, 0.0, part_6)
     divisor = torch.where(root < FLOOR[dtype], FLOOR[dtype], root)
-    part_8 = c * choose(distance != 0.0, 0.5 / divisor, 1.0)
-    spread = 4.0 * total / LIFT[dtype]
+    part_7 = c * choose(distance != 0.0, 0.5 / divisor, 1.0)
+    spread = 4.0 * total / LIFT_SQUARED[dtype]
     test_2 = spread < 1.0
     rate = 8.0 / temperature
-    part_9 = 0.5 * rate
+    part_8 = 0.5 * rate
     if needs[0] or needs[1]:
-        part_10 = 1.0 / temperature
+        part_9 = 1.0 / temperature
     if needs[0] or needs[2]:
         match_x = row_max(torch.where(x == peak_x, y, -math.inf)).detach()
         fall, _ = offset_logits(match_x, peak_y)
@@ -550,11 +551,11 @@ def js_probs_logits_grad(
         anchor_x = torch.where(close_x, peak_y, match_x).detach()
         drop, lo = offset_logits(anchor_x, peak_y)
         kept_x = torch.where(close_x, shift, 0.0).detach()
-        part_11 = torch.exp(part_9 * (kept_x - shift))
-        ratio_x = root_weight(drop, lo, temperature) * part_11
+        part_10 = torch.exp(part_8 * (kept_x - shift))
+        ratio_x = root_weight(drop, lo, temperature) * part_10
         away_x = rate * difference_probs_logits(x, y, peak_x, anchor_x, kept_x)
-        part_12 = js_slope(lifted_p, lifted_q, r, ratio_x, away_x, w, part_3)
-        psi_x = part_8 / part_3 * part_12
+        part_11 = js_slope(lifted_p, lifted_q, r, ratio_x, away_x, w, part_3)
+        psi_x = part_7 / part_3 * part_11
         mean_x = row_sum(root_p * (psi_x * root_p))
         deviation_x = psi_x - mean_x
     if needs[1] or needs[2]:
@@ -564,28 +565,28 @@ def js_probs_logits_grad(
         anchor_y = torch.where(close_y, peak_x, match_y).detach()
         drop_2, lo_2 = offset_probs(anchor_y, peak_x)
         kept_y = torch.where(close_y, -shift, 0.0).detach()
-        part_13 = root_weight(drop_2, lo_2, temperature)
-        ratio_y = part_13 * torch.exp(part_9 * (kept_y + shift))
-        part_14 = -rate
-        away_y = part_14 * difference_probs_logits(x, y, anchor_y, peak_y, -kept_y)
-        part_15 = js_slope(lifted_q, lifted_p, -r, ratio_y, away_y, part_3, w)
-        psi_y = part_8 / w * part_15
+        part_12 = root_weight(drop_2, lo_2, temperature)
+        ratio_y = part_12 * torch.exp(part_8 * (kept_y + shift))
+        away_y = -rate * difference_probs_logits(x, y, anchor_y, peak_y, -kept_y)
+        part_13 = js_slope(lifted_q, lifted_p, -r, ratio_y, away_y, part_3, w)
+        psi_y = part_7 / w * part_13
         mean_y = row_sum(root_q * (psi_y * root_q))
         deviation_y = psi_y - mean_y
     if needs[0]:
         lever_x = lever_probs(root_p, x)
-        grad_x = deviation_x * lever_x * (part_10 * lever_x)
+        grad_x = deviation_x * lever_x * (part_9 * lever_x)
     if needs[1]:
         lever_y = lever_logits(root_q, y)
-        grad_y = deviation_y * lever_y * (part_10 * lever_y)
+        grad_y = deviation_y * lever_y * (part_9 * lever_y)
     if needs[2]:
         test_3 = root_p == 0.0
         u_x, _ = offset_probs(gate(test_3, x, False), gate(test_3, peak_x, False))
         test_4 = root_q == 0.0
         u_y, _ = offset_logits(gate(test_4, y, False), gate(test_4, peak_y, False))
-        part_16 = deviation_x * root_p * (root_p * torch.where(test_3, 0.0, u_x))
-        part_17 = deviation_y * root_q * (root_q * torch.where(test_4, 0.0, u_y))
-        grad_temperature = (part_14 * row_sum(part_16 + part_17) / temperature).squeeze(-1)
+        part_14 = deviation_x * root_p * (root_p * torch.where(test_3, 0.0, u_x))
+        part_15 = deviation_y * root_q * (root_q * torch.where(test_4, 0.0, u_y))
+        heat = row_sum(part_14 + part_15)
+        grad_temperature = (-heat * rate / temperature).squeeze(-1)
     return grad_x, grad_y, grad_temperature
 
 
@@ -598,7 +599,7 @@ def js_probs_probs(
     distance: float = False,
     base: float = math.e,
 ) -> Tensor:
-    """The Jensen-Shannon divergence or distance of p from probs x and q from probs y.
+    """The JS divergence or distance, for probs x and probs y.
 
         (sqrt(R)*sqrt(c) if distance != 0 else R*c)
         c = (1 if rescale != 0 else mixture*(1 - mixture))/log(base)
@@ -616,18 +617,18 @@ def js_probs_probs(
     part_2 = -w
     part_3 = 1.0 - w
     c = choose(rescale != 0.0, 1.0, part) / math.log(base)
-    part_5 = LIFT[dtype] * (part_2 * math.log(w) - part_3 * math.log1p(part_2))
-    part_4 = part_5 * (c / (w * part_3))
+    part_5 = part_2 * math.log(w) - part_3 * math.log1p(part_2)
+    part_4 = LIFT_SQUARED[dtype] * part_5 * (c / (w * part_3))
     _, _, root_p, root_q, _, _, r = compare_probs_probs(x, y, temperature)
-    lifted_p = LIFT_2[dtype] * root_p
-    lifted_q = LIFT_2[dtype] * root_q
+    lifted_p = LIFT[dtype] * root_p
+    lifted_q = LIFT[dtype] * root_q
     total = row_sum(js_term(lifted_p, lifted_q, r, w))
-    part_6 = c * total
-    bounded = torch.where(part_4 < part_6, part_4, part_6)
+    unbounded = c * total
+    bounded = torch.where(part_4 < unbounded, part_4, unbounded)
     test = bounded == 0.0
-    part_7 = torch.sqrt(gate(test, bounded, False)) / LIFT_2[dtype]
-    root = torch.where(test, 0.0, part_7)
-    return choose(distance != 0.0, root, bounded / LIFT[dtype]).squeeze(-1)
+    part_6 = torch.sqrt(gate(test, bounded, False)) / LIFT[dtype]
+    root = torch.where(test, 0.0, part_6)
+    return choose(distance != 0.0, root, bounded / LIFT_SQUARED[dtype]).squeeze(-1)
 
 
 def js_probs_probs_grad(
@@ -640,7 +641,7 @@ def js_probs_probs_grad(
     base: float = math.e,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
-    """The derivatives of `js_probs_probs` in x, y, temperature; None where not needed.
+    """The derivatives of `js_probs_probs` in x, y, temperature. Each is None if it is not needed.
 
         (sqrt(R)*sqrt(c) if distance != 0 else R*c)
         c = (1 if rescale != 0 else mixture*(1 - mixture))/log(base)
@@ -661,25 +662,25 @@ def js_probs_probs_grad(
     w = choose(part == 0.0, 0.5, mixture)
     part_2 = -w
     part_3 = 1.0 - w
-    part_5 = LIFT[dtype] * (part_2 * math.log(w) - part_3 * math.log1p(part_2))
-    part_4 = part_5 * (c / (w * part_3))
+    part_5 = part_2 * math.log(w) - part_3 * math.log1p(part_2)
+    part_4 = LIFT_SQUARED[dtype] * part_5 * (c / (w * part_3))
     peak_x, peak_y, root_p, root_q, shift, _, r = compare_probs_probs(x, y, temperature)
-    lifted_p = LIFT_2[dtype] * root_p
-    lifted_q = LIFT_2[dtype] * root_q
+    lifted_p = LIFT[dtype] * root_p
+    lifted_q = LIFT[dtype] * root_q
     total = row_sum(js_term(lifted_p, lifted_q, r, w))
-    part_6 = c * total
-    bounded = torch.where(part_4 < part_6, part_4, part_6)
+    unbounded = c * total
+    bounded = torch.where(part_4 < unbounded, part_4, unbounded)
     test = bounded == 0.0
-    part_7 = torch.sqrt(gate(test, bounded, False)) / LIFT_2[dtype]
-    root = torch.where(test, 0.0, part_7)
+    part_6 = torch.sqrt(gate(test, bounded, False)) / LIFT[dtype]
+    root = torch.where(test, 0.0, part_6)
     divisor = torch.where(root < FLOOR[dtype], FLOOR[dtype], root)
-    part_8 = c * choose(distance != 0.0, 0.5 / divisor, 1.0)
-    spread = 4.0 * total / LIFT[dtype]
+    part_7 = c * choose(distance != 0.0, 0.5 / divisor, 1.0)
+    spread = 4.0 * total / LIFT_SQUARED[dtype]
     test_2 = spread < 1.0
     rate = 8.0 / temperature
-    part_9 = 0.5 * rate
+    part_8 = 0.5 * rate
     if needs[0] or needs[1]:
-        part_10 = 1.0 / temperature
+        part_9 = 1.0 / temperature
     if needs[0] or needs[2]:
         match_x = row_max(torch.where(x == peak_x, y, -math.inf)).detach()
         fall, _ = offset_probs(match_x, peak_y)
@@ -687,11 +688,11 @@ def js_probs_probs_grad(
         anchor_x = torch.where(close_x, peak_y, match_x).detach()
         drop, lo = offset_probs(anchor_x, peak_y)
         kept_x = torch.where(close_x, shift, 0.0).detach()
-        part_11 = torch.exp(part_9 * (kept_x - shift))
-        ratio_x = root_weight(drop, lo, temperature) * part_11
+        part_10 = torch.exp(part_8 * (kept_x - shift))
+        ratio_x = root_weight(drop, lo, temperature) * part_10
         away_x = rate * difference_probs_probs(x, y, peak_x, anchor_x, kept_x)
-        part_12 = js_slope(lifted_p, lifted_q, r, ratio_x, away_x, w, part_3)
-        psi_x = part_8 / part_3 * part_12
+        part_11 = js_slope(lifted_p, lifted_q, r, ratio_x, away_x, w, part_3)
+        psi_x = part_7 / part_3 * part_11
         mean_x = row_sum(root_p * (psi_x * root_p))
         deviation_x = psi_x - mean_x
     if needs[1] or needs[2]:
@@ -701,26 +702,26 @@ def js_probs_probs_grad(
         anchor_y = torch.where(close_y, peak_x, match_y).detach()
         drop_2, lo_2 = offset_probs(anchor_y, peak_x)
         kept_y = torch.where(close_y, -shift, 0.0).detach()
-        part_13 = root_weight(drop_2, lo_2, temperature)
-        ratio_y = part_13 * torch.exp(part_9 * (kept_y + shift))
-        part_14 = -rate
-        away_y = part_14 * difference_probs_probs(x, y, anchor_y, peak_y, -kept_y)
-        part_15 = js_slope(lifted_q, lifted_p, -r, ratio_y, away_y, part_3, w)
-        psi_y = part_8 / w * part_15
+        part_12 = root_weight(drop_2, lo_2, temperature)
+        ratio_y = part_12 * torch.exp(part_8 * (kept_y + shift))
+        away_y = -rate * difference_probs_probs(x, y, anchor_y, peak_y, -kept_y)
+        part_13 = js_slope(lifted_q, lifted_p, -r, ratio_y, away_y, part_3, w)
+        psi_y = part_7 / w * part_13
         mean_y = row_sum(root_q * (psi_y * root_q))
         deviation_y = psi_y - mean_y
     if needs[0]:
         lever_x = lever_probs(root_p, x)
-        grad_x = deviation_x * lever_x * (part_10 * lever_x)
+        grad_x = deviation_x * lever_x * (part_9 * lever_x)
     if needs[1]:
         lever_y = lever_probs(root_q, y)
-        grad_y = deviation_y * lever_y * (part_10 * lever_y)
+        grad_y = deviation_y * lever_y * (part_9 * lever_y)
     if needs[2]:
         test_3 = root_p == 0.0
         u_x, _ = offset_probs(gate(test_3, x, False), gate(test_3, peak_x, False))
         test_4 = root_q == 0.0
         u_y, _ = offset_probs(gate(test_4, y, False), gate(test_4, peak_y, False))
-        part_16 = deviation_x * root_p * (root_p * torch.where(test_3, 0.0, u_x))
-        part_17 = deviation_y * root_q * (root_q * torch.where(test_4, 0.0, u_y))
-        grad_temperature = (part_14 * row_sum(part_16 + part_17) / temperature).squeeze(-1)
+        part_14 = deviation_x * root_p * (root_p * torch.where(test_3, 0.0, u_x))
+        part_15 = deviation_y * root_q * (root_q * torch.where(test_4, 0.0, u_y))
+        heat = row_sum(part_14 + part_15)
+        grad_temperature = (-heat * rate / temperature).squeeze(-1)
     return grad_x, grad_y, grad_temperature

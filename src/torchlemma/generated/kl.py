@@ -97,7 +97,7 @@ def kl_logits_logits_grad(
     base: float = math.e,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
-    """The derivatives of `kl_logits_logits` in x, y, temperature; None where not needed.
+    """The derivatives of `kl_logits_logits` in x, y, temperature. Each is None if it is not needed.
 
         KL/log(base)
         KL = sum(p*log(p/q))
@@ -111,9 +111,9 @@ def kl_logits_logits_grad(
     grad_x: Tensor | None = None
     grad_y: Tensor | None = None
     grad_temperature: Tensor | None = None
+    peak_x, peak_y, root_p, root_q, _, Delta, r = compare_logits_logits(x, y, temperature)
     unit = 1.0 / math.log(base)
     gain = unit / temperature
-    peak_x, peak_y, root_p, root_q, _, Delta, r = compare_logits_logits(x, y, temperature)
     if needs[0] or needs[2]:
         anchor = row_max(torch.where(x == peak_x, y, -math.inf)).detach()
         rough = difference_logits_logits(x, y, peak_x, anchor, x.new_full((), 0.0))
@@ -138,12 +138,14 @@ def kl_logits_logits_grad(
         gap_qp = gap(root_p, r, root_q)
     if needs[0]:
         lever_x = lever_logits(root, x)
-        grad_x = gain * (deviation * lever_x * (rate * lever_x))
+        steep = gain * rate
+        grad_x = deviation * lever_x * (steep * lever_x)
     if needs[1]:
-        lever_q = lever_logits(root_q, y)
+        part_2 = torch.sqrt(gain)
+        lever_q = part_2 * lever_logits(root_q, y)
         drift = row_sum(gap_qp)
-        lever_p = lever_logits(root_p, y)
-        grad_y = gain * fma(lever_q, -drift * lever_q, gap(lever_p, r, lever_q))
+        lever_p = part_2 * lever_logits(root_p, y)
+        grad_y = fma(lever_q, -drift * lever_q, gap(lever_p, r, lever_q))
     if needs[2]:
         pull = deviation * root * (rate * root)
         test = root_p == 0.0
@@ -201,7 +203,7 @@ def kl_logits_probs_grad(
     base: float = math.e,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
-    """The derivatives of `kl_logits_probs` in x, y, temperature; None where not needed.
+    """The derivatives of `kl_logits_probs` in x, y, temperature. Each is None if it is not needed.
 
         KL/log(base)
         KL = sum(p*log(p/q))
@@ -215,9 +217,9 @@ def kl_logits_probs_grad(
     grad_x: Tensor | None = None
     grad_y: Tensor | None = None
     grad_temperature: Tensor | None = None
+    peak_x, peak_y, root_p, root_q, _, Delta, r = compare_logits_probs(x, y, temperature)
     unit = 1.0 / math.log(base)
     gain = unit / temperature
-    peak_x, peak_y, root_p, root_q, _, Delta, r = compare_logits_probs(x, y, temperature)
     if needs[0] or needs[2]:
         anchor = row_max(torch.where(x == peak_x, y, -math.inf)).detach()
         rough = difference_logits_probs(x, y, peak_x, anchor, x.new_full((), 0.0))
@@ -242,12 +244,14 @@ def kl_logits_probs_grad(
         gap_qp = gap(root_p, r, root_q)
     if needs[0]:
         lever_x = lever_logits(root, x)
-        grad_x = gain * (deviation * lever_x * (rate * lever_x))
+        steep = gain * rate
+        grad_x = deviation * lever_x * (steep * lever_x)
     if needs[1]:
-        lever_q = lever_probs(root_q, y)
+        part_2 = torch.sqrt(gain)
+        lever_q = part_2 * lever_probs(root_q, y)
         drift = row_sum(gap_qp)
-        lever_p = lever_probs(root_p, y)
-        grad_y = gain * fma(lever_q, -drift * lever_q, gap(lever_p, r, lever_q))
+        lever_p = part_2 * lever_probs(root_p, y)
+        grad_y = fma(lever_q, -drift * lever_q, gap(lever_p, r, lever_q))
     if needs[2]:
         pull = deviation * root * (rate * root)
         test = root_p == 0.0
@@ -305,7 +309,7 @@ def kl_probs_logits_grad(
     base: float = math.e,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
-    """The derivatives of `kl_probs_logits` in x, y, temperature; None where not needed.
+    """The derivatives of `kl_probs_logits` in x, y, temperature. Each is None if it is not needed.
 
         KL/log(base)
         KL = sum(p*log(p/q))
@@ -319,9 +323,9 @@ def kl_probs_logits_grad(
     grad_x: Tensor | None = None
     grad_y: Tensor | None = None
     grad_temperature: Tensor | None = None
+    peak_x, peak_y, root_p, root_q, _, Delta, r = compare_probs_logits(x, y, temperature)
     unit = 1.0 / math.log(base)
     gain = unit / temperature
-    peak_x, peak_y, root_p, root_q, _, Delta, r = compare_probs_logits(x, y, temperature)
     if needs[0] or needs[2]:
         anchor = row_max(torch.where(x == peak_x, y, -math.inf)).detach()
         rough = difference_probs_logits(x, y, peak_x, anchor, x.new_full((), 0.0))
@@ -346,12 +350,14 @@ def kl_probs_logits_grad(
         gap_qp = gap(root_p, r, root_q)
     if needs[0]:
         lever_x = lever_probs(root, x)
-        grad_x = gain * (deviation * lever_x * (rate * lever_x))
+        steep = gain * rate
+        grad_x = deviation * lever_x * (steep * lever_x)
     if needs[1]:
-        lever_q = lever_logits(root_q, y)
+        part_2 = torch.sqrt(gain)
+        lever_q = part_2 * lever_logits(root_q, y)
         drift = row_sum(gap_qp)
-        lever_p = lever_logits(root_p, y)
-        grad_y = gain * fma(lever_q, -drift * lever_q, gap(lever_p, r, lever_q))
+        lever_p = part_2 * lever_logits(root_p, y)
+        grad_y = fma(lever_q, -drift * lever_q, gap(lever_p, r, lever_q))
     if needs[2]:
         pull = deviation * root * (rate * root)
         test = root_p == 0.0
@@ -409,7 +415,7 @@ def kl_probs_probs_grad(
     base: float = math.e,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
-    """The derivatives of `kl_probs_probs` in x, y, temperature; None where not needed.
+    """The derivatives of `kl_probs_probs` in x, y, temperature. Each is None if it is not needed.
 
         KL/log(base)
         KL = sum(p*log(p/q))
@@ -423,9 +429,9 @@ def kl_probs_probs_grad(
     grad_x: Tensor | None = None
     grad_y: Tensor | None = None
     grad_temperature: Tensor | None = None
+    peak_x, peak_y, root_p, root_q, _, Delta, r = compare_probs_probs(x, y, temperature)
     unit = 1.0 / math.log(base)
     gain = unit / temperature
-    peak_x, peak_y, root_p, root_q, _, Delta, r = compare_probs_probs(x, y, temperature)
     if needs[0] or needs[2]:
         anchor = row_max(torch.where(x == peak_x, y, -math.inf)).detach()
         rough = difference_probs_probs(x, y, peak_x, anchor, x.new_full((), 0.0))
@@ -450,12 +456,14 @@ def kl_probs_probs_grad(
         gap_qp = gap(root_p, r, root_q)
     if needs[0]:
         lever_x = lever_probs(root, x)
-        grad_x = gain * (deviation * lever_x * (rate * lever_x))
+        steep = gain * rate
+        grad_x = deviation * lever_x * (steep * lever_x)
     if needs[1]:
-        lever_q = lever_probs(root_q, y)
+        part_2 = torch.sqrt(gain)
+        lever_q = part_2 * lever_probs(root_q, y)
         drift = row_sum(gap_qp)
-        lever_p = lever_probs(root_p, y)
-        grad_y = gain * fma(lever_q, -drift * lever_q, gap(lever_p, r, lever_q))
+        lever_p = part_2 * lever_probs(root_p, y)
+        grad_y = fma(lever_q, -drift * lever_q, gap(lever_p, r, lever_q))
     if needs[2]:
         pull = deviation * root * (rate * root)
         test = root_p == 0.0

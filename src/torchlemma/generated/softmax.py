@@ -426,6 +426,21 @@ def compare_logits_logits(x: Tensor, y: Tensor, temperature: Tensor) -> tuple[Te
     return peak_x, peak_y, root_p, root_q, shift, Delta, r
 
 
+def total_less_one(x: Tensor, root: Tensor, peak: Tensor) -> Tensor:
+    """A row's total weight, less 1.
+
+        excess = sum(root**2) - 1
+
+    Derived in "From two rows to their log-ratio".
+    """
+    top = x == peak
+    part = root * root
+    rest = row_sum(torch.where(top, 0.0, part))
+    ties = row_sum(torch.where(top, part, 0.0))
+    excess = rest + (ties - 1.0)
+    return excess
+
+
 def lever_logits(root: Tensor, x: Tensor) -> Tensor:
     """The root of a probability's factor in a derivative with respect to x.
 

@@ -128,7 +128,7 @@ class _Transformed(torch.autograd.Function):
         forward_ad = torch.autograd.forward_ad
         with forward_ad._set_fwd_grad_enabled(True):
             operands = [
-                forward_ad.unpack_dual(x).primal if isinstance(x, Tensor) else x
+                forward_ad.unpack_dual(x, level=0).primal if isinstance(x, Tensor) else x
                 for x in _kept(ctx)[0]
             ]
             return plain.push_forward(ctx.operator, operands, ctx.settings, tangents[3:])

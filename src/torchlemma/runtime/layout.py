@@ -11,7 +11,9 @@ from typing import Literal, NamedTuple
 import torch
 
 _NUMBER = 0
-_TYPES = {torch.float16: 1, torch.bfloat16: 2, torch.float32: 3, torch.float64: 4}  # as in tiles.h
+#: The dtypes that kernels read, numbered as in tiles.h.
+TYPES = {torch.float16: 1, torch.bfloat16: 2, torch.float32: 3, torch.float64: 4}
+TYPES |= {torch.bool: 5, torch.uint8: 5, torch.int64: 6}
 
 #: A tensor's dtype, shape, strides and the bytes of storage from its start; None for a number.
 View = tuple[torch.dtype, tuple[int, ...], tuple[int, ...], int] | None
@@ -56,10 +58,10 @@ def describe(roles: tuple[Role, ...], views: tuple[View, ...]) -> Layout | None:
             raise RuntimeError(f"a tensor of shape {tuple(sizes)} has lost part of its storage")
         if role != "stack":
             sizes, steps = (1, *sizes), (0, *steps)
-        if sizes[1:] != shapes[role] or dtype not in _TYPES or (has_rows and not shape):
+        if sizes[1:] != shapes[role] or dtype not in TYPES or (has_rows and not shape):
             raise ValueError(f"expected floats of shape {tuple(shapes[role])}, not {view[:2]}")
         strides = [*steps[1:], *[0] * len(shape)][: len(shape)]
-        operands += [(_TYPES[dtype], k, i * steps[0], strides) for i in range(sizes[0])]
+        operands += [(TYPES[dtype], k, i * steps[0], strides) for i in range(sizes[0])]
     if not math.prod(shape[:-1] if has_rows else shape):
         return None
     every = [strides for *_, strides in operands]

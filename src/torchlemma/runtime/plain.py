@@ -36,10 +36,11 @@ def _derivatives(
     needs: Sequence[bool],
     upstream: Tensor | None = None,
 ) -> tuple[Tensor | None, ...]:
-    if upstream is not None and torch.is_grad_enabled():
+    if torch.is_grad_enabled():
         # A masked row may hold NaN, which must not reach a second derivative either.
         with torch.no_grad():
-            counts = (upstream != 0) | operator.value(*operands, *settings).isfinite()
+            counts = operator.value(*operands, *settings).isfinite()
+            counts = counts if upstream is None else counts | (upstream != 0)
         operands = [
             gate(_spread(operator, k, counts), x) if isinstance(x, Tensor) else x
             for k, x in enumerate(operands)

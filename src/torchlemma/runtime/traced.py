@@ -1,6 +1,7 @@
 """Formulas as custom operators, for torch.compile, torch.export and other tracers.
 
 A compiler may reorder and fuse what it can see, so it is shown one opaque operator each way.
+Numbers enter as tensors, so that a schedule for one of them does not compile the step anew.
 """
 
 from collections.abc import Sequence
@@ -16,15 +17,26 @@ from .cpp import programs
 from .dispatch import Plan
 from .operator import Operand, Variant, first_tensor, load, working_dtype
 
+# In both operators the call is (name, backend, needs, fixed, varying, operands). The settings are
+# `fixed`, unless one of them is symbolic: then they are all in the CPU tensor `varying`.
+_CALL = "str name, str backend, bool[] needs, float[] fixed, Tensor? varying, Tensor[] operands"
+
+
+def _settings(fixed: Sequence[float], varying: Tensor | None) -> tuple[float, ...]:
+    return tuple(fixed if varying is None else varying.tolist())
+
+
+def _plan(name: str, backend: str, needs: Any, fixed: Any, varying: Any, operands: Any) -> Plan:
+    return Plan(load(name), backend, operands, _settings(fixed, varying), tuple(needs))
+
 
 @cache
 def _saved_count(name: str, dtype: torch.dtype, needs: tuple[bool, ...]) -> int:
     return len(programs(load(name), Variant(dtype, needs))[0].outputs) - 1
 
 
-def _empty_outputs(
-    name: str, backend: str, settings: list[float], operands: list[Tensor], needs: list[bool]
-) -> tuple[Tensor, Tensor]:
+def _empty_outputs(*call: Any) -> tuple[Tensor, Tensor]:
+    name, _, needs, *_, operands = call
     shape, dtype = load(name).value_shape(operands), working_dtype(operands)
     count = _saved_count(name, dtype, tuple(needs))
     return operands[0].new_empty(shape, dtype=dtype), operands[0].new_empty(
@@ -32,63 +44,51 @@ def _empty_outputs(
     )
 
 
-@torch.library.custom_op("torchlemma::forward", mutates_args=())
-def _forward(
-    name: str, backend: str, settings: list[float], operands: list[Tensor], needs: list[bool]
-) -> tuple[Tensor, Tensor]:
-    value, saved = Plan(load(name), backend, operands, tuple(settings), tuple(needs)).forward(
-        operands
-    )
-    if saved:
-        return value.contiguous(), saved[0]
-    return value.contiguous(), _empty_outputs(name, backend, settings, operands, needs)[1].zero_()
+@torch.library.custom_op(
+    "torchlemma::forward", mutates_args=(), schema=f"({_CALL}) -> (Tensor, Tensor)"
+)
+def _forward(*call: Any) -> tuple[Tensor, Tensor]:
+    value, saved = _plan(*call).forward(call[-1])
+    return value.contiguous(), saved[0] if saved else _empty_outputs(*call)[1].zero_()
 
 
-@torch.library.custom_op("torchlemma::backward", mutates_args=())
-def _backward(
-    name: str,
-    backend: str,
-    settings: list[float],
-    operands: list[Tensor],
-    needs: list[bool],
-    upstream: Tensor,
-    saved: Tensor,
-) -> list[Tensor]:
-    call = Plan(load(name), backend, operands, tuple(settings), tuple(needs))
-    statistics = [saved] if call.operator.level == Level.ROW else []
+@torch.library.custom_op(
+    "torchlemma::backward",
+    mutates_args=(),
+    schema=f"(Tensor upstream, Tensor saved, {_CALL}) -> Tensor[]",
+)
+def _backward(upstream: Tensor, saved: Tensor, *call: Any) -> list[Tensor]:
+    plan = _plan(*call)
     with torch.no_grad():
-        return [g for g in call.backward(operands, upstream, statistics) if g is not None]
+        gradients = plan.backward(
+            call[-1], upstream, [saved] if plan.operator.level == Level.ROW else []
+        )
+    return [gradient for gradient in gradients if gradient is not None]
 
 
-def _empty_gradients(
-    name: str,
-    backend: str,
-    settings: list[float],
-    operands: list[Tensor],
-    needs: list[bool],
-    *_: Tensor,
-) -> list[Tensor]:
+def _empty_gradients(_upstream: Tensor, _saved: Tensor, *call: Any) -> list[Tensor]:
+    _, _, needs, *_, operands = call
     return [torch.empty_like(x) for x, needed in zip(operands, needs, strict=True) if needed]
 
 
 def _setup_context(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, Tensor]) -> None:
-    ctx.name, ctx.backend, ctx.settings, operands, ctx.needs = inputs
+    *ctx.call, varying, operands = inputs
     ctx.mark_non_differentiable(output[1])
-    ctx.save_for_backward(*operands, output[1])
+    ctx.save_for_backward(output[1], varying, *operands)
 
 
 def _differentiate(ctx: Any, upstream: Tensor, _saved_gradient: Tensor) -> tuple[Any, ...]:
-    *operands, saved = ctx.saved_tensors
-    needs = list(ctx.needs_input_grad[3])
+    (name, _, traced_needs, fixed), (saved, varying, *operands) = ctx.call, ctx.saved_tensors
+    needs = list(ctx.needs_input_grad[-1])
     # An exported program may be asked for other gradients than it was traced with.
-    if torch.is_grad_enabled() or needs != list(ctx.needs):
-        gradients = plain.pull_back(load(ctx.name), operands, ctx.settings, needs, upstream)
-    else:
-        found = iter(
-            _backward(ctx.name, ctx.backend, ctx.settings, operands, needs, upstream, saved)
+    if torch.is_grad_enabled() or needs != list(traced_needs):
+        gradients = plain.pull_back(
+            load(name), operands, _settings(fixed, varying), needs, upstream
         )
+    else:
+        found = iter(_backward(upstream, saved, *ctx.call, varying, operands))
         gradients = [next(found) if needed else None for needed in needs]
-    return None, None, None if ctx.settings else [], gradients, None
+    return None, None, None, None if fixed else [], None, gradients
 
 
 _forward.register_fake(_empty_outputs)
@@ -99,17 +99,21 @@ _forward.register_autograd(_differentiate, setup_context=_setup_context)
 def run_traced(
     name: str,
     backend: str,
-    settings: Sequence[float],
+    settings: Sequence[Any],
     operands: Sequence[Operand],
     needs: Sequence[bool],
 ) -> Tensor:
-    like, dtype, inputs = first_tensor(operands), working_dtype(operands), load(name).inputs
+    like, dtype = first_tensor(operands), working_dtype(operands)
+    shapes = {Level.ELEMENT: like.shape, Level.ROW: like.shape[:-1]}
+    # A product is the one way into a tensor that leaves a symbolic number symbolic.
     tensors = [
         x
         if isinstance(x, Tensor)
-        else like.new_full((), x, dtype=dtype).expand(
-            like.shape[: None if node.level == Level.ELEMENT else -1]
-        )
-        for x, node in zip(operands, inputs, strict=False)
+        else (like.new_ones((), dtype=dtype) * x).expand(shapes[node.level])
+        for x, node in zip(operands, load(name).inputs, strict=False)
     ]
-    return _forward(name, backend, [float(s) for s in settings], tensors, list(needs))[0]  # type: ignore[no-any-return]
+    fixed, varying = list(settings), None
+    if not all(isinstance(setting, float | int) for setting in settings):
+        one = torch.ones((), dtype=torch.float64, device="cpu")
+        fixed, varying = [], torch.stack([one * setting for setting in settings])
+    return _forward(name, backend, list(needs), fixed, varying, tensors)[0]  # type: ignore[no-any-return]

@@ -1,0 +1,360 @@
+# %% [markdown]
+# # Losses of a predicted class
+#
+# A classifier is very sure, and right, about two samples that mirror each other. Their losses
+# should be equal and tiny, and their gradients equal and opposite.
+
+# %% tags=["nbval-ignore-output"]
+import torch
+import torch.nn.functional as theirs
+
+
+def mirrored(loss):
+    logits = torch.tensor([18.0, -18.0], requires_grad=True)
+    losses = loss(logits, torch.tensor([1.0, 0.0]), reduction="none")
+    print("loss    ", losses.detach())
+    print("gradient", *torch.autograd.grad(losses.sum(), logits))
+
+
+print(f"PyTorch {torch.__version__}")
+mirrored(theirs.binary_cross_entropy_with_logits)
+
+# %% [markdown]
+# One sample has lost its loss, and the other its gradient. Numbers so small seem harmless, until
+# the training set is fitted and they are all that is left, and Adam scales them up to a full step.
+# Every loss in this chapter has the same weak spot: a probability near 1, subtracted from 1.
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
+from functools import partial
+
+from sympy import Rational, exp, log, nan, oo
+from sympy.codegen.cfunctions import log1p
+
+import torchlemma.functional as F
+from torchlemma import accuracy
+from torchlemma.derive import (
+    Formula,
+    RowMax,
+    RowSum,
+    Where,
+    define,
+    derivative,
+    elements,
+    emit,
+    equal,
+    function,
+    hold,
+    identity,
+    label,
+    less,
+    let,
+    limit,
+    machine,
+    notation,
+    position,
+    recall,
+    setting,
+    show,
+)
+
+notation(weight="w_#", pos_weight="c_#", smoothing=r"\varepsilon", classes="C")
+
+# %% [markdown]
+# ## Two classes, from a logit
+#
+# With the sigmoid $\sigma(x)$ as the probability of class 1 and $\sigma(-x)$ as that of class 0,
+# a label $y$, a weight $w$, and a further weight $c$ on the positive class, the binary cross
+# entropy is this.
+
+# %%
+x, y = elements("x"), elements("y", domain=(0, 1))
+w, c = (elements(name, positive=True, default=1.0) for name in ("weight", "pos_weight"))
+sigma = function("sigma", x, 1 / (1 + exp(-x)))
+with_logits = define("f", -w * (c * y * log(sigma(x)) + (1 - y) * log(sigma(-x))))
+show(sigma, with_logits)
+
+# %% [markdown]
+# Both logarithms are softpluses, which {doc}`the first chapter <softplus>` split into a linear
+# part and a small one. They share the small one. What remains is a sum of terms that are never
+# negative, and it treats the two classes alike.
+#
+# An infinite logit is a legitimate way to be sure. If it is right, the linear part is 0 times
+# infinity, and the limit says that it should be 0.
+
+
+# %%
+def split(x):
+    """Whether x is negative, exp(-|x|), and log(1 + exp(-|x|))."""
+    negative = let("negative", x < 0)
+    small = let("small", exp(Where(negative, x, -x)))
+    return negative, small, let("tail", log1p(small))
+
+
+def times(weight, amount):
+    return Where(equal(weight, 0), 0, weight * amount)
+
+
+negative, small, tail = split(x)
+yes, no = let("yes", w * hold(c * y)), let("no", w * (1 - y))
+wrong = let("wrong", Where(negative, yes, no))
+value = let("value", (yes + no) * tail + times(wrong, abs(x)), means=with_logits)
+show(yes, no, wrong, value, limit(-log(sigma(x)), x, oo, 0))
+
+# %% [markdown]
+# The textbook gradient is $\sigma(x) - y$, and for $y = 1$ that is the fatal subtraction. Keep the
+# two classes apart instead. Then a hard label leaves a single term, and each of $\sigma(x)$ and
+# $\sigma(-x)$ comes straight from the small exponential.
+
+# %%
+up, down = let("up", Where(negative, small, 1)), let("down", Where(negative, 1, small))
+if_yes = let("if_yes", tail + Where(negative, -x, 0), means=-log(sigma(x)))
+if_no = let("if_no", tail + Where(negative, 0, x), means=-log(sigma(-x)))
+bce_with_logits = Formula.in_one_step(
+    "bce_with_logits",
+    "The binary cross entropy of a logit x and a label y.",
+    [x, y, w, c],
+    with_logits,
+    value,
+    {
+        x: (no * up - yes * down) / (1 + small),
+        y: w * ((c - 1) * tail - Where(negative, c * x, x)),
+        w: times(hold(c * y), if_yes) + times(1 - y, if_no),
+        c: times(hold(w * y), if_yes),
+    },
+)
+show(up, down, bce_with_logits.gradients[x])
+
+# %% [markdown]
+# `soft_margin_loss` is the same loss for labels $s = \pm 1$. PyTorch computes it as it is written,
+# so it overflows for a bad mistake.
+
+# %%
+s = elements("s")
+z = let("z", -s * x)
+negative, small, tail = split(z)
+chance = let("chance", Where(negative, small, 1) / (1 + small))
+soft_margin = Formula.in_one_step(
+    "soft_margin",
+    "The logistic loss of a score x and a label s of -1 or 1.",
+    [x, s],
+    definition=log(1 + exp(-s * x)),
+    value=Where(negative, 0, z) + tail,
+    gradients={x: -s * chance, s: -times(chance, x)},
+)
+show(z, soft_margin.value, chance, soft_margin.gradients[x])
+
+# %% [markdown]
+# ## Two classes, from a probability
+#
+# `binary_cross_entropy` takes $p = \sigma(x)$ already rounded. Its derivative has $p(1-p)$ below
+# the line, which the sigmoid's own derivative then cancels.
+
+# %%
+p = elements("p", domain=(0, 1))
+from_probability = define("f", -w * (y * log(p) + (1 - y) * log(1 - p)))
+derivative(from_probability, p).step(w * (p - y) / (p * (1 - p)))
+
+# %% [markdown]
+# PyTorch guards this loss twice. It keeps each logarithm above $-100$, which it documents, and we
+# keep that. It also keeps the denominator above $10^{-12}$. That one bites long before the other,
+# the cancellation fails, and a confidently *wrong* sample stops learning. We use that floor only
+# where the logarithm is clamped.
+
+# %%
+faintest = machine("faintest", exp(-100), exp(-100), ideally=0)
+at_0, at_1 = let("at_0", less(p, faintest)), let("at_1", equal(p, 1))
+log_yes = let("log_yes", Where(at_0, -100, log(p)), means=log(p))
+log_no = let("log_no", Where(at_1, -100, log1p(-p)), means=log(1 - p))
+spread = let("spread", p * (1 - p))
+outside = Where(
+    less(spread, 0), nan, Where(less(y * (1 - y), 0), nan, 0)
+)  # the library raises
+plain = let("plain", outside - hold(y * log_yes + (1 - y) * log_no))
+floor = Rational(1, 10**12)
+below = let("below", Where(at_0, floor, Where(at_1, floor, spread)), means=spread)
+bce = Formula.in_one_step(
+    "bce",
+    "The binary cross entropy of a probability p and a label y, with each log at least -100.",
+    [p, y, w],
+    from_probability,
+    w * plain,
+    {p: hold(w * (p - y)) / below, y: w * (log_no - log_yes), w: plain},
+)
+show(below, bce.gradients[p])
+
+# %% [markdown]
+# ## Many classes
+#
+# Cross entropy is $-\sum_i t_i \log p_i$, with $p$ the softmax of the logits. All of PyTorch's
+# options go into the target $t$: the class weights, the label smoothing $\varepsilon$ over $C$
+# classes, and a label $y$ that is either a row of probabilities or 1 at a single class.
+
+# %%
+smoothing = setting("smoothing", default=0.0)
+classes = define("classes", RowMax(position(x)) + 1)
+y = elements("y")
+p = define("p", exp(x) / RowSum(exp(x)))
+
+
+def cross_entropy_of(y):
+    mixed = define("mixed", (1 - smoothing) * y + smoothing / classes)
+    t = define("t", w * mixed)
+    return mixed, t, define("f", -RowSum(t * log(p)))
+
+
+mixed, t, definition = cross_entropy_of(y)
+show(mixed, t, derivative(definition, x).step(p * RowSum(t) - t))
+
+# %% [markdown]
+# For a single class the gradient is $p - 1$ there, which is the subtraction again. We need
+# $1 - p_i$ for its own sake. In units of the largest weight, the total is $Z = 1 + \text{excess}$,
+# and {doc}`the appendix <softmax>` computes the excess without ever adding the 1. So the weight of
+# all the *other* classes is known to its last digit, and so is $\log Z$.
+
+# %%
+peak = recall("softmax.peak_logits").let("peak", x)
+offsets = recall("softmax.offset_logits").let("u u_lo", x, peak)
+root = let("root", recall("softmax.root_weight")(*offsets, 1))
+excess = let("excess", recall("softmax.total_less_one")(x, root, peak))
+own = let("own", root**2, means=exp(x - peak))
+others = let("others", hold(1 - own) + excess, means=RowSum(own) - own)
+log_Z, half_depth = let("log_Z", log1p(excess)), let("drop", peak / 2 - x / 2)
+surprise = let("surprise", log_Z + 2 * half_depth, means=-log(p))
+
+
+def cross_entropy(name, summary, inputs, y):
+    mixed, t, definition = cross_entropy_of(y)
+    mass = let("mass", RowSum(t))
+    value = mass * log_Z + 2 * RowSum(
+        let("cost", times(t, half_depth), means=t * half_depth)
+    )
+    gradients = {
+        x: hold((mass - t) * own - t * others) * hold(1 / (1 + excess)),
+        w: let("share", times(mixed, surprise), means=mixed * surprise),
+    }
+    if y in inputs:
+        gradients[y] = hold((1 - smoothing) * w) * surprise
+    return Formula.in_one_step(
+        name, summary, [*inputs, smoothing], definition, value, gradients
+    )
+
+
+index = label("index", each_row=True)
+one_hot = define("y", Where(equal(position(x), index), 1, 0))
+of_probabilities = cross_entropy(
+    "cross_entropy", "The cross entropy of logits x and probabilities y.", [x, y, w], y
+)
+of_class = cross_entropy(
+    "cross_entropy_of_class",
+    "The cross entropy of logits x and a class.",
+    [x, w, index],
+    one_hot,
+)
+show(own, others, of_class.gradients[x])
+
+# %% [markdown]
+# A class with no target adds nothing, even if its logit is $-\infty$. A sample whose label is
+# `ignore_index` is masked like any other, so it gets gradient 0 whatever its logits hold.
+#
+# ## The code
+
+# %%
+formulas = [bce_with_logits, soft_margin, bce, of_probabilities, of_class]
+emit("classification", *formulas, chapter="Losses of a predicted class").listing(
+    "bce_with_logits"
+)
+
+# %%
+mirrored(F.binary_cross_entropy_with_logits)
+
+
+# %%
+def scores_and(*labels):
+    def sample(dtype):
+        scores = accuracy.magnitudes(dtype, 60)
+        return scores, torch.tensor(labels, dtype=dtype).repeat(60 // len(labels))
+
+    return sample
+
+
+def probabilities(dtype):
+    scores, labels = scores_and(0, 1, 0.3)(dtype)
+    return scores.clamp(-80, 15).sigmoid(), labels
+
+
+def classes_of(dtype):
+    logits = accuracy.hard_pairs(dtype)[0]
+    return logits, torch.ones_like(logits), torch.arange(len(logits)) % 2
+
+
+def each_sample(logits, weight, index):
+    samples = zip(logits, index, weight, strict=True)
+    return torch.stack(
+        [F.cross_entropy(*sample, reduction="none") for sample in samples]
+    )
+
+
+unreduced = {"reduction": "none"}
+accuracy.check(
+    partial(F.binary_cross_entropy_with_logits, **unreduced),
+    bce_with_logits,
+    scores_and(0, 1, 0.3),
+)
+accuracy.check(partial(F.soft_margin_loss, **unreduced), soft_margin, scores_and(-1, 1))
+accuracy.check(partial(F.binary_cross_entropy, **unreduced), bce, probabilities)
+accuracy.check(each_sample, of_class, classes_of)
+
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Error of the binary cross entropy and its gradient against the logit, for labels 0 and 1. PyTorch's grows exponentially with the confidence of a right answer; torchlemma's stays under one eps."}}
+logits = torch.linspace(-30, 30, 240)
+labels = torch.arange(240.0) % 2
+tables = {
+    name: accuracy.errors(
+        partial(module.binary_cross_entropy_with_logits, **unreduced),
+        bce_with_logits,
+        logits,
+        labels,
+    )
+    for name, module in {"PyTorch": theirs, "torchlemma": F}.items()
+}
+titles = ("BCE with logits, float32", "gradient")
+accuracy.plot_errors(logits, tables, budget=16, titles=titles, xlabel="logit")
+
+# %% [markdown]
+# ## Where it stops
+#
+# No loss can recover what was rounded away before it. Floats are dense near 0 and sparse near 1,
+# so a sigmoid keeps a very negative logit and forgets a very positive one. Here are two equally
+# bad mistakes, through a sigmoid and from the logits.
+
+# %%
+mistakes, truth = (
+    torch.tensor([-40.0, 40.0], requires_grad=True),
+    torch.tensor([1.0, 0.0]),
+)
+routes = {
+    "through a sigmoid": F.binary_cross_entropy(mistakes.sigmoid(), truth, **unreduced),
+    "from the logits": F.binary_cross_entropy_with_logits(mistakes, truth, **unreduced),
+}
+for route, losses in routes.items():
+    (gradient,) = torch.autograd.grad(losses.sum(), mistakes)
+    print(f"{route:18} loss {losses.detach()}, gradient {gradient.round(decimals=4)}")
+
+# %% [markdown]
+# The second sigmoid has rounded to exactly 1. The loss sees only the clamp, and the sigmoid's
+# derivative is 0. That is what the logits form is for.
+#
+# ## Exercises
+#
+# **1.** Show that cross entropy on the two logits $(x, 0)$ is the binary loss of $x$.
+
+# %% tags=["hide-cell"]
+identity(-log(exp(x) / (exp(x) + 1)), if_yes)
+
+# %% [markdown]
+# **2.** With label smoothing, the loss has a minimum at a finite logit. For two classes and
+# $\varepsilon = 0.1$, check that it lies where the softmax equals the smoothed target.
+
+# %% tags=["hide-cell"]
+best = torch.tensor([0.95, 0.05], dtype=torch.float64).log().requires_grad_()
+F.cross_entropy(best, torch.tensor(0), label_smoothing=0.1).backward()
+print(bool(best.grad.abs().max() < 1e-15))

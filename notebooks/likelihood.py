@@ -1,0 +1,313 @@
+# %% [markdown]
+# # Losses of a count, and of a density
+#
+# A model predicts ten million page views, and ten million arrive. How surprised should it be? A
+# Poisson count that large is spread over some thousands of values, so the negative log-likelihood
+# of any one of them is about $\log$ of some thousands.
+
+# %% tags=["nbval-ignore-output"]
+import torch
+import torch.nn.functional as theirs
+
+
+def surprise(loss, dtype):
+    counts = torch.tensor([1e5, 1e6, 1e7, 1e8], dtype=dtype)
+    return loss(counts, counts, log_input=False, full=True, reduction="none")
+
+
+print(f"PyTorch {torch.__version__}:", surprise(theirs.poisson_nll_loss, torch.float32))
+print("in float64:", surprise(theirs.poisson_nll_loss, torch.float64))
+
+# %% [markdown]
+# In float32 the answers are coarse, and then simply wrong. They are what is left when terms like
+# $y \log y$, in the hundreds of millions, cancel.
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
+from functools import partial
+
+from sympy import Rational, exp, integrate, log, loggamma, oo, pi, sqrt
+from sympy.codegen.cfunctions import expm1, log1p
+
+import torchlemma.functional as F
+from torchlemma import accuracy
+from torchlemma.derive import (
+    Formula,
+    Where,
+    define,
+    elements,
+    emit,
+    equal,
+    fma,
+    function,
+    hold,
+    identity,
+    inequality,
+    less,
+    let,
+    limit,
+    notation,
+    per_row,
+    setting,
+    show,
+)
+
+notation(rate=r"\lambda_#", eps=r"\epsilon", log_y=r"\log y_#")
+HALF = Rational(1, 2)
+
+# %% [markdown]
+# ## The Poisson loss
+#
+# At the rate $\lambda$, the count $y$ has probability $\lambda^y e^{-\lambda} / y!$. Its negative
+# logarithm is $\lambda - y \log \lambda + \log y!$. The last term does not depend on the model, so
+# PyTorch drops it unless you ask for the `full` loss.
+#
+# The model gives either $x = \log \lambda$ or the rate itself, and in that case PyTorch adds a
+# small $\epsilon$ inside the logarithm. A count of 0 takes the limit, so it tolerates a rate of 0.
+
+# %%
+y = elements("y", positive=True)
+log_rate, rate = elements("x"), elements("x", positive=True)
+eps = setting("eps", positive=True, default=1e-8)
+from_log = define("f", exp(log_rate) - y * log_rate)
+from_rate = define("f", rate - y * log(rate + eps))
+show(from_log, from_rate)
+
+# %% [markdown]
+# Both gradients compare the rate with the count, and both do best by subtracting early. In the
+# first, a count of 1 and a log-rate near 0 call for `expm1`.
+
+# %%
+no_events = let("none", equal(y, 0))
+
+lam = let("rate", exp(log_rate))
+excess = let(
+    "excess",
+    Where(log_rate < -1, lam - y, expm1(log_rate) + hold(1 - y)),
+    means=lam - y,
+)
+log_value = let("plain", Where(no_events, lam, fma(-y, log_rate, lam)))
+poisson_log = Formula.in_one_step(
+    "poisson_log",
+    "The Poisson loss of a log-rate x and a count y.",
+    [log_rate, y],
+    from_log,
+    log_value,
+    {log_rate: excess, y: -log_rate},
+)
+
+padded = let("rate", rate + eps)
+log_padded, surplus = let("log_rate", log(padded)), let("excess", hold(rate - y) + eps)
+rate_value = let("plain", Where(no_events, rate, fma(-y, log_padded, rate)))
+rate_slope = Where(no_events, 1, surplus / padded)
+poisson_rate = Formula.in_one_step(
+    "poisson_rate",
+    "The Poisson loss of a rate x and a count y.",
+    [rate, y, eps],
+    from_rate,
+    rate_value,
+    {rate: rate_slope, y: -log_padded},
+)
+show(excess, poisson_log.gradients[log_rate], surplus, poisson_rate.gradients[rate])
+
+# %% [markdown]
+# ## Stirling's term
+#
+# For $\log y!$ PyTorch uses Stirling's approximation. It comes from the integral
+# $y! = \int_0^\infty e^{y \log t - t}\, dt$, whose exponent peaks at $t = y$. Replace the exponent
+# by its parabola at the peak, and the integral is a Gaussian one.
+
+# %%
+n, t, u = per_row("y", positive=True), per_row("t", positive=True), per_row("u")
+power = n * log(t) - t
+height, slope, curvature = (power.diff(t, order).subs(t, n) for order in range(3))
+assert slope == 0
+area = integrate(exp(curvature * u**2 / 2), (u, -oo, oo))
+stirling = function("s", n, n * log(n) - n + log(2 * pi * n) / 2)
+show(stirling, identity(stirling(n), height + hold(log(area))))
+
+# %% [markdown]
+# How wrong is it? Call the error $e(y) = \log y! - s(y)$. Since $(y+1)! = (y+1)\, y!$, the step
+# from one error to the next is elementary, and it is squeezed between 0 and a difference that
+# telescopes.
+
+# %%
+step = function("d", n, (n + HALF) * log(1 + 1 / n) - 1)
+show(
+    step,
+    identity(stirling(n + 1) - stirling(n) - log(n + 1), step(n)),
+    inequality(0, step(n), touching=(n, oo)),
+    inequality(step(n), 1 / (12 * n) - 1 / (12 * (n + 1)), touching=(n, oo)),
+    limit(loggamma(n + 1) - stirling(n), n, oo, 0),
+)
+
+# %% [markdown]
+# The error tends to 0, so it is the sum of all the steps from $y$ onward, and
+# $0 \le e(y) \le 1 / (12 y)$. That is poor for small counts, and PyTorch applies the term only where
+# $y > 1$; at 0 and 1 the true value is 0 anyway. We keep both the approximation and that rule, as
+# they are part of what this loss is.
+#
+# ## Cancelling on paper
+#
+# Now add $s(y)$ to the loss. The large terms pair off: $\lambda$ with $-y$, and $-y \log \lambda$
+# with $y \log y$. So compute the difference $\lambda - y$ and the log-ratio $L = \log(\lambda/y)$
+# directly, the second from the first where they are close.
+
+# %%
+log_y, counted = let("log_y", log(y)), let("counted", y > 1)
+width = let("width", (log_y + log(2 * pi)) / 2)
+
+
+def full(plain, difference, excess, far, rate):
+    L = let(
+        "L", Where(abs(excess) < y / 2, log1p(excess / y), far), means=log(rate / y)
+    )
+    x = plain.inputs[0]
+    return L, Formula.in_one_step(
+        f"{plain.name}_full",
+        f"{plain.summary} With Stirling's term where y > 1.",
+        plain.inputs,
+        definition=plain.definition + Where(y > 1, stirling(y), 0),
+        value=Where(counted, hold(fma(-y, L, difference)) + width, plain.value.last),
+        gradients={
+            x: plain.gradients[x].last,
+            y: Where(counted, 1 / (2 * y) - L, plain.gradients[y].last),
+        },
+    )
+
+
+# A tiny rate over a large count would underflow; then the two logarithms are far enough apart.
+ratio = let("ratio", padded / y)
+far = Where(ratio < Rational(1, 10**30), log_padded - log_y, log(ratio))
+_, poisson_rate_full = full(poisson_rate, hold(rate - y), surplus, far, padded)
+difference = let("difference", lam - y)
+L, poisson_log_full = full(poisson_log, difference, difference, log_rate - log_y, lam)
+show(difference, L, width, poisson_log_full.value)
+
+# %% [markdown]
+# ## The terms of KL
+#
+# `kl_div` is the other likelihood in PyTorch's list. {doc}`Its own chapter <kl>` explains the
+# order of its arguments, and why its *sum* cannot be accurate when two rows nearly agree: for that
+# there is `torchlemma.kl_divergence`. The drop-in computes the same terms as PyTorch, and differs
+# at the edges. A target of 0 gives 0, even against a log-probability of $-\infty$. The true
+# derivative in such a target is infinite, and we return 0.
+
+# %%
+x = elements("x")
+gap = let("gap", log_y - x)
+kl_div = Formula.in_one_step(
+    "kl_div",
+    "One term of KL, for a target y and a log-probability x.",
+    [x, y],
+    definition=y * (log(y) - x),
+    value=Where(no_events, 0, y * gap),
+    gradients={x: -y, y: Where(no_events, 0, gap + 1)},
+)
+kl_div
+
+# %% [markdown]
+# With `log_target=True` the target is $e^v$. It is applied as two square roots, so that a target
+# too small for a float still counts against a huge gap. One that underflows even so gives 0,
+# unless it is being ruled out altogether.
+
+# %%
+v = elements("v")
+root, gap = let("root", exp(v / 2)), let("gap", v - x)
+ruled_out = Where(equal(x, -oo) & less(-oo, v), oo, 0)
+
+
+def weighted(amount):
+    return Where(equal(root, 0), ruled_out, root * hold(root * amount))
+
+
+kl_div_log_target = Formula.in_one_step(
+    "kl_div_log_target",
+    "One term of KL, for a log-target v and a log-probability x.",
+    [x, v],
+    definition=exp(v) * (v - x),
+    value=weighted(gap),
+    gradients={x: -(root**2), v: weighted(gap + 1)},
+)
+show(root, gap, kl_div_log_target.value)
+
+# %% [markdown]
+# ## The code
+
+# %%
+poissons = [poisson_log, poisson_rate, poisson_log_full, poisson_rate_full]
+chapter = "Losses of a count, and of a density"
+emit("likelihood", *poissons, kl_div, kl_div_log_target, chapter=chapter).listing(
+    "poisson_rate_full"
+)
+
+# %%
+print(surprise(F.poisson_nll_loss, torch.float32))
+
+
+# %%
+def rates_and_counts(dtype, log_input=False):
+    counts = torch.logspace(-0.5, 9, 45, dtype=torch.float64).round()
+    misses = torch.tensor([0, 1, -2, 30, -1e9]).repeat(9)  # in standard deviations
+    rates = (counts + misses * counts.sqrt()).clamp(min=0.01)
+    return (rates.log() if log_input else rates).to(dtype), counts.clamp(min=0.5).to(
+        dtype
+    )
+
+
+def log_probabilities(dtype):
+    return [
+        -accuracy.magnitudes(dtype, 60, seed)[30:].abs().clamp(max=80)
+        for seed in (0, 1)
+    ]
+
+
+for formula in poissons:
+    options = {"log_input": "log" in formula.name, "full": "full" in formula.name}
+    loss = partial(F.poisson_nll_loss, reduction="none", **options)
+    accuracy.check(
+        loss, formula, partial(rates_and_counts, log_input=options["log_input"])
+    )
+terms = partial(F.kl_div, reduction="none")
+accuracy.check(partial(terms, log_target=True), kl_div_log_target, log_probabilities)
+accuracy.check(
+    terms, kl_div, lambda dtype: [(pair := log_probabilities(dtype))[0], pair[1].exp()]
+)
+
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Error of the full Poisson loss against the count, for a rate near the count. PyTorch's grows with the count; torchlemma's stays under one eps."}}
+counts = torch.logspace(0.5, 9, 150).round()
+rates = counts + torch.linspace(0, 1000, 150).sin() * counts.sqrt()
+options = {"log_input": False, "full": True, "reduction": "none"}
+tables = {
+    name: accuracy.errors(
+        partial(module.poisson_nll_loss, **options), poisson_rate_full, rates, counts
+    )
+    for name, module in {"PyTorch": theirs, "torchlemma": F}.items()
+}
+titles = ("full Poisson loss, float32", "gradient in the rate")
+accuracy.plot_errors(
+    counts, tables, budget=16, titles=titles, xscale="log", xlabel="count"
+)
+
+# %% [markdown]
+# ## Where it stops
+#
+# The gradient never saw Stirling's term, so PyTorch trains as well as we do. It is the reported
+# likelihood that was wrong, and with it any comparison of models. And a float32 *log*-rate of a
+# large count is itself too coarse to name the rate to within a few events; the budget allows for
+# that, and no formula can mend it.
+#
+# ## Exercises
+#
+# **1.** Compare Stirling's error with its bound, at 2, 10 and 100.
+
+# %% tags=["hide-cell"]
+for count in (2, 10, 100):
+    error = loggamma(count + 1) - stirling.definition(count)
+    print(f"{count:3}: {float(error):.6f} <= {1 / (12 * count):.6f}")
+
+# %% [markdown]
+# **2.** Show that a perfect prediction costs the logarithm of a Gaussian's width, as the opening
+# paragraph guessed.
+
+# %% tags=["hide-cell"]
+identity(hold(n - n * log(n)) + stirling(n), log(sqrt(2 * pi * n)))

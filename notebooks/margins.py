@@ -1,0 +1,469 @@
+# %% [markdown]
+# # Margins and embeddings
+#
+# Two embeddings are being pulled together, and are nearly there. The loss is $1 - \cos\theta$,
+# which for a small angle is $\theta^2 / 2$.
+
+# %% tags=["nbval-ignore-output"]
+import torch
+import torch.nn.functional as theirs
+
+
+def at_small_angles(loss):
+    angles = torch.tensor([1e-2, 1e-3, 1e-4, 1e-5])
+    turned = 10 * torch.stack([angles.cos(), angles.sin()], -1)
+    return loss(torch.tensor([[10.0, 0.0]]), turned, torch.ones(4), reduction="none")
+
+
+print(f"PyTorch {torch.__version__}:", at_small_angles(theirs.cosine_embedding_loss))
+
+# %% [markdown]
+# The losses should fall by a factor of 100 each time. Instead they lose their digits and vanish,
+# because the cosine has rounded to 1. We come back to that after two simpler relatives. All the
+# losses here ask for a margin and no more, so each has a kink where it is satisfied.
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
+from functools import partial
+
+from sympy import Rational, exp, log, oo, sqrt
+
+import torchlemma.functional as F
+from torchlemma import accuracy
+from torchlemma.derive import (
+    Formula,
+    RowMax,
+    RowSum,
+    Where,
+    define,
+    derivative,
+    elements,
+    emit,
+    equal,
+    exponent,
+    guess,
+    hold,
+    identity,
+    label,
+    less,
+    let,
+    machine,
+    notation,
+    product_error,
+    scale,
+    setting,
+    show,
+)
+
+notation(margin="m", eps=r"\epsilon", perp=r"Y^\perp_#", cos=r"\cos\theta")
+HALF = Rational(1, 2)
+
+# %% [markdown]
+# ## The hinge
+#
+# $\max(0, z)$ has no derivative at 0. PyTorch counts the kink as part of the slope, so a sample
+# that sits exactly on the margin is still pushed. That matters more than it seems: with the default
+# margin of 0, two equal scores are exactly there. We put the same choice into the definition, and
+# every loss in this chapter inherits it.
+
+
+# %%
+def hinge(z):
+    return Where(z < 0, 0, z)
+
+
+x1, x2, y = elements("x1", tex="a"), elements("x2", tex="b"), elements("y")
+margin = setting("margin", default=0.0)
+lead = let("lead", x1 - x2)
+short = let("short", margin - y * lead)
+active = let("active", Where(short >= 0, 1, 0))
+margin_ranking = Formula.in_one_step(
+    "margin_ranking",
+    "How far x1 falls short of leading x2 by the margin, in the direction of y.",
+    [x1, x2, y, margin],
+    definition=hinge(margin - y * (x1 - x2)),
+    value=hinge(short),
+    gradients={x1: -active * y, x2: active * y, y: active * x2 - active * x1},
+)
+show(lead, short, margin_ranking.value, active, margin_ranking.gradients[x1])
+
+# %% [markdown]
+# `hinge_embedding_loss` takes a distance $x$. It shrinks it for the label 1, and pushes it out to
+# the margin for $-1$. PyTorch writes this as one term unless the label is $-1$, plus another unless
+# it is 1, so any other label gets both.
+
+# %%
+x, y = elements("x"), label("y")
+margin = setting("margin", default=1.0)
+alike, unlike = equal(y, 1), equal(y, -1)
+hinge_embedding = Formula.in_one_step(
+    "hinge_embedding",
+    "A distance x for the label 1, and what it lacks of the margin for -1.",
+    [x, y, margin],
+    definition=Where(unlike, 0, x) + Where(alike, 0, hinge(margin - x)),
+    value=Where(
+        alike, x, Where(unlike, hinge(margin - x), Where(x <= margin, margin, x))
+    ),
+    gradients={x: Where(alike, 1, Where(unlike, 0, 1) - Where(x <= margin, 1, 0))},
+)
+hinge_embedding
+
+# %% [markdown]
+# Look at the last branch, for it is what happens if your labels are 0 and 1. A pair labelled 0 is
+# never pushed apart, and beyond the margin it is pulled *together*. In the other losses a label of
+# 0 gives no gradient at all. Nothing raises an error, in PyTorch or here.
+
+# %%
+for name, loss, inputs in [
+    ("hinge embedding", theirs.hinge_embedding_loss, [[0.5]]),
+    ("margin ranking", theirs.margin_ranking_loss, [[2.0], [1.0]]),
+    ("cosine embedding", theirs.cosine_embedding_loss, [[[3.0, 4.0]], [[4.0, 3.0]]]),
+]:
+    leaves = [torch.tensor(values, requires_grad=True) for values in inputs]
+    pushes = [
+        torch.autograd.grad(loss(*leaves, torch.tensor([t])), leaves)[0].norm()
+        for t in (-1, 0)
+    ]
+    print(
+        f"{name:17} gradient {pushes[0]:.3f} for the label -1, and {pushes[1]:.3f} for 0"
+    )
+
+# %% [markdown]
+# ## The cosine
+#
+# PyTorch adds $10^{-12}$ to each squared norm, so that a zero vector has a cosine, 0. That is part
+# of the definition, and we keep it.
+
+# %%
+x, y, target = elements("x"), elements("y"), label("target", each_row=True)
+margin = setting("margin", default=0.0)
+PAD = Rational(1, 10**12)
+cos = define(
+    "cos", RowSum(x * y) / (sqrt(RowSum(x**2) + PAD) * sqrt(RowSum(y**2) + PAD))
+)
+alike, unlike = equal(target, 1), equal(target, -1)
+definition = define("f", Where(alike, 1 - cos, Where(unlike, hinge(cos - margin), 0)))
+show(cos, definition)
+
+# %% [markdown]
+# It has a price. A cosine should not care about length, but a vector much shorter than $10^{-6}$
+# counts as zero, and is no longer parallel even to itself.
+
+# %% tags=["hide-input"] mystnb={"image": {"alt": "The cosine loss of a vector against itself. It is 0 for lengths above 1e-5, and rises to 1 for lengths below 1e-7."}}
+lengths = torch.logspace(-9, -3, 100, dtype=torch.float64)
+vectors = lengths[:, None] * torch.tensor([0.6, 0.8])
+own = theirs.cosine_embedding_loss(vectors, vectors, torch.ones(100), reduction="none")
+accuracy.plot_curves(
+    lengths, {"loss of a vector against itself": own}, xscale="log", xlabel="its length"
+)
+
+# %% [markdown]
+# First, range. Each vector is scaled by a power of two, to $X$ and $Y$ with their largest entries
+# near 1, so that no square can overflow or underflow. For a tiny vector the padding would overflow
+# instead, so the padded norms $A$ and $B$ are taken at a scale that stops at $2^{-20}$.
+
+
+# %%
+def power_near(size, name):
+    """The exponent of a size, or 0 if it has none."""
+    return guess(name, exponent(Where(less(0, size) & less(size, oo), size, 1)))
+
+
+def scaled(v, padded_name):
+    top = guess(f"top_{v}", RowMax(abs(v)))
+    k = power_near(top, f"k_{v}")
+    j = guess(f"j_{v}", Where(k < -20, -20, k))
+    V, unit = let(v.name.upper(), scale(v, -k)), let(f"unit_{v}", scale(1, -j))
+    shrink, pad = (
+        let(f"rho_{v}", scale(1, k - j)),
+        let(f"pad_{v}", hold(PAD * unit) * unit),
+    )
+    square = let(padded_name.lower(), RowSum(V**2))
+    padded = let(
+        padded_name, shrink**2 * square + pad, means=unit**2 * (RowSum(v**2) + PAD)
+    )
+    return top, V, unit, shrink, pad, square, padded
+
+
+top, X, unit_x, rho_x, pad_x, a, A = scaled(x, "A")
+_, Y, unit_y, rho_y, pad_y, _, B = scaled(y, "B")
+show(X, a, A)
+
+# %% [markdown]
+# Next the dot product, which cancels when the vectors are nearly *orthogonal*: just where the label
+# $-1$ takes them. Adding and removing a large number $\sigma$ rounds each product to a coarse grid,
+# on which sums are exact. What it rounds off is small, and is summed separately.
+
+# %%
+both = let("product", X * Y)
+sigma = guess("sigma", 8 * RowSum(abs(both)))
+coarse = let("coarse", hold(both + sigma) - sigma)
+rest = hold(both - coarse) + product_error(X, Y)
+c = let("c", RowSum(coarse) + RowSum(rest), means=RowSum(X * Y))
+dot, norms = let("dot", hold(rho_x * c) * rho_y), let("norms", sqrt(A) * sqrt(B))
+cosine = let("cosine", dot / norms, means=cos)
+show(sigma, coarse, c, cosine)
+
+# %% [markdown]
+# For nearly *parallel* vectors, everything depends on the part of $Y$ that is perpendicular to $X$.
+# Subtracting the projection directly would leave its rounding error behind. So we first take a cross
+# product against the largest entry, with its rounding errors, which is exactly 0 for parallel
+# vectors. Then we project out what remains of $X$, twice.
+
+# %%
+nothing = machine(
+    "nothing", HALF, HALF, ideally=-oo
+)  # a scaled square is 0 or at least 1
+per_a = let("per_a", Where(a < nothing, 0, 1 / a))
+X0 = guess("X0", Where(a < nothing, 1, RowMax(abs(X))), positive=True)
+Y0 = guess("Y0", RowMax(Where(equal(abs(x), top), Where(x < 0, -Y, Y), -oo)))
+cross = let("cross", hold(Y * X0) - hold(X * Y0))
+dust = let("dust", product_error(Y, X0) - product_error(X, Y0))
+along = guess("along", per_a * RowSum((cross + dust) * X))
+e = let("e", hold(cross - along * X) + hold(dust - product_error(along, X)))
+perp = let(
+    "perp", (e - hold(per_a * RowSum(e * X)) * X) * hold(1 / X0), means=Y - c * X / a
+)
+P = let("P", RowSum(perp**2), means=RowSum(Y**2) - c**2 / a)
+show(cross, along, e, perp)
+
+# %% [markdown]
+# Now $1 - \cos\theta = \sin^2\theta / (1 + \cos\theta)$, and the squared sine is a sum of positive
+# parts: the perpendicular one, and the two paddings. Each gradient is perpendicular to its own
+# vector, padding apart, so the same pieces give both.
+
+# %%
+own_a, own_P = let("own_a", rho_x**2 * a), let("own_P", rho_y**2 * P + pad_y)
+sine2 = let("sine_squared", (own_a * own_P + pad_x * B) / (A * B), means=1 - cos**2)
+apart = let("apart", Where(cosine < 0, 1 - cosine, sine2 / (1 + cosine)), means=1 - cos)
+sign = let("sign", Where(alike, -1, Where(unlike, Where(cosine - margin < 0, 0, 1), 0)))
+in_x = hold(rho_y * (perp + hold(c * per_a * hold(pad_x / A)) * X))
+in_y = hold(hold(rho_x * hold(own_P / B)) * X - hold(rho_y * dot / B) * perp)
+cosine_embedding = Formula.in_one_step(
+    "cosine_embedding",
+    "1 - cos for the target 1, and the excess of cos over the margin for -1.",
+    [x, y, target, margin],
+    definition,
+    Where(alike, apart, Where(unlike, hinge(cosine - margin), 0)),
+    {
+        x: unit_x * hold(hold(sign / norms) * in_x),
+        y: unit_y * hold(hold(sign / norms) * in_y),
+    },
+)
+show(sine2, apart)
+
+# %% [markdown]
+# ## Triplets
+#
+# The triplet loss wants an anchor nearer to a positive than to a negative, by a margin. Its
+# distance is the $p$-norm of $u - v + \epsilon$, and the $\epsilon$ keeps it off the kink at 0. With
+# `swap`, the positive stands in for the anchor if it is nearer to the negative.
+#
+# There are more kinks here, and the choices are PyTorch's. A zero entry, or a zero vector, has
+# gradient 0. Entries that tie for the largest share the gradient of the $\infty$-norm evenly, and so
+# do two distances that tie under `swap`.
+#
+# Each norm below gives its definition, a way to compute it, and its gradient. The powers are taken
+# of scaled entries, so that a distance overflows only if it is itself too large.
+
+# %%
+anchor, positive, negative = (
+    elements("anchor", tex="u"),
+    elements("positive", tex="v"),
+    elements("negative"),
+)
+margin, eps = setting("margin", default=1.0), setting("eps", default=1e-6)
+swap, p = (
+    setting("swap", default=False, integer=True, nonnegative=True),
+    setting("p", default=2.0),
+)
+order = let("order", Where(p < 0, -1, 1))  # a negative p looks to the smallest entry
+
+
+def magnitude(d):
+    return Where(d < 0, -d, Where(equal(d, 0), 0, d))
+
+
+def l1(d, u):
+    norm = define(f"D_{d.name[2:]}", RowSum(magnitude(d)))
+    return norm, norm, derivative(norm, u).last
+
+
+def largest(d, u):
+    norm = define(f"D_{d.name[2:]}", order * RowMax(order * magnitude(d)))
+    return norm, norm, derivative(norm, u).last
+
+
+def l2(d, _):
+    k = power_near(RowMax(abs(d)), "k")
+    part = let("part", scale(d, -k))
+    square = let("square", RowSum(part**2))
+    direction = part * hold(1 / sqrt(Where(square < nothing, 1, square)))
+    return (
+        define(f"D_{d.name[2:]}", sqrt(RowSum(d**2))),
+        scale(sqrt(square), k),
+        direction,
+    )
+
+
+def lp(d, _):
+    top = let("top", order * RowMax(order * abs(d)))
+    top = guess("top", Where(less(0, top) & less(top, oo), top, 1), positive=True)
+    part = let("part", d / top)
+    size = let("size", log(abs(part)), means=log(part**2) / 2)
+    log_total = let("log_total", log(RowSum(exp(p * size))))
+    root = exp(hold((p / 2 - 1) * size) - hold((p - 1) / (2 * p)) * log_total)
+    vanished = less(
+        abs(part),
+        machine("faint", Rational(1, 2**126), Rational(1, 2**1022), ideally=-oo),
+    )
+    norm = define(f"D_{d.name[2:]}", exp(log(RowSum(exp(p * log(d**2) / 2))) / p))
+    return norm, top * exp(log_total / p), Where(vanished, 0, hold(part * root) * root)
+
+
+def distance(norm, name, u, v):
+    d = define(f"d_{name}", hold(u - v) + eps)
+    exact, computed, direction = norm(d, u)
+    value = let(f"norm_{name}", computed, means=exact)
+    return (
+        exact,
+        value,
+        let(f"direction_{name}", direction, means=derivative(exact, u).last),
+    )
+
+
+exact, value, _ = distance(l2, "uv", anchor, positive)
+show(exact, value, derivative(exact, anchor).step((anchor - positive + eps) / exact))
+
+# %% [markdown]
+# The loss and its three gradients are then the same for every norm.
+
+
+# %%
+def triplet(norm, name, settings):
+    pairs = {
+        "ap": (anchor, positive),
+        "an": (anchor, negative),
+        "pn": (positive, negative),
+    }
+    exact, values, (ap, an, pn) = zip(
+        *(distance(norm, k, *pair) for k, pair in pairs.items()), strict=True
+    )
+
+    def swapped(_, an, pn):  # how much of the negative's distance is the positive's
+        return Where(equal(swap, 0), 0, Where(an < pn, 0, Where(pn < an, 1, HALF)))
+
+    def shortfall(ap, an, pn):
+        nearer = Where(an < pn, an, Where(pn < an, pn, an / 2 + pn / 2))
+        return hold(ap - Where(equal(swap, 0), an, nearer)) + margin
+
+    short, share = let("short", shortfall(*values)), let("share", swapped(*values))
+    active = let("active", Where(short < 0, 0, 1))
+    pull = let("pull", active * ap)
+    from_anchor, from_positive = (
+        let("push_a", hold(active * (1 - share)) * an),
+        let("push_p", hold(active * share) * pn),
+    )
+    return Formula.in_one_step(
+        f"triplet_{name}",
+        f"The triplet loss, in the {name} norm.",
+        [anchor, positive, negative, margin, eps, swap, *settings],
+        hinge(shortfall(*exact)),
+        hinge(short),
+        {
+            anchor: pull - from_anchor,
+            positive: -pull - from_positive,
+            negative: from_anchor + from_positive,
+        },
+    )
+
+
+triplets = {
+    2: triplet(l2, "l2", []),
+    1: triplet(l1, "l1", []),
+    3: triplet(lp, "lp", [p]),
+    float("inf"): triplet(largest, "max", [p]),
+}
+triplets[2]
+
+# %% [markdown]
+# ## The code
+
+# %%
+formulas = [margin_ranking, hinge_embedding, cosine_embedding, *triplets.values()]
+emit("margins", *formulas, chapter="Margins and embeddings").listing("cosine_embedding")
+
+# %%
+print(at_small_angles(F.cosine_embedding_loss))
+
+
+# %%
+def scores(count):
+    def sample(dtype):
+        labels = torch.tensor([1, -1, 0], dtype=dtype).repeat(20)
+        return *(accuracy.magnitudes(dtype, 60, seed) for seed in range(count)), labels
+
+    return sample
+
+
+def pairs(dtype):
+    first, second = accuracy.hard_pairs(dtype)
+    return first, second, torch.tensor([1, 1, 1, -1]).repeat(len(first))[: len(first)]
+
+
+def triples(dtype):
+    rows = accuracy.magnitudes(dtype, 96)[48:].reshape(3, 4, 4)
+    return [*(rows * torch.tensor([1, 1e-3, 1e25, 30], dtype=dtype)[:, None])]
+
+
+unreduced = {"reduction": "none"}
+accuracy.check(partial(F.margin_ranking_loss, **unreduced), margin_ranking, scores(2))
+accuracy.check(partial(F.hinge_embedding_loss, **unreduced), hinge_embedding, scores(1))
+accuracy.check(partial(F.cosine_embedding_loss, **unreduced), cosine_embedding, pairs)
+for power, formula in triplets.items():
+    options = {"swap": True} | ({"p": power} if power > 2 else {})
+    loss = partial(F.triplet_margin_loss, p=power, swap=True, **unreduced)
+    accuracy.check(loss, formula, triples, slack=True, **options)
+
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Error of the cosine loss and its gradient against the distance between two vectors. PyTorch's grows as they approach; torchlemma's stays within a few eps."}}
+distances = torch.logspace(-6, 1, 120, dtype=torch.float64)
+inputs = (*accuracy.nearby_rows(distances), torch.ones(120))
+tables = {
+    name: accuracy.errors(
+        partial(module.cosine_embedding_loss, **unreduced), cosine_embedding, *inputs
+    )
+    for name, module in {"PyTorch": theirs, "torchlemma": F}.items()
+}
+titles = ("cosine loss, float32", "gradient")
+accuracy.plot_errors(
+    distances,
+    tables,
+    budget=100,
+    titles=titles,
+    xscale="log",
+    xlabel="distance between the vectors",
+)
+
+# %% [markdown]
+# ## Where it stops
+#
+# A hinge subtracts its margin from a rounded number. Just past a margin that is not 0, the cosine
+# loss is therefore accurate relative to the margin, and not to its own tiny value. The triplet loss
+# is a difference of distances, and its budget allows for what rounding its inputs would do. Within
+# a rounding error of any kink, a gradient may be that of the other side.
+#
+# ## Exercises
+#
+# **1.** Without the padding, scaling a vector does not change its cosine, so the gradient must be
+# perpendicular to it. Prove it.
+
+# %% tags=["hide-cell"]
+unpadded = RowSum(x * y) / (sqrt(RowSum(x**2)) * sqrt(RowSum(y**2)))
+identity(RowSum(x * define("g", derivative(unpadded, x).last)), 0)
+
+# %% [markdown]
+# **2.** The $\epsilon$ makes the triplet's distance lopsided. What is the distance from a vector of
+# 10,000 entries to itself?
+
+# %% tags=["hide-cell"]
+same = torch.zeros(10_000, dtype=torch.float64)
+print(f"{torch.pairwise_distance(same, same):.4f}")  # eps times the root of the length

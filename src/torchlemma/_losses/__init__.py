@@ -1,0 +1,1 @@
+"""PyTorch's losses, with its signatures, around the generated formulas."""

@@ -1,0 +1,140 @@
+"""What the drop-in losses share.
+
+Which arguments are valid, and what dtype comes out, differs from loss to loss and from release to
+release. So PyTorch itself is asked, on miniature tensors, once for each kind of call.
+"""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import _reduction
+
+from .._arguments import broadcast
+from ..runtime import apply
+from ..runtime.layout import TYPES
+
+# Any other subclass brings rules of its own, which only PyTorch's function would follow.
+_ORDINARY = {"Tensor", "Parameter", "FakeTensor", "FunctionalTensor"}
+_HALVES = (torch.float16, torch.bfloat16)
+
+
+def reduction_from(size_average: bool | None, reduce: bool | None, reduction: str) -> str:
+    """The reduction, with PyTorch's warnings for the deprecated ways to name it."""
+    if size_average is not None or reduce is not None:
+        return _reduction.legacy_get_string(size_average, reduce)
+    if reduction == "elementwise_mean":
+        _reduction.get_enum(reduction)
+        return "mean"
+    return reduction
+
+
+def warn(message: str, depth: int = 1) -> None:
+    """Warn at the line that called the public function, from `depth` frames inside it."""
+    if not torch.compiler.is_compiling():
+        warnings.warn(message, stacklevel=depth + 2)
+
+
+@lru_cache(maxsize=512)
+def _probe(
+    function: Callable[..., Tensor], key: tuple[Any, ...], autocast: bool
+) -> torch.dtype | None:
+    described = [argument for argument in key if isinstance(argument, tuple)]
+    if len({device for _, _, device in described}) > 1:
+        # Only a 0-d tensor on the CPU may join another device's; leave that to PyTorch too.
+        return None
+    # Sizes keep their equalities, 0 its emptiness, and 1 its right to broadcast.
+    sizes = sorted({0, 1, *(size for _, shape, _ in described for size in shape)})
+
+    def miniature(dtype: torch.dtype, shape: Sequence[int], _device: torch.device) -> Tensor:
+        dtype = torch.float32 if autocast and dtype in _HALVES else dtype
+        return torch.zeros([sizes.index(size) for size in shape], dtype=dtype, device="cpu")
+
+    try:
+        with warnings.catch_warnings(action="ignore"), torch.autocast("cpu", enabled=False):
+            dtype = function(*(miniature(*a) if isinstance(a, tuple) else a for a in key)).dtype
+    except Exception:  # the real call will raise it again, about the real tensors
+        return None
+    return dtype if dtype.is_floating_point else None
+
+
+def result_dtype(function: Callable[..., Tensor], *arguments: Any) -> torch.dtype | None:
+    """The dtype of PyTorch's `function(*arguments)`, or None if that call should be made instead.
+
+    That is so when it would raise, and when it has no rounding to improve on or no rule of ours to
+    follow: integers throughout, complex numbers outside L1, or tensors that are sparse, nested or
+    of a subclass.
+    """
+    key, inexact = [], False
+    for x in arguments:
+        if not isinstance(x, Tensor):
+            if not (x is None or isinstance(x, str | int | float) or hasattr(x, "__float__")):
+                return None
+            key.append(x if x is None or isinstance(x, str | int | float) else float(x))
+        elif type(x).__name__ in _ORDINARY and x.layout == torch.strided and not x.is_nested:
+            if x.is_complex() and function is not torch.nn.functional.l1_loss:
+                return None
+            inexact = inexact or x.is_floating_point() or x.is_complex()
+            key.append((x.dtype, x.shape, x.device))
+        else:
+            return None
+    if not inexact:
+        return None
+    if torch.compiler.is_compiling() or torch._C._len_torch_dispatch_stack():
+        # Sizes may be symbols here. A compiler drops this call, since only its dtype is used.
+        tensors = [x for x in arguments if isinstance(x, Tensor)]
+        if any(x.device != tensors[0].device for x in tensors):
+            return None
+        dtype = function(*(x.detach() if isinstance(x, Tensor) else x for x in arguments)).dtype
+        return dtype if dtype.is_floating_point else None
+    autocast = torch._C._is_any_autocast_enabled() and _is_autocast(arguments[0])
+    return _probe(function, tuple(key), autocast)
+
+
+def _is_autocast(x: Any) -> bool:
+    return isinstance(x, Tensor) and not x.is_meta and torch.is_autocast_enabled(x.device.type)
+
+
+def evaluate(
+    formula: str,
+    elements: Sequence[Tensor | None],
+    settings: tuple[float, ...],
+    reduction: str,
+    *,
+    rows: bool = False,
+    labels: Tensor | None = None,
+    divisor: int | None = None,
+) -> Tensor:
+    """A formula of broadcast tensors, reduced. None stands for a weight of 1.
+
+    With `rows` it reduces the last dimension first, and `labels` has a value for each row.
+    A mean divides by the number of values, unless it is given a `divisor`.
+    """
+    present = [x if x.dtype in TYPES else x.float() for x in elements if x is not None]
+    shape = present[0].shape
+    if any(x.shape != shape for x in present):
+        present = broadcast({str(k): x for k, x in enumerate(present)})
+        shape = present[0].shape
+    count = present[0].numel() // shape[-1] if rows else present[0].numel()
+    operands: list[Tensor | float] = [1.0 if x is None else present.pop(0) for x in elements]
+    if labels is not None:
+        labels = labels if labels.dtype in TYPES else labels.float()
+        operands.append(labels if labels.shape == shape[:-1] else labels.expand(shape[:-1]))
+    if reduction != "mean":
+        return apply(formula, operands, settings, None if reduction == "none" else 1.0)
+    count = count if divisor is None else divisor
+    return (
+        apply(formula, operands, settings, 1 / count)
+        if count
+        else apply(formula, operands, settings, 1.0) * math.nan
+    )
+
+
+def rounded(value: Tensor, dtype: torch.dtype) -> Tensor:
+    return value if value.dtype == dtype else value.to(dtype)

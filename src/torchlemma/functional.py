@@ -1,0 +1,49 @@
+"""A drop-in for `torch.nn.functional`: the losses in `DERIVED` are ours, and the rest PyTorch's."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import torch.nn.functional as _theirs
+
+from ._losses.classification import (
+    binary_cross_entropy,
+    binary_cross_entropy_with_logits,
+    cross_entropy,
+    soft_margin_loss,
+)
+from ._losses.likelihood import kl_div, poisson_nll_loss
+from ._losses.margins import (
+    cosine_embedding_loss,
+    hinge_embedding_loss,
+    margin_ranking_loss,
+    triplet_margin_loss,
+)
+from ._losses.regression import huber_loss, l1_loss, mse_loss, smooth_l1_loss
+
+__all__ = [
+    "binary_cross_entropy",
+    "binary_cross_entropy_with_logits",
+    "cosine_embedding_loss",
+    "cross_entropy",
+    "hinge_embedding_loss",
+    "huber_loss",
+    "kl_div",
+    "l1_loss",
+    "margin_ranking_loss",
+    "mse_loss",
+    "poisson_nll_loss",
+    "smooth_l1_loss",
+    "soft_margin_loss",
+    "triplet_margin_loss",
+]
+DERIVED = tuple(__all__)
+
+# Copied now, so that using them costs no lookup and a compiler sees the functions it knows.
+_borrowed = {n: f for n, f in vars(_theirs).items() if not n.startswith("_") and n not in DERIVED}
+globals().update(_borrowed)
+__all__ += list(_borrowed)
+
+
+def __getattr__(name: str) -> Any:
+    return getattr(_theirs, name)

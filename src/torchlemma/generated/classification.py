@@ -1,0 +1,358 @@
+# Generated from notebooks/classification.py. Do not edit: change that file and run `make book`.
+"""Derived in the chapter "Losses of a predicted class"."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from ._prelude import Elements, PerRow, gate, operands, position, row_max, row_sum
+from .softmax import offset_logits, peak_logits, root_weight, total_less_one
+
+FAINTEST = {
+    torch.float32: 3.720075976020836e-44,
+    torch.float64: 3.720075976020836e-44,
+}
+
+
+def bce_with_logits(
+    x: Elements,
+    y: Elements,
+    weight: Elements = 1.0,
+    pos_weight: Elements = 1.0,
+) -> Tensor:
+    """The binary cross entropy of a logit x and a label y.
+
+        f = -weight*(pos_weight*y*log(sigma(x)) + (1 - y)*log(sigma(-x)))
+
+    Derived in "Losses of a predicted class".
+    """
+    x, y, weight, pos_weight = operands((x, y, weight, pos_weight))
+    negative = x < 0.0
+    small = torch.exp(torch.where(negative, x, -x))
+    tail = torch.log1p(small)
+    no = weight * (1.0 - y)
+    yes = weight * (pos_weight * y)
+    wrong = torch.where(negative, yes, no)
+    test = wrong == 0.0
+    part = gate(test, wrong, False) * abs(gate(test, x, False))
+    value = tail * (no + yes) + torch.where(test, 0.0, part)
+    return value
+
+
+def bce_with_logits_grad(
+    x: Elements,
+    y: Elements,
+    weight: Elements = 1.0,
+    pos_weight: Elements = 1.0,
+    needs: tuple[bool, ...] = (True, True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `bce_with_logits` in x, y, weight, pos_weight. Each is None if it is not
+    needed.
+
+        f = -weight*(pos_weight*y*log(sigma(x)) + (1 - y)*log(sigma(-x)))
+
+    Derived in "Losses of a predicted class".
+    """
+    x, y, weight, pos_weight = operands((x, y, weight, pos_weight))
+    grad_x: Tensor | None = None
+    grad_y: Tensor | None = None
+    grad_weight: Tensor | None = None
+    grad_pos_weight: Tensor | None = None
+    negative = x < 0.0
+    part = -x
+    small = torch.exp(torch.where(negative, x, part))
+    if needs[1] or needs[2] or needs[3]:
+        tail = torch.log1p(small)
+    if needs[0] or needs[2]:
+        part_2 = 1.0 - y
+        part_3 = pos_weight * y
+    if needs[2] or needs[3]:
+        if_yes = tail + torch.where(negative, part, 0.0)
+    if needs[0]:
+        no = weight * part_2
+        up = torch.where(negative, small, 1.0)
+        down = torch.where(negative, 1.0, small)
+        yes = weight * part_3
+        grad_x = (no * up - down * yes) / (1.0 + small)
+    if needs[1]:
+        part_4 = torch.where(negative, gate(negative, pos_weight) * gate(negative, x), x)
+        grad_y = weight * (tail * (pos_weight - 1.0) - part_4)
+    if needs[2]:
+        test = part_2 == 0.0
+        part_5 = torch.where(negative, 0.0, gate(test, x, False))
+        if_no = gate(test, tail, False) + part_5
+        test_2 = part_3 == 0.0
+        part_6 = gate(test_2, if_yes, False) * gate(test_2, part_3, False)
+        part_7 = torch.where(test, 0.0, if_no * gate(test, part_2, False))
+        grad_weight = part_7 + torch.where(test_2, 0.0, part_6)
+    if needs[3]:
+        part_8 = weight * y
+        test_3 = part_8 == 0.0
+        part_9 = gate(test_3, if_yes, False) * gate(test_3, part_8, False)
+        grad_pos_weight = torch.where(test_3, 0.0, part_9)
+    return grad_x, grad_y, grad_weight, grad_pos_weight
+
+
+def soft_margin(x: Elements, s: Elements) -> Tensor:
+    """The logistic loss of a score x and a label s of -1 or 1.
+
+        log(1 + exp(-s*x))
+
+    Derived in "Losses of a predicted class".
+    """
+    x, s = operands((x, s))
+    z = -s * x
+    negative = z < 0.0
+    small = torch.exp(torch.where(negative, z, -z))
+    tail = torch.log1p(small)
+    return tail + torch.where(negative, 0.0, z)
+
+
+def soft_margin_grad(
+    x: Elements,
+    s: Elements,
+    needs: tuple[bool, ...] = (True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `soft_margin` in x, s. Each is None if it is not needed.
+
+        log(1 + exp(-s*x))
+
+    Derived in "Losses of a predicted class".
+    """
+    x, s = operands((x, s))
+    grad_x: Tensor | None = None
+    grad_s: Tensor | None = None
+    z = -s * x
+    negative = z < 0.0
+    small = torch.exp(torch.where(negative, z, -z))
+    chance = torch.where(negative, small, 1.0) / (1.0 + small)
+    if needs[0]:
+        grad_x = -chance * s
+    if needs[1]:
+        test = chance == 0.0
+        part = torch.where(test, 0.0, gate(test, chance, False) * gate(test, x, False))
+        grad_s = -part
+    return grad_x, grad_s
+
+
+def bce(p: Elements, y: Elements, weight: Elements = 1.0) -> Tensor:
+    """The binary cross entropy of a probability p and a label y, with each log at least -100.
+
+        f = -weight*(y*log(p) + (1 - y)*log(1 - p))
+
+    Derived in "Losses of a predicted class".
+    """
+    p, y, weight = operands((p, y, weight))
+    dtype = p.dtype
+    spread = p * (1.0 - p)
+    part = 1.0 - y
+    at_1 = p == 1.0
+    log_no = torch.where(at_1, -100.0, torch.log1p(-gate(at_1, p, False)))
+    at_0 = p < FAINTEST[dtype]
+    log_yes = torch.where(at_0, -100.0, torch.log(gate(at_0, p, False)))
+    part_2 = torch.where(y * part < 0.0, p.new_full((), math.nan), 0.0)
+    part_3 = torch.where(spread < 0.0, math.nan, part_2)
+    plain = part_3 - (log_no * part + log_yes * y)
+    return plain * weight
+
+
+def bce_grad(
+    p: Elements,
+    y: Elements,
+    weight: Elements = 1.0,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `bce` in p, y, weight. Each is None if it is not needed.
+
+        f = -weight*(y*log(p) + (1 - y)*log(1 - p))
+
+    Derived in "Losses of a predicted class".
+    """
+    p, y, weight = operands((p, y, weight))
+    dtype = p.dtype
+    grad_p: Tensor | None = None
+    grad_y: Tensor | None = None
+    grad_weight: Tensor | None = None
+    at_0 = p < FAINTEST[dtype]
+    at_1 = p == 1.0
+    if needs[0] or needs[2]:
+        spread = p * (1.0 - p)
+    if needs[1] or needs[2]:
+        log_no = torch.where(at_1, -100.0, torch.log1p(-gate(at_1, p, False)))
+        log_yes = torch.where(at_0, -100.0, torch.log(gate(at_0, p, False)))
+    if needs[0]:
+        below = torch.where(at_0, 1e-12, torch.where(at_1, 1e-12, spread))
+        grad_p = weight * (p - y) / below
+    if needs[1]:
+        grad_y = weight * (log_no - log_yes)
+    if needs[2]:
+        part = 1.0 - y
+        part_2 = torch.where(y * part < 0.0, p.new_full((), math.nan), 0.0)
+        part_3 = torch.where(spread < 0.0, math.nan, part_2)
+        plain = part_3 - (log_no * part + log_yes * y)
+        grad_weight = plain
+    return grad_p, grad_y, grad_weight
+
+
+def cross_entropy(
+    x: Elements,
+    y: Elements,
+    weight: Elements = 1.0,
+    smoothing: float = 0.0,
+) -> Tensor:
+    """The cross entropy of logits x and probabilities y.
+
+        f = -sum(t*log(p))
+        p = exp(x)/sum(exp(x))
+        t = mixed*weight
+        mixed = y*(1 - smoothing) + smoothing/classes
+        classes = RowMax(position(x)) + 1
+
+    Derived in "Losses of a predicted class".
+    """
+    x, y, weight = operands((x, y, weight))
+    peak = peak_logits(x)
+    u, u_lo = offset_logits(x, peak)
+    root = root_weight(u, u_lo, x.new_full((), 1.0))
+    excess = total_less_one(x, root, peak)
+    log_Z = torch.log1p(excess)
+    classes = 1.0 + row_max(position(x))
+    mixed = smoothing / classes + (1.0 - smoothing) * y
+    t = mixed * weight
+    mass = row_sum(t)
+    test = t == 0.0
+    drop = gate(test, 0.5 * peak, False) - 0.5 * gate(test, x, False)
+    cost = torch.where(test, 0.0, drop * gate(test, t, False))
+    return (log_Z * mass + 2.0 * row_sum(cost)).squeeze(-1)
+
+
+def cross_entropy_grad(
+    x: Elements,
+    y: Elements,
+    weight: Elements = 1.0,
+    smoothing: float = 0.0,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `cross_entropy` in x, y, weight. Each is None if it is not needed.
+
+        f = -sum(t*log(p))
+        p = exp(x)/sum(exp(x))
+        t = mixed*weight
+        mixed = y*(1 - smoothing) + smoothing/classes
+        classes = RowMax(position(x)) + 1
+
+    Derived in "Losses of a predicted class".
+    """
+    x, y, weight = operands((x, y, weight))
+    grad_x: Tensor | None = None
+    grad_y: Tensor | None = None
+    grad_weight: Tensor | None = None
+    peak = peak_logits(x)
+    u, u_lo = offset_logits(x, peak)
+    root = root_weight(u, u_lo, x.new_full((), 1.0))
+    excess = total_less_one(x, root, peak)
+    part = 1.0 - smoothing
+    if needs[0] or needs[2]:
+        classes = 1.0 + row_max(position(x))
+        mixed = smoothing / classes + part * y
+    if needs[1] or needs[2]:
+        log_Z = torch.log1p(excess)
+        drop = 0.5 * peak - 0.5 * x
+        surprise = log_Z + 2.0 * drop
+    if needs[0]:
+        own = root * root
+        t = mixed * weight
+        mass = row_sum(t)
+        others = excess + (1.0 - own)
+        grad_x = 1.0 / (1.0 + excess) * (own * (mass - t) - others * t)
+    if needs[1]:
+        grad_y = surprise * (part * weight)
+    if needs[2]:
+        test = mixed == 0.0
+        part_2 = gate(test, mixed, False) * gate(test, surprise, False)
+        share = torch.where(test, 0.0, part_2)
+        grad_weight = share
+    return grad_x, grad_y, grad_weight
+
+
+def cross_entropy_of_class(
+    x: Elements,
+    weight: Elements,
+    index: PerRow,
+    smoothing: float = 0.0,
+) -> Tensor:
+    """The cross entropy of logits x and a class.
+
+        f = -sum(t*log(p))
+        p = exp(x)/sum(exp(x))
+        t = mixed*weight
+        mixed = y*(1 - smoothing) + smoothing/classes
+        classes = RowMax(position(x)) + 1
+        y = (1 if position(x) == index else 0)
+
+    Derived in "Losses of a predicted class".
+    """
+    x, weight, index = operands((x, weight), (index,))
+    peak = peak_logits(x)
+    u, u_lo = offset_logits(x, peak)
+    root = root_weight(u, u_lo, x.new_full((), 1.0))
+    excess = total_less_one(x, root, peak)
+    log_Z = torch.log1p(excess)
+    part = position(x)
+    classes = 1.0 + row_max(part)
+    y = torch.where(part == index, x.new_full((), 1.0), 0.0)
+    mixed = smoothing / classes + (1.0 - smoothing) * y
+    t = mixed * weight
+    mass = row_sum(t)
+    test = t == 0.0
+    drop = gate(test, 0.5 * peak, False) - 0.5 * gate(test, x, False)
+    cost = torch.where(test, 0.0, drop * gate(test, t, False))
+    return (log_Z * mass + 2.0 * row_sum(cost)).squeeze(-1)
+
+
+def cross_entropy_of_class_grad(
+    x: Elements,
+    weight: Elements,
+    index: PerRow,
+    smoothing: float = 0.0,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `cross_entropy_of_class` in x, weight, index. Each is None if it is not
+    needed, or a label.
+
+        f = -sum(t*log(p))
+        p = exp(x)/sum(exp(x))
+        t = mixed*weight
+        mixed = y*(1 - smoothing) + smoothing/classes
+        classes = RowMax(position(x)) + 1
+        y = (1 if position(x) == index else 0)
+
+    Derived in "Losses of a predicted class".
+    """
+    x, weight, index = operands((x, weight), (index,))
+    grad_x: Tensor | None = None
+    grad_weight: Tensor | None = None
+    grad_index: Tensor | None = None
+    peak = peak_logits(x)
+    u, u_lo = offset_logits(x, peak)
+    root = root_weight(u, u_lo, x.new_full((), 1.0))
+    excess = total_less_one(x, root, peak)
+    part = position(x)
+    classes = 1.0 + row_max(part)
+    y = torch.where(part == index, x.new_full((), 1.0), 0.0)
+    mixed = smoothing / classes + (1.0 - smoothing) * y
+    if needs[0]:
+        own = root * root
+        t = mixed * weight
+        mass = row_sum(t)
+        others = excess + (1.0 - own)
+        grad_x = 1.0 / (1.0 + excess) * (own * (mass - t) - others * t)
+    if needs[1]:
+        test = mixed == 0.0
+        log_Z = torch.log1p(excess)
+        drop = gate(test, 0.5 * peak, False) - 0.5 * gate(test, x, False)
+        surprise = gate(test, log_Z, False) + 2.0 * drop
+        share = torch.where(test, 0.0, mixed * surprise)
+        grad_weight = share
+    return grad_x, grad_weight, grad_index
