@@ -6,10 +6,17 @@ parts:
       - file: notebooks/softplus
       - file: notebooks/kl
       - file: notebooks/js
+  - caption: PyTorch's losses
+    chapters:
+      - file: notebooks/regression
+      - file: notebooks/classification
+      - file: notebooks/likelihood
+      - file: notebooks/margins
   - caption: The library
     chapters:
       - file: book/guide
       - file: book/api
+      - file: book/differences
       - file: book/accuracy
       - file: book/speed
       - file: book/contributing

@@ -26,25 +26,32 @@ def shown(error):
     )
 
 
+def _peer_error(op, inputs, lines):
+    peer = op.peer or getattr(peers, op.name.removesuffix("-logits"), None)
+    try:
+        return shown(max(map(max, measured_errors(peer, inputs, lines)))) if peer else ""
+    except RuntimeError as error:
+        if "not differentiable with respect to" not in str(error):
+            raise
+        return ""
+
+
 def worst():
     rows = []
     for op in OPERATORS:
-        cells, peer = [], getattr(peers, op.name.removesuffix("-logits"), None)
+        cells = {}
         for dtype in DTYPES:
             inputs = op.hard(dtype)
             lines, errors = expected(op.exact, inputs, op.slack), []
             for backend in ("cpp", "torch"):
                 with torchlemma.use_backend(backend):
                     errors += measured_errors(op.function, inputs, lines)
-            cells.append(
-                " / ".join(
-                    shown(max(max(e[k]) for e in errors)) for k in (slice(1), slice(1, None))
-                )
-            )
+            value, *gradients = map(max, zip(*errors, strict=True))
+            cells[dtype] = f"{shown(value)} / {shown(max(gradients))}"
             if dtype == torch.float32:
-                theirs = shown(max(map(max, measured_errors(peer, inputs, lines)))) if peer else ""
-        rows.append([op.label, *cells, theirs])
-    return table(["", "float32", "float64", "usual recipe, float32"], rows)
+                theirs = _peer_error(op, inputs, lines)
+        rows.append([op.label, *cells.values(), theirs])
+    return table(["", "float32", "float64", "PyTorch, float32"], rows)
 
 
 def _long_row(name, space, classes, length, which):

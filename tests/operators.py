@@ -25,16 +25,17 @@ class Operator:
     slack: bool = False  # its budget allows for the damage that rounding its inputs could do
     thorough: bool = False  # one of each shape also takes the slow tests: torch.compile, threads
     options: dict = field(default_factory=dict)
+    peer: Callable | None = None  # PyTorch's own version
 
     def __repr__(self):
         return self.name
 
     @property
     def label(self):
-        options = ", ".join(f"{name}={value!r}" for name, value in self.options.items())
-        return f"`{self.name.split('-')[0]}`" + f" with {options}".replace("space=", "") * bool(
-            options
-        )
+        name, *tags = (part for part in self.name.split("-") if "=" not in part)
+        words = [tag for tag in tags if tag not in self.options and not tag.isdigit()]
+        words += [f"{key}={value}" for key, value in self.options.items() if key != "space"]
+        return " ".join([f"`{name}`", ", ".join(words)]).strip()
 
     def sample(self, *shape, dtype=torch.float64, device="cpu", seed=0):
         generator = torch.Generator().manual_seed(seed)
@@ -64,7 +65,10 @@ def _loss(name, smooth, hard, tag="", rows=False, slack=True, thorough=False, **
     )
     function = partial(getattr(loss_inputs, name, getattr(F, name)), reduction="none", **options)
     exact = partial(getattr(textbook, name), **options)
-    return Operator(label, function, exact, smooth, hard, rows, slack, thorough, options)
+    peer = partial(getattr(torch.nn.functional, name), reduction="none", **options)
+    if hasattr(loss_inputs, name):
+        peer = partial(function, module=torch.nn.functional)
+    return Operator(label, function, exact, smooth, hard, rows, slack, thorough, options, peer)
 
 
 def _hard_rows(dtype, spaces):

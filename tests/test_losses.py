@@ -167,6 +167,11 @@ class TestCrossEntropy:
         )
         assert_close(found, wanted)
 
+    def test_under_a_transform_that_can_still_look_at_the_classes(self):
+        x, target = noise(4, 3), t([0, 2, 1, 2])
+        found, wanted = (torch.func.grad(m.cross_entropy)(x, target) for m in (F, theirs))
+        assert_close(found, wanted)
+
     def test_the_class_weights_have_a_gradient(self, place):
         inputs = [v.to(place).requires_grad_() for v in (noise(4, 3), noise(3).exp())]
         target = t([0, 2, -100, 2], device=place)

@@ -100,6 +100,14 @@ def soft_margin_loss(
     return rounded(evaluate("classification.soft_margin", (input, target), (), reduction), dtype)
 
 
+def _bounds(indices: Tensor) -> tuple[int, int]:
+    if indices.ndim == 1 and indices.numel() <= 128 and type(indices) is Tensor:
+        values = indices.tolist()  # for so few, quicker than a torch operation
+        return min(values), max(values)
+    low, high = indices.aminmax()
+    return int(low), int(high)
+
+
 def _with_class_indices(
     logits: Tensor,
     target: Tensor,
@@ -115,7 +123,7 @@ def _with_class_indices(
         target = target.long().reshape(logits.shape[:-1])
     looked = target.is_cpu and can_look(target)
     if looked and (weight is None or reduction != "mean"):
-        low, high = map(int, target.aminmax())
+        low, high = _bounds(target)
         if low >= 0 and high < classes and not low <= ignore_index <= high:
             return evaluate(
                 formula, (logits, weight), settings, reduction, rows=True, labels=target

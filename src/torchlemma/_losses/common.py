@@ -7,6 +7,7 @@ release. So PyTorch itself is asked, on miniature tensors, once for each kind of
 from __future__ import annotations
 
 import math
+import numbers
 import warnings
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -22,7 +23,9 @@ from ..runtime.layout import TYPES
 
 # Any other subclass brings rules of its own, which only PyTorch's function would follow.
 _ORDINARY = {"Tensor", "Parameter", "FakeTensor", "FunctionalTensor"}
+_PLAIN = (str, int, float)
 _HALVES = (torch.float16, torch.bfloat16)
+Described = tuple[torch.dtype, Sequence[int], torch.device, torch.layout]
 
 
 def reduction_from(size_average: bool | None, reduce: bool | None, reduction: str) -> str:
@@ -41,18 +44,27 @@ def warn(message: str, depth: int = 1) -> None:
         warnings.warn(message, stacklevel=depth + 2)
 
 
+def _is_ours(function: Callable[..., Tensor], described: Sequence[Described]) -> bool:
+    dtypes = [dtype for dtype, *_ in described]
+    if any(dtype.is_complex for dtype in dtypes):
+        inexact = function is torch.nn.functional.l1_loss
+    else:
+        inexact = any(dtype.is_floating_point for dtype in dtypes)
+    alike = all(d == described[0][2] and layout == torch.strided for _, _, d, layout in described)
+    return inexact and alike
+
+
 @lru_cache(maxsize=512)
 def _probe(
     function: Callable[..., Tensor], key: tuple[Any, ...], autocast: bool
 ) -> torch.dtype | None:
     described = [argument for argument in key if isinstance(argument, tuple)]
-    if len({device for _, _, device in described}) > 1:
-        # Only a 0-d tensor on the CPU may join another device's; leave that to PyTorch too.
+    if not _is_ours(function, described):
         return None
     # Sizes keep their equalities, 0 its emptiness, and 1 its right to broadcast.
-    sizes = sorted({0, 1, *(size for _, shape, _ in described for size in shape)})
+    sizes = sorted({0, 1, *(size for _, shape, *_ in described for size in shape)})
 
-    def miniature(dtype: torch.dtype, shape: Sequence[int], _device: torch.device) -> Tensor:
+    def miniature(dtype: torch.dtype, shape: Sequence[int], *_: Any) -> Tensor:
         dtype = torch.float32 if autocast and dtype in _HALVES else dtype
         return torch.zeros([sizes.index(size) for size in shape], dtype=dtype, device="cpu")
 
@@ -68,29 +80,23 @@ def result_dtype(function: Callable[..., Tensor], *arguments: Any) -> torch.dtyp
     """The dtype of PyTorch's `function(*arguments)`, or None if that call should be made instead.
 
     That is so when it would raise, and when it has no rounding to improve on or no rule of ours to
-    follow: integers throughout, complex numbers outside L1, or tensors that are sparse, nested or
-    of a subclass.
+    follow: integers throughout, complex numbers outside L1, or tensors that are on two devices,
+    sparse, nested or of a subclass.
     """
-    key, inexact = [], False
+    key: list[Any] = []
     for x in arguments:
-        if not isinstance(x, Tensor):
-            if not (x is None or isinstance(x, str | int | float) or hasattr(x, "__float__")):
-                return None
-            key.append(x if x is None or isinstance(x, str | int | float) else float(x))
-        elif type(x).__name__ in _ORDINARY and x.layout == torch.strided and not x.is_nested:
-            if x.is_complex() and function is not torch.nn.functional.l1_loss:
-                return None
-            inexact = inexact or x.is_floating_point() or x.is_complex()
-            key.append((x.dtype, x.shape, x.device))
+        if x is None or isinstance(x, _PLAIN):
+            key.append(x)
+        elif type(x).__name__ in _ORDINARY and not x.is_nested:
+            key.append((x.dtype, x.shape, x.device, x.layout))
+        elif isinstance(x, numbers.Real):
+            key.append(int(x) if isinstance(x, numbers.Integral) else float(x))
         else:
             return None
-    if not inexact:
-        return None
     if torch.compiler.is_compiling() or torch._C._len_torch_dispatch_stack():
-        # Sizes may be symbols here. A compiler drops this call, since only its dtype is used.
-        tensors = [x for x in arguments if isinstance(x, Tensor)]
-        if any(x.device != tensors[0].device for x in tensors):
+        if not _is_ours(function, [argument for argument in key if isinstance(argument, tuple)]):
             return None
+        # Sizes may be symbols here. A compiler drops this call, since only its dtype is used.
         dtype = function(*(x.detach() if isinstance(x, Tensor) else x for x in arguments)).dtype
         return dtype if dtype.is_floating_point else None
     autocast = torch._C._is_any_autocast_enabled() and _is_autocast(arguments[0])
@@ -116,13 +122,18 @@ def evaluate(
     With `rows` it reduces the last dimension first, and `labels` has a value for each row.
     A mean divides by the number of values, unless it is given a `divisor`.
     """
-    present = [x if x.dtype in TYPES else x.float() for x in elements if x is not None]
-    shape = present[0].shape
-    if any(x.shape != shape for x in present):
-        present = broadcast({str(k): x for k, x in enumerate(present)})
-        shape = present[0].shape
-    count = present[0].numel() // shape[-1] if rows else present[0].numel()
-    operands: list[Tensor | float] = [1.0 if x is None else present.pop(0) for x in elements]
+    operands: list[Any] = [
+        1.0 if x is None else x if x.dtype in TYPES else x.float() for x in elements
+    ]
+    shape = operands[0].shape
+    for x in elements:
+        if x is not None and x.shape != shape:
+            tensors = {str(k): x for k, x in enumerate(operands) if isinstance(x, Tensor)}
+            for k, wide in zip(tensors, broadcast(tensors), strict=True):
+                operands[int(k)] = wide
+            shape = operands[0].shape
+            break
+    count = operands[0].numel() // shape[-1] if rows else operands[0].numel()
     if labels is not None:
         labels = labels if labels.dtype in TYPES else labels.float()
         operands.append(labels if labels.shape == shape[:-1] else labels.expand(shape[:-1]))

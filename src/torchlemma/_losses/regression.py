@@ -138,7 +138,7 @@ def huber_loss(
     reduction = reduction_from(None, None, reduction)
     dtype = result_dtype(F.huber_loss, input, target, reduction, delta, weight)
     if dtype is None:
-        return F.huber_loss(input, target, reduction, delta, weight)
+        return F.huber_loss(input, target, reduction, delta, weight)  # type: ignore[call-arg]
     _warn_of_broadcasting(input, target)
     return rounded(
         evaluate("regression.huber", (input, target, weight), (float(delta),), reduction), dtype

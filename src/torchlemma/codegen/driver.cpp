@@ -44,7 +44,7 @@ struct Call {
   const int64_t* layout;
   void* const* arguments;
   int rank;
-  int64_t length, rows, units, segments, scratch_length;
+  int64_t length, rows, units, segments, scratch_length, tile;
   double* shares;  // if the first output is to be summed over the rows: each unit's part
   bool across;  // lanes are rows; a unit of work is then LANES rows, and otherwise one
 
@@ -83,12 +83,12 @@ struct Worker {
   }
 
   void fill_numbers() {
-    const int count = least(TILE, call->scratch_length);
     numbers = 0;
     for (int k = 0; k < call->kernel->inputs; k++) {
       if (call->type(k) != NUMBER || !call->is_elements(k)) continue;
       numbers |= 1ull << k;
-      for (int j = 0; j < count; j++) store(buffers + (k * TILE + j) * LANES, call->number(k));
+      for (int j = 0; j < call->tile; j++)
+        store(buffers + (k * call->tile + j) * LANES, call->number(k));
     }
     loaded = numbers;
   }
@@ -147,7 +147,7 @@ struct Worker {
         tiles[k] = (real*)call->data(k) + offsets[k][0] + start;
         continue;
       }
-      real* tile = tiles[k] = buffers + k * TILE * LANES;
+      real* tile = tiles[k] = buffers + k * call->tile * LANES;
       if (k >= kernel.inputs) {
         unwritten |= 1ull << k;
       } else if (!(loaded >> k & 1)) {
@@ -175,7 +175,7 @@ struct Worker {
     for (; unwritten; unwritten &= unwritten - 1) {
       const int k = __builtin_ctzll(unwritten);
       transfer<true>(call->data(k), call->type(k), piece(k, start, length),
-                     buffers + k * TILE * LANES);
+                     buffers + k * call->tile * LANES);
     }
   }
 
@@ -279,8 +279,9 @@ extern "C" int run(const Kernel* kernel, const int64_t* layout, void* const* arg
 
   // An odd length keeps the scratch rows from competing for the same cache sets.
   call.scratch_length = (call.across ? call.length : pieces(call.length, LANES)) | 1;
+  call.tile = least(TILE, call.scratch_length);
   const int64_t own = pieces(sizeof(Worker), sizeof(Vector)) + kernel->slot_count;
-  const int64_t before_scratch = own + kernel->operands * TILE;
+  const int64_t before_scratch = own + kernel->operands * call.tile;
   const int64_t each = before_scratch + kernel->scratch_rows * call.scratch_length;
   const int64_t vectors = threads * each + (shared ? call.segments * MAX_REDUCTIONS : 0);
   const int64_t bytes = vectors * sizeof(Vector) + (summed ? call.units * sizeof(double) : 0);

@@ -72,7 +72,7 @@ def print_module(topic: str, header: str, doc: str, functions: Sequence[Function
 
 def _is_helper(name: str) -> bool:
     defined_there = getattr(getattr(prelude, name), "__module__", None) == prelude.__name__
-    return defined_there or name in _ANNOTATIONS.values()
+    return defined_there or name in ("Weights", *_ANNOTATIONS.values())
 
 
 def _fresh(wanted: str, taken: set[str]) -> str:
@@ -156,13 +156,15 @@ class _Printer:
         return "\n".join([self.signature(), doc, *self.lines])
 
     def signature(self) -> str:
-        function, items = self.function, []
+        function = self.function
+        items: list[str] = []
         for parameter in function.parameters:
             kind = _ANNOTATIONS[parameter.level]
             if function.kind == "lemma" and parameter.level >= Level.ROW:
                 kind = "Tensor"
             optional = all(p in function.defaults for p in function.parameters[len(items) :])
             default = function.defaults[parameter] if optional else None
+            kind = "Weights" if kind == "Elements" and optional else kind
             shown = "math.e" if default == math.e else repr(default)
             items.append(f"{self.variables[parameter]}: {kind}")
             items[-1] += "" if default is None else f" = {shown}"

@@ -83,13 +83,20 @@ def _rebind(function: Any) -> Callable[..., Any]:
 
 def parameters(function: Callable[..., Any]) -> list[Node]:
     """The inputs of a generated value function, with the levels that its annotations give."""
-    levels = {prelude.Elements: Level.ELEMENT, prelude.PerRow: Level.ROW, float: Level.SETTING}
+    levels: dict[Any, Level] = {
+        prelude.Elements: Level.ELEMENT,
+        prelude.PerRow: Level.ROW,
+        float: Level.SETTING,
+    }
+    levels[prelude.Weights] = Level.ELEMENT
     signature = inspect.signature(function, eval_str=True)
     return [ir.variable(name, levels[p.annotation]) for name, p in signature.parameters.items()]
 
 
-def trace(function: Callable[..., Any], args: Iterable[Node], dtype: torch.dtype) -> list[Any]:
+def trace(function: Callable[..., Any], args: Iterable[Node], dtype: torch.dtype) -> list[Node]:
     """The outputs of `function` as nodes over `args`, with the constants of `dtype`."""
     result = _rebind(function)(*(_Value(arg, dtype) for arg in args))
     values = result if isinstance(result, tuple) else (result,)
-    return [None if value is None else _lift(value) for value in values]
+    return [
+        _lift(math.nan if value is None else value) for value in values
+    ]  # a label has no gradient

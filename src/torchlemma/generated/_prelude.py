@@ -8,13 +8,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import reduce
-from typing import Any
+from typing import Annotated, Any
 
 import torch
 from torch import Tensor
 
 #: A tensor with one value for each entry of a row. Rows lie along the last dimension.
 Elements = Tensor
+#: The same, or one number for all the entries.
+Weights = Annotated[Tensor | float, "each entry"]
 #: A number, or a tensor with one value for each row.
 PerRow = Tensor | float
 

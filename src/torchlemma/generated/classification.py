@@ -6,7 +6,7 @@ import math
 import torch
 from torch import Tensor
 
-from ._prelude import Elements, PerRow, gate, operands, position, row_max, row_sum
+from ._prelude import Elements, PerRow, Weights, gate, operands, position, row_max, row_sum
 from .softmax import offset_logits, peak_logits, root_weight, total_less_one
 
 FAINTEST = {
@@ -18,8 +18,8 @@ FAINTEST = {
 def bce_with_logits(
     x: Elements,
     y: Elements,
-    weight: Elements = 1.0,
-    pos_weight: Elements = 1.0,
+    weight: Weights = 1.0,
+    pos_weight: Weights = 1.0,
 ) -> Tensor:
     """The binary cross entropy of a logit x and a label y.
 
@@ -43,8 +43,8 @@ def bce_with_logits(
 def bce_with_logits_grad(
     x: Elements,
     y: Elements,
-    weight: Elements = 1.0,
-    pos_weight: Elements = 1.0,
+    weight: Weights = 1.0,
+    pos_weight: Weights = 1.0,
     needs: tuple[bool, ...] = (True, True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `bce_with_logits` in x, y, weight, pos_weight. Each is None if it is not
@@ -136,7 +136,7 @@ def soft_margin_grad(
     return grad_x, grad_s
 
 
-def bce(p: Elements, y: Elements, weight: Elements = 1.0) -> Tensor:
+def bce(p: Elements, y: Elements, weight: Weights = 1.0) -> Tensor:
     """The binary cross entropy of a probability p and a label y, with each log at least -100.
 
         f = -weight*(y*log(p) + (1 - y)*log(1 - p))
@@ -160,7 +160,7 @@ def bce(p: Elements, y: Elements, weight: Elements = 1.0) -> Tensor:
 def bce_grad(
     p: Elements,
     y: Elements,
-    weight: Elements = 1.0,
+    weight: Weights = 1.0,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `bce` in p, y, weight. Each is None if it is not needed.
@@ -198,7 +198,7 @@ def bce_grad(
 def cross_entropy(
     x: Elements,
     y: Elements,
-    weight: Elements = 1.0,
+    weight: Weights = 1.0,
     smoothing: float = 0.0,
 ) -> Tensor:
     """The cross entropy of logits x and probabilities y.
@@ -230,7 +230,7 @@ def cross_entropy(
 def cross_entropy_grad(
     x: Elements,
     y: Elements,
-    weight: Elements = 1.0,
+    weight: Weights = 1.0,
     smoothing: float = 0.0,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:

@@ -124,7 +124,7 @@ def log(x: Tensor) -> Tensor:
     """
     dtype = x.dtype
     finite = x < math.inf
-    over = x > 0.0
+    over = 0.0 < x
     test = finite & over
     e = exponent(x)
     mantissa = scale(gate(test, x), -e)
@@ -146,7 +146,7 @@ def log1p(x: Tensor) -> Tensor:
     """
     dtype = x.dtype
     finite = x < math.inf
-    over = x > -1.0
+    over = -1.0 < x
     test = finite & over
     k = (1.0 + exponent(0.7071067811865476 * (1.0 + x))).detach()
     part = -k

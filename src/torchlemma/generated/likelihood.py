@@ -101,7 +101,7 @@ def poisson_log_full(x: Elements, y: Elements) -> Tensor:
     Derived in "Losses of a count, and of a density".
     """
     x, y = operands((x, y))
-    counted = y > 1.0
+    counted = 1.0 < y
     y_gated = gate(counted, y)
     log_y = torch.log(y_gated)
     width = 0.9189385332046728 + 0.5 * log_y
@@ -144,7 +144,7 @@ def poisson_log_full_grad(
         excess = torch.where(test, difference, part)
         grad_x = excess
     if needs[1]:
-        counted = y > 1.0
+        counted = 1.0 < y
         y_gated = gate(counted, y)
         test_2 = abs(difference) < 0.5 * y
         log_y = torch.log(gate(test_2, y_gated, False))
@@ -163,7 +163,7 @@ def poisson_rate_full(x: Elements, y: Elements, eps: float = 1e-08) -> Tensor:
     Derived in "Losses of a count, and of a density".
     """
     x, y = operands((x, y))
-    counted = y > 1.0
+    counted = 1.0 < y
     y_gated = gate(counted, y)
     log_y = torch.log(y_gated)
     width = 0.9189385332046728 + 0.5 * log_y
@@ -211,7 +211,7 @@ def poisson_rate_full_grad(
         part = gate(none, excess, False) / gate(none, rate, False)
         grad_x = torch.where(none, 1.0, part)
     if needs[1]:
-        counted = y > 1.0
+        counted = 1.0 < y
         y_gated = gate(counted, y)
         test = abs(excess) < 0.5 * y
         y_gated_2 = gate(test, y_gated, False)

@@ -6,7 +6,7 @@ import math
 import torch
 from torch import Tensor
 
-from ._prelude import Elements, exponent, gate, operands, scale
+from ._prelude import Elements, Weights, exponent, gate, operands, scale
 
 NOTHING = {
     torch.float32: 0.5,
@@ -14,7 +14,7 @@ NOTHING = {
 }
 
 
-def mse(x: Elements, y: Elements, weight: Elements = 1.0) -> Tensor:
+def mse(x: Elements, y: Elements, weight: Weights = 1.0) -> Tensor:
     """The squared error.
 
         weight*(x - y)**2
@@ -30,7 +30,7 @@ def mse(x: Elements, y: Elements, weight: Elements = 1.0) -> Tensor:
 def mse_grad(
     x: Elements,
     y: Elements,
-    weight: Elements = 1.0,
+    weight: Weights = 1.0,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `mse` in x, y, weight. Each is None if it is not needed.
@@ -55,7 +55,7 @@ def mse_grad(
     return grad_x, grad_y, grad_weight
 
 
-def l1(x: Elements, y: Elements, weight: Elements = 1.0) -> Tensor:
+def l1(x: Elements, y: Elements, weight: Weights = 1.0) -> Tensor:
     """The absolute error.
 
         weight*(-x + y if x - y < 0 else (0 if x - y == 0 else x - y))
@@ -71,7 +71,7 @@ def l1(x: Elements, y: Elements, weight: Elements = 1.0) -> Tensor:
 def l1_grad(
     x: Elements,
     y: Elements,
-    weight: Elements = 1.0,
+    weight: Weights = 1.0,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `l1` in x, y, weight. Each is None if it is not needed.
@@ -86,7 +86,7 @@ def l1_grad(
     grad_weight: Tensor | None = None
     d = x - y
     if needs[0] or needs[1]:
-        slope = torch.where(d > 0.0, weight, torch.where(d < 0.0, -weight, 0.0))
+        slope = torch.where(0.0 < d, weight, torch.where(d < 0.0, -weight, 0.0))
     if needs[0]:
         grad_x = slope
     if needs[1]:
@@ -143,7 +143,7 @@ def smooth_l1_grad(
     return grad_x, grad_y
 
 
-def huber(x: Elements, y: Elements, weight: Elements = 1.0, delta: float = 1.0) -> Tensor:
+def huber(x: Elements, y: Elements, weight: Weights = 1.0, delta: float = 1.0) -> Tensor:
     """Half the squared error, continued by straight lines.
 
         weight*((x - y)**2/2 if Abs(x - y) < delta else delta*(-delta/2 + Abs(x - y)))
@@ -164,7 +164,7 @@ def huber(x: Elements, y: Elements, weight: Elements = 1.0, delta: float = 1.0) 
 def huber_grad(
     x: Elements,
     y: Elements,
-    weight: Elements = 1.0,
+    weight: Weights = 1.0,
     delta: float = 1.0,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
@@ -203,7 +203,7 @@ def mse_complex(
     x_im: Elements,
     y_re: Elements,
     y_im: Elements,
-    weight: Elements = 1.0,
+    weight: Weights = 1.0,
 ) -> Tensor:
     """The squared modulus of the error.
 
@@ -222,7 +222,7 @@ def mse_complex_grad(
     x_im: Elements,
     y_re: Elements,
     y_im: Elements,
-    weight: Elements = 1.0,
+    weight: Weights = 1.0,
     needs: tuple[bool, ...] = (True, True, True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `mse_complex` in x_re, x_im, y_re, y_im, weight. Each is None if it is not
@@ -264,7 +264,7 @@ def l1_complex(
     x_im: Elements,
     y_re: Elements,
     y_im: Elements,
-    weight: Elements = 1.0,
+    weight: Weights = 1.0,
 ) -> Tensor:
     """The modulus of the error.
 
@@ -278,7 +278,7 @@ def l1_complex(
     b = x_im - y_im
     part_2 = abs(b)
     larger = torch.where(part < part_2, part_2, part)
-    k = exponent(torch.where((larger > 0.0) & (larger < math.inf), larger, 1.0))
+    k = exponent(torch.where((0.0 < larger) & (larger < math.inf), larger, 1.0))
     part_3 = -k
     u = scale(a, part_3)
     v = scale(b, part_3)
@@ -292,7 +292,7 @@ def l1_complex_grad(
     x_im: Elements,
     y_re: Elements,
     y_im: Elements,
-    weight: Elements = 1.0,
+    weight: Weights = 1.0,
     needs: tuple[bool, ...] = (True, True, True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `l1_complex` in x_re, x_im, y_re, y_im, weight. Each is None if it is not
@@ -314,7 +314,7 @@ def l1_complex_grad(
     b = x_im - y_im
     part_2 = abs(b)
     larger = torch.where(part < part_2, part_2, part)
-    k = exponent(torch.where((larger > 0.0) & (larger < math.inf), larger, 1.0))
+    k = exponent(torch.where((0.0 < larger) & (larger < math.inf), larger, 1.0))
     part_3 = -k
     u = scale(a, part_3)
     v = scale(b, part_3)

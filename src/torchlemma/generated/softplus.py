@@ -21,7 +21,7 @@ def softplus(x: Elements) -> Tensor:
 
 
 def softplus_grad(x: Elements, needs: tuple[bool, ...] = (True,)) -> tuple[Tensor | None, ...]:
-    """The derivatives of `softplus` in x; None where not needed.
+    """The derivatives of `softplus` in x. Each is None if it is not needed.
 
         f = log(exp(x) + 1)
 

@@ -6,7 +6,7 @@ a wrapper that served all three would double the cost of a small ordinary call.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -63,24 +63,26 @@ def _run_untransformed(
 
         return _summed(run_traced(name, backend, settings, operands, needs), weight)
     plan = Plan(load(name), backend, operands, settings, needs, weight)
-    return _Ordinary.apply(plan, *operands) if any(needs) else plan.forward(operands)[0]
+    return _apply_ordinary(plan, *operands) if any(needs) else plan.forward(operands)[0]
 
 
-def _keep(
-    ctx: Any, operands: Sequence[Operand], saved: Sequence[Tensor] = ()
-) -> list[Tensor | None]:
-    ctx.numbers = [None if isinstance(x, Tensor) else x for x in operands]
-    tensors = [x if isinstance(x, Tensor) else None for x in operands]
+def _keep(ctx: Any, operands: Sequence[Operand], saved: Sequence[Tensor] = ()) -> list[Any]:
+    """Save the tensors through autograd, which guards them, and the numbers beside them."""
+    tensors: list[Any] = [*operands]
+    ctx.numbers = numbers = {}
+    for k, x in enumerate(operands):
+        if not isinstance(x, Tensor):
+            numbers[k], tensors[k] = x, None
+    ctx.count = len(tensors)
     ctx.save_for_backward(*tensors, *saved)
     return tensors
 
 
 def _kept(ctx: Any) -> tuple[list[Operand], Sequence[Tensor]]:
-    tensors = ctx.saved_tensors
-    operands = [
-        x if number is None else number for x, number in zip(tensors, ctx.numbers, strict=False)
-    ]
-    return operands, tensors[len(operands) :]
+    kept, count = [*ctx.saved_tensors], ctx.count
+    for k, number in ctx.numbers.items():
+        kept[k] = number
+    return kept[:count], kept[count:]
 
 
 class _Ordinary(torch.autograd.Function):
@@ -95,6 +97,10 @@ class _Ordinary(torch.autograd.Function):
     def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
         operands, saved = _kept(ctx)
         return None, *ctx.plan.backward(operands, upstream, saved)
+
+
+# `Function.apply` first looks for torch.func's wrappers, which has been done by now.
+_apply_ordinary: Callable[..., Tensor] = super(torch.autograd.Function, _Ordinary).apply
 
 
 class _Transformed(torch.autograd.Function):

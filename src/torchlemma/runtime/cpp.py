@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import importlib
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -24,6 +25,7 @@ from .operator import Operand, Operator, Variant, first_tensor
 from .toolchain import build
 
 _REAL = {torch.float32: "float", torch.float64: "double"}
+_CPU = torch.device("cpu")
 _ROLES: dict[Level, Role] = {Level.ELEMENT: "elements", Level.ROW: "rows"}
 _WEIGHT = ir.variable("(weight)", Level.SETTING)
 _MAX_OPERANDS, _MAX_REDUCTIONS = 64, 16  # as in driver.cpp
@@ -85,6 +87,7 @@ class _Launcher:
         if self.operands + len(program.reusable) > _MAX_OPERANDS or reductions > _MAX_REDUCTIONS:
             raise BackendError("the formula has too many reductions for a kernel")
         self.roles = (*roles[0], *("one" for _ in program.settings), *roles[1])
+        self.setting_views = [None] * len(program.settings)
         self.address, self.run, self.summed = address, run, roles[1][0] == "one"
 
         @lru_cache(maxsize=64)
@@ -99,15 +102,24 @@ class _Launcher:
         views: list[View] = []
         arguments: list[float] = []
         alive = []
-        for x in (*inputs, *self.derive_settings(settings), *outputs):
-            if isinstance(x, float | int):
+        for x in inputs:
+            if not isinstance(x, Tensor):
                 views.append(None)
                 arguments.append(x)
                 continue
-            if not x.is_cpu or x.is_neg() or not x.data_ptr():
+            address = x.data_ptr()
+            if not (address and x.is_cpu) or x.is_neg():
                 alive.append(x := _in_memory(x))
-            room = x.untyped_storage().nbytes() - int(x.storage_offset()) * x.itemsize
-            views.append((x.dtype, x.shape, x.stride(), room))
+                address = x.data_ptr()
+            storage = x.untyped_storage()
+            views.append(
+                (x.dtype, x.shape, x.stride(), storage.data_ptr() + storage.nbytes() - address)
+            )
+            arguments.append(address)
+        views += self.setting_views
+        arguments += self.derive_settings(settings)
+        for x in outputs:  # just allocated, so they have the room that their shape needs
+            views.append((x.dtype, x.shape, x.stride(), sys.maxsize))
             arguments.append(x.data_ptr())
         layout = describe(self.roles, tuple(views))
         if layout is None:
@@ -170,11 +182,12 @@ class Kernel:
         like, dtype = first_tensor(operands), self.variant.dtype
         saved = []
         if self.operator.level == Level.ROW:
-            rows = like.shape[:-1]
-            saved.append(like.new_empty((self.statistics, *rows), dtype=dtype))
-            value = like.new_empty(() if self.variant.summed else rows, dtype=dtype)
-        elif self.variant.summed:
-            value = like.new_empty((), dtype=dtype)
+            *rows, _ = like.shape
+            saved.append(torch.empty(self.statistics, *rows, dtype=dtype, device=_CPU))
+        if self.variant.summed:
+            value = torch.empty((), dtype=dtype, device=_CPU)
+        elif saved:
+            value = torch.empty(rows, dtype=dtype, device=_CPU)
         else:
             value = torch.empty_like(like, dtype=dtype)
         self.launch["forward"](operands, settings, (value, *saved))

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .cpp import Kernel
 
 _ORDINARY = (Tensor, torch.nn.Parameter)
+_has_storage: Callable[[Any], bool] = torch._C._has_storage
 _failures: list[BackendError] = []
 
 
@@ -60,8 +61,11 @@ class Plan:
             # Scratch rows pay while they stay in cache. Strided rows are worked on many at a time.
             rows = operator.level == Level.ROW
             reuse = rows and like.shape[-1] <= (1 << 18 if like.stride(-1) == 1 else 1 << 12)
-            variant = Variant(working_dtype(operands), needs, weight is not None, reuse)
-            self.kernel = operator.kernels.get(variant) or _build(operator, variant, backend)
+            variant = (working_dtype(operands), needs, weight is not None, reuse)
+            # A plain tuple finds its Variant, and is quicker to make.
+            self.kernel = operator.kernels.get(variant) or _build(
+                operator, Variant(*variant), backend
+            )
 
     def forward(self, operands: Sequence[Operand]) -> tuple[Tensor, Sequence[Tensor]]:
         if self.kernel:
@@ -93,7 +97,7 @@ def is_concrete(operands: Sequence[Operand]) -> bool:
     if torch._C._len_torch_dispatch_stack() or torch._C._get_tracing_state():
         return False
     for x in operands:
-        if isinstance(x, Tensor) and not (type(x) in _ORDINARY and torch._C._has_storage(x)):
+        if not (_has_storage(x) if type(x) in _ORDINARY else not isinstance(x, Tensor)):
             return False
     return True
 

@@ -33,7 +33,7 @@ class Operator:
     gradient: Callable[..., tuple[Tensor | None, ...]]
     inputs: tuple[Node, ...]  # the operands, and then the settings
     level: Level  # of the value
-    kernels: dict[Variant, Any] = field(default_factory=dict)
+    kernels: dict[tuple[Any, ...], Any] = field(default_factory=dict)  # by Variant
 
     def value_shape(self, operands: Sequence[Operand]) -> torch.Size:
         shape = first_tensor(operands).shape
