@@ -4,6 +4,7 @@ BIN := $(abspath $(VENV))/bin
 READY := $(VENV)/.ready
 # Notebook kernels are started by the name "python", so the environment has to come first.
 export PATH := $(BIN):$(PATH)
+unexport MPLBACKEND
 
 .PHONY: book chapters html test lint regenerate-check bench clean
 .NOTPARALLEL:

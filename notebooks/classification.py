@@ -98,7 +98,7 @@ negative, small, tail = split(x)
 yes, no = let("yes", w * hold(c * y)), let("no", w * (1 - y))
 wrong = let("wrong", Where(negative, yes, no))
 value = let("value", (yes + no) * tail + times(wrong, abs(x)), means=with_logits)
-show(yes, no, wrong, value, limit(-log(sigma(x)), x, oo, 0))
+show(small, tail, yes, no, wrong, value, limit(-log(sigma(x)), x, oo, 0))
 
 # %% [markdown]
 # The textbook gradient is $\sigma(x) - y$, and for $y = 1$ that is the fatal subtraction. Keep the
@@ -180,7 +180,7 @@ bce = Formula.in_one_step(
     w * plain,
     {p: hold(w * (p - y)) / below, y: w * (log_no - log_yes), w: plain},
 )
-show(below, bce.gradients[p])
+show(spread, below, bce.gradients[p])
 
 # %% [markdown]
 # ## Many classes
@@ -250,7 +250,7 @@ of_class = cross_entropy(
     [x, w, index],
     one_hot,
 )
-show(own, others, of_class.gradients[x])
+show(own, others, surprise, of_class.gradients[x])
 
 # %% [markdown]
 # A class with no target adds nothing, even if its logit is $-\infty$. A sample whose label is

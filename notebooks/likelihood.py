@@ -1,5 +1,5 @@
 # %% [markdown]
-# # Losses of a count, and of a density
+# # Likelihood losses
 #
 # A model predicts ten million page views, and ten million arrive. How surprised should it be? A
 # Poisson count that large is spread over some thousands of values, so the negative log-likelihood
@@ -123,7 +123,7 @@ height, slope, curvature = (power.diff(t, order).subs(t, n) for order in range(3
 assert slope == 0
 area = integrate(exp(curvature * u**2 / 2), (u, -oo, oo))
 stirling = function("s", n, n * log(n) - n + log(2 * pi * n) / 2)
-show(stirling, identity(stirling(n), height + hold(log(area))))
+show(stirling, identity(stirling(n), height + log(area)))
 
 # %% [markdown]
 # How wrong is it? Call the error $e(y) = \log y! - s(y)$. Since $(y+1)! = (y+1)\, y!$, the step
@@ -203,7 +203,7 @@ kl_div = Formula.in_one_step(
     value=Where(no_events, 0, y * gap),
     gradients={x: -y, y: Where(no_events, 0, gap + 1)},
 )
-kl_div
+show(gap, kl_div.value, *kl_div.gradients.values())
 
 # %% [markdown]
 # With `log_target=True` the target is $e^v$. It is applied as two square roots, so that a target
@@ -235,7 +235,7 @@ show(root, gap, kl_div_log_target.value)
 
 # %%
 poissons = [poisson_log, poisson_rate, poisson_log_full, poisson_rate_full]
-chapter = "Losses of a count, and of a density"
+chapter = "Likelihood losses"
 emit("likelihood", *poissons, kl_div, kl_div_log_target, chapter=chapter).listing(
     "poisson_rate_full"
 )

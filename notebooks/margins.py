@@ -54,6 +54,14 @@ from torchlemma.derive import (
     show,
 )
 
+notation(
+    X0="X_0",
+    Y0="Y_0",
+    per_a="a^{-1}",
+    own_a="a'",
+    own_P="P'",
+    sine_squared=r"\sin^2\theta",
+)
 notation(margin="m", eps=r"\epsilon", perp=r"Y^\perp_#", cos=r"\cos\theta")
 HALF = Rational(1, 2)
 
@@ -201,7 +209,7 @@ rest = hold(both - coarse) + product_error(X, Y)
 c = let("c", RowSum(coarse) + RowSum(rest), means=RowSum(X * Y))
 dot, norms = let("dot", hold(rho_x * c) * rho_y), let("norms", sqrt(A) * sqrt(B))
 cosine = let("cosine", dot / norms, means=cos)
-show(sigma, coarse, c, cosine)
+show(both, sigma, coarse, c, dot, norms, cosine)
 
 # %% [markdown]
 # For nearly *parallel* vectors, everything depends on the part of $Y$ that is perpendicular to $X$.
@@ -224,7 +232,7 @@ perp = let(
     "perp", (e - hold(per_a * RowSum(e * X)) * X) * hold(1 / X0), means=Y - c * X / a
 )
 P = let("P", RowSum(perp**2), means=RowSum(Y**2) - c**2 / a)
-show(cross, along, e, perp)
+show(cross, dust, along, e, perp, P)
 
 # %% [markdown]
 # Now $1 - \cos\theta = \sin^2\theta / (1 + \cos\theta)$, and the squared sine is a sum of positive
@@ -249,7 +257,7 @@ cosine_embedding = Formula.in_one_step(
         y: unit_y * hold(hold(sign / norms) * in_y),
     },
 )
-show(sine2, apart)
+show(own_a, own_P, sine2, apart)
 
 # %% [markdown]
 # ## Triplets
@@ -269,7 +277,7 @@ show(sine2, apart)
 anchor, positive, negative = (
     elements("anchor", tex="u"),
     elements("positive", tex="v"),
-    elements("negative"),
+    elements("negative", tex="n"),
 )
 margin, eps = setting("margin", default=1.0), setting("eps", default=1e-6)
 swap, p = (
@@ -335,10 +343,12 @@ exact, value, _ = distance(l2, "uv", anchor, positive)
 show(exact, value, derivative(exact, anchor).step((anchor - positive + eps) / exact))
 
 # %% [markdown]
-# The loss and its three gradients are then the same for every norm.
+# The loss and its three gradients are then the same for every norm. The anchor and the positive
+# are *pulled* together along the direction of their distance, and the negative is *pushed* from
+# whichever of the two it was measured against.
 
 
-# %%
+# %% tags=["hide-input"]
 def triplet(norm, name, settings):
     pairs = {
         "ap": (anchor, positive),
@@ -390,7 +400,9 @@ triplets[2]
 
 # %%
 formulas = [margin_ranking, hinge_embedding, cosine_embedding, *triplets.values()]
-emit("margins", *formulas, chapter="Margins and embeddings").listing("cosine_embedding")
+emit("margins", *formulas, chapter="Margins and embeddings").listing(
+    "margin_ranking_grad"
+)
 
 # %%
 print(at_small_angles(F.cosine_embedding_loss))

@@ -45,6 +45,7 @@ from torchlemma.derive import (
     identity,
     less,
     let,
+    limit,
     machine,
     notation,
     scale,
@@ -149,15 +150,16 @@ accuracy.plot_curves(grid, curves, xlabel="d = x − y", ylim=(0, 3.2))
 
 # %% [markdown]
 # At the seam the two pieces agree in value and in slope, so both losses are differentiable there,
-# once. Their curvatures do not agree. The loss is even, so it is enough to look at $d = \beta$.
+# once. Their curvatures do not agree. The loss is even, so it is enough to look at $d = \beta$:
+# the parabola and the line meet there, and the parabola's slope reaches the line's, which is 1.
 
 # %%
 far = elements("d", positive=True)
 _, parabola, line = smooth_l1_of(far, beta).args
-at_seam = [(parabola - line).diff(far, order).subs(far, beta) for order in range(3)]
 show(
-    identity(hold(parabola.subs(far, beta)), line.subs(far, beta)),
-    identity(hold(parabola.diff(far).subs(far, beta)), line.diff(far)),
+    limit(parabola, far, beta, beta / 2, side="-"),
+    limit(line, far, beta, beta / 2),
+    limit(parabola.diff(far), far, beta, line.diff(far), side="-"),
 )
 
 # %% [markdown]
@@ -168,8 +170,8 @@ show(
 
 
 # %%
-def clipped(limit):
-    return let("clipped", Where(d < -limit, -limit, Where(limit < d, limit, d)))
+def clipped(bound):
+    return let("clipped", Where(d < -bound, -bound, Where(bound < d, bound, d)))
 
 
 slope = let("slope", clipped(beta) / beta)
@@ -193,7 +195,7 @@ huber = Formula.in_one_step(
     value=w * plain,
     gradients={x: pull, y: -pull, w: plain},
 )
-show(smooth_l1.value, smooth_l1.gradients[x], plain, huber.gradients[x])
+show(smooth_l1.value, slope, smooth_l1.gradients[x], plain)
 
 # %% [markdown]
 # ## Complex numbers
@@ -302,7 +304,7 @@ accuracy.check(on_parts(F.l1_loss), complex_l1, numbers(4))
 # **1.** By how much does the curvature of smooth L1 jump at its seam?
 
 # %% tags=["hide-cell"]
-identity(hold(at_seam[2]), 1 / beta)
+derivative(parabola.diff(far) - line.diff(far), far).step(1 / beta)
 
 # %% [markdown]
 # **2.** Which single number best fits 1, 2 and 100, under each of the three losses?

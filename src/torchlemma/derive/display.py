@@ -20,6 +20,7 @@ _INDICES = "ijklmn"
 _MARKS = {"proved": "proved", "bounded": "bounded", "numerical": "only checked numerically"}
 
 
+_OPERATORS = (r"\sqrt", r"\cos", r"\log")  # a name that is typeset with one needs brackets
 _NOTATION: dict[str, str] = {}
 
 
@@ -67,9 +68,25 @@ class _Printer(LatexPrinter):
         return text
 
     def _print_Pow(self, expr: Any) -> str:
-        if isinstance(expr.base, Name) and r"\sqrt" in (root := self._print(expr.base)):
-            return rf"\left({root}\right)^{{{self._print(expr.exp)}}}"
+        if isinstance(expr.base, Name) and (base := self._print(expr.base)).startswith(_OPERATORS):
+            return rf"\left({base}\right)^{{{self._print(expr.exp)}}}"
         return str(super()._print_Pow(expr))
+
+    def _print_Rational(self, expr: Any) -> str:
+        zeros = len(str(expr.q)) - 1
+        if expr.p == 1 and zeros > 3 and expr.q == 10**zeros:
+            return f"10^{{-{zeros}}}"
+        return str(super()._print_Rational(expr))
+
+    def _cases(self, expr: Any) -> str:
+        """The rows of a brace. A named condition is spelt out, and a chain of them is flat."""
+        if not isinstance(expr, Where):
+            return rf"{self._print(expr)} & \text{{otherwise}}"
+        condition, if_true, if_false = expr.args
+        if isinstance(condition, Name) and condition.name not in _NOTATION:
+            condition = condition.body
+        first = rf"{self._print(if_true)} & \text{{if }} {self._print(condition)}"
+        return rf"{first} \\ {self._cases(if_false)}"
 
     def _bracket(self, expr: sympy.Basic) -> str:
         return rf"\left({self._print(expr)}\right)"
@@ -89,8 +106,7 @@ class _Printer(LatexPrinter):
             self.depth -= 1
             text = rf"\left({text}\right)" if exp else text
         elif isinstance(expr, Where):
-            condition, if_true, if_false = map(self._print, args)
-            cases = rf"{if_true} & \text{{if }} {condition} \\ {if_false} & \text{{otherwise}}"
+            cases = self._cases(expr)
             text = rf"\left\{{\begin{{array}}{{ll}} {cases} \end{{array}}\right."
         elif isinstance(expr, hold):
             text = self._bracket(args[0])
@@ -138,11 +154,14 @@ def text(expr: sympy.Basic) -> str:
 def markdown(lines: Sequence[str], steps: Sequence[Step]) -> str:
     """Aligned equations, and under them how they are known."""
     equations = "$$\n\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}\n$$"
+    notes: dict[str, dict[str, None]] = {}
+    for step in steps:
+        notes.setdefault(step.known, {})[step.note] = None
     marks = [
-        f'<span class="known {step.known}">{_MARKS[step.known]}</span> {step.note}'.rstrip()
-        for step in steps
+        f'<span class="known {known}">{_MARKS[known]}</span> ' + "; ".join(filter(None, texts))
+        for known, texts in notes.items()
     ]
-    return "\n\n".join([equations, " ".join(dict.fromkeys(marks))]).rstrip()
+    return "\n\n".join([equations, " ".join(map(str.rstrip, marks))]).rstrip()
 
 
 class Shown:

@@ -1,5 +1,5 @@
 # Generated from notebooks/likelihood.py. Do not edit: change that file and run `make book`.
-"""Derived in the chapter "Losses of a count, and of a density"."""
+"""Derived in the chapter "Likelihood losses"."""
 
 import math
 
@@ -14,7 +14,7 @@ def poisson_log(x: Elements, y: Elements) -> Tensor:
 
         f = -x*y + exp(x)
 
-    Derived in "Losses of a count, and of a density".
+    Derived in "Likelihood losses".
     """
     x, y = operands((x, y))
     none = y == 0.0
@@ -34,7 +34,7 @@ def poisson_log_grad(
 
         f = -x*y + exp(x)
 
-    Derived in "Losses of a count, and of a density".
+    Derived in "Likelihood losses".
     """
     x, y = operands((x, y))
     grad_x: Tensor | None = None
@@ -55,7 +55,7 @@ def poisson_rate(x: Elements, y: Elements, eps: float = 1e-08) -> Tensor:
 
         f = x - y*log(eps + x)
 
-    Derived in "Losses of a count, and of a density".
+    Derived in "Likelihood losses".
     """
     x, y = operands((x, y))
     none = y == 0.0
@@ -76,7 +76,7 @@ def poisson_rate_grad(
 
         f = x - y*log(eps + x)
 
-    Derived in "Losses of a count, and of a density".
+    Derived in "Likelihood losses".
     """
     x, y = operands((x, y))
     grad_x: Tensor | None = None
@@ -98,7 +98,7 @@ def poisson_log_full(x: Elements, y: Elements) -> Tensor:
         f + (s(y) if y > 1 else 0)
         f = -x*y + exp(x)
 
-    Derived in "Losses of a count, and of a density".
+    Derived in "Likelihood losses".
     """
     x, y = operands((x, y))
     counted = 1.0 < y
@@ -131,7 +131,7 @@ def poisson_log_full_grad(
         f + (s(y) if y > 1 else 0)
         f = -x*y + exp(x)
 
-    Derived in "Losses of a count, and of a density".
+    Derived in "Likelihood losses".
     """
     x, y = operands((x, y))
     grad_x: Tensor | None = None
@@ -160,7 +160,7 @@ def poisson_rate_full(x: Elements, y: Elements, eps: float = 1e-08) -> Tensor:
         f + (s(y) if y > 1 else 0)
         f = x - y*log(eps + x)
 
-    Derived in "Losses of a count, and of a density".
+    Derived in "Likelihood losses".
     """
     x, y = operands((x, y))
     counted = 1.0 < y
@@ -199,7 +199,7 @@ def poisson_rate_full_grad(
         f + (s(y) if y > 1 else 0)
         f = x - y*log(eps + x)
 
-    Derived in "Losses of a count, and of a density".
+    Derived in "Likelihood losses".
     """
     x, y = operands((x, y))
     grad_x: Tensor | None = None
@@ -231,7 +231,7 @@ def kl_div(x: Elements, y: Elements) -> Tensor:
 
         y*(-x + log(y))
 
-    Derived in "Losses of a count, and of a density".
+    Derived in "Likelihood losses".
     """
     x, y = operands((x, y))
     none = y == 0.0
@@ -250,7 +250,7 @@ def kl_div_grad(
 
         y*(-x + log(y))
 
-    Derived in "Losses of a count, and of a density".
+    Derived in "Likelihood losses".
     """
     x, y = operands((x, y))
     grad_x: Tensor | None = None
@@ -270,7 +270,7 @@ def kl_div_log_target(x: Elements, v: Elements) -> Tensor:
 
         (v - x)*exp(v)
 
-    Derived in "Losses of a count, and of a density".
+    Derived in "Likelihood losses".
     """
     x, v = operands((x, v))
     root = torch.exp(0.5 * v)
@@ -291,7 +291,7 @@ def kl_div_log_target_grad(
 
         (v - x)*exp(v)
 
-    Derived in "Losses of a count, and of a density".
+    Derived in "Likelihood losses".
     """
     x, v = operands((x, v))
     grad_x: Tensor | None = None
