@@ -91,7 +91,8 @@ def split(x):
 
 
 def times(weight, amount):
-    return Where(equal(weight, 0), 0, weight * amount)
+    """The product, with 0 times infinity taken as 0."""
+    return Where(equal(weight, 0) & equal(abs(amount), oo), 0, weight * amount)
 
 
 negative, small, tail = split(x)
@@ -224,6 +225,7 @@ surprise = let("surprise", log_Z + 2 * half_depth, means=-log(p))
 
 def cross_entropy(name, summary, inputs, y):
     mixed, t, definition = cross_entropy_of(y)
+    t = let("t", times(mixed, w), means=t)
     mass = let("mass", RowSum(t))
     value = mass * log_Z + 2 * RowSum(
         let("cost", times(t, half_depth), means=t * half_depth)
@@ -253,7 +255,7 @@ of_class = cross_entropy(
 show(own, others, surprise, of_class.gradients[x])
 
 # %% [markdown]
-# A class with no target adds nothing, even if its logit is $-\infty$. A sample whose label is
+# A class with no target adds nothing, even if its logit or its weight is infinite. A sample whose label is
 # `ignore_index` is masked like any other, so it gets gradient 0 whatever its logits hold.
 #
 # ## The code

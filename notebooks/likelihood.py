@@ -25,7 +25,7 @@ print("in float64:", surprise(theirs.poisson_nll_loss, torch.float64))
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
 from functools import partial
 
-from sympy import Rational, exp, integrate, log, loggamma, oo, pi, sqrt
+from sympy import Rational, exp, integrate, log, loggamma, nan, oo, pi, sqrt
 from sympy.codegen.cfunctions import expm1, log1p
 
 import torchlemma.functional as F
@@ -97,8 +97,9 @@ poisson_log = Formula.in_one_step(
 
 padded = let("rate", rate + eps)
 log_padded, surplus = let("log_rate", log(padded)), let("excess", hold(rate - y) + eps)
-rate_value = let("plain", Where(no_events, rate, fma(-y, log_padded, rate)))
-rate_slope = Where(no_events, 1, surplus / padded)
+nothing = let("nothing", no_events & equal(padded, 0))
+rate_value = let("plain", Where(nothing, rate, fma(-y, log_padded, rate)))
+rate_slope = Where(nothing, 1, surplus / padded)
 poisson_rate = Formula.in_one_step(
     "poisson_rate",
     "The Poisson loss of a rate x and a count y.",
@@ -195,12 +196,13 @@ show(difference, L, width, poisson_log_full.value)
 # %%
 x = elements("x")
 gap = let("gap", log_y - x)
+zero = let("zero", Where(equal(x, x), 0, nan))  # a NaN prediction must still show
 kl_div = Formula.in_one_step(
     "kl_div",
     "One term of KL, for a target y and a log-probability x.",
     [x, y],
     definition=y * (log(y) - x),
-    value=Where(no_events, 0, y * gap),
+    value=Where(no_events, zero, y * gap),
     gradients={x: -y, y: Where(no_events, 0, gap + 1)},
 )
 show(gap, kl_div.value, *kl_div.gradients.values())
@@ -213,7 +215,7 @@ show(gap, kl_div.value, *kl_div.gradients.values())
 # %%
 v = elements("v")
 root, gap = let("root", exp(v / 2)), let("gap", v - x)
-ruled_out = Where(equal(x, -oo) & less(-oo, v), oo, 0)
+ruled_out = Where(equal(x, -oo) & less(-oo, v), oo, zero)
 
 
 def weighted(amount):

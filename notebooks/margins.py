@@ -285,6 +285,7 @@ swap, p = (
     setting("p", default=2.0),
 )
 order = let("order", Where(p < 0, -1, 1))  # a negative p looks to the smallest entry
+faint = machine("faint", Rational(1, 2**126), Rational(1, 2**1022), ideally=-oo)
 
 
 def magnitude(d):
@@ -318,12 +319,10 @@ def lp(d, _):
     top = guess("top", Where(less(0, top) & less(top, oo), top, 1), positive=True)
     part = let("part", d / top)
     size = let("size", log(abs(part)), means=log(part**2) / 2)
-    log_total = let("log_total", log(RowSum(exp(p * size))))
+    vanished = let("vanished", abs(part) < faint)
+    term = let("term", Where(vanished, Where(p < 0, oo, 0), exp(p * size)))
+    log_total = let("log_total", log(RowSum(term)))
     root = exp(hold((p / 2 - 1) * size) - hold((p - 1) / (2 * p)) * log_total)
-    vanished = less(
-        abs(part),
-        machine("faint", Rational(1, 2**126), Rational(1, 2**1022), ideally=-oo),
-    )
     norm = define(f"D_{d.name[2:]}", exp(log(RowSum(exp(p * log(d**2) / 2))) / p))
     return norm, top * exp(log_total / p), Where(vanished, 0, hold(part * root) * root)
 
@@ -460,7 +459,8 @@ accuracy.plot_errors(
 #
 # A hinge subtracts its margin from a rounded number. Just past a margin that is not 0, the cosine
 # loss is therefore accurate relative to the margin, and not to its own tiny value. The triplet loss
-# is a difference of distances, and its budget allows for what rounding its inputs would do. Within
+# is a difference of two rounded distances, so it is accurate relative to them. That misses its
+# budget when the anchor is much farther from both than they are from each other. Within
 # a rounding error of any kink, a gradient may be that of the other side.
 #
 # ## Exercises

@@ -78,7 +78,7 @@ show(
 # used has no influence, whatever its derivative, so **a factor of 0 gives a gradient of 0**. The
 # library applies this rule to every formula.
 #
-# It applies the factor $1/n$ before it sums, too, so a mean of large values cannot overflow. And
+# It applies the factor $1/n$ before it sums, too, so a mean of finite values cannot overflow. And
 # since a kernel sums as it goes, the $\ell_i$ of a reduced loss are never stored.
 #
 # ## Squared and absolute error
@@ -168,13 +168,9 @@ show(
 # the difference, clipped. With $\beta = 0$ the library calls L1, and a negative $\beta$ or a
 # $\delta$ that is not positive raises an error, as in PyTorch.
 
-
 # %%
-def clipped(bound):
-    return let("clipped", Where(d < -bound, -bound, Where(bound < d, bound, d)))
-
-
-slope = let("slope", clipped(beta) / beta)
+sign = Where(d > 0, 1, Where(d < 0, -1, d))
+slope = let("slope", Where(size < beta, d / beta, sign))
 smooth_l1 = Formula.in_one_step(
     "smooth_l1",
     "The absolute error, with a parabola in place of its kink.",
@@ -186,7 +182,7 @@ smooth_l1 = Formula.in_one_step(
 
 line = 2 * hold(delta * (abs(x / 2 - y / 2) - delta / 4))
 plain = let("plain", Where(size < delta, hold(d / 2) * d, line))
-pull = let("pull", w * clipped(delta))
+pull = let("pull", w * Where(d < -delta, -delta, Where(delta < d, delta, d)))
 huber = Formula.in_one_step(
     "huber",
     "Half the squared error, continued by straight lines.",

@@ -254,6 +254,7 @@ class TestOptions:
             )
             assert_close(found, wanted)
 
+    @pytest.mark.skipif(torch.__version__ < "2.13", reason="it makes constants of the floats")
     @pytest.mark.parametrize("dynamic", [None, True])
     def test_a_schedule_does_not_recompile(self, dynamic):
         def loss(p, q, step):

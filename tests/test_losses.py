@@ -89,6 +89,9 @@ def test_a_masked_nan_target_stays_out_of_the_gradient(place):
         ("hinge_embedding_loss", [[1, 1, 1, 0.5, 2]], [[1, -1, 0, 0, 0]], {}),
         ("margin_ranking_loss", [[1, 1, 1], [1, 1, 2], [1, -1, 0]], [], {}),
         ("cosine_embedding_loss", [[[1, 0]] * 3, [[0, 1]] * 3], [[1, -1, 0]], {}),
+        ("kl_div", [[NAN, -1]], [[0.0, 1]], {}),
+        ("kl_div", [[NAN, -1]], [[-INF, 0]], {"log_target": True}),
+        ("poisson_nll_loss", [[-5]], [[0.0]], {"log_input": False}),
         ("poisson_nll_loss", [[0.5] * 3, [0.5, 1, 1.5]], [], {"full": True}),
         *(
             ("triplet_margin_loss", rows, [], {"p": p, "eps": 0, "swap": True})
@@ -226,6 +229,43 @@ def test_regression_weights(name, reduction, place):
         for m in (F, theirs)
     )
     assert_close(found, wanted)
+
+
+@pytest.mark.parametrize(
+    ("loss", "inputs"),
+    [
+        (partial(F.poisson_nll_loss, log_input=False), [0.5, 0]),
+        (F.binary_cross_entropy_with_logits, [0.5, 0, 2]),
+        (partial(F.triplet_margin_loss, p=4, eps=0), [[1, 0, 0], [1, 2, 3], [0, 1, 1]]),
+    ],
+)
+def test_second_derivatives_where_a_guard_meets_a_smooth_point(loss, inputs):
+    assert gradgradcheck(loss, [t(x, dtype=torch.float64, requires_grad=True) for x in inputs])
+
+
+def test_extreme_options(place):
+    x, zeros = t([0.0, 1], device=place), torch.zeros(2, device=place)
+    assert with_gradients(partial(F.smooth_l1_loss, target=zeros, beta=1e-50), x)[1].tolist() == [
+        0,
+        0.5,
+    ]
+    assert F.l1_loss(zeros + 3e38, zeros, weight=zeros + 1).item() == pytest.approx(3e38)
+    options = {
+        "target": t(0, device=place),
+        "weight": t([0.2, INF], device=place),
+    }  # class 1 never occurs
+    found, wanted = (with_gradients(partial(m.cross_entropy, **options), x) for m in (F, theirs))
+    assert_close(found, wanted)
+
+
+def test_the_tangent_of_one_sample_has_its_dtype():
+    assert torch.func.jvp(F.mse_loss, (t(1.0), t(0.0)), (t(1.0), t(0.0)))[1].dtype == torch.float32
+
+
+def test_an_option_of_the_wrong_type_raises_whatever_came_before():
+    F.cross_entropy(noise(3), t(0), ignore_index=-100)
+    with pytest.raises(TypeError):
+        F.cross_entropy(noise(3), t(0), ignore_index=-100.0)
 
 
 def test_a_long_mean_does_not_drift(place):

@@ -1,6 +1,7 @@
 """Every operator, on every kind of tensor and in every mode."""
 
 import threading
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -178,6 +179,8 @@ def test_tracers_record_the_call_and_not_its_result(op):
     old, new = op.sample(4, 5), op.sample(4, 5, seed=1)
     for traced in (make_fx(Module())(*old), torch.export.export(Module(), tuple(old)).module()):
         assert_close(with_gradients(traced, *new), with_gradients(op.function, *new))
+    with warnings.catch_warnings(action="ignore"):  # that it is deprecated, and sees the checks
+        assert_close(torch.jit.trace(Module(), tuple(old))(*new), op.function(*new))
 
 
 @thorough

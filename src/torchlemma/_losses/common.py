@@ -56,8 +56,9 @@ def _is_ours(function: Callable[..., Tensor], described: Sequence[Described]) ->
 
 @lru_cache(maxsize=512)
 def _probe(
-    function: Callable[..., Tensor], key: tuple[Any, ...], autocast: bool
+    function: Callable[..., Tensor], key: tuple[Any, ...], _types: Any, autocast: bool
 ) -> torch.dtype | None:
+    """The types are part of the cache's key, because 1, 1.0 and True are equal."""
     described = [argument for argument in key if isinstance(argument, tuple)]
     if not _is_ours(function, described):
         return None
@@ -99,8 +100,10 @@ def result_dtype(function: Callable[..., Tensor], *arguments: Any) -> torch.dtyp
         # Sizes may be symbols here. A compiler drops this call, since only its dtype is used.
         dtype = function(*(x.detach() if isinstance(x, Tensor) else x for x in arguments)).dtype
         return dtype if dtype.is_floating_point else None
+    if torch._C._get_tracing_state():  # torch.jit.trace, whose exporters know only PyTorch's
+        return None
     autocast = torch._C._is_any_autocast_enabled() and _is_autocast(arguments[0])
-    return _probe(function, tuple(key), autocast)
+    return _probe(function, tuple(key), tuple(map(type, key)), autocast)
 
 
 def _is_autocast(x: Any) -> bool:

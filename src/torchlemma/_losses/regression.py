@@ -45,8 +45,8 @@ def _of_modulus(
     inputs = (*_parts(input), *_parts(target)) if is_complex else (input, target)
     formula = f"regression.{name}_complex" if is_complex else f"regression.{name}"
     if weight is not None and reduction == "mean":
-        total = evaluate(formula, (*inputs, weight), (), "sum")
-        return rounded(total / weight.sum(dtype=total.dtype), dtype)
+        mean = evaluate(formula, (*inputs, weight), (), "mean", divisor=weight.numel())
+        return rounded(mean / weight.to(mean.dtype).mean(), dtype)
     return rounded(evaluate(formula, (*inputs, weight), (), reduction), dtype)
 
 

@@ -277,7 +277,10 @@ class _Printer:
         if op == "table":
             return f"{self.tables[current]}[dtype]", _ATOM
         if op in COMPARISONS:
-            return f"{self.operand(args[0], 6)} {COMPARISONS[op]} {self.operand(args[1], 6)}", 3
+            sign = COMPARISONS[op]
+            if args[0].level == Level.CONSTANT:  # x > 0 reads better than 0 < x
+                args, sign = args[::-1], sign.replace("<", ">")
+            return f"{self.operand(args[0], 6)} {sign} {self.operand(args[1], 6)}", 3
         if op in _PRECEDENCE:
             level, sign = _PRECEDENCE[op], {**INFIX, **CONNECTIVES}[op]
             # A sum keeps the brackets that Python does not need: they are the point of it.

@@ -34,9 +34,10 @@ def bce_with_logits(
     no = weight * (1.0 - y)
     yes = weight * (pos_weight * y)
     wrong = torch.where(negative, yes, no)
-    test = wrong == 0.0
-    part = gate(test, wrong, False) * abs(gate(test, x, False))
-    value = tail * (no + yes) + torch.where(test, 0.0, part)
+    part = abs(x)
+    test = (wrong == 0.0) & (part == math.inf)
+    part_2 = gate(test, wrong, False) * gate(test, part, False)
+    value = tail * (no + yes) + torch.where(test, 0.0, part_2)
     return value
 
 
@@ -69,6 +70,7 @@ def bce_with_logits_grad(
         part_3 = pos_weight * y
     if needs[2] or needs[3]:
         if_yes = tail + torch.where(negative, part, 0.0)
+        test = abs(if_yes) == math.inf
     if needs[0]:
         no = weight * part_2
         up = torch.where(negative, small, 1.0)
@@ -79,18 +81,17 @@ def bce_with_logits_grad(
         part_4 = torch.where(negative, gate(negative, pos_weight) * gate(negative, x), x)
         grad_y = weight * (tail * (pos_weight - 1.0) - part_4)
     if needs[2]:
-        test = part_2 == 0.0
-        part_5 = torch.where(negative, 0.0, gate(test, x, False))
-        if_no = gate(test, tail, False) + part_5
-        test_2 = part_3 == 0.0
-        part_6 = gate(test_2, if_yes, False) * gate(test_2, part_3, False)
-        part_7 = torch.where(test, 0.0, if_no * gate(test, part_2, False))
-        grad_weight = part_7 + torch.where(test_2, 0.0, part_6)
+        if_no = tail + torch.where(negative, 0.0, x)
+        test_2 = (abs(if_no) == math.inf) & (part_2 == 0.0)
+        test_3 = test & (part_3 == 0.0)
+        part_5 = gate(test_2, if_no, False) * gate(test_2, part_2, False)
+        part_6 = gate(test_3, if_yes, False) * gate(test_3, part_3, False)
+        grad_weight = torch.where(test_2, 0.0, part_5) + torch.where(test_3, 0.0, part_6)
     if needs[3]:
-        part_8 = weight * y
-        test_3 = part_8 == 0.0
-        part_9 = gate(test_3, if_yes, False) * gate(test_3, part_8, False)
-        grad_pos_weight = torch.where(test_3, 0.0, part_9)
+        part_7 = weight * y
+        test_4 = test & (part_7 == 0.0)
+        part_8 = gate(test_4, if_yes, False) * gate(test_4, part_7, False)
+        grad_pos_weight = torch.where(test_4, 0.0, part_8)
     return grad_x, grad_y, grad_weight, grad_pos_weight
 
 
@@ -130,7 +131,7 @@ def soft_margin_grad(
     if needs[0]:
         grad_x = -chance * s
     if needs[1]:
-        test = chance == 0.0
+        test = (chance == 0.0) & (abs(x) == math.inf)
         part = torch.where(test, 0.0, gate(test, chance, False) * gate(test, x, False))
         grad_s = -part
     return grad_x, grad_s
@@ -219,11 +220,14 @@ def cross_entropy(
     log_Z = torch.log1p(excess)
     classes = 1.0 + row_max(position(x))
     mixed = smoothing / classes + (1.0 - smoothing) * y
-    t = mixed * weight
+    test = (mixed == 0.0) & (weight == math.inf)
+    part = gate(test, mixed, False) * gate(test, weight, False)
+    t = torch.where(test, 0.0, part)
     mass = row_sum(t)
-    test = t == 0.0
-    drop = gate(test, 0.5 * peak, False) - 0.5 * gate(test, x, False)
-    cost = torch.where(test, 0.0, drop * gate(test, t, False))
+    drop = 0.5 * peak - 0.5 * x
+    test_2 = (t == 0.0) & (abs(drop) == math.inf)
+    part_2 = gate(test_2, drop, False) * gate(test_2, t, False)
+    cost = torch.where(test_2, 0.0, part_2)
     return (log_Z * mass + 2.0 * row_sum(cost)).squeeze(-1)
 
 
@@ -256,22 +260,25 @@ def cross_entropy_grad(
     if needs[0] or needs[2]:
         classes = 1.0 + row_max(position(x))
         mixed = smoothing / classes + part * y
+        test = mixed == 0.0
     if needs[1] or needs[2]:
         log_Z = torch.log1p(excess)
         drop = 0.5 * peak - 0.5 * x
         surprise = log_Z + 2.0 * drop
     if needs[0]:
         own = root * root
-        t = mixed * weight
+        test_2 = test & (weight == math.inf)
+        part_2 = gate(test_2, mixed, False) * gate(test_2, weight, False)
+        t = torch.where(test_2, 0.0, part_2)
         mass = row_sum(t)
         others = excess + (1.0 - own)
         grad_x = 1.0 / (1.0 + excess) * (own * (mass - t) - others * t)
     if needs[1]:
         grad_y = surprise * (part * weight)
     if needs[2]:
-        test = mixed == 0.0
-        part_2 = gate(test, mixed, False) * gate(test, surprise, False)
-        share = torch.where(test, 0.0, part_2)
+        test_3 = test & (abs(surprise) == math.inf)
+        part_3 = gate(test_3, mixed, False) * gate(test_3, surprise, False)
+        share = torch.where(test_3, 0.0, part_3)
         grad_weight = share
     return grad_x, grad_y, grad_weight
 
@@ -303,11 +310,13 @@ def cross_entropy_of_class(
     classes = 1.0 + row_max(part)
     y = torch.where(part == index, x.new_full((), 1.0), 0.0)
     mixed = smoothing / classes + (1.0 - smoothing) * y
-    t = mixed * weight
+    test = (mixed == 0.0) & (weight == math.inf)
+    t = torch.where(test, 0.0, mixed * gate(test, weight, False))
     mass = row_sum(t)
-    test = t == 0.0
-    drop = gate(test, 0.5 * peak, False) - 0.5 * gate(test, x, False)
-    cost = torch.where(test, 0.0, drop * gate(test, t, False))
+    drop = 0.5 * peak - 0.5 * x
+    test_2 = (t == 0.0) & (abs(drop) == math.inf)
+    part_2 = gate(test_2, drop, False) * gate(test_2, t, False)
+    cost = torch.where(test_2, 0.0, part_2)
     return (log_Z * mass + 2.0 * row_sum(cost)).squeeze(-1)
 
 
@@ -342,17 +351,19 @@ def cross_entropy_of_class_grad(
     classes = 1.0 + row_max(part)
     y = torch.where(part == index, x.new_full((), 1.0), 0.0)
     mixed = smoothing / classes + (1.0 - smoothing) * y
+    test = mixed == 0.0
     if needs[0]:
         own = root * root
-        t = mixed * weight
+        test_2 = test & (weight == math.inf)
+        t = torch.where(test_2, 0.0, mixed * gate(test_2, weight, False))
         mass = row_sum(t)
         others = excess + (1.0 - own)
         grad_x = 1.0 / (1.0 + excess) * (own * (mass - t) - others * t)
     if needs[1]:
-        test = mixed == 0.0
         log_Z = torch.log1p(excess)
-        drop = gate(test, 0.5 * peak, False) - 0.5 * gate(test, x, False)
-        surprise = gate(test, log_Z, False) + 2.0 * drop
-        share = torch.where(test, 0.0, mixed * surprise)
+        drop = 0.5 * peak - 0.5 * x
+        surprise = log_Z + 2.0 * drop
+        test_3 = test & (abs(surprise) == math.inf)
+        share = torch.where(test_3, 0.0, mixed * gate(test_3, surprise, False))
         grad_weight = share
     return grad_x, grad_weight, grad_index

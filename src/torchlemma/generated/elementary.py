@@ -87,7 +87,7 @@ def exp(x: Tensor) -> Tensor:
     """
     dtype = x.dtype
     above = torch.where(x < -REACH[dtype], -REACH[dtype], x)
-    clamped = torch.where(REACH[dtype] < above, REACH[dtype], above)
+    clamped = torch.where(above > REACH[dtype], REACH[dtype], above)
     k = nearest(1.4426950408889634 * clamped)
     r = fma(k, -LN2_LO[dtype], fma(k, -LN2_HI[dtype], clamped))
     m = fma(r * r, horner(r, E_SERIES[dtype]), r)
@@ -104,7 +104,7 @@ def expm1(x: Tensor) -> Tensor:
     """
     dtype = x.dtype
     above = torch.where(x < -REACH[dtype], -REACH[dtype], x)
-    clamped = torch.where(REACH[dtype] < above, REACH[dtype], above)
+    clamped = torch.where(above > REACH[dtype], REACH[dtype], above)
     k = nearest(1.4426950408889634 * clamped)
     test = k < 60.0
     r = fma(k, -LN2_LO[dtype], fma(k, -LN2_HI[dtype], clamped))
@@ -124,7 +124,7 @@ def log(x: Tensor) -> Tensor:
     """
     dtype = x.dtype
     finite = x < math.inf
-    over = 0.0 < x
+    over = x > 0.0
     test = finite & over
     e = exponent(x)
     mantissa = scale(gate(test, x), -e)
@@ -146,7 +146,7 @@ def log1p(x: Tensor) -> Tensor:
     """
     dtype = x.dtype
     finite = x < math.inf
-    over = -1.0 < x
+    over = x > -1.0
     test = finite & over
     k = (1.0 + exponent(0.7071067811865476 * (1.0 + x))).detach()
     part = -k

@@ -166,7 +166,7 @@ def js_slope(
     huge = 5.0 * B < A
     ratio0_gated = gate(huge, gate(test, ratio0, False), False)
     change = complement * gap(ratio0_gated, away, gate(huge, ratio, False))
-    rising = 0.0 < change
+    rising = change > 0.0
     part_2 = torch.where(rising, change, -gate(rising, change, False))
     above = torch.where(huge, mixture, part_2)
     B_gated = gate(huge, gate(test, B, False), False)

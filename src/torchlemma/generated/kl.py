@@ -83,7 +83,7 @@ def kl_logits_logits(
     root_q_gated = gate(near, root_q, False)
     direct = pr + (root_q_gated * root_q_gated - root_p_gated * root_p_gated)
     term = torch.where(near, series, direct)
-    in_p = -math.inf < x
+    in_p = x > -math.inf
     not_in_q = y == -math.inf
     part_2 = term + torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0)
     total = row_sum(part_2)
@@ -128,7 +128,7 @@ def kl_logits_logits_grad(
         pr = Delta * root_p * (rate * root_p)
         direct = pr + (root_q * root_q - root_p * root_p)
         term = torch.where(near, series, direct)
-        in_p = -math.inf < x
+        in_p = x > -math.inf
         not_in_q = y == -math.inf
         part = term + torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0)
         total = row_sum(part)
@@ -189,7 +189,7 @@ def kl_logits_probs(
     root_q_gated = gate(near, root_q, False)
     direct = pr + (root_q_gated * root_q_gated - root_p_gated * root_p_gated)
     term = torch.where(near, series, direct)
-    in_p = -math.inf < x
+    in_p = x > -math.inf
     not_in_q = y == 0.0
     part_2 = term + torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0)
     total = row_sum(part_2)
@@ -234,7 +234,7 @@ def kl_logits_probs_grad(
         pr = Delta * root_p * (rate * root_p)
         direct = pr + (root_q * root_q - root_p * root_p)
         term = torch.where(near, series, direct)
-        in_p = -math.inf < x
+        in_p = x > -math.inf
         not_in_q = y == 0.0
         part = term + torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0)
         total = row_sum(part)
@@ -295,7 +295,7 @@ def kl_probs_logits(
     root_q_gated = gate(near, root_q, False)
     direct = pr + (root_q_gated * root_q_gated - root_p_gated * root_p_gated)
     term = torch.where(near, series, direct)
-    in_p = 0.0 < x
+    in_p = x > 0.0
     not_in_q = y == -math.inf
     part_2 = term + torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0)
     total = row_sum(part_2)
@@ -340,7 +340,7 @@ def kl_probs_logits_grad(
         pr = Delta * root_p * (rate * root_p)
         direct = pr + (root_q * root_q - root_p * root_p)
         term = torch.where(near, series, direct)
-        in_p = 0.0 < x
+        in_p = x > 0.0
         not_in_q = y == -math.inf
         part = term + torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0)
         total = row_sum(part)
@@ -401,7 +401,7 @@ def kl_probs_probs(
     root_q_gated = gate(near, root_q, False)
     direct = pr + (root_q_gated * root_q_gated - root_p_gated * root_p_gated)
     term = torch.where(near, series, direct)
-    in_p = 0.0 < x
+    in_p = x > 0.0
     not_in_q = y == 0.0
     part_2 = term + torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0)
     total = row_sum(part_2)
@@ -446,7 +446,7 @@ def kl_probs_probs_grad(
         pr = Delta * root_p * (rate * root_p)
         direct = pr + (root_q * root_q - root_p * root_p)
         term = torch.where(near, series, direct)
-        in_p = 0.0 < x
+        in_p = x > 0.0
         not_in_q = y == 0.0
         part = term + torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0)
         total = row_sum(part)

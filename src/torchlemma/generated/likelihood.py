@@ -59,10 +59,11 @@ def poisson_rate(x: Elements, y: Elements, eps: float = 1e-08) -> Tensor:
     """
     x, y = operands((x, y))
     none = y == 0.0
-    x_gated = gate(none, x, False)
-    rate = eps + x_gated
-    log_rate = torch.log(rate)
-    plain = torch.where(none, x, fma(-gate(none, y, False), log_rate, x_gated))
+    rate = eps + x
+    nothing = none & (rate == 0.0)
+    log_rate = torch.log(gate(nothing, rate, False))
+    part = fma(-gate(nothing, y, False), log_rate, gate(nothing, x, False))
+    plain = torch.where(nothing, x, part)
     return plain
 
 
@@ -84,8 +85,9 @@ def poisson_rate_grad(
     rate = eps + x
     if needs[0]:
         none = y == 0.0
-        excess = eps + (gate(none, x, False) - gate(none, y, False))
-        grad_x = torch.where(none, 1.0, excess / gate(none, rate, False))
+        nothing = none & (rate == 0.0)
+        excess = eps + (gate(nothing, x, False) - gate(nothing, y, False))
+        grad_x = torch.where(nothing, 1.0, excess / gate(nothing, rate, False))
     if needs[1]:
         log_rate = torch.log(rate)
         grad_y = -log_rate
@@ -101,7 +103,7 @@ def poisson_log_full(x: Elements, y: Elements) -> Tensor:
     Derived in "Likelihood losses".
     """
     x, y = operands((x, y))
-    counted = 1.0 < y
+    counted = y > 1.0
     y_gated = gate(counted, y)
     log_y = torch.log(y_gated)
     width = 0.9189385332046728 + 0.5 * log_y
@@ -144,7 +146,7 @@ def poisson_log_full_grad(
         excess = torch.where(test, difference, part)
         grad_x = excess
     if needs[1]:
-        counted = 1.0 < y
+        counted = y > 1.0
         y_gated = gate(counted, y)
         test_2 = abs(difference) < 0.5 * y
         log_y = torch.log(gate(test_2, y_gated, False))
@@ -163,7 +165,7 @@ def poisson_rate_full(x: Elements, y: Elements, eps: float = 1e-08) -> Tensor:
     Derived in "Likelihood losses".
     """
     x, y = operands((x, y))
-    counted = 1.0 < y
+    counted = y > 1.0
     y_gated = gate(counted, y)
     log_y = torch.log(y_gated)
     width = 0.9189385332046728 + 0.5 * log_y
@@ -181,10 +183,11 @@ def poisson_rate_full(x: Elements, y: Elements, eps: float = 1e-08) -> Tensor:
     part_5 = torch.log1p(gate(test, excess) / gate(test, y_gated))
     L = torch.where(test, part_5, part_4)
     none = y == 0.0
-    log_rate_gated_2 = gate(none, gate(counted, log_rate, False), False)
-    part_gated = gate(none, gate(counted, part, False), False)
-    x_gated = gate(none, gate(counted, x, False), False)
-    plain = torch.where(none, x, fma(part_gated, log_rate_gated_2, x_gated))
+    nothing = none & (rate == 0.0)
+    log_rate_gated_2 = gate(nothing, gate(counted, log_rate, False), False)
+    part_gated = gate(nothing, gate(counted, part, False), False)
+    x_gated = gate(nothing, gate(counted, x, False), False)
+    plain = torch.where(nothing, x, fma(part_gated, log_rate_gated_2, x_gated))
     return torch.where(counted, width + fma(gate(counted, part), L, part_2), plain)
 
 
@@ -204,14 +207,15 @@ def poisson_rate_full_grad(
     x, y = operands((x, y))
     grad_x: Tensor | None = None
     grad_y: Tensor | None = None
-    excess = eps + (x - y)
     rate = eps + x
+    excess = eps + (x - y)
     if needs[0]:
         none = y == 0.0
-        part = gate(none, excess, False) / gate(none, rate, False)
-        grad_x = torch.where(none, 1.0, part)
+        nothing = none & (rate == 0.0)
+        part = gate(nothing, excess, False) / gate(nothing, rate, False)
+        grad_x = torch.where(nothing, 1.0, part)
     if needs[1]:
-        counted = 1.0 < y
+        counted = y > 1.0
         y_gated = gate(counted, y)
         test = abs(excess) < 0.5 * y
         y_gated_2 = gate(test, y_gated, False)
@@ -235,10 +239,11 @@ def kl_div(x: Elements, y: Elements) -> Tensor:
     """
     x, y = operands((x, y))
     none = y == 0.0
+    zero = torch.where(x == x, x.new_full((), 0.0), math.nan)
     y_gated = gate(none, y, False)
     log_y = torch.log(y_gated)
-    gap = log_y - x
-    return torch.where(none, 0.0, gap * y_gated)
+    gap = log_y - gate(none, x, False)
+    return torch.where(none, zero, gap * y_gated)
 
 
 def kl_div_grad(
@@ -275,10 +280,10 @@ def kl_div_log_target(x: Elements, v: Elements) -> Tensor:
     x, v = operands((x, v))
     root = torch.exp(0.5 * v)
     test = root == 0.0
+    zero = torch.where(x == x, x.new_full((), 0.0), math.nan)
     root_gated = gate(test, root, False)
     gap = gate(test, v, False) - gate(test, x, False)
-    test_2 = (x == -math.inf) & (-math.inf < v)
-    part = torch.where(test_2, x.new_full((), math.inf), 0.0)
+    part = torch.where((x == -math.inf) & (v > -math.inf), math.inf, zero)
     return torch.where(test, part, root_gated * (gap * root_gated))
 
 
@@ -301,9 +306,9 @@ def kl_div_log_target_grad(
         grad_x = -(root * root)
     if needs[1]:
         test = root == 0.0
+        zero = torch.where(x == x, x.new_full((), 0.0), math.nan)
         root_gated = gate(test, root, False)
         gap = gate(test, v, False) - gate(test, x, False)
-        test_2 = (x == -math.inf) & (-math.inf < v)
-        part = torch.where(test_2, x.new_full((), math.inf), 0.0)
+        part = torch.where((x == -math.inf) & (v > -math.inf), math.inf, zero)
         grad_v = torch.where(test, part, root_gated * (root_gated * (1.0 + gap)))
     return grad_x, grad_v

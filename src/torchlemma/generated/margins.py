@@ -61,7 +61,7 @@ def margin_ranking_grad(
     grad_y: Tensor | None = None
     lead = x1 - x2
     short = margin - lead * y
-    active = torch.where(0.0 <= short, x1.new_full((), 1.0), 0.0)
+    active = torch.where(short >= 0.0, x1.new_full((), 1.0), 0.0)
     if needs[0]:
         grad_x1 = -active * y
     if needs[1]:
@@ -120,12 +120,12 @@ def cosine_embedding(x: Elements, y: Elements, target: PerRow, margin: float = 0
     dtype = x.dtype
     test = target == 1.0
     top_y = row_max(abs(y)).detach()
-    k_y = exponent(torch.where((0.0 < top_y) & (top_y < math.inf), top_y, 1.0))
+    k_y = exponent(torch.where((top_y > 0.0) & (top_y < math.inf), top_y, 1.0))
     j_y = torch.where(k_y < -20.0, -20.0, k_y).detach()
     rho_y = scale(1.0, k_y - j_y)
     part = abs(x)
     top_x = row_max(part).detach()
-    k_x = exponent(torch.where((0.0 < top_x) & (top_x < math.inf), top_x, 1.0))
+    k_x = exponent(torch.where((top_x > 0.0) & (top_x < math.inf), top_x, 1.0))
     X = scale(x, -k_x)
     Y = scale(y, -k_y)
     product = X * Y
@@ -195,11 +195,11 @@ def cosine_embedding_grad(
     grad_target: Tensor | None = None
     part = abs(x)
     top_x = row_max(part).detach()
-    k_x = exponent(torch.where((0.0 < top_x) & (top_x < math.inf), top_x, 1.0))
+    k_x = exponent(torch.where((top_x > 0.0) & (top_x < math.inf), top_x, 1.0))
     j_x = torch.where(k_x < -20.0, -20.0, k_x).detach()
     unit_x = scale(1.0, -j_x)
     top_y = row_max(abs(y)).detach()
-    k_y = exponent(torch.where((0.0 < top_y) & (top_y < math.inf), top_y, 1.0))
+    k_y = exponent(torch.where((top_y > 0.0) & (top_y < math.inf), top_y, 1.0))
     j_y = torch.where(k_y < -20.0, -20.0, k_y).detach()
     rho_y = scale(1.0, k_y - j_y)
     X = scale(x, -k_x)
@@ -268,19 +268,19 @@ def triplet_l2(
     anchor, positive, negative = operands((anchor, positive, negative))
     d_ap = eps + (anchor - positive)
     part = row_max(abs(d_ap))
-    k = exponent(torch.where((0.0 < part) & (part < math.inf), part, 1.0))
+    k = exponent(torch.where((part > 0.0) & (part < math.inf), part, 1.0))
     part_2 = scale(d_ap, -k)
     square = row_sum(part_2 * part_2)
     norm_ap = scale(torch.sqrt(square), k)
     d_an = eps + (anchor - negative)
     part_3 = row_max(abs(d_an))
-    k_2 = exponent(torch.where((0.0 < part_3) & (part_3 < math.inf), part_3, 1.0))
+    k_2 = exponent(torch.where((part_3 > 0.0) & (part_3 < math.inf), part_3, 1.0))
     part_4 = scale(d_an, -k_2)
     square_2 = row_sum(part_4 * part_4)
     norm_an = scale(torch.sqrt(square_2), k_2)
     d_pn = eps + (positive - negative)
     part_5 = row_max(abs(d_pn))
-    k_3 = exponent(torch.where((0.0 < part_5) & (part_5 < math.inf), part_5, 1.0))
+    k_3 = exponent(torch.where((part_5 > 0.0) & (part_5 < math.inf), part_5, 1.0))
     part_6 = scale(d_pn, -k_3)
     square_3 = row_sum(part_6 * part_6)
     norm_pn = scale(torch.sqrt(square_3), k_3)
@@ -321,20 +321,20 @@ def triplet_l2_grad(
     grad_negative: Tensor | None = None
     d_ap = eps + (anchor - positive)
     part = row_max(abs(d_ap))
-    k = exponent(torch.where((0.0 < part) & (part < math.inf), part, 1.0))
+    k = exponent(torch.where((part > 0.0) & (part < math.inf), part, 1.0))
     part_2 = scale(d_ap, -k)
     square = row_sum(part_2 * part_2)
     norm_ap = scale(torch.sqrt(square), k)
     test = swap == 0.0
     d_an = eps + (anchor - negative)
     part_3 = row_max(abs(d_an))
-    k_2 = exponent(torch.where((0.0 < part_3) & (part_3 < math.inf), part_3, 1.0))
+    k_2 = exponent(torch.where((part_3 > 0.0) & (part_3 < math.inf), part_3, 1.0))
     part_4 = scale(d_an, -k_2)
     square_2 = row_sum(part_4 * part_4)
     norm_an = scale(torch.sqrt(square_2), k_2)
     d_pn = eps + (positive - negative)
     part_5 = row_max(abs(d_pn))
-    k_3 = exponent(torch.where((0.0 < part_5) & (part_5 < math.inf), part_5, 1.0))
+    k_3 = exponent(torch.where((part_5 > 0.0) & (part_5 < math.inf), part_5, 1.0))
     part_6 = scale(d_pn, -k_3)
     square_3 = row_sum(part_6 * part_6)
     norm_pn = scale(torch.sqrt(square_3), k_3)
@@ -498,31 +498,43 @@ def triplet_lp(
     Derived in "Margins and embeddings".
     """
     anchor, positive, negative = operands((anchor, positive, negative))
-    order = choose(p < 0.0, -1.0, 1.0)
+    dtype = anchor.dtype
+    test = p < 0.0
+    order = choose(test, -1.0, 1.0)
     d_ap = eps + (anchor - positive)
     top = order * row_max(order * abs(d_ap))
-    top_2 = torch.where((0.0 < top) & (top < math.inf), top, 1.0).detach()
+    top_2 = torch.where((top > 0.0) & (top < math.inf), top, 1.0).detach()
     part = d_ap / top_2
-    size = torch.log(abs(part))
-    log_total = torch.log(row_sum(torch.exp(p * size)))
+    part_2 = abs(part)
+    vanished = part_2 < FAINT[dtype]
+    part_3 = choose(test, math.inf, 0.0)
+    size = torch.log(gate(vanished, part_2, False))
+    term = torch.where(vanished, part_3, torch.exp(p * size))
+    log_total = torch.log(row_sum(term))
     norm_ap = top_2 * torch.exp(log_total / p)
     d_an = eps + (anchor - negative)
     top_3 = order * row_max(order * abs(d_an))
-    top_4 = torch.where((0.0 < top_3) & (top_3 < math.inf), top_3, 1.0).detach()
-    part_2 = d_an / top_4
-    size_2 = torch.log(abs(part_2))
-    log_total_2 = torch.log(row_sum(torch.exp(p * size_2)))
+    top_4 = torch.where((top_3 > 0.0) & (top_3 < math.inf), top_3, 1.0).detach()
+    part_4 = d_an / top_4
+    part_5 = abs(part_4)
+    vanished_2 = part_5 < FAINT[dtype]
+    size_2 = torch.log(gate(vanished_2, part_5, False))
+    term_2 = torch.where(vanished_2, part_3, torch.exp(p * size_2))
+    log_total_2 = torch.log(row_sum(term_2))
     norm_an = top_4 * torch.exp(log_total_2 / p)
     d_pn = eps + (positive - negative)
     top_5 = order * row_max(order * abs(d_pn))
-    top_6 = torch.where((0.0 < top_5) & (top_5 < math.inf), top_5, 1.0).detach()
-    part_3 = d_pn / top_6
-    size_3 = torch.log(abs(part_3))
-    log_total_3 = torch.log(row_sum(torch.exp(p * size_3)))
+    top_6 = torch.where((top_5 > 0.0) & (top_5 < math.inf), top_5, 1.0).detach()
+    part_6 = d_pn / top_6
+    part_7 = abs(part_6)
+    vanished_3 = part_7 < FAINT[dtype]
+    size_3 = torch.log(gate(vanished_3, part_7, False))
+    term_3 = torch.where(vanished_3, part_3, torch.exp(p * size_3))
+    log_total_3 = torch.log(row_sum(term_3))
     norm_pn = top_6 * torch.exp(log_total_3 / p)
-    part_4 = torch.where(norm_pn < norm_an, norm_pn, 0.5 * norm_an + 0.5 * norm_pn)
-    part_5 = torch.where(norm_an < norm_pn, norm_an, part_4)
-    short = margin + (norm_ap - choose(swap == 0.0, norm_an, part_5))
+    part_8 = torch.where(norm_pn < norm_an, norm_pn, 0.5 * norm_an + 0.5 * norm_pn)
+    part_9 = torch.where(norm_an < norm_pn, norm_an, part_8)
+    short = margin + (norm_ap - choose(swap == 0.0, norm_an, part_9))
     return torch.where(short < 0.0, 0.0, short).squeeze(-1)
 
 
@@ -556,61 +568,66 @@ def triplet_lp_grad(
     grad_anchor: Tensor | None = None
     grad_positive: Tensor | None = None
     grad_negative: Tensor | None = None
-    order = choose(p < 0.0, -1.0, 1.0)
+    test = p < 0.0
+    order = choose(test, -1.0, 1.0)
     d_ap = eps + (anchor - positive)
     top = order * row_max(order * abs(d_ap))
-    top_2 = torch.where((0.0 < top) & (top < math.inf), top, 1.0).detach()
+    top_2 = torch.where((top > 0.0) & (top < math.inf), top, 1.0).detach()
     part = d_ap / top_2
     part_2 = abs(part)
-    size = torch.log(part_2)
-    log_total = torch.log(row_sum(torch.exp(p * size)))
+    vanished = part_2 < FAINT[dtype]
+    part_3 = choose(test, math.inf, 0.0)
+    size = torch.log(gate(vanished, part_2, False))
+    term = torch.where(vanished, part_3, torch.exp(p * size))
+    log_total = torch.log(row_sum(term))
     norm_ap = top_2 * torch.exp(log_total / p)
-    test = swap == 0.0
+    test_2 = swap == 0.0
     d_an = eps + (anchor - negative)
     top_3 = order * row_max(order * abs(d_an))
-    top_4 = torch.where((0.0 < top_3) & (top_3 < math.inf), top_3, 1.0).detach()
-    part_3 = d_an / top_4
-    part_4 = abs(part_3)
-    size_2 = torch.log(part_4)
-    log_total_2 = torch.log(row_sum(torch.exp(p * size_2)))
+    top_4 = torch.where((top_3 > 0.0) & (top_3 < math.inf), top_3, 1.0).detach()
+    part_4 = d_an / top_4
+    part_5 = abs(part_4)
+    vanished_2 = part_5 < FAINT[dtype]
+    size_2 = torch.log(gate(vanished_2, part_5, False))
+    term_2 = torch.where(vanished_2, part_3, torch.exp(p * size_2))
+    log_total_2 = torch.log(row_sum(term_2))
     norm_an = top_4 * torch.exp(log_total_2 / p)
     d_pn = eps + (positive - negative)
     top_5 = order * row_max(order * abs(d_pn))
-    top_6 = torch.where((0.0 < top_5) & (top_5 < math.inf), top_5, 1.0).detach()
-    part_5 = d_pn / top_6
-    part_6 = abs(part_5)
-    size_3 = torch.log(part_6)
-    log_total_3 = torch.log(row_sum(torch.exp(p * size_3)))
+    top_6 = torch.where((top_5 > 0.0) & (top_5 < math.inf), top_5, 1.0).detach()
+    part_6 = d_pn / top_6
+    part_7 = abs(part_6)
+    vanished_3 = part_7 < FAINT[dtype]
+    size_3 = torch.log(gate(vanished_3, part_7, False))
+    term_3 = torch.where(vanished_3, part_3, torch.exp(p * size_3))
+    log_total_3 = torch.log(row_sum(term_3))
     norm_pn = top_6 * torch.exp(log_total_3 / p)
-    test_2 = norm_an < norm_pn
-    test_3 = norm_pn < norm_an
-    part_7 = torch.where(test_3, norm_pn, 0.5 * norm_an + 0.5 * norm_pn)
-    part_8 = norm_ap - choose(test, norm_an, torch.where(test_2, norm_an, part_7))
-    short = margin + part_8
+    test_3 = norm_an < norm_pn
+    test_4 = norm_pn < norm_an
+    part_8 = torch.where(test_4, norm_pn, 0.5 * norm_an + 0.5 * norm_pn)
+    part_9 = norm_ap - choose(test_2, norm_an, torch.where(test_3, norm_an, part_8))
+    short = margin + part_9
     active = torch.where(short < 0.0, anchor.new_full((), 0.0), 1.0)
-    part_9 = 0.5 * p - 1.0
-    part_10 = 0.5 * (p - 1.0) / p
-    part_11 = torch.where(test_3, anchor.new_full((), 1.0), 0.5)
-    share = choose(test, 0.0, torch.where(test_2, 0.0, part_11))
+    part_10 = 0.5 * p - 1.0
+    part_11 = 0.5 * (p - 1.0) / p
+    part_12 = torch.where(test_4, anchor.new_full((), 1.0), 0.5)
+    share = choose(test_2, 0.0, torch.where(test_3, 0.0, part_12))
     if needs[0] or needs[1]:
-        test_4 = part_2 < FAINT[dtype]
-        part_gated = gate(test_4, part_10 * log_total, False)
-        part_12 = torch.exp(part_9 * gate(test_4, size, False) - part_gated)
-        direction_ap = torch.where(test_4, 0.0, gate(test_4, part, False) * part_12 * part_12)
+        part_13 = torch.exp(part_10 * size - gate(vanished, part_11 * log_total, False))
+        part_14 = gate(vanished, part, False) * part_13 * part_13
+        direction_ap = torch.where(vanished, 0.0, part_14)
         pull = active * direction_ap
     if needs[0] or needs[2]:
-        test_5 = part_4 < FAINT[dtype]
-        part_gated_2 = gate(test_5, part_10 * log_total_2, False)
-        part_13 = torch.exp(part_9 * gate(test_5, size_2, False) - part_gated_2)
-        part_14 = gate(test_5, part_3, False) * part_13 * part_13
-        direction_an = torch.where(test_5, 0.0, part_14)
+        part_16 = part_10 * size_2 - gate(vanished_2, part_11 * log_total_2, False)
+        part_15 = torch.exp(part_16)
+        part_17 = gate(vanished_2, part_4, False) * part_15 * part_15
+        direction_an = torch.where(vanished_2, 0.0, part_17)
         push_a = active * (1.0 - share) * direction_an
     if needs[1] or needs[2]:
-        test_6 = part_6 < FAINT[dtype]
-        part_gated_3 = gate(test_6, part_10 * log_total_3, False)
-        part_15 = torch.exp(part_9 * gate(test_6, size_3, False) - part_gated_3)
-        part_16 = gate(test_6, part_5, False) * part_15 * part_15
-        direction_pn = torch.where(test_6, 0.0, part_16)
+        part_19 = part_10 * size_3 - gate(vanished_3, part_11 * log_total_3, False)
+        part_18 = torch.exp(part_19)
+        part_20 = gate(vanished_3, part_6, False) * part_18 * part_18
+        direction_pn = torch.where(vanished_3, 0.0, part_20)
         push_p = active * share * direction_pn
     if needs[0]:
         grad_anchor = pull - push_a

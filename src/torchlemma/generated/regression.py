@@ -86,7 +86,7 @@ def l1_grad(
     grad_weight: Tensor | None = None
     d = x - y
     if needs[0] or needs[1]:
-        slope = torch.where(0.0 < d, weight, torch.where(d < 0.0, -weight, 0.0))
+        slope = torch.where(d > 0.0, weight, torch.where(d < 0.0, -weight, 0.0))
     if needs[0]:
         grad_x = slope
     if needs[1]:
@@ -108,12 +108,11 @@ def smooth_l1(x: Elements, y: Elements, beta: float = 1.0) -> Tensor:
     d = x - y
     size = abs(d)
     test = size < beta
-    part = -beta
-    test_2 = d < part
     d_gated = gate(test, d)
-    part_2 = torch.where(beta < d, beta, gate(test_2, d_gated, False))
-    clipped = torch.where(test_2, part, part_2)
-    slope = clipped / beta
+    test_2 = d > 0.0
+    d_gated_2 = gate(test_2, gate(test, d_gated, False), False)
+    part = torch.where(test_2, 1.0, torch.where(d < 0.0, -1.0, d_gated_2))
+    slope = torch.where(test, d_gated / beta, part)
     return torch.where(test, slope * (0.5 * d_gated), size - 0.5 * beta)
 
 
@@ -133,9 +132,10 @@ def smooth_l1_grad(
     grad_x: Tensor | None = None
     grad_y: Tensor | None = None
     d = x - y
-    part = -beta
-    clipped = torch.where(d < part, part, torch.where(beta < d, beta, d))
-    slope = clipped / beta
+    size = abs(d)
+    test = size < beta
+    part = torch.where(d > 0.0, 1.0, torch.where(d < 0.0, -1.0, d))
+    slope = torch.where(test, gate(test, d) / beta, part)
     if needs[0]:
         grad_x = slope
     if needs[1]:
@@ -181,8 +181,7 @@ def huber_grad(
     d = x - y
     if needs[0] or needs[1]:
         part = -delta
-        clipped = torch.where(d < part, part, torch.where(delta < d, delta, d))
-        pull = clipped * weight
+        pull = weight * torch.where(d < part, part, torch.where(delta < d, delta, d))
     if needs[0]:
         grad_x = pull
     if needs[1]:
@@ -278,7 +277,7 @@ def l1_complex(
     b = x_im - y_im
     part_2 = abs(b)
     larger = torch.where(part < part_2, part_2, part)
-    k = exponent(torch.where((0.0 < larger) & (larger < math.inf), larger, 1.0))
+    k = exponent(torch.where((larger > 0.0) & (larger < math.inf), larger, 1.0))
     part_3 = -k
     u = scale(a, part_3)
     v = scale(b, part_3)
@@ -314,7 +313,7 @@ def l1_complex_grad(
     b = x_im - y_im
     part_2 = abs(b)
     larger = torch.where(part < part_2, part_2, part)
-    k = exponent(torch.where((0.0 < larger) & (larger < math.inf), larger, 1.0))
+    k = exponent(torch.where((larger > 0.0) & (larger < math.inf), larger, 1.0))
     part_3 = -k
     u = scale(a, part_3)
     v = scale(b, part_3)

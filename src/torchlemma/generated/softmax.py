@@ -84,9 +84,9 @@ def peak_probs(x: Tensor) -> Tensor:
     """
     top = row_max(x)
     finite = top < math.inf
-    some = 0.0 < top
+    some = top > 0.0
     part = torch.where(finite & some, top, math.nan)
-    peak = torch.where(0.0 < row_max(-x), math.nan, part).detach()
+    peak = torch.where(row_max(-x) > 0.0, math.nan, part).detach()
     return peak
 
 
@@ -240,7 +240,7 @@ def difference_probs_probs(x: Tensor, y: Tensor, x0: Tensor, y0: Tensor, shift: 
     Derived in "From two rows to their log-ratio".
     """
     dtype = x.dtype
-    part = torch.where(4.0 < shift, 32.0, 8.0 * shift)
+    part = torch.where(shift > 4.0, 32.0, 8.0 * shift)
     inner = torch.where(shift < -4.0, -32.0, part).detach()
     no_y0 = y0 == 0.0
     safe_y0 = torch.where(no_y0, 1.0, y0)

@@ -46,7 +46,8 @@ def run(name: str, backend: str, settings: tuple[float, ...], *operands: Operand
 
 
 def _summed(values: Tensor, weight: float | None) -> Tensor:
-    return values if weight is None else (values * weight).sum()
+    # Times a Python number, a 0-d tensor would get a float64 tangent.
+    return values if weight is None else (torch.atleast_1d(values) * weight).sum()
 
 
 def _run_untransformed(

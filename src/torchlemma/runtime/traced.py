@@ -19,7 +19,7 @@ from .operator import Operand, Variant, first_tensor, load, working_dtype
 
 # In both operators the call is (name, backend, needs, fixed, varying, operands). The settings are
 # `fixed`, unless one of them is symbolic: then they are all in the CPU tensor `varying`.
-_CALL = "str name, str backend, bool[] needs, float[] fixed, Tensor? varying, Tensor[] operands"
+_CALL = "str name, str backend, int[] needs, float[] fixed, Tensor? varying, Tensor[] operands"
 
 
 def _settings(fixed: Sequence[float], varying: Tensor | None) -> tuple[float, ...]:
@@ -27,7 +27,7 @@ def _settings(fixed: Sequence[float], varying: Tensor | None) -> tuple[float, ..
 
 
 def _plan(name: str, backend: str, needs: Any, fixed: Any, varying: Any, operands: Any) -> Plan:
-    return Plan(load(name), backend, operands, _settings(fixed, varying), tuple(needs))
+    return Plan(load(name), backend, operands, _settings(fixed, varying), tuple(map(bool, needs)))
 
 
 @cache
@@ -116,4 +116,4 @@ def run_traced(
     if not all(isinstance(setting, float | int) for setting in settings):
         one = torch.ones((), dtype=torch.float64, device="cpu")
         fixed, varying = [], torch.stack([one * setting for setting in settings])
-    return _forward(name, backend, list(needs), fixed, varying, tensors)[0]  # type: ignore[no-any-return]
+    return _forward(name, backend, list(map(int, needs)), fixed, varying, tensors)[0]  # type: ignore[no-any-return]
