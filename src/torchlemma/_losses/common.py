@@ -139,7 +139,8 @@ def evaluate(
     count = operands[0].numel() // shape[-1] if rows else operands[0].numel()
     if labels is not None:
         labels = labels if labels.dtype in TYPES else labels.float()
-        operands.append(labels if labels.shape == shape[:-1] else labels.expand(shape[:-1]))
+        whole = labels.ndim == len(shape) - 1 and labels.numel() == count
+        operands.append(labels if whole else labels.expand(shape[:-1]))
     if reduction != "mean":
         return apply(formula, operands, settings, None if reduction == "none" else 1.0)
     count = count if divisor is None else divisor

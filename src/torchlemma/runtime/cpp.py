@@ -20,12 +20,13 @@ from ..codegen.ir import Level, Node
 from ..codegen.schedule import Program, evaluate_settings, split
 from ..codegen.trace import trace
 from .backend import BackendError
-from .layout import Role, View, describe
+from .layout import Layout, Role, View, describe
 from .operator import Operand, Operator, Variant, first_tensor
 from .toolchain import build
 
 _REAL = {torch.float32: "float", torch.float64: "double"}
 _CPU = torch.device("cpu")
+_NUMBERS = (float, int)
 _ROLES: dict[Level, Role] = {Level.ELEMENT: "elements", Level.ROW: "rows"}
 _WEIGHT = ir.variable("(weight)", Level.SETTING)
 _MAX_OPERANDS, _MAX_REDUCTIONS = 64, 16  # as in driver.cpp
@@ -87,6 +88,7 @@ class _Launcher:
         if self.operands + len(program.reusable) > _MAX_OPERANDS or reductions > _MAX_REDUCTIONS:
             raise BackendError("the formula has too many reductions for a kernel")
         self.roles = (*roles[0], *("one" for _ in program.settings), *roles[1])
+        self.layouts: dict[tuple[View, ...], Layout | None] = {}
         self.setting_views = [None] * len(program.settings)
         self.address, self.run, self.summed = address, run, roles[1][0] == "one"
 
@@ -103,7 +105,7 @@ class _Launcher:
         arguments: list[float] = []
         alive = []
         for x in inputs:
-            if not isinstance(x, Tensor):
+            if isinstance(x, _NUMBERS):
                 views.append(None)
                 arguments.append(x)
                 continue
@@ -116,20 +118,27 @@ class _Launcher:
                 (x.dtype, x.shape, x.stride(), storage.data_ptr() + storage.nbytes() - address)
             )
             arguments.append(address)
-        views += self.setting_views
-        arguments += self.derive_settings(settings)
-        for x in outputs:  # just allocated, so they have the room that their shape needs
-            views.append((x.dtype, x.shape, x.stride(), sys.maxsize))
-            arguments.append(x.data_ptr())
-        layout = describe(self.roles, tuple(views))
+        key = tuple(views)
+        layout = self.layouts.get(key) or self._describe(key, outputs)
         if layout is None:
             outputs[0].zero_()  # a sum of nothing
-        elif layout.operands != self.operands:
+            return
+        packed = layout.arguments.pack(
+            *arguments, *self.derive_settings(settings), *map(Tensor.data_ptr, outputs)
+        )
+        if self.run(self.address, layout.address, packed, self.summed, torch.get_num_threads()):
+            raise MemoryError("a torchlemma kernel could not allocate its work space")
+
+    def _describe(self, inputs: tuple[View, ...], outputs: Sequence[Tensor]) -> Layout | None:
+        # The outputs were allocated to match the inputs, so those alone are the key to the layout.
+        fresh = [(x.dtype, x.shape, x.stride(), sys.maxsize) for x in outputs]
+        layout = describe(self.roles, (*inputs, *self.setting_views, *fresh))
+        if layout and layout.operands != self.operands:
             raise ValueError("the saved statistics are not those of this kernel")
-        else:
-            packed, threads = layout.arguments.pack(*arguments), torch.get_num_threads()
-            if self.run(self.address, layout.address, packed, self.summed, threads):
-                raise MemoryError("a torchlemma kernel could not allocate its work space")
+        if len(self.layouts) > 256:
+            self.layouts.clear()
+        self.layouts[inputs] = layout
+        return layout
 
 
 def _build_with_driver(source: str, dtype: torch.dtype) -> ctypes.CDLL:

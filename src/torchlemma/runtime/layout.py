@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from array import array
-from functools import lru_cache
 from struct import Struct
 from typing import Literal, NamedTuple
 
@@ -41,7 +40,6 @@ def _merge(sizes: list[int], strides: list[list[int]]) -> list[tuple[int, list[i
     return merged or [(1, [0] * len(strides))]
 
 
-@lru_cache(maxsize=1024)
 def describe(roles: tuple[Role, ...], views: tuple[View, ...]) -> Layout | None:
     """The driver's view of these operands, or None if they have nothing to compute."""
     shape = next(view[1] for view in views if view)
