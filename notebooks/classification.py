@@ -86,7 +86,7 @@ show(sigma, with_logits)
 def split(x):
     """Whether x is negative, exp(-|x|), and log(1 + exp(-|x|))."""
     negative = let("negative", x < 0)
-    small = let("small", exp(Where(negative, x, -x)))
+    small = let("small", exp(let("depth", Where(negative, x, -x), means=-abs(x))))
     return negative, small, let("tail", log1p(small))
 
 

@@ -34,9 +34,6 @@ from torchlemma.derive import (
     show,
 )
 
-# %%
-t = elements("t")
-
 # %% [markdown]
 # ## How a polynomial is found, and bounded
 #
@@ -51,6 +48,7 @@ t = elements("t")
 # scaled down by $t^2$ before it reaches the result.
 
 # %%
+t = elements("t")
 E = series("E", exp(t) - 1 - t, t, ("-0.35", "0.35"), order=2, within=2)
 show(E)
 

@@ -75,6 +75,7 @@ notation(
     other=r"\bar\omega_#", log_mu=r"\log\mu_#", q_leads="q_# > p_#", lift=r"\Lambda"
 )
 notation(per_other=r"\bar\omega_#^{-1}", per_omega=r"\omega_#^{-1}")
+notation(near_first=r"\mathrm{near}", near_second=r"\mathrm{near}")
 notation(lift_squared=r"\Lambda^2", ratio0=r"\sqrt{\rho_0}")
 
 # %%
@@ -429,7 +430,7 @@ show(factor, pairs[0].total, pairs[0].root, pairs[0].value)
 # is indifferent to them.
 #
 # At equal rows the distance has a kink, like $|x|$ at 0. There every $\psi$ is 0, and a floor
-# under the divisor makes the gradient 0 as well. The floor is a few hundred times `tiny`; at a
+# under the divisor makes the gradient 0 as well. The floor is a little above `tiny`; at a
 # distance below it, the gradient comes out too small.
 
 # %% tags=["hide-input"]

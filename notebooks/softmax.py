@@ -245,12 +245,13 @@ for spaces in [("logits", "probs"), ("probs", "logits"), ("logits", "logits")]:
     v, v_lo = offset[spaces[1]].let("v v_lo", y, y0)
     high, low = let("high", u - v), let("low", u_lo - v_lo)
     d = let("d", high + low)
-    dust = hold(rounding(u, v) + rounding(u_lo, v_lo)) + hold(low - hold(d - high))
+    lost = let("lost", rounding(u, v) + rounding(u_lo, v_lo))
+    dust = lost + hold(low - hold(d - high))
     dust = let("dust", dust, means=0)
     delta = let("Delta", hold(d + shift) + dust, means=u - v + shift)
     name = "difference_" + "_".join(spaces)
     difference[spaces] = lemma(name, about, [x, y, x0, y0, shift], delta)
-show(high, low, d, dust, delta)
+show(high, low, d, lost, dust, delta)
 
 # %% [markdown]
 # For two rows of probabilities that will not do, since each offset has already been through a
@@ -277,9 +278,9 @@ moved_lo = let("moved_lo", Where(slight, rounding(m_y0, bump), 0), means=0)
 below = let("below", m_y * m_x0)
 j = guess("j", exponent(sqrt(2) * hold(hold(m_x * moved) / below)))
 aligned = let("aligned", scale(m_x, -j))
-errors = product_error(aligned, moved) - product_error(m_y, m_x0)
+errors = let("errors", product_error(aligned, moved) - product_error(m_y, m_x0))
 excess = let(
-    "excess", fma(aligned, moved_lo, hold(hold(aligned * moved) - below) + hold(errors))
+    "excess", fma(aligned, moved_lo, hold(hold(aligned * moved) - below) + errors)
 )
 k = let("k", hold(k_x - k_y) + hold(k_y0 - k_x0) + j)
 inside = let("inside", fma(k, log(2), log1p(excess / below)))

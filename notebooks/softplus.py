@@ -99,9 +99,10 @@ show(softplus)
 
 # %%
 negative = let("negative", x < 0)
-small = let("small", exp(Where(negative, x, -x)))
+depth = let("depth", Where(negative, x, -x))
+small = let("small", exp(depth))
 value = Derivation(softplus).step(Where(negative, 0, x) + log1p(small))
-show(negative, small, value)
+show(depth, small, value)
 
 # %% [markdown]
 # The mark under an equation says how it is known.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import numbers
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
 import torch
@@ -63,27 +63,22 @@ class Rows(NamedTuple):
 
     def _explain(self) -> None:
         for name, x in self.tensors.items():
-            x = x.detach()
-            if self.spaces[name] == "probs":
-                faults = {
-                    "has negative entries; for log-probabilities pass space='logits'": (x < 0).any(
-                        -1
-                    ),
-                    "has a row of zeros, which is no distribution": (x == 0).all(-1),
-                }
-            else:
-                faults = {
-                    "has a row that is all -inf, which is no distribution": (x == -math.inf).all(-1)
-                }
-            if not x.shape[-1]:
-                faults = {"has no entries along dim, so it is no distribution": (x == 0).all(-1)}
-            for fault, rows in faults.items():
+            for rows, fault in _faults(x.detach(), self.spaces[name]):
                 found = (rows if self.mask is None else rows & self.mask).nonzero()
                 if len(found):
-                    where = f" (first at row {found[0].tolist()}; a mask leaves rows out)" * (
-                        x.ndim > 1
-                    )
-                    raise ValueError(f"{name} {fault}{where}")
+                    where = f" (first at row {found[0].tolist()}; a mask leaves rows out)"
+                    raise ValueError(f"{name} {fault}{where if x.ndim > 1 else ''}")
+
+
+def _faults(x: Tensor, space: str) -> Iterator[tuple[Tensor, str]]:
+    """The rows that are no distribution, for each way of not being one."""
+    if not x.shape[-1]:
+        yield x.all(-1), "has no entries along dim, so it is no distribution"
+    elif space == "probs":
+        yield (x < 0).any(-1), "has negative entries; for log-probabilities pass space='logits'"
+        yield (x == 0).all(-1), "has a row of zeros, which is no distribution"
+    else:
+        yield (x == -math.inf).all(-1), "has a row that is all -inf, which is no distribution"
 
 
 def _spaces(space: Any, names: list[str]) -> dict[str, str]:
@@ -106,9 +101,8 @@ def _temperature(value: TensorLike, rows: list[Tensor], validate: bool) -> Opera
     if isinstance(value, Tensor) and value.ndim == 0:
         value = value.to(rows[0].device)
     dtype = working_dtype(rows)
-    value = arguments.as_floats({"p": rows[0].new_empty(0, dtype=dtype), "temperature": value})[
-        1
-    ].to(dtype)
+    _, value = arguments.as_floats({"p": rows[0].new_empty(0, dtype=dtype), "temperature": value})
+    value = value.to(dtype)
     bad = (value < _COLDEST) | (value > _HOTTEST)
     if validate and can_look(bad) and bad.any():
         raise ValueError(f"temperature holds {value[bad].flatten()[0].item()}; {_ALLOWED}")

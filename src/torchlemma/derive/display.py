@@ -199,6 +199,7 @@ def show(*items: Any) -> Page:
         else:
             step = item.steps[-1] if hasattr(item, "steps") else item
         if step is not None:
-            lines.append(step.tex)
+            # Under a name's own line, its meaning continues the equation.
+            lines.append(step.tex[step.tex.index("&") :] if isinstance(item, Name) else step.tex)
             steps.append(step)
     return Page(markdown(lines, steps))

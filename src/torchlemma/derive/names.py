@@ -35,7 +35,9 @@ def let(name: str, expr: Any, means: Any = None, *, numerical: bool = False) -> 
     result = new_name(name, "computed", level_of(expr), {}, body=expr, meaning=exact(expr))
     if means is not None and not isinstance(expr, Relational):
         means = sympy.sympify(means, strict=True)
-        result.step = Step(f"&= {latex(means)}", check_equal(expr, means, numerical))
+        result.step = Step(
+            f"{latex(result)} &= {latex(means)}", check_equal(expr, means, numerical)
+        )
         result.meaning = exact(means)
     return result
 

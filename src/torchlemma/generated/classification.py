@@ -29,7 +29,8 @@ def bce_with_logits(
     """
     x, y, weight, pos_weight = operands((x, y, weight, pos_weight))
     negative = x < 0.0
-    small = torch.exp(torch.where(negative, x, -x))
+    depth = torch.where(negative, x, -x)
+    small = torch.exp(depth)
     tail = torch.log1p(small)
     no = weight * (1.0 - y)
     yes = weight * (pos_weight * y)
@@ -62,7 +63,8 @@ def bce_with_logits_grad(
     grad_pos_weight: Tensor | None = None
     negative = x < 0.0
     part = -x
-    small = torch.exp(torch.where(negative, x, part))
+    depth = torch.where(negative, x, part)
+    small = torch.exp(depth)
     if needs[1] or needs[2] or needs[3]:
         tail = torch.log1p(small)
     if needs[0] or needs[2]:
@@ -105,7 +107,8 @@ def soft_margin(x: Elements, s: Elements) -> Tensor:
     x, s = operands((x, s))
     z = -s * x
     negative = z < 0.0
-    small = torch.exp(torch.where(negative, z, -z))
+    depth = torch.where(negative, z, -z)
+    small = torch.exp(depth)
     tail = torch.log1p(small)
     return tail + torch.where(negative, 0.0, z)
 
@@ -126,7 +129,8 @@ def soft_margin_grad(
     grad_s: Tensor | None = None
     z = -s * x
     negative = z < 0.0
-    small = torch.exp(torch.where(negative, z, -z))
+    depth = torch.where(negative, z, -z)
+    small = torch.exp(depth)
     chance = torch.where(negative, small, 1.0) / (1.0 + small)
     if needs[0]:
         grad_x = -chance * s

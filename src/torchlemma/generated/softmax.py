@@ -187,11 +187,11 @@ def difference_logits_probs(x: Tensor, y: Tensor, x0: Tensor, y0: Tensor, shift:
     """
     u, u_lo = offset_logits(x, x0)
     v, v_lo = offset_probs(y, y0)
+    lost = difference_error(u, v) + difference_error(u_lo, v_lo)
     low = u_lo - v_lo
     high = u - v
     d = high + low
-    part = difference_error(u, v) + difference_error(u_lo, v_lo)
-    dust = (low - (d - high)) + part
+    dust = lost + (low - (d - high))
     Delta = dust + (shift + d)
     return Delta
 
@@ -205,11 +205,11 @@ def difference_probs_logits(x: Tensor, y: Tensor, x0: Tensor, y0: Tensor, shift:
     """
     u, u_lo = offset_probs(x, x0)
     v, v_lo = offset_logits(y, y0)
+    lost = difference_error(u, v) + difference_error(u_lo, v_lo)
     low = u_lo - v_lo
     high = u - v
     d = high + low
-    part = difference_error(u, v) + difference_error(u_lo, v_lo)
-    dust = (low - (d - high)) + part
+    dust = lost + (low - (d - high))
     Delta = dust + (shift + d)
     return Delta
 
@@ -223,11 +223,11 @@ def difference_logits_logits(x: Tensor, y: Tensor, x0: Tensor, y0: Tensor, shift
     """
     u, u_lo = offset_logits(x, x0)
     v, v_lo = offset_logits(y, y0)
+    lost = difference_error(u, v) + difference_error(u_lo, v_lo)
     low = u_lo - v_lo
     high = u - v
     d = high + low
-    part = difference_error(u, v) + difference_error(u_lo, v_lo)
-    dust = (low - (d - high)) + part
+    dust = lost + (low - (d - high))
     Delta = dust + (shift + d)
     return Delta
 
@@ -268,14 +268,14 @@ def difference_probs_probs(x: Tensor, y: Tensor, x0: Tensor, y0: Tensor, shift: 
     k = ((k_y0 - k_x0) + j) + (k_x - k_y)
     aligned = scale(m_x, -j)
     moved_lo = torch.where(slight, difference_error(m_y0_gated, bump), 0.0)
-    part_3 = product_error(aligned, moved) - product_error(m_y, m_x0)
-    excess = fma(aligned, moved_lo, (moved * aligned - below) + part_3)
+    errors = product_error(aligned, moved) - product_error(m_y, m_x0)
+    excess = fma(aligned, moved_lo, errors + (moved * aligned - below))
     inside = fma(k, 0.6931471805599453, torch.log1p(excess / below))
-    part_4 = torch.where(no_y0, x.new_full((), BOTTOM[dtype]), 0.0)
-    part_5 = torch.where(no_x, x.new_full((), BOTTOM[dtype]), 0.0)
-    part_6 = part_4 - torch.where(no_x0, x.new_full((), BOTTOM[dtype]), 0.0)
-    part_7 = part_5 - torch.where(no_y, x.new_full((), BOTTOM[dtype]), 0.0)
-    Delta = ((shift - 0.125 * inner) + 0.125 * inside) + (part_6 + part_7)
+    part_3 = torch.where(no_y0, x.new_full((), BOTTOM[dtype]), 0.0)
+    part_4 = torch.where(no_x, x.new_full((), BOTTOM[dtype]), 0.0)
+    part_5 = part_3 - torch.where(no_x0, x.new_full((), BOTTOM[dtype]), 0.0)
+    part_6 = part_4 - torch.where(no_y, x.new_full((), BOTTOM[dtype]), 0.0)
+    Delta = ((shift - 0.125 * inner) + 0.125 * inside) + (part_5 + part_6)
     return Delta
 
 
