@@ -87,7 +87,8 @@ class _Launcher:
         reductions = max(map(len, program.passes), default=0)
         if self.operands + len(program.reusable) > _MAX_OPERANDS or reductions > _MAX_REDUCTIONS:
             raise BackendError("the formula has too many reductions for a kernel")
-        self.roles: tuple[Role, ...] = (*roles[0], *("one" for _ in program.settings), *roles[1])
+        one: Role = "one"
+        self.roles = (*roles[0], *[one] * len(program.settings), *roles[1])
         self.layouts: dict[tuple[View, ...], Layout | None] = {}
         self.setting_views = [None] * len(program.settings)
         self.address, self.run, self.summed = address, run, roles[1][0] == "one"
