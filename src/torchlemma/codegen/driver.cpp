@@ -7,6 +7,7 @@
 
 constexpr int BLOCK = 32;            // vectors summed plainly, before compensation takes over
 constexpr int TILE = 128;            // vectors in a tile
+constexpr int CREW = 16;             // units worked on together, where rows are columns
 constexpr int64_t SEGMENT = 1 << 15;  // entries of a row that one thread takes at a time
 constexpr int64_t GRAIN = 1 << 13;    // entries that are worth waking a thread for
 constexpr int MAX_OPERANDS = 64, MAX_REDUCTIONS = 16;  // runtime/cpp.py checks both
@@ -36,19 +37,21 @@ static Vector merge_lanes(int kind, Vector x) {
   return x;
 }
 
-// One call. `layout` is: rank, row length, the sizes of the row dimensions, and for each
-// operand its type, the index of its argument, its offset from that, its step along the row,
-// and its strides. An argument is a pointer, or a double where the type is NUMBER.
+// One call. `rank` dimensions count the rows. A row is made of runs of evenly spaced entries,
+// and `depth` more dimensions count those; most rows are one run.
+// `layout` is: rank, depth, row length, run length, the sizes of those dimensions, and for each
+// operand its type, the index of its argument, its offset from that, its step along a run, and
+// its strides. An argument is a pointer, or a double where the type is NUMBER.
 struct Call {
   const Kernel* kernel;
   const int64_t* layout;
   void* const* arguments;
-  int rank;
-  int64_t length, rows, units, segments, scratch_length, tile;
+  int rank, depth;
+  int64_t length, run, rows, units, segments, scratch_length, tile;
   double* shares;  // if the first output is to be summed over the rows: each unit's part
   bool across;  // lanes are rows; a unit of work is then LANES rows, and otherwise one
 
-  const int64_t* operand(int k) const { return layout + 2 + rank + k * (4 + rank); }
+  const int64_t* operand(int k) const { return layout + (k + 1) * (4 + rank + depth); }
   int type(int k) const { return operand(k)[0]; }
   int64_t step(int k) const { return operand(k)[3]; }
   void* data(int k) const {
@@ -58,15 +61,20 @@ struct Call {
   }
   Vector number(int k) const { return splat(bit_cast<double>(*(void**)data(k))); }
   bool is_elements(int k) const { return kernel->slots[k] < 0; }
-  int64_t offset(int k, int64_t row) const {
-    const int64_t *sizes = layout + 2, *strides = operand(k) + 4;
+  int64_t locate(int k, int first, int dims, int64_t index) const {
+    const int64_t *sizes = layout + 4 + first, *strides = operand(k) + 4 + first;
     int64_t total = 0;
-    for (int d = rank - 1; d > 0; d--) total += row % sizes[d] * strides[d], row /= sizes[d];
-    return total + row * strides[0];
+    for (int d = dims - 1; d > 0; d--) total += index % sizes[d] * strides[d], index /= sizes[d];
+    return total + index * strides[0];
   }
+  int64_t offset(int k, int64_t row) const { return locate(k, 0, rank, row); }
+  int64_t within_row(int k, int64_t entry) const {
+    return depth ? locate(k, rank, depth, entry / run) + entry % run * step(k) : entry * step(k);
+  }
+  int64_t left_in_run(int64_t entry) const { return run - (depth ? entry % run : entry); }
 };
 
-// One thread's view of the unit that it is working on.
+// The state of the work on one unit.
 struct Worker {
   const Call* call;
   Vector lane;    // 0, 1, 2, ...
@@ -76,10 +84,21 @@ struct Worker {
   int rows;
   uint64_t loaded;  // operands whose tile already holds the whole unit
   uint64_t numbers;  // operands that are one number, whose tile is filled once and for all
+  Total of_segment[MAX_REDUCTIONS], of_row[MAX_REDUCTIONS];
   int64_t offsets[MAX_OPERANDS][LANES];
 
   Piece piece(int k, int64_t start, int64_t length) const {
     return {offsets[k], rows, call->across ? LANES : 1, start, call->step(k), int(length)};
+  }
+
+  template <bool WRITE>
+  void move_entries(int k, int64_t start, int64_t length, real* tile) const {
+    for (int64_t part; length; start += part, length -= part) {
+      part = least(length, call->left_in_run(start));
+      const Piece next = piece(k, call->within_row(k, start), part);
+      transfer<WRITE>(call->data(k), call->type(k), next, tile);
+      tile += part * next.spacing;
+    }
   }
 
   void fill_numbers() {
@@ -130,10 +149,11 @@ struct Worker {
   }
 
   // Runs a pass over `length` entries: a whole number of vectors, or less than one.
-  void sweep_tile(const Pass& pass, int64_t start, int64_t length, Total* totals) {
+  void sweep_tile(const Pass& pass, int64_t start, int64_t length) {
     const Kernel& kernel = *call->kernel;
     const bool across = call->across, ragged = !across && length < LANES;
     const int count = across ? length : pieces(length, LANES);
+    const bool in_place = !across && !ragged && length <= call->left_in_run(start);
     real* tiles[MAX_OPERANDS];
     uint64_t unwritten = 0;
     for (uint64_t todo = pass.touched; todo; todo &= todo - 1) {
@@ -143,21 +163,21 @@ struct Worker {
         tiles[k] = (real*)(scratch_row + (across ? start : start / LANES));
         continue;
       }
-      if (!across && !ragged && call->type(k) == NATIVE && call->step(k) == 1) {
-        tiles[k] = (real*)call->data(k) + offsets[k][0] + start;
+      if (in_place && call->type(k) == NATIVE && call->step(k) == 1) {
+        tiles[k] = (real*)call->data(k) + offsets[k][0] + call->within_row(k, start);
         continue;
       }
       real* tile = tiles[k] = buffers + k * call->tile * LANES;
       if (k >= kernel.inputs) {
         unwritten |= 1ull << k;
       } else if (!(loaded >> k & 1)) {
-        transfer<false>(call->data(k), call->type(k), piece(k, start, length), tile);
+        move_entries<false>(k, start, length, tile);
         // Idle lanes repeat the first: stale memory could hold slow subnormals.
         const int used = ragged ? length : across ? rows : LANES;
         for (int j = 0; used < LANES && j < count; j++)
           for (int l = used; l < LANES; l++) tile[j * LANES + l] = tile[j * LANES];
         // A tile of a broadcast operand serves the whole row.
-        const bool repeats = call->step(k) == 0 && count == TILE;
+        const bool repeats = call->step(k) == 0 && !call->depth && count == call->tile && !ragged;
         if (length == call->length || repeats) loaded |= 1ull << k;
       }
     }
@@ -167,54 +187,71 @@ struct Worker {
       pass.sweep(row, tiles, {first, int(least(BLOCK, count - done)), across ? 1 : LANES}, partials);
       for (int r = 0; r < pass.reductions; r++) {
         if (ragged) partials[r] = where(lane < splat(length), partials[r], neutral(pass.kinds[r]));
-        totals[r].add(pass.kinds[r], partials[r]);
+        of_segment[r].add(pass.kinds[r], partials[r]);
       }
       for (uint64_t todo = pass.touched; todo; todo &= todo - 1)
         tiles[__builtin_ctzll(todo)] += BLOCK * LANES;
     }
     for (; unwritten; unwritten &= unwritten - 1) {
       const int k = __builtin_ctzll(unwritten);
-      transfer<true>(call->data(k), call->type(k), piece(k, start, length),
-                     buffers + k * call->tile * LANES);
+      move_entries<true>(k, start, length, buffers + k * call->tile * LANES);
     }
   }
 
-  void sweep_segment(const Pass& pass, int64_t segment, Vector* results) {
-    Total totals[MAX_REDUCTIONS];
+  void reset(const Pass& pass, Total* totals) {
     for (int r = 0; r < pass.reductions; r++) totals[r].reset(pass.kinds[r]);
-    const int64_t stop = least(call->length, (segment + 1) * SEGMENT);
-    for (int64_t start = segment * SEGMENT, length; start < stop; start += length) {
-      length = least(stop - start, call->across ? TILE : TILE * LANES);
-      if (!call->across && length > LANES) length -= length % LANES;
-      sweep_tile(pass, start, length, totals);
-    }
-    for (int r = 0; r < pass.reductions; r++) results[r] = totals[r].result();
   }
 
-  // Ends a pass, given a way to get the results of each of its segments.
-  template <class Results>
-  void conclude(const Pass& pass, Results results_of) {
-    Total totals[MAX_REDUCTIONS];
-    for (int r = 0; r < pass.reductions; r++) totals[r].reset(pass.kinds[r]);
-    for (int64_t segment = 0; segment < call->segments; segment++) {
-      const Vector* results = results_of(segment);
-      for (int r = 0; r < pass.reductions; r++) totals[r].add(pass.kinds[r], results[r]);
-    }
+  void keep_segment(const Pass& pass, Vector* results) const {
+    for (int r = 0; r < pass.reductions; r++) results[r] = of_segment[r].result();
+  }
+
+  void add_segment(const Pass& pass, const Vector* results) {
+    for (int r = 0; r < pass.reductions; r++) of_row[r].add(pass.kinds[r], results[r]);
+  }
+
+  void conclude(const Pass& pass) {
     for (int r = 0; r < pass.reductions; r++) {
-      const Vector total = totals[r].result();
+      const Vector total = of_row[r].result();
       row[pass.first_slot + r] = call->across ? total : merge_lanes(pass.kinds[r], total);
     }
     pass.advance(row);
   }
+};
 
-  void run_unit(int64_t unit) {
-    begin(unit);
-    for (int p = 0; p < call->kernel->pass_count; p++) {
-      const Pass& pass = call->kernel->passes[p];
-      Vector results[MAX_REDUCTIONS];
-      conclude(pass, [&](int64_t segment) { return sweep_segment(pass, segment, results), results; });
+// Workers that take turns on neighbouring units, a tile each. Where rows are columns in memory,
+// one unit alone would use a sliver of each page that it visits.
+struct Crew {
+  Worker *first, *last;
+  Worker* begin() const { return first; }
+  Worker* end() const { return last; }
+
+  void sweep_segment(const Pass& pass, int64_t segment) const {
+    const Call& call = *first->call;
+    for (Worker& worker : *this) worker.reset(pass, worker.of_segment);
+    const int64_t stop = least(call.length, (segment + 1) * SEGMENT);
+    for (int64_t start = segment * SEGMENT, length; start < stop; start += length) {
+      length = least(stop - start, call.across ? call.tile : call.tile * LANES);
+      if (!call.across && length > LANES) length -= length % LANES;
+      for (Worker& worker : *this) worker.sweep_tile(pass, start, length);
     }
-    finish(unit);
+  }
+
+  void run_from(int64_t unit) const {
+    const Call& call = *first->call;
+    for (Worker& worker : *this) worker.begin(unit + (&worker - first));
+    for (int p = 0; p < call.kernel->pass_count; p++) {
+      const Pass& pass = call.kernel->passes[p];
+      for (Worker& worker : *this) worker.reset(pass, worker.of_row);
+      for (int64_t segment = 0; segment < call.segments; segment++) {
+        sweep_segment(pass, segment);
+        Vector results[MAX_REDUCTIONS];
+        for (Worker& worker : *this)
+          worker.keep_segment(pass, results), worker.add_segment(pass, results);
+      }
+      for (Worker& worker : *this) worker.conclude(pass);
+    }
+    for (Worker& worker : *this) worker.finish(unit + (&worker - first));
   }
 };
 
@@ -250,7 +287,7 @@ static double sum_in_pairs(const double* x, int64_t n) {
 static void ask_for_huge_pages(const Call& call, int k) {
 #ifdef MADV_HUGEPAGE
   constexpr uintptr_t HUGE_PAGE = 2 << 20;
-  const uintptr_t entries = call.offset(k, call.rows - 1) + (call.length - 1) * call.step(k) + 1;
+  const uintptr_t entries = call.offset(k, call.rows - 1) + call.within_row(k, call.length - 1) + 1;
   const uintptr_t start = (uintptr_t)call.data(k), first = (start + HUGE_PAGE - 1) & -HUGE_PAGE;
   const uintptr_t stop = (start + entries * TYPE_BYTES[call.type(k)]) & -HUGE_PAGE;
   if (stop > first + HUGE_PAGE) madvise((void*)first, stop - first, MADV_HUGEPAGE);
@@ -261,8 +298,8 @@ static void ask_for_huge_pages(const Call& call, int k) {
 // Returns 0, or 1 if there was no memory to work in.
 extern "C" int run(const Kernel* kernel, const int64_t* layout, void* const* arguments,
                    int summed, int threads) {
-  Call call = {kernel, layout, arguments, int(layout[0]), layout[1], 1};
-  for (int d = 0; d < call.rank; d++) call.rows *= layout[2 + d];
+  Call call = {kernel, layout, arguments, int(layout[0]), int(layout[1]), layout[2], layout[3], 1};
+  for (int d = 0; d < call.rank; d++) call.rows *= layout[4 + d];
   bool in_columns = call.rows >= LANES;  // neighbouring rows are neighbours in memory
   for (int k = 0; k < kernel->operands; k++) {
     if (!call.is_elements(k)) continue;
@@ -279,45 +316,56 @@ extern "C" int run(const Kernel* kernel, const int64_t* layout, void* const* arg
 
   // An odd length keeps the scratch rows from competing for the same cache sets.
   call.scratch_length = (call.across ? call.length : pieces(call.length, LANES)) | 1;
-  call.tile = least(TILE, call.scratch_length);
-  const int64_t own = pieces(sizeof(Worker), sizeof(Vector)) + kernel->slot_count;
-  const int64_t before_scratch = own + kernel->operands * call.tile;
+  const bool far_apart = in_columns && call.length > TILE && !shared;
+  const int crew = far_apart ? least(CREW, pieces(call.units, 2 * threads)) : 1;
+  call.tile = least(crew > 1 ? BLOCK : TILE, call.scratch_length);
+  const int64_t count = threads * crew;
+  const int64_t before_scratch = kernel->slot_count + kernel->operands * call.tile;
   const int64_t each = before_scratch + kernel->scratch_rows * call.scratch_length;
-  const int64_t vectors = threads * each + (shared ? call.segments * MAX_REDUCTIONS : 0);
+  const int64_t own = pieces(count * sizeof(Worker), sizeof(Vector));
+  const int64_t vectors = own + count * each + (shared ? call.segments * MAX_REDUCTIONS : 0);
   const int64_t bytes = vectors * sizeof(Vector) + (summed ? call.units * sizeof(double) : 0);
   Vector* memory;
   if (posix_memalign((void**)&memory, 64, bytes)) return 1;
   call.shares = summed ? (double*)(memory + vectors) : nullptr;
-  auto worker = [&](int thread) -> Worker& { return *(Worker*)(memory + thread * each); };
-  for (int t = 0; t < threads; t++) {
-    worker(t).call = &call;
-    for (int l = 0; l < LANES; l++) worker(t).lane.r[l / WIDTH][l % WIDTH] = l;
-    worker(t).row = memory + t * each + own - kernel->slot_count;
-    worker(t).buffers = (real*)(memory + t * each + own);
-    worker(t).fill_numbers();
-    worker(t).scratch = memory + (shared ? 0 : t) * each + before_scratch;
+  Worker* const workers = (Worker*)memory;
+  for (int t = 0; t < count; t++) {
+    Worker& worker = workers[t];
+    worker.call = &call;
+    for (int l = 0; l < LANES; l++) worker.lane.r[l / WIDTH][l % WIDTH] = l;
+    worker.row = memory + own + t * each;
+    worker.buffers = (real*)(worker.row + kernel->slot_count);
+    worker.fill_numbers();
+    worker.scratch = memory + own + (shared ? 0 : t) * each + before_scratch;
   }
 
   if (!shared) {
-    const int64_t unit_size = (call.length + 1) * (call.across ? LANES : 1);
-    in_parallel(threads, call.units, pieces(GRAIN, unit_size),
-                [&](int thread, int64_t unit) { worker(thread).run_unit(unit); });
+    const int64_t task_size = (call.length + 1) * (call.across ? LANES : 1) * crew;
+    in_parallel(threads, pieces(call.units, crew), pieces(GRAIN, task_size),
+                [&](int thread, int64_t task) {
+                  Worker* const first = workers + thread * crew;
+                  Crew{first, first + least(crew, call.units - task * crew)}.run_from(task * crew);
+                });
   }
-  Vector* const results = memory + threads * each;
+  Vector* const results = memory + own + count * each;
   for (int64_t unit = 0; shared && unit < call.units; unit++) {
-    for (int t = 0; t < threads; t++) worker(t).begin(unit);
+    for (int t = 0; t < threads; t++) workers[t].begin(unit);
     for (int p = 0; p < kernel->pass_count; p++) {
       const Pass& pass = kernel->passes[p];
       // Runs of segments keep two threads from faulting in the same huge page.
       in_parallel(threads, call.segments, pieces(call.segments, 4 * threads),
                   [&](int thread, int64_t segment) {
-                    worker(thread).sweep_segment(pass, segment, results + segment * MAX_REDUCTIONS);
+                    Crew{workers + thread, workers + thread + 1}.sweep_segment(pass, segment);
+                    workers[thread].keep_segment(pass, results + segment * MAX_REDUCTIONS);
                   });
-      worker(0).conclude(pass, [&](int64_t segment) { return results + segment * MAX_REDUCTIONS; });
+      workers->reset(pass, workers->of_row);
+      for (int64_t segment = 0; segment < call.segments; segment++)
+        workers->add_segment(pass, results + segment * MAX_REDUCTIONS);
+      workers->conclude(pass);
       for (int t = 1; t < threads; t++)
-        memcpy(worker(t).row, worker(0).row, kernel->slot_count * sizeof(Vector));
+        memcpy(workers[t].row, workers->row, kernel->slot_count * sizeof(Vector));
     }
-    worker(0).finish(unit);
+    workers->finish(unit);
   }
   if (summed) *(real*)call.data(kernel->inputs) = sum_in_pairs(call.shares, call.units);
   free(memory);

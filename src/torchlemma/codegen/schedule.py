@@ -107,6 +107,25 @@ def split(
     return Program(tuple(inputs), (value, *saved)), Program((*inputs, arrived, *saved), gradients)
 
 
+def split_map(
+    inputs: Sequence[Node], value: Node, gradients: Sequence[Node], upstream: Node
+) -> tuple[Program, Program]:
+    """The same for a map from rows to rows, whose `gradients` already hold the upstream one."""
+    late = {upstream}  # what must wait for backward
+    for current in ir.walk(gradients):
+        if late.intersection(current.args):
+            late.add(current)
+
+    def can_be_saved(current: Node) -> bool:
+        return current.op in ir.REDUCTIONS and current not in late
+
+    saved = tuple(filter(can_be_saved, ir.walk(gradients, stop=can_be_saved)))
+    zero = ir.constant(0.0)
+    silent = ir.node("eq", ir.node("row_max", ir.node("abs", upstream)), zero)
+    outputs = tuple(ir.node("where", silent, zero, gradient) for gradient in gradients)
+    return Program(tuple(inputs), (value, *saved)), Program((*inputs, upstream, *saved), outputs)
+
+
 _ON_NUMBERS: dict[str, Callable[..., Any]] = {
     **{op: getattr(math, op) for op in (*ir.ELEMENTARY, "sqrt")},
     **{op: getattr(operator, op) for op in (*ir.COMPARISONS, "add", "sub", "mul", "neg", "abs")},

@@ -39,7 +39,7 @@ struct Float16 {
   }
 };
 
-// A piece of a tensor: `length` entries, `step` apart, from each of `rows` starting offsets.
+// A piece of a tensor: `length` entries, `step` apart, from `start` past each of `rows` offsets.
 // In the tile, entry j of row l is at j * spacing + l.
 struct Piece {
   const int64_t* offsets;
@@ -54,18 +54,34 @@ INLINE void move(Stored* __restrict tensor, real* __restrict tile) {
 }
 
 template <bool WRITE, class Stored>
+INLINE void move_vector(Stored* __restrict tensor, real* __restrict tile) {
+  for (int l = 0; l < LANES; l++) move<WRITE>(tensor + l, tile + l);
+}
+
+template <bool WRITE>
+INLINE void move_vector(real* tensor, real* tile) {  // the loop would become a slow memcpy
+  if (WRITE) store(tensor, load(tile)); else store(tile, load(tensor));
+}
+
+template <bool WRITE, class Stored>
 static void transfer(Stored* __restrict data, Piece piece, real* __restrict tile) {
   const int64_t step = piece.step;
-  data += piece.start * step;
+  data += piece.start;
   bool adjacent = piece.rows == LANES;
   for (int l = 1; adjacent && l < LANES; l++) adjacent = piece.offsets[l] == piece.offsets[0] + l;
   if (adjacent) {
     data += piece.offsets[0];
-    for (int j = 0; j < piece.length; j++, data += step, tile += LANES)
-      for (int l = 0; l < LANES; l++) move<WRITE>(data + l, tile + l);
+    for (int j = 0; j < piece.length; j++, data += step, tile += LANES) {
+      // The next unit's entries follow these, and the processor cannot guess that.
+      for (size_t b = 0; b < LANES * sizeof(Stored); b += 64)
+        __builtin_prefetch((char*)(data + LANES) + b, WRITE, 2);
+      move_vector<WRITE>(data, tile);
+    }
   } else if (piece.spacing == 1 && step == 1) {
     data += piece.offsets[0];
-    for (int j = 0; j < piece.length; j++) move<WRITE>(data + j, tile + j);
+    int j = 0;
+    for (; j + LANES <= piece.length; j += LANES) move_vector<WRITE>(data + j, tile + j);
+    for (; j < piece.length; j++) move<WRITE>(data + j, tile + j);
   } else {
     for (int l = 0; l < piece.rows; l++)
       for (int j = 0; j < piece.length; j++)

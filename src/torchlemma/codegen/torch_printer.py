@@ -40,6 +40,7 @@ class Function:
     names: Mapping[Node, str]
     defaults: Mapping[Node, float] = field(default_factory=dict)
     labels: tuple[Node, ...] = ()  # tensor parameters that have no gradient, and so no output
+    upstream: Node | None = None  # the first parameter of the gradient of a map of rows
 
 
 def print_module(topic: str, header: str, doc: str, functions: Sequence[Function]) -> str:
@@ -133,6 +134,7 @@ class _Printer:
         self.uses = Counter(arg for current in self.order for arg in current.args)
         self.variables = {p: _fresh(p.attr, self.taken) for p in function.parameters}
         self.tensors = [p for p in function.parameters if p.level >= Level.ROW]
+        self.differentiated = [p for p in self.tensors if p is not function.upstream]
         self.lines: list[str] = []
         self.indent = "    "
         self.owner = ""
@@ -170,7 +172,7 @@ class _Printer:
             items[-1] += "" if default is None else f" = {shown}"
         returns = "Tensor" if len(self.outputs) == 1 else "tuple[Tensor, ...]"
         if function.kind == "gradient":
-            items.append(f"needs: tuple[bool, ...] = {(True,) * len(self.tensors)}")
+            items.append(f"needs: tuple[bool, ...] = {(True,) * len(self.differentiated)}")
             returns = "tuple[Tensor | None, ...]"
         return _wrap(f"def {function.name}", items, f" -> {returns}:")
 
@@ -185,11 +187,11 @@ class _Printer:
 
     def print_gradients(self) -> None:
         """Put each statement under the test of `needs` for the gradients that use it."""
-        places = [k for k, p in enumerate(self.tensors) if p not in self.function.labels]
+        places = [k for k, p in enumerate(self.differentiated) if p not in self.function.labels]
         outputs = dict(zip(places, self.outputs, strict=True))
         reach = {k: set(walk([output])) for k, output in outputs.items()}
         users = {n: tuple(k for k, nodes in reach.items() if n in nodes) for n in self.order}
-        results = [_fresh(f"grad_{self.variables[p]}", self.taken) for p in self.tensors]
+        results = [_fresh(f"grad_{self.variables[p]}", self.taken) for p in self.differentiated]
         self.lines += [f"    {name}: Tensor | None = None" for name in results]
         singles = {(k,) for k in places}
         for group in sorted({*users.values(), *singles}, key=lambda group: (-len(group), group)):

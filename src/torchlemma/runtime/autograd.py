@@ -15,7 +15,7 @@ from torch import Tensor
 from . import plain
 from .backend import chosen
 from .dispatch import Plan, is_concrete, is_transformed
-from .operator import Operand, load
+from .operator import Operand, first_tensor, flattened, load
 
 
 def apply(
@@ -23,13 +23,16 @@ def apply(
     operands: Sequence[Operand],
     settings: tuple[float, ...] = (),
     weight: float | None = None,
+    span: int = 1,
 ) -> Tensor:
     """Evaluate the generated formula "topic.function", with its derived gradient attached.
 
-    Operands with a value for each entry have one shape, with rows along the last dimension.
-    Those with a value for each row have that shape without the last dimension. With a `weight`,
+    Operands with a value for each entry have one shape, and a row covers its last `span`
+    dimensions. Those with a value for each row have the shape without these. With a `weight`,
     the result is the sum of all the values times it: weighting first keeps a mean finite.
     """
+    if span > 1:
+        return _apply_spanning(name, operands, settings, weight, span)
     if torch.compiler.is_dynamo_compiling():
         from .compiled import opaque_run
 
@@ -37,6 +40,23 @@ def apply(
     if is_transformed():
         return _summed(run(name, chosen.name, settings, *operands), weight)
     return _run_untransformed(name, chosen.name, settings, operands, weight)
+
+
+def _apply_spanning(
+    name: str,
+    operands: Sequence[Operand],
+    settings: tuple[float, ...],
+    weight: float | None,
+    span: int,
+) -> Tensor:
+    """A kernel walks such rows where they lie. All other code needs them in one dimension."""
+    if not (torch.compiler.is_dynamo_compiling() or is_transformed()) and is_concrete(operands):
+        plan = Plan(load(name), chosen.name, operands, settings, _needs(operands), weight, span)
+        if plan.kernel:
+            return _run_plan(plan, operands)
+    shape = first_tensor(operands).shape
+    value = apply(name, flattened(operands, span), settings, weight)
+    return value.reshape(shape) if value.ndim > len(shape) - span else value
 
 
 def run(name: str, backend: str, settings: tuple[float, ...], *operands: Operand) -> Tensor:
@@ -57,14 +77,21 @@ def _run_untransformed(
     operands: Sequence[Operand],
     weight: float | None = None,
 ) -> Tensor:
-    recording = torch.is_grad_enabled()
-    needs = tuple([recording and isinstance(x, Tensor) and x.requires_grad for x in operands])
+    needs = _needs(operands)
     if not is_concrete(operands):
         from .traced import run_traced
 
         return _summed(run_traced(name, backend, settings, operands, needs), weight)
-    plan = Plan(load(name), backend, operands, settings, needs, weight)
-    return _apply_ordinary(plan, *operands) if any(needs) else plan.forward(operands)[0]
+    return _run_plan(Plan(load(name), backend, operands, settings, needs, weight), operands)
+
+
+def _needs(operands: Sequence[Operand]) -> tuple[bool, ...]:
+    recording = torch.is_grad_enabled()
+    return tuple([recording and isinstance(x, Tensor) and x.requires_grad for x in operands])
+
+
+def _run_plan(plan: Plan, operands: Sequence[Operand]) -> Tensor:
+    return _apply_ordinary(plan, *operands) if any(plan.needs) else plan.forward(operands)[0]
 
 
 def _keep(ctx: Any, operands: Sequence[Operand], saved: Sequence[Tensor] = ()) -> list[Any]:
@@ -91,7 +118,7 @@ class _Ordinary(torch.autograd.Function):
     def forward(ctx: Any, plan: Plan, *operands: Operand) -> Tensor:
         value, saved = plan.forward(operands)
         ctx.plan = plan
-        _keep(ctx, operands, saved)
+        _keep(ctx, plan.operator.for_backward(operands), saved)
         return value
 
     @staticmethod
@@ -114,7 +141,7 @@ class _Transformed(torch.autograd.Function):
         name, _, ctx.settings, *operands = inputs
         ctx.operator = load(name)
         ctx.set_materialize_grads(False)
-        ctx.save_for_forward(*_keep(ctx, operands))
+        ctx.save_for_forward(*_keep(ctx, ctx.operator.for_backward(operands)))
 
     @staticmethod
     def backward(ctx: Any, upstream: Tensor | None) -> tuple[Tensor | None, ...]:

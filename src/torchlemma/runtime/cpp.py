@@ -17,11 +17,11 @@ from torch import Tensor
 from ..codegen import ir
 from ..codegen.cpp_printer import print_driver, print_kernels
 from ..codegen.ir import Level, Node
-from ..codegen.schedule import Program, evaluate_settings, split
+from ..codegen.schedule import Program, evaluate_settings, split, split_map
 from ..codegen.trace import trace
 from .backend import BackendError
 from .layout import Layout, Role, View, describe
-from .operator import Operand, Operator, Variant, first_tensor
+from .operator import UPSTREAM, Operand, Operator, Variant, first_tensor
 from .toolchain import build
 
 _REAL = {torch.float32: "float", torch.float64: "double"}
@@ -56,9 +56,12 @@ def programs(operator: Operator, variant: Variant) -> tuple[Program, Program]:
     dtype, needs = variant.dtype, variant.needs
     roots = trace(operator.value, operator.inputs, dtype)
     if any(needs):
-        derivatives = trace(operator.gradient, operator.inputs, dtype)
+        arguments = [*[UPSTREAM] * operator.is_map, *operator.inputs]
+        derivatives = trace(operator.gradient, arguments, dtype)
         roots += [local for local, needed in zip(derivatives, needs, strict=True) if needed]
     value, *derivatives = _expand(roots, dtype)
+    if operator.is_map:
+        return split_map(operator.inputs[: len(needs)], value, derivatives, UPSTREAM)
     weight = _WEIGHT if variant.summed else None
     return split(operator.inputs[: len(needs)], value, derivatives, weight)
 
@@ -89,7 +92,7 @@ class _Launcher:
             raise BackendError("the formula has too many reductions for a kernel")
         one: Role = "one"
         self.roles = (*roles[0], *[one] * len(program.settings), *roles[1])
-        self.layouts: dict[tuple[View, ...], Layout | None] = {}
+        self.layouts: dict[tuple[Any, ...], Layout | None] = {}
         self.setting_views = [None] * len(program.settings)
         self.address, self.run, self.summed = address, run, roles[1][0] == "one"
 
@@ -100,7 +103,11 @@ class _Launcher:
         self.derive_settings = derive_settings
 
     def __call__(
-        self, inputs: Sequence[Operand], settings: tuple[float, ...], outputs: Sequence[Tensor]
+        self,
+        inputs: Sequence[Operand],
+        settings: tuple[float, ...],
+        outputs: Sequence[Tensor],
+        span: int,
     ) -> None:
         views: list[View] = []
         arguments: list[float] = []
@@ -119,7 +126,7 @@ class _Launcher:
                 (x.dtype, x.shape, x.stride(), storage.data_ptr() + storage.nbytes() - address)
             )
             arguments.append(address)
-        key = tuple(views)
+        key = (span, *views)
         layout = self.layouts.get(key) or self._describe(key, outputs)
         if layout is None:
             outputs[0].zero_()  # a sum of nothing
@@ -130,15 +137,15 @@ class _Launcher:
         if self.run(self.address, layout.address, packed, self.summed, torch.get_num_threads()):
             raise MemoryError("a torchlemma kernel could not allocate its work space")
 
-    def _describe(self, inputs: tuple[View, ...], outputs: Sequence[Tensor]) -> Layout | None:
+    def _describe(self, key: tuple[Any, ...], outputs: Sequence[Tensor]) -> Layout | None:
         # The outputs were allocated to match the inputs, so those alone are the key to the layout.
         fresh = [(x.dtype, x.shape, x.stride(), sys.maxsize) for x in outputs]
-        layout = describe(self.roles, (*inputs, *self.setting_views, *fresh))
+        layout = describe(self.roles, (*key[1:], *self.setting_views, *fresh), key[0])
         if layout and layout.operands != self.operands:
             raise ValueError("the saved statistics are not those of this kernel")
         if len(self.layouts) > 256:
             self.layouts.clear()
-        self.layouts[inputs] = layout
+        self.layouts[key] = layout
         return layout
 
 
@@ -173,7 +180,7 @@ class Kernel:
 
         inputs = [_ROLES[x.level] for x in operator.inputs[: len(needs)]]
         results: list[Role] = ["one" if variant.summed else _ROLES[operator.level]]
-        if operator.level == Level.ROW:
+        if operator.rows:
             results.append("stack")
         gradients = [role for role, needed in zip(inputs, needs, strict=True) if needed]
         roles = {"forward": (inputs, results), "backward": (inputs + results, gradients)}
@@ -186,21 +193,21 @@ class Kernel:
             )
 
     def forward(
-        self, operands: Sequence[Operand], settings: tuple[float, ...]
+        self, operands: Sequence[Operand], settings: tuple[float, ...], span: int
     ) -> tuple[Tensor, Sequence[Tensor]]:
         """The value, and what backward needs: a stack of row statistics, if there are rows."""
         like, dtype = first_tensor(operands), self.variant.dtype
         saved = []
-        if self.operator.level == Level.ROW:
-            *rows, _ = like.shape
+        if self.operator.rows:
+            rows = [*like.shape][:-span]
             saved.append(torch.empty(self.statistics, *rows, dtype=dtype, device=_CPU))
         if self.variant.summed:
             value = torch.empty((), dtype=dtype, device=_CPU)
-        elif saved:
+        elif self.operator.level == Level.ROW:
             value = torch.empty(rows, dtype=dtype, device=_CPU)
         else:
             value = torch.empty_like(like, dtype=dtype)
-        self.launch["forward"](operands, settings, (value, *saved))
+        self.launch["forward"](operands, settings, (value, *saved), span)
         return value, saved
 
     def backward(
@@ -209,11 +216,18 @@ class Kernel:
         settings: tuple[float, ...],
         upstream: Tensor,
         saved: Sequence[Tensor],
+        span: int,
     ) -> list[Tensor | None]:
-        needs = self.variant.needs
+        needs, first = self.variant.needs, operands[0]
+        # A gradient that reads no entries is the same along its row, and one entry will do.
+        repeats = self.operator.linear and not any(isinstance(x, Tensor) for x in operands[1:])
+        if repeats:
+            operands = [first[(..., *[slice(1)] * span)], *operands[1:]]
         gradients = [
             torch.empty_like(x) if n else None for x, n in zip(operands, needs, strict=True)
         ]
         outputs = [gradient for gradient in gradients if gradient is not None]
-        self.launch["backward"]((*operands, upstream, *saved), settings, outputs)
+        self.launch["backward"]((*operands, upstream, *saved), settings, outputs, span)
+        if repeats:
+            gradients[0] = outputs[0].expand(first.shape)
         return gradients

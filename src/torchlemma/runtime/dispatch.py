@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -9,10 +10,9 @@ from typing import TYPE_CHECKING, Any
 import torch
 from torch import Tensor
 
-from ..codegen.ir import Level
 from . import plain
 from .backend import BackendError
-from .operator import Operand, Operator, Variant, first_tensor, working_dtype
+from .operator import Operand, Operator, Variant, first_tensor, flattened, working_dtype
 
 if TYPE_CHECKING:
     from .cpp import Kernel
@@ -40,9 +40,9 @@ def _build(operator: Operator, variant: Variant, backend: str) -> Kernel | None:
 
 
 class Plan:
-    """How one call runs. With a `weight`, its result is the sum of the values times that."""
+    """How one call runs. `weight` and `span` are those of `apply`; only a kernel takes a span."""
 
-    __slots__ = ("kernel", "kernel_settings", "needs", "operator", "settings", "weight")
+    __slots__ = ("kernel", "kernel_settings", "needs", "operator", "settings", "span", "weight")
 
     def __init__(
         self,
@@ -52,15 +52,18 @@ class Plan:
         settings: tuple[float, ...],
         needs: tuple[bool, ...],
         weight: float | None = None,
+        span: int = 1,
     ) -> None:
+        self.span = span
         self.operator, self.settings, self.needs, self.weight = operator, settings, needs, weight
         self.kernel_settings = settings if weight is None else (*settings, weight)
         self.kernel: Kernel | None = None
         like = first_tensor(operands)
         if backend != "torch" and (like.is_cpu or (backend != "auto" and not like.is_meta)):
             # Scratch rows pay while they stay in cache. Strided rows are worked on many at a time.
-            rows = operator.level == Level.ROW
-            reuse = rows and like.shape[-1] <= (1 << 18 if like.stride(-1) == 1 else 1 << 12)
+            reuse = operator.rows and (
+                like.shape[-1] if span == 1 else math.prod(like.shape[-span:])
+            ) <= (1 << 18 if like.stride(-1) == 1 else 1 << 8)
             variant = (working_dtype(operands), needs, weight is not None, reuse)
             # A plain tuple finds its Variant, and is quicker to make.
             self.kernel = operator.kernels.get(variant) or _build(
@@ -69,7 +72,7 @@ class Plan:
 
     def forward(self, operands: Sequence[Operand]) -> tuple[Tensor, Sequence[Tensor]]:
         if self.kernel:
-            return self.kernel.forward(operands, self.kernel_settings)
+            return self.kernel.forward(operands, self.kernel_settings, self.span)
         return plain.forward(self.operator, operands, self.settings, self.weight), ()
 
     def backward(
@@ -78,11 +81,15 @@ class Plan:
         concrete = is_concrete((upstream, *operands))
         watched = torch.is_grad_enabled() or is_transformed() or not concrete
         if self.kernel and not watched:
-            return self.kernel.backward(operands, self.kernel_settings, upstream, saved)
+            return self.kernel.backward(operands, self.kernel_settings, upstream, saved, self.span)
+        shapes = [x.shape if isinstance(x, Tensor) else () for x in operands]
+        if self.span > 1:
+            *operands, upstream = flattened([*operands, upstream], self.span)  # type: ignore[assignment]
         if self.weight is not None:
             upstream = (upstream * self.weight).expand(self.operator.value_shape(operands))
         method = plain.pull_back if watched else plain.backward
-        return method(self.operator, operands, self.settings, self.needs, upstream)
+        found = method(self.operator, operands, self.settings, self.needs, upstream)
+        return [g if g is None else g.reshape(s) for g, s in zip(found, shapes, strict=True)]
 
 
 def is_transformed() -> bool:

@@ -19,6 +19,8 @@ View = tuple[torch.dtype, tuple[int, ...], tuple[int, ...], int] | None
 #: An operand has a value for each entry, for each row, or for the call; a stack is several
 #: operands with a value for each row, in one tensor.
 Role = Literal["elements", "rows", "one", "stack"]
+#: A size, and each operand's stride.
+Dimension = tuple[int, list[int]]
 
 
 class Layout(NamedTuple):
@@ -28,23 +30,27 @@ class Layout(NamedTuple):
     arguments: Struct
 
 
-def _merge(sizes: list[int], strides: list[list[int]]) -> list[tuple[int, list[int]]]:
-    """As few dimensions as possible, outermost first: (size, each operand's stride)."""
-    dims = [(size, [each[d] for each in strides]) for d, size in enumerate(sizes) if size != 1]
-    dims.sort(key=lambda dim: -max(dim[1]))
-    merged: list[tuple[int, list[int]]] = []
+def _merge(dims: list[Dimension], operands: int, reorder: bool) -> list[Dimension]:
+    """The same positions in as few dimensions as possible, outermost first."""
+    dims = [dim for dim in dims if dim[0] != 1]
+    if reorder:
+        dims.sort(key=lambda dim: -max(dim[1]))
+    merged: list[Dimension] = []
     for size, steps in dims:
         if merged and merged[-1][1] == [size * step for step in steps]:
             size *= merged.pop()[0]
         merged.append((size, steps))
-    return merged or [(1, [0] * len(strides))]
+    return merged or [(1, [0] * operands)]
 
 
-def describe(roles: tuple[Role, ...], views: tuple[View, ...]) -> Layout | None:
-    """The driver's view of these operands, or None if they have nothing to compute."""
+def describe(roles: tuple[Role, ...], views: tuple[View, ...], span: int) -> Layout | None:
+    """The driver's view of these operands, or None if they have nothing to compute.
+
+    A row covers the last `span` dimensions.
+    """
     shape = next(view[1] for view in views if view)
     has_rows = "rows" in roles or "stack" in roles
-    shapes = {"elements": shape, "rows": shape[:-1], "stack": shape[:-1], "one": ()}
+    shapes = {"elements": shape, "rows": shape[:-span], "stack": shape[:-span], "one": ()}
     operands = []  # type, argument, offset from it in entries, and strides
     for k, (role, view) in enumerate(zip(roles, views, strict=True)):
         if view is None:
@@ -56,19 +62,22 @@ def describe(roles: tuple[Role, ...], views: tuple[View, ...]) -> Layout | None:
             raise RuntimeError(f"a tensor of shape {tuple(sizes)} has lost part of its storage")
         if role != "stack":
             sizes, steps = (1, *sizes), (0, *steps)
-        if sizes[1:] != shapes[role] or dtype not in TYPES or (has_rows and not shape):
+        if sizes[1:] != shapes[role] or dtype not in TYPES or (has_rows and len(shape) < span):
             raise ValueError(f"expected floats of shape {tuple(shapes[role])}, not {view[:2]}")
         strides = [*steps[1:], *[0] * len(shape)][: len(shape)]
         operands += [(TYPES[dtype], k, i * steps[0], strides) for i in range(sizes[0])]
-    if not math.prod(shape[:-1] if has_rows else shape):
+    if not math.prod(shape[:-span] if has_rows else shape):
         return None
-    every = [strides for *_, strides in operands]
+    count = len(operands)
+    every = [(size, [strides[d] for *_, strides in operands]) for d, size in enumerate(shape)]
     if has_rows:
-        dims, (length, along) = _merge(list(shape[:-1]), every), (shape[-1], [s[-1] for s in every])
+        rows, entries = _merge(every[:-span], count, True), _merge(every[-span:], count, False)
     else:  # entries are independent, so the innermost dimension in memory serves as the row
-        *dims, (length, along) = _merge(list(shape), every)
-        dims = dims or [(1, [0] * len(operands))]
-    table = array("q", [len(dims), length, *(size for size, _ in dims)])
+        merged = _merge(every, count, True)
+        rows, entries = _merge(merged[:-1], count, False), merged[-1:]
+    *runs, (run, along) = entries
+    dims, length = rows + runs, math.prod(size for size, _ in entries)
+    table = array("q", [len(rows), len(runs), length, run, *(size for size, _ in dims)])
     for k, (*place, _) in enumerate(operands):
         table.extend([*place, along[k], *(steps[k] for _, steps in dims)])
     arguments = Struct("".join("Q" if view else "d" for view in views))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -11,11 +12,13 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from ..codegen.ir import Level, Node
+from ..codegen.ir import REDUCTIONS, Level, Node, variable, walk
 from ..codegen.trace import parameters, trace
 
 #: A tensor argument of a formula. A number stands for a tensor filled with it.
 Operand = Tensor | float
+#: The first argument of the gradient of a map from rows to rows.
+UPSTREAM = variable("(upstream)", Level.ELEMENT)
 
 
 class Variant(NamedTuple):
@@ -33,11 +36,25 @@ class Operator:
     gradient: Callable[..., tuple[Tensor | None, ...]]
     inputs: tuple[Node, ...]  # the operands, and then the settings
     level: Level  # of the value
+    rows: bool  # entries of a row affect each other
+    linear: bool  # the gradient does not read the first operand
     kernels: dict[tuple[Any, ...], Any] = field(default_factory=dict)  # by Variant
+
+    @property
+    def is_map(self) -> bool:
+        """Whether it takes rows to rows. Its gradient then multiplies by a symmetric Jacobian."""
+        return self.rows and self.level == Level.ELEMENT
 
     def value_shape(self, operands: Sequence[Operand]) -> torch.Size:
         shape = first_tensor(operands).shape
         return shape[:-1] if self.level == Level.ROW else shape
+
+    def for_backward(self, operands: Sequence[Operand]) -> Sequence[Operand]:
+        """The operands to keep. One that is not read again may be freed, or changed in place."""
+        if not self.linear:
+            return operands
+        x = first_tensor(operands)
+        return [x.new_zeros(()).expand(x.shape), *operands[1:]]
 
 
 @cache
@@ -48,7 +65,18 @@ def load(name: str) -> Operator:
     value, gradient = getattr(module, function), getattr(module, f"{function}_grad")
     inputs = parameters(value)
     (result,) = trace(value, inputs, torch.float32)
-    return Operator(value, gradient, tuple(inputs), result.level)
+    rows = any(current.op in REDUCTIONS for current in walk([result]))
+    linear = result.level == Level.ROW and inputs[0] not in walk(
+        trace(gradient, inputs, torch.float32)
+    )
+    return Operator(value, gradient, tuple(inputs), result.level, rows, linear)
+
+
+def flattened(operands: Sequence[Operand], span: int) -> Sequence[Operand]:
+    """The operands with rows that covered `span` dimensions in one, copied if need be."""
+    whole = first_tensor(operands).shape
+    shape = (*whole[:-span], math.prod(whole[-span:]))
+    return [x.reshape(shape) if getattr(x, "ndim", 0) == len(whole) else x for x in operands]  # type: ignore[union-attr]
 
 
 def first_tensor(operands: Sequence[Operand]) -> Tensor:

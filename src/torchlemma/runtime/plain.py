@@ -9,7 +9,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..codegen.ir import Level
 from ..codegen.prelude import gate
 from .operator import Operand, Operator, first_tensor, working_dtype
 
@@ -53,6 +52,24 @@ def _spread(operator: Operator, k: int, like_value: Tensor) -> Tensor:
     return like_value.unsqueeze(-1) if operator.inputs[k].level > operator.level else like_value
 
 
+def _times_jacobian(
+    operator: Operator, operands: Sequence[Operand], settings: Sequence[float], vector: Tensor
+) -> Tensor:
+    """The product for a map of rows. As in `_times`, a row of zeros silences NaN."""
+    if not torch.compiler.is_compiling() and torch._C._functorch.is_legacy_batchedtensor(vector):
+        # `is_grads_batched` can batch few operations. Autograd's transpose needs only those.
+        watched = torch.is_grad_enabled()
+        with torch.enable_grad():
+            probe = torch.ones_like(first_tensor(operands), requires_grad=True)
+            product = _times_jacobian(operator, operands, settings, probe)
+        return torch.autograd.grad(product, probe, vector, create_graph=watched)[0]
+    silent = (vector == 0).all(-1, keepdim=True)
+    with torch.no_grad():
+        silent = silent & ~operator.value(*operands, *settings).isfinite().all(-1, keepdim=True)
+    x = torch.where(silent, 0.0, first_tensor(operands))
+    return operator.gradient(vector, x, *operands[1:], *settings)[0]  # type: ignore[return-value]
+
+
 def pull_back(
     operator: Operator,
     operands: Sequence[Operand],
@@ -61,6 +78,9 @@ def pull_back(
     upstream: Tensor,
 ) -> list[Tensor | None]:
     """The gradients, in operations that autograd and torch.func can see through."""
+    if operator.is_map:
+        product = _times_jacobian(operator, operands, settings, upstream)
+        return [product.to(first_tensor(operands).dtype), *[None] * len(operands[1:])]
     derivatives = _derivatives(operator, operands, settings, needs, upstream)
     return [
         None if local is None else _times(_spread(operator, k, upstream), local).to(x.dtype)  # type: ignore[union-attr]
@@ -75,6 +95,8 @@ def push_forward(
     tangents: Sequence[Tensor | None],
 ) -> Tensor:
     """The derivative of the value along the tangents."""
+    if operator.is_map:
+        return _times_jacobian(operator, operands, settings, tangents[0])  # type: ignore[arg-type]
     derivatives = _derivatives(operator, operands, settings, [t is not None for t in tangents])
     shares = []
     for x, tangent, local in zip(operator.inputs, tangents, derivatives, strict=False):
@@ -100,10 +122,8 @@ def _indices(sizes: Sequence[int], each: int, limit: int) -> Iterator[tuple[Any,
 def _chunks(operator: Operator, operands: Sequence[Operand]) -> Iterator[tuple[Any, list[Operand]]]:
     like = first_tensor(operands)
     smallest = _SMALLEST_CHUNK.get(like.device.type, _SMALLEST_ACCELERATOR_CHUNK)
-    each = like.shape[-1] if operator.level == Level.ROW else 1
-    for index in _indices(
-        operator.value_shape(operands), each, max(smallest, like.numel() // _PARTS)
-    ):
+    sizes, each = (like.shape[:-1], like.shape[-1]) if operator.rows else (like.shape, 1)
+    for index in _indices(sizes, each, max(smallest, like.numel() // _PARTS)):
         yield index, [x[index] if isinstance(x, Tensor) else x for x in operands]
 
 

@@ -39,8 +39,9 @@ def _empty_outputs(*call: Any) -> tuple[Tensor, Tensor]:
     name, _, needs, *_, operands = call
     shape, dtype = load(name).value_shape(operands), working_dtype(operands)
     count = _saved_count(name, dtype, tuple(needs))
-    return operands[0].new_empty(shape, dtype=dtype), operands[0].new_empty(
-        (count, *shape), dtype=dtype
+    like = operands[0]
+    return like.new_empty(shape, dtype=dtype), like.new_empty(
+        (count, *like.shape[:-1]), dtype=dtype
     )
 
 
@@ -60,9 +61,7 @@ def _forward(*call: Any) -> tuple[Tensor, Tensor]:
 def _backward(upstream: Tensor, saved: Tensor, *call: Any) -> list[Tensor]:
     plan = _plan(*call)
     with torch.no_grad():
-        gradients = plan.backward(
-            call[-1], upstream, [saved] if plan.operator.level == Level.ROW else []
-        )
+        gradients = plan.backward(call[-1], upstream, [saved] if plan.operator.rows else [])
     return [gradient for gradient in gradients if gradient is not None]
 
 
@@ -74,7 +73,7 @@ def _empty_gradients(_upstream: Tensor, _saved: Tensor, *call: Any) -> list[Tens
 def _setup_context(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, Tensor]) -> None:
     *ctx.call, varying, operands = inputs
     ctx.mark_non_differentiable(output[1])
-    ctx.save_for_backward(output[1], varying, *operands)
+    ctx.save_for_backward(output[1], varying, *load(ctx.call[0]).for_backward(operands))
 
 
 def _differentiate(ctx: Any, upstream: Tensor, _saved_gradient: Tensor) -> tuple[Any, ...]:
