@@ -12,6 +12,10 @@ parts:
       - file: notebooks/classification
       - file: notebooks/likelihood
       - file: notebooks/margins
+  - caption: Statistics
+    chapters:
+      - file: notebooks/variance
+      - file: notebooks/ordering
   - caption: The library
     chapters:
       - file: book/guide

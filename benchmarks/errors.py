@@ -8,7 +8,7 @@ import torch
 from helpers import DTYPES, expected, measured_errors, with_gradients
 from measure import table
 from mpmath import mp
-from operators import OPERATORS
+from operators import OPERATORS, score
 
 import torchlemma
 from torchlemma.accuracy import nearby_rows
@@ -116,3 +116,15 @@ def limits():
         + "\n"
         + table(["classes", "KL's gradient in probabilities", "JS's gradient on a flat row"], rows)
     )
+
+
+def outlier():
+    """The gradient of the score of an entry that stands alone."""
+    rows = []
+    for size in (1e-1, 1e-3, 1e-5):
+        x = size * torch.randn(20, 8, generator=torch.Generator().manual_seed(0))
+        x[:, 0] = 1
+        lines = expected(partial(textbook.score, entry=0), [x], slack=True)
+        errors = measured_errors(partial(score, entry=0), [x], lines)
+        rows.append([f"{size:g}", shown(max(gradient for _, gradient in errors))])
+    return table(["the other seven entries, beside a 1", "error of the gradient"], rows)

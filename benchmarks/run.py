@@ -16,6 +16,7 @@ def main():
     import errors
     import losses
     import measure
+    import reductions
 
     tables = {
         "machine": measure.machine,
@@ -24,8 +25,11 @@ def main():
         "memory": divergences.memory,
         "start-up": divergences.start_up,
         "losses": losses.speed,
+        "statistics": reductions.statistics,
+        "ordering": reductions.ordering,
         "errors": errors.worst,
         "limits": errors.limits,
+        "outlier": errors.outlier,
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", help=f"any of {', '.join(tables)}; by default all")

@@ -10,7 +10,7 @@ import torch
 
 import torchlemma
 import torchlemma.functional as F
-from torchlemma.accuracy import hard_pairs, magnitudes
+from torchlemma.accuracy import hard_pairs, hard_samples, magnitudes
 from torchlemma.runtime import apply
 
 
@@ -69,6 +69,25 @@ def _loss(name, smooth, hard, tag="", rows=False, slack=True, thorough=False, **
     if hasattr(loss_inputs, name):
         peer = partial(function, module=torch.nn.functional)
     return Operator(label, function, exact, smooth, hard, rows, slack, thorough, options, peer)
+
+
+def _statistic(name, exact, slack=False, thorough=False, **options):
+    function, peer = (partial(getattr(m, name), dim=-1, **options) for m in (torchlemma, torch))
+    label = "-".join([name, *(f"{key}={value}" for key, value in options.items())])
+    exact = partial(exact, **options)
+    return Operator(label, function, exact, (ANY,), _samples, True, slack, thorough, options, peer)
+
+
+def usual_standardize(x, dim):
+    return (x - x.mean(dim, keepdim=True)) / (x.std(dim, keepdim=True) + 1e-8)
+
+
+def _samples(dtype):
+    return [hard_samples(dtype, seed=1)]
+
+
+def score(x, entry=-1, standardize=torchlemma.standardize):
+    return torch.atleast_1d(standardize(x, -1))[..., entry]
 
 
 def _hard_rows(dtype, spaces):
@@ -156,5 +175,19 @@ OPERATORS = [
     *(
         _loss("triplet_margin_loss", (ANY,) * 3, loss_inputs.triples, rows=True, p=p)
         for p in (1, 1.5, torch.inf)
+    ),
+    _statistic("sum", textbook.total, slack=True),
+    _statistic("mean", textbook.mean, slack=True, thorough=True),
+    _statistic("var", textbook.var, correction=0),
+    _statistic("std", textbook.std, correction=0.5),
+    Operator(
+        "standardize",
+        score,
+        textbook.score,
+        (ANY,),
+        _samples,
+        slack=True,
+        thorough=True,
+        peer=partial(score, standardize=usual_standardize),
     ),
 ]

@@ -94,6 +94,8 @@ def test_second_derivatives_are_finite_on_hard_inputs(op):
     if "probs" in str(op.options.get("space")):  # where 1 / x**2 fits a float
         keep = torch.stack([x.abs().amin(-1) > 1e-100 for x in inputs]).all(0)
         inputs = [x[keep].detach().requires_grad_() for x in inputs]
+    if op.name.startswith(("std", "standardize")):  # where 1 / sigma**2 fits a float
+        inputs = [x[x.abs().amax(-1) > 1e-100].detach().requires_grad_() for x in inputs]
     gradients = torch.autograd.grad(op.function(*inputs).sum(), inputs, create_graph=True)
     second = differentiated(sum(g[..., 0].sum() for g in gradients), inputs)
     assert all(g.isfinite().all() for g in second)
@@ -113,5 +115,7 @@ def test_changing_an_input_before_backward_is_an_error(op, place):
     inputs = [x * 1 for x in leaves(op, place, 2, 3)]
     value = op.function(*inputs)
     inputs[0].mul_(0.5)
+    if op.name in ("sum", "mean"):  # as in torch, these two have no need of their input
+        return value.sum().backward()
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         value.sum().backward()

@@ -4,12 +4,12 @@ import copy
 import inspect
 import pickle
 import warnings
-from functools import cache
 
 import pytest
 import torch
 import torch.nn.functional as theirs
 from helpers import python
+from opinfo import opinfos, outcome, tolerance_of, widened
 from torch.testing import assert_close
 
 import torchlemma
@@ -20,43 +20,9 @@ every_loss = pytest.mark.parametrize("name", F.DERIVED)
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
-@cache
-def opinfo(name):
-    from torch.testing._internal.common_methods_invocations import op_db
-
-    return next(op for op in op_db if op.name == f"nn.functional.{name}")
-
-
-def outcome(function, sample):
-    """The value, and the gradients in those of the sample's tensors that ask for one."""
-    value = function(sample.input, *sample.args, **sample.kwargs)
-    arguments = [sample.input, *sample.args, *sample.kwargs.values()]
-    leaves = [x for x in arguments if isinstance(x, torch.Tensor) and x.requires_grad]
-    if not value.requires_grad:
-        return [value]
-    upstream = torch.linspace(0.5, 1.5, value.numel(), device=value.device).reshape(value.shape)
-    return [
-        value,
-        *torch.autograd.grad(value, leaves, upstream.to(value.dtype), materialize_grads=True),
-    ]
-
-
-def widened(sample):
-    def widen(x):
-        if isinstance(x, torch.Tensor) and (x.is_floating_point() or x.is_complex()):
-            return (
-                x.detach()
-                .to(torch.promote_types(x.dtype, torch.float64))
-                .requires_grad_(x.requires_grad)
-            )
-        return x
-
-    return sample.transform(widen)
-
-
 @every_loss
 def test_pytorchs_samples_in_every_dtype(name, place):
-    op, count = opinfo(name), 0
+    op, count = opinfos(f"nn.functional.{name}")[0], 0
     for dtype in sorted(op.supported_dtypes(place.type), key=str):
         inexact = dtype.is_floating_point or dtype.is_complex
         for sample in op.reference_inputs(place, dtype, requires_grad=inexact):
@@ -69,12 +35,7 @@ def test_pytorchs_samples_in_every_dtype(name, place):
             for ours, exact in zip(
                 found, outcome(getattr(theirs, name), widened(sample)), strict=True
             ):
-                eps = (
-                    torch.finfo(ours.dtype).eps
-                    if ours.is_floating_point() or ours.is_complex()
-                    else 0
-                )
-                tolerance = 2 * eps if ours.element_size() == 2 else max(1e-7, 100 * eps)
+                tolerance = tolerance_of(ours)
                 exact = exact.to(ours.dtype)
                 if name == "poisson_nll_loss" and ours.shape == sample.args[0].shape:
                     # A listed difference: at a count of 0, PyTorch's derivative in it is NaN.
@@ -98,7 +59,7 @@ def test_pytorchs_samples_in_every_dtype(name, place):
     ],
 )
 def test_pytorchs_error_inputs(name):
-    cases = list(opinfo(name).error_inputs("cpu"))
+    cases = list(opinfos(f"nn.functional.{name}")[0].error_inputs("cpu"))
     assert cases
     for case in cases:
         with pytest.raises(case.error_type, match=case.error_regex):

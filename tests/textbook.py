@@ -186,3 +186,36 @@ def triplet_margin_loss(anchor, positive, negative, p=2, swap=False):
 
     far = min(distance(anchor, negative), distance(positive, negative) if swap else mp.inf)
     return max(0, 1 + distance(anchor, positive) - far)
+
+
+def _mean(x):
+    return mp.fsum(x) / len(x)
+
+
+def _var(x, correction=1):
+    return mp.fsum((v - _mean(x)) ** 2 for v in x) / (len(x) - correction)
+
+
+def total(x):
+    return mp.fsum(x), [[mp.one] * len(x)]
+
+
+def mean(x):
+    return _mean(x), [[mp.one / len(x)] * len(x)]
+
+
+def var(x, correction=1):
+    return _var(x, correction), [[2 * (v - _mean(x)) / (len(x) - correction) for v in x]]
+
+
+def std(x, correction=1):
+    variance, (gradient,) = var(x, correction)
+    return mp.sqrt(variance), [[g / (2 * mp.sqrt(variance)) for g in gradient]]
+
+
+def score(x, entry=-1, correction=1):
+    """One entry of the standardized row, and its gradient by the quotient rule."""
+    sigma, (slopes,) = std(x, correction)
+    entry, shift = entry % len(x), mp.one / len(x)
+    value = (x[entry] - _mean(x)) / sigma
+    return value, [[((i == entry) - shift - value * s) / sigma for i, s in enumerate(slopes)]]

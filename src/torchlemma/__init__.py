@@ -2,15 +2,28 @@
 
 from . import functional, nn
 from ._divergences import entropy, js_distance, js_divergence, kl_divergence
+from ._ordering import argsort, kthvalue, sort, topk
+from ._statistics import mean, standardize, std, std_mean, sum, var, var_mean
 from .runtime import use_backend
 
 __all__ = [
+    "argsort",
     "entropy",
     "functional",
     "js_distance",
     "js_divergence",
     "kl_divergence",
+    "kthvalue",
+    "mean",
     "nn",
+    "sort",
+    "standardize",
+    "std",
+    "std_mean",
+    "sum",
+    "topk",
     "use_backend",
+    "var",
+    "var_mean",
 ]
 __version__ = "0.1.0"

@@ -36,7 +36,7 @@ def _is_array(value: Any) -> bool:
 
 def _from_python(name: str, value: Any, dtype: torch.dtype | None, device: Any) -> Tensor:
     problem = f"{name} must be a tensor, an array, a number or nested lists of numbers"
-    if not isinstance(value, list | tuple | range | numbers.Real):
+    if not isinstance(value, list | tuple | range | numbers.Complex):
         raise TypeError(f"{problem}, not {type(value).__name__}")
     if _holds_gradient(value):
         raise TypeError(f"{name} is a list of tensors that need gradients; use torch.stack on it")
@@ -92,6 +92,41 @@ def as_floats(arguments: Mapping[str, TensorLike]) -> list[Tensor]:
         typed[n] if n in typed else _from_python(n, x, dtype, device) for n, x in arguments.items()
     ]
     return [x if x.is_floating_point() else x.to(dtype) for x in tensors]
+
+
+def as_tensor(name: str, value: TensorLike, inexact: bool = False, dtype: Any = None) -> Tensor:
+    """A lone argument, in its own dtype. With `inexact`, lists and arrays of integers are floats.
+
+    Python numbers that are about to be cast to `dtype` are not rounded on the way.
+    """
+    x = value
+    if not isinstance(value, Tensor):
+        if _is_array(value):
+            x = _from_array(name, value)
+        else:
+            x = _from_python(name, value, None, None)
+            if dtype is not None and (x.is_floating_point() or x.is_complex()):
+                x = _from_python(name, value, torch.promote_types(x.dtype, torch.float64), None)
+        if inexact and not (x.is_floating_point() or x.is_complex()):
+            x = x.to(torch.get_default_dtype())
+    if x.layout != torch.strided or x.is_nested:
+        raise TypeError(
+            f"{name} must be a dense tensor, not {'nested' if x.is_nested else x.layout}"
+        )
+    if x.is_quantized or (x.is_floating_point() and x.dtype not in _FLOATS):
+        raise TypeError(f"{name} is {x.dtype}; a real float must be one of {_FLOATS}")
+    return x  # type: ignore[no-any-return]
+
+
+def refuse_nan(x: Tensor, mask: Tensor | None = None) -> None:
+    """What nan="raise" does, wherever the values can be read."""
+    if (x.is_floating_point() or x.is_complex()) and can_look(x):
+        found = x.isnan() if mask is None else x.isnan() & mask
+        if found.any():
+            first = torch.unravel_index(found.flatten().byte().argmax(), x.shape) if x.ndim else ()
+            raise ValueError(
+                f"input holds NaN, first at {[int(i) for i in first]}, and nan='raise'"
+            )
 
 
 def as_mask(mask: TensorLike, shape: Sequence[int], device: torch.device, validate: bool) -> Tensor:

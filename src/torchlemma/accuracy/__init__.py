@@ -3,7 +3,7 @@
 from .checks import check, device
 from .errors import error_in_eps, errors
 from .plots import plot_curves, plot_errors
-from .samplers import hard_pairs, magnitudes, nearby_rows
+from .samplers import hard_pairs, hard_samples, magnitudes, nearby_rows
 
 __all__ = [
     "check",
@@ -11,6 +11,7 @@ __all__ = [
     "error_in_eps",
     "errors",
     "hard_pairs",
+    "hard_samples",
     "magnitudes",
     "nearby_rows",
     "plot_curves",

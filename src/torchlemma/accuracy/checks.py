@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
+from ..codegen.ir import Level
 from ..derive.formula import Formula
 from ..derive.symbols import level_of
 from ..runtime import use_backend
@@ -37,7 +38,7 @@ def check(
     It runs on the CPU and on `device()`, as the default back end and as torch code. What it
     prints is the same on every machine, and covers both dtypes.
     """
-    budget = BUDGETS[level_of(formula.definition)]
+    budget = BUDGETS[level_of(formula.definition) if formula.upstream is None else Level.ROW]
     for dtype in (torch.float32, torch.float64):
         inputs = sampler(dtype)
         for place in dict.fromkeys([torch.device("cpu"), device()]):

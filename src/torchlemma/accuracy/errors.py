@@ -81,7 +81,11 @@ def errors(
     pairs = list(zip(inputs, formula.inputs, strict=False))
     leaves = [x.detach().requires_grad_(name.differentiable) for x, name in pairs]
     value = function(*leaves)
-    results = (value, *torch.autograd.grad(value.sum(), [x for x in leaves if x.requires_grad]))
+    upstream = torch.ones_like(value)
+    if formula.upstream is not None:  # ones would probe a map of rows in one direction only
+        upstream = (upstream.cumsum(-1) ** 2 % 7) - 3
+    wanted = [x for x in leaves if x.requires_grad]
+    results = (value, *torch.autograd.grad(value, wanted, upstream))
     dtype, count = inputs[0].dtype, len(value)
     slack = slack or level_of(formula.definition) == Level.ELEMENT
 
@@ -89,7 +93,7 @@ def errors(
         return list(zip(*(x.detach().reshape(count, -1).tolist() for x in tensors), strict=True))
 
     def evaluate(point: Any) -> list[list[Any]]:
-        return exact(formula, point, options, dtype)
+        return exact(formula, point, options, dtype, upstream[0].reshape(-1).tolist())
 
     table = []
     with mp.workprec(working_bits(dtype)):

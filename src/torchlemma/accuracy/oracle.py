@@ -11,7 +11,7 @@ import torch
 from mpmath import mp
 
 from ..codegen.ir import Level
-from ..derive.calculus import differentiate
+from ..derive.calculus import gradient_of
 from ..derive.evaluate import Evaluation
 from ..derive.formula import Formula
 from ..derive.symbols import Name
@@ -37,6 +37,7 @@ def exact(
     rows: Sequence[Sequence[Any]],
     options: Mapping[str, float],
     dtype: torch.dtype,
+    upstream: Sequence[float] = (),
 ) -> list[list[Any]]:
     """The value, and then the gradient in each of the first inputs, which take these rows.
 
@@ -51,8 +52,10 @@ def exact(
     ]
     values = {**{x.name: x.default for x in fixed}, **options}
     point += [(x, values[x.name]) for x in fixed]
+    if formula.upstream is not None:
+        point.append((formula.upstream, tuple(upstream)))
     expressions = (
         formula.definition,
-        *(differentiate(formula.definition, x) for x in varied if x.differentiable),
+        *(gradient_of(formula.definition, x, formula.upstream) for x in varied if x.differentiable),
     )
     return _evaluate(expressions, tuple(point), working_bits(dtype))

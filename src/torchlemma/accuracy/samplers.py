@@ -70,3 +70,18 @@ def hard_pairs(
         for rows in zip(x.tolist(), y.tolist(), strict=True)
     ]
     return x[differ], y[differ]
+
+
+def hard_samples(dtype: torch.dtype, length: int = 5, seed: int = 0) -> Tensor:
+    """Rows for a statistic: far from 0, a last digit apart, lopsided, huge and tiny."""
+    generator, info = torch.Generator().manual_seed(seed), torch.finfo(dtype)
+    first, noise = torch.eye(1, length, dtype=torch.float64)[0], _normal(generator, length)
+    shapes = [
+        noise,
+        3e4 + noise,
+        1 + 9 * info.eps * noise,
+        1 + info.eps * first,
+        first + 1e-6 * noise,
+    ]
+    sizes = [1, -info.max, math.sqrt(info.max), math.sqrt(info.tiny), 4 * info.tiny]
+    return torch.stack([row / row.abs().max() * size for size in sizes for row in shapes]).to(dtype)

@@ -8,9 +8,9 @@ from .display import notation, show
 from .emit import emit
 from .formula import Formula
 from .lemma import Lemma, recall
-from .names import define, function, given, guess, let, machine
+from .names import assume, define, function, given, guess, let, machine
 from .series import series
-from .steps import Derivation, StepError, identity, inequality, limit
+from .steps import Derivation, StepError, by_cases, identity, inequality, limit
 from .symbols import (
     RowMax,
     RowSum,
@@ -38,6 +38,8 @@ __all__ = [
     "RowSum",
     "StepError",
     "Where",
+    "assume",
+    "by_cases",
     "define",
     "derivative",
     "elements",

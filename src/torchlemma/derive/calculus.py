@@ -54,12 +54,20 @@ def differentiate(definition: Expr, x: Name) -> Expr:
     if level_of(definition) == Level.ELEMENT and (
         x.level < Level.ELEMENT or meaning.has(RowSum, RowMax)
     ):
-        raise ValueError("a value for each entry may depend only on that entry of each input")
+        raise ValueError("this value depends on other entries: its derivative needs an upstream")
     return _pull_back(exact(definition), sympy.S.One, level_of(definition), x)
 
 
-def derivative(definition: Expr, x: Name) -> Derivation:
-    """Start a derivation from the derivative of `definition` in x."""
+def gradient_of(definition: Expr, x: Name, upstream: Name | None = None) -> Expr:
+    return differentiate(definition if upstream is None else RowSum(upstream * definition), x)
+
+
+def derivative(definition: Expr, x: Name, upstream: Name | None = None) -> Derivation:
+    """Start a derivation from the derivative of `definition` in x.
+
+    A map from rows to rows has no one derivative for each entry. Its derivation starts from the
+    gradient of a loss L, whose gradient in the map's values is `upstream`.
+    """
     shown = latex(definition) if isinstance(definition, Name) else "f"
-    tex = rf"\frac{{\partial {shown}}}{{\partial {latex(x)}}}"
-    return Derivation(differentiate(definition, x), tex)
+    tex = rf"\frac{{\partial {shown if upstream is None else 'L'}}}{{\partial {latex(x)}}}"
+    return Derivation(gradient_of(definition, x, upstream), tex)

@@ -11,10 +11,10 @@ import sympy
 
 from ..codegen.ir import Level
 from ..codegen.torch_printer import WIDTH, Function
-from .calculus import derivative, differentiate
+from .calculus import derivative, gradient_of
 from .display import Shown, show, text
-from .steps import Derivation, Step, StepError
-from .symbols import Name, level_of, names_in
+from .steps import Derivation, Step, StepError, check_equal
+from .symbols import Name, RowSum, elements, exact, level_of, names_in, unfolded
 from .translate import Translation
 
 
@@ -33,20 +33,24 @@ def docstring(summary: str, equations: Sequence[str], chapter: str, steps: Seque
 
 def _definitions(expr: sympy.Basic) -> Iterator[Name]:
     for name in names_in(expr):
-        if name.role == "defined":
+        if name.role in ("defined", "assumed"):
             yield name
             yield from _definitions(name.body)
 
 
 @dataclass(frozen=True, repr=False)
 class Formula(Shown):
-    """A function to emit. Each tensor but a label needs a derivation from `derivative`."""
+    """A function to emit. Each tensor but a label needs a derivation from `derivative`.
+
+    A map from rows to rows names the `upstream` gradient that its derivation used.
+    """
 
     name: str
     summary: str
     inputs: Sequence[Name]
     value: Derivation
     gradients: Mapping[Name, Derivation]
+    upstream: Name | None = None
 
     def __post_init__(self) -> None:
         levels = [x.level for x in self.inputs]
@@ -57,10 +61,23 @@ class Formula(Shown):
         for x in self.variables:
             if x not in self.gradients:
                 raise StepError(f"{self.name} has no gradient in {x}")
-            if self.gradients[x].definition != differentiate(self.definition, x):
+            if self.gradients[x].definition != gradient_of(self.definition, x, self.upstream):
                 raise StepError(f"the gradient in {x} does not start from {self.name}'s derivative")
             if level_of(self.gradients[x].last) != x.level:
                 raise ValueError(f"the gradient in {x} must have the shape of {x}")
+        if self.upstream is not None:
+            self._check_symmetry(self.upstream)
+
+    def _check_symmetry(self, u: Name) -> None:
+        """The runtime multiplies by a map's Jacobian from either side with the one function."""
+        if self.variables != [x := self.inputs[0]]:
+            raise ValueError("a map of rows may be differentiated in its first input alone")
+        # Any form of the gradient would do. The first step is usually the tidiest.
+        times_u, v = exact(self.gradients[x].forms[:2][-1]), elements("v")
+        times_u = times_u.xreplace(
+            {n: unfolded(n) for n in names_in(times_u) if unfolded(n).has(u)}
+        )
+        check_equal(RowSum(v * times_u), RowSum(u * times_u.xreplace({u: v})))
 
     @classmethod
     def in_one_step(
@@ -100,6 +117,8 @@ class Formula(Shown):
             f"The derivatives of `{self.name}` in {', '.join(map(str, self.tensors))}. "
             f"Each is None if it is not needed{', or a label' * (self.tensors != self.variables)}."
         )
+        if self.upstream is not None:
+            about_gradient += f" They are those of the sum of its values times {self.upstream}."
         chains = [self.gradients[x] for x in self.variables]
         yield self._function("value", self.name, self.summary, equations, chapter, [self.value])
         yield self._function(
@@ -115,12 +134,23 @@ class Formula(Shown):
         chapter: str,
         chains: Sequence[Derivation],
     ) -> Function:
-        graph = Translation(self.inputs, [chain.last for chain in chains])
+        leading = [self.upstream] if kind == "gradient" and self.upstream is not None else []
+        parameters = [*leading, *self.inputs]
+        graph = Translation(parameters, [chain.last for chain in chains])
         steps = [*graph.steps, *(step for chain in chains for step in chain.steps)]
-        inputs = dict(zip(graph.parameters, self.inputs, strict=True))
+        inputs = dict(zip(graph.parameters, parameters, strict=True))
         defaults = {node: x.default for node, x in inputs.items() if x.default is not None}
         labels = tuple(node for node, x in inputs.items() if not x.differentiable)
         doc = docstring(summary, equations, chapter, steps)
+        upstream = graph.parameters[0] if leading else None
         return Function(
-            kind, name, doc, graph.parameters, graph.outputs, graph.names, defaults, labels
+            kind,
+            name,
+            doc,
+            graph.parameters,
+            graph.outputs,
+            graph.names,
+            defaults,
+            labels,
+            upstream,
         )

@@ -81,6 +81,8 @@ class Statement:
         for parameter, value in values.items():
             if level_of(value) > parameter.level:
                 raise StepError(f"{self.name} needs {parameter} to be the same along a row")
+            if parameter.is_integer and not value.is_integer:
+                raise StepError(f"{self.name} needs {parameter} to be an integer; is {value}?")
             if parameter.meaning is not None:
                 check_equal(value, parameter.meaning.xreplace(values))
             low, high = parameter.domain or (0 if parameter.is_positive else -oo, oo)
@@ -141,7 +143,9 @@ class Lemma(Statement):
     def __init__(self, path: str, summary: str, parameters: Sequence[Name], *names: Name) -> None:
         self.summary, self.graph = summary, Translation(parameters, names)
         if any(p.assumptions0 not in _PLAIN for p in parameters):
-            raise ValueError("a lemma's parameters may be positive or have a domain, and no more")
+            raise ValueError(
+                "a lemma's parameters may be positive, integers or on a domain, no more"
+            )
         results, known = [], set(parameters)
         for name, output in zip(names, self.graph.outputs, strict=True):
             meaning = None if name.role == "guess" else unfolded(name)
@@ -166,13 +170,13 @@ class Lemma(Statement):
         yield Function("lemma", self.name, doc, graph.parameters, graph.outputs, graph.names)
 
 
-_PLAIN = [sympy.Dummy(real=True).assumptions0, sympy.Dummy(positive=True).assumptions0]
+_PLAIN = [sympy.Dummy(**{fact: True}).assumptions0 for fact in ("real", "positive", "integer")]
 _CONSTANTS = {str(constant): constant for constant in (oo, -oo, sympy.pi, sympy.E)}
 _HEADS = {"RowSum": RowSum, "Where": Where}
 
 
 def _signs(name: Name) -> dict[str, bool]:
-    return {"positive": True} if name.is_positive else {}
+    return {fact: True for fact in ("positive", "integer") if name.assumptions0.get(fact)}
 
 
 def _dump(expr: sympy.Basic, known: Sequence[Name]) -> Any:

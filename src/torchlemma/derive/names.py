@@ -12,13 +12,23 @@ from ..codegen.ir import Level
 from .display import latex
 from .prover import has_sign
 from .steps import Step, check_equal
-from .symbols import Defined, Name, exact, level_of, new_name
+from .symbols import Defined, Name, exact, level_of, names_in, new_name, unfolded
 
 
 def define(name: str, expr: Expr, tex: str | None = None) -> Name:
     """A piece of mathematical notation. Proofs look inside it only when they have to."""
     assumptions = {"positive": True} if has_sign(expr, strict=True) else {}
     return new_name(name, "defined", level_of(expr), assumptions, body=expr, tex=tex)
+
+
+def assume(name: str, expr: Expr, **assumptions: bool) -> Name:
+    """Notation for a quantity with no derivative. Proofs know its assumptions and nothing else.
+
+    They hold wherever those do, and the chapter says what happens elsewhere.
+    """
+    if any(x.differentiable and x.level >= Level.ROW for x in names_in(unfolded(expr))):
+        raise ValueError(f"{name} may depend on labels and settings alone")
+    return new_name(name, "assumed", level_of(expr), assumptions, body=expr, differentiable=False)
 
 
 def function(name: str, variable: Name, expr: Expr) -> type[Defined]:

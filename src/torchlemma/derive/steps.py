@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import copy
+import inspect
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any, Literal
 
 import sympy
@@ -241,6 +243,20 @@ def limit(expr: Expr, variable: Name, point: Any, value: Any, side: str = "+") -
     return Step(f"\\lim_{{{latex(variable)} \\to {target}}} {shown} &= {latex(value)}", "proved")
 
 
+def by_cases(tex: str, claim: Callable[..., Any], cases: Sequence[Any]) -> Step:
+    """Check a claim with every choice of its arguments from `cases`; SymPy must find it true.
+
+    That the cases stand for all inputs is for the chapter to argue.
+    """
+    choices = list(product(cases, repeat=len(inspect.signature(claim).parameters)))
+    for choice in choices:
+        if claim(*choice) is not sympy.true:
+            raise StepError(f"false, or not decided, for {', '.join(map(str, choice))}")
+    if not choices:
+        raise StepError("there are no cases")
+    return Step(tex, "proved", f"in all {len(choices)} cases")
+
+
 class Derivation(Shown):
     """A chain of equal expressions that starts from a definition.
 
@@ -248,17 +264,21 @@ class Derivation(Shown):
     """
 
     def __init__(self, definition: Expr, tex: str | None = None) -> None:
-        self._definition = self._last = definition
+        self._forms: tuple[Expr, ...] = (definition,)
         self._tex = tex or latex(definition)
         self._steps: tuple[Step, ...] = ()
 
     @property
     def definition(self) -> Expr:
-        return self._definition
+        return self._forms[0]
 
     @property
     def last(self) -> Expr:
-        return self._last
+        return self._forms[-1]
+
+    @property
+    def forms(self) -> tuple[Expr, ...]:
+        return self._forms
 
     @property
     def steps(self) -> tuple[Step, ...]:
@@ -267,12 +287,12 @@ class Derivation(Shown):
     def step(self, expr: Any, *, numerical: bool = False) -> Derivation:
         """The chain, one checked equality longer."""
         expr = sympy.sympify(expr, strict=True)
-        step = Step(f"{self._tex} &= {latex(expr)}", check_equal(self._last, expr, numerical))
+        step = Step(f"{self._tex} &= {latex(expr)}", check_equal(self.last, expr, numerical))
         longer = copy.copy(self)
-        longer._last, longer._steps = expr, (*self._steps, step)
+        longer._forms, longer._steps = (*self._forms, expr), (*self._steps, step)
         return longer
 
     def _repr_markdown_(self) -> str:
         if self._steps:
             return self._steps[-1]._repr_markdown_()
-        return markdown([f"{self._tex} &= {latex(self._last)}"], [])
+        return markdown([f"{self._tex} &= {latex(self.last)}"], [])

@@ -19,7 +19,7 @@ from ..codegen.ir import Level
 if TYPE_CHECKING:
     from .steps import Step
 
-Role = Literal["input", "defined", "computed", "guess", "machine"]
+Role = Literal["input", "defined", "assumed", "computed", "guess", "machine"]
 
 
 class Name(sympy.Dummy):

@@ -40,6 +40,7 @@ class Translation:
         self.parameters = tuple(ir.variable(p.name, p.level) for p in parameters)
         if len({p.name for p in parameters}) < len(parameters):
             raise ValueError(f"two parameters share a name: {list(parameters)}")
+        self.in_integers = all(p.is_integer for p in parameters)
         self.names: dict[Node, str] = {}
         self.steps: list[Step] = []  # those that the named lines rest on
         self._nodes: dict[Any, Node] = dict(zip(parameters, self.parameters, strict=True))
@@ -59,6 +60,10 @@ class Translation:
     def _constant(self, expr: Expr) -> Node:
         if isinstance(expr, sympy.logic.boolalg.Boolean) and not isinstance(expr, Expr):
             raise ValueError(f"the condition {expr} is constant; `equal` and `less` keep one open")
+        if self.in_integers:  # a float would turn the tensors beside it into floats
+            if not expr.is_Integer:
+                raise ValueError(f"{expr} is no integer, and all the parameters are")
+            return ir.node("constant", attr=int(expr), level=Level.CONSTANT)
         if expr.could_extract_minus_sign() and names_in(expr):
             return ir.node("neg", self.node(-expr))
         with mp.workprec(200):

@@ -1,0 +1,903 @@
+# Generated from notebooks/variance.py. Do not edit: change that file and run `make book`.
+"""Derived in the chapter "Variance and its backward"."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from ._prelude import Elements, Weights, exponent, gate, operands, row_max, row_sum, scale
+
+HUGE = {
+    torch.float32: 1.8446744073709552e+19,
+    torch.float64: 1.8446744073709552e+19,
+}
+SHRINK = {
+    torch.float32: 5.421010862427522e-20,
+    torch.float64: 5.421010862427522e-20,
+}
+REACH = {
+    torch.float32: 126.0,
+    torch.float64: 1022.0,
+}
+NOTHING = {
+    torch.float32: 1.1754943508222875e-38,
+    torch.float64: 2.2250738585072014e-308,
+}
+PAIR = {
+    torch.float32: 2.0,
+    torch.float64: 2.0,
+}
+
+
+def sum(x: Elements, mask: Weights = 1.0) -> Tensor:
+    """The sum of the entries of each row whose mask is 1.
+
+        sum(mask*x)
+
+    Derived in "Variance and its backward".
+    """
+    x, mask = operands((x, mask))
+    dtype = x.dtype
+    test = mask == 0.0
+    kept = torch.where(test, 0.0, gate(test, mask, False) * x)
+    plain = row_sum(kept)
+    fits = abs(plain) < math.inf
+    spare = row_sum(SHRINK[dtype] * kept)
+    return torch.where(fits, plain, HUGE[dtype] * spare).squeeze(-1)
+
+
+def sum_grad(
+    x: Elements,
+    mask: Weights = 1.0,
+    needs: tuple[bool, ...] = (True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `sum` in x, mask. Each is None if it is not needed, or a label.
+
+        sum(mask*x)
+
+    Derived in "Variance and its backward".
+    """
+    x, mask = operands((x, mask))
+    grad_x: Tensor | None = None
+    grad_mask: Tensor | None = None
+    if needs[0]:
+        grad_x = torch.where(mask == 0.0, 0.0, mask)
+    return grad_x, grad_mask
+
+
+def mean(x: Elements, mask: Weights = 1.0) -> Tensor:
+    """The mean of the entries of each row whose mask is 1.
+
+        sum(mask*x)/n
+        n = sum(mask)
+
+    Derived in "Variance and its backward".
+    """
+    x, mask = operands((x, mask))
+    dtype = x.dtype
+    test = mask == 0.0
+    kept = torch.where(test, 0.0, gate(test, mask, False) * x)
+    plain = row_sum(kept)
+    fits = abs(plain) < math.inf
+    n = row_sum(mask)
+    spare = row_sum(SHRINK[dtype] * gate(fits, kept, False))
+    part = HUGE[dtype] * (spare / gate(fits, n, False))
+    return torch.where(fits, gate(fits, plain) / gate(fits, n), part).squeeze(-1)
+
+
+def mean_grad(
+    x: Elements,
+    mask: Weights = 1.0,
+    needs: tuple[bool, ...] = (True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `mean` in x, mask. Each is None if it is not needed, or a label.
+
+        sum(mask*x)/n
+        n = sum(mask)
+
+    Derived in "Variance and its backward".
+    """
+    x, mask = operands((x, mask))
+    grad_x: Tensor | None = None
+    grad_mask: Tensor | None = None
+    if needs[0]:
+        test = mask == 0.0
+        n = row_sum(mask)
+        grad_x = torch.where(test, 0.0, gate(test, mask, False) / gate(test, n, False))
+    return grad_x, grad_mask
+
+
+def var(x: Elements, mask: Weights = 1.0, correction: float = 1.0) -> Tensor:
+    """The variance of the entries of each row whose mask is 1.
+
+        V = S/freedom
+        S = sum(mask*(-mu + x)**2)
+        mu = sum(mask*x)/n
+        n = sum(mask)
+        freedom = (0 if n < correction else -correction + n)
+
+    Derived in "Variance and its backward".
+    """
+    x, mask = operands((x, mask))
+    dtype = x.dtype
+    test = mask == 0.0
+    top = row_max(torch.where(test, -math.inf, x)).detach()
+    low = (-row_max(torch.where(test, -math.inf, -x))).detach()
+    j = torch.where(top - low < math.inf, x.new_full((), 0.0), 1.0).detach()
+    half = scale(1.0, -j)
+    start = half * top
+    width = (start - half * low).detach()
+    k = exponent(torch.where((width > 0.0) & (width < math.inf), width, 1.0))
+    part = torch.where(k > REACH[dtype], REACH[dtype], k)
+    k_2 = torch.where(k < -REACH[dtype], -REACH[dtype], part).detach()
+    K = j + k_2
+    size = scale(1.0, K)
+    unit = scale(1.0, -k_2)
+    part_2 = half * x
+    n = row_sum(mask)
+    part_3 = row_sum(mask * torch.where(test, 0.0, unit * (part_2 - start))) / n
+    m = (start + part_3 / unit).detach()
+    r = torch.where(test, 0.0, unit * (part_2 - m))
+    delta = row_sum(mask * r) / n
+    Q = row_sum(r * r * mask) - delta * delta * n
+    freedom = torch.where(n < correction, 0.0, n - correction)
+    ratio = Q / freedom
+    return (size * (ratio * size)).squeeze(-1)
+
+
+def var_grad(
+    x: Elements,
+    mask: Weights = 1.0,
+    correction: float = 1.0,
+    needs: tuple[bool, ...] = (True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `var` in x, mask. Each is None if it is not needed, or a label.
+
+        V = S/freedom
+        S = sum(mask*(-mu + x)**2)
+        mu = sum(mask*x)/n
+        n = sum(mask)
+        freedom = (0 if n < correction else -correction + n)
+
+    Derived in "Variance and its backward".
+    """
+    x, mask = operands((x, mask))
+    dtype = x.dtype
+    grad_x: Tensor | None = None
+    grad_mask: Tensor | None = None
+    if needs[0]:
+        test = mask == 0.0
+        top = row_max(torch.where(test, -math.inf, x)).detach()
+        low = (-row_max(torch.where(test, -math.inf, -x))).detach()
+        j = torch.where(top - low < math.inf, x.new_full((), 0.0), 1.0).detach()
+        half = scale(1.0, -j)
+        start = half * top
+        width = (start - half * low).detach()
+        k = exponent(torch.where((width > 0.0) & (width < math.inf), width, 1.0))
+        part = torch.where(k > REACH[dtype], REACH[dtype], k)
+        k_2 = torch.where(k < -REACH[dtype], -REACH[dtype], part).detach()
+        K = j + k_2
+        size = scale(1.0, K)
+        n = row_sum(mask)
+        freedom = torch.where(n < correction, 0.0, n - correction)
+        unit = scale(1.0, -k_2)
+        part_2 = half * x
+        part_3 = row_sum(mask * torch.where(test, 0.0, unit * (part_2 - start))) / n
+        m = (start + part_3 / unit).detach()
+        r = torch.where(test, 0.0, unit * (part_2 - m))
+        delta = row_sum(mask * r) / n
+        d = torch.where(test, 0.0, gate(test, r, False) - gate(test, delta, False))
+        d_2 = d * gate(test, mask, False)
+        grad_x = torch.where(test, 0.0, size * (gate(test, 2.0 / freedom, False) * d_2))
+    return grad_x, grad_mask
+
+
+def std(x: Elements, mask: Weights = 1.0, correction: float = 1.0) -> Tensor:
+    """The standard deviation of the entries of each row whose mask is 1.
+
+        sigma = sqrt(S)/sqrt(freedom)
+        S = sum(mask*(-mu + x)**2)
+        mu = sum(mask*x)/n
+        n = sum(mask)
+        freedom = (0 if n < correction else -correction + n)
+
+    Derived in "Variance and its backward".
+    """
+    x, mask = operands((x, mask))
+    dtype = x.dtype
+    test = mask == 0.0
+    top = row_max(torch.where(test, -math.inf, x)).detach()
+    low = (-row_max(torch.where(test, -math.inf, -x))).detach()
+    j = torch.where(top - low < math.inf, x.new_full((), 0.0), 1.0).detach()
+    half = scale(1.0, -j)
+    start = half * top
+    width = (start - half * low).detach()
+    k = exponent(torch.where((width > 0.0) & (width < math.inf), width, 1.0))
+    part = torch.where(k > REACH[dtype], REACH[dtype], k)
+    k_2 = torch.where(k < -REACH[dtype], -REACH[dtype], part).detach()
+    K = j + k_2
+    size = scale(1.0, K)
+    unit = scale(1.0, -k_2)
+    part_2 = half * x
+    n = row_sum(mask)
+    part_3 = row_sum(mask * torch.where(test, 0.0, unit * (part_2 - start))) / n
+    m = (start + part_3 / unit).detach()
+    r = torch.where(test, 0.0, unit * (part_2 - m))
+    delta = row_sum(mask * r) / n
+    Q = row_sum(r * r * mask) - delta * delta * n
+    freedom = torch.where(n < correction, 0.0, n - correction)
+    ratio = Q / freedom
+    flat = ratio < NOTHING[dtype]
+    root = torch.sqrt(torch.where(flat, 1.0, gate(flat, ratio, False)))
+    return (size * torch.where(flat, 0.0, root)).squeeze(-1)
+
+
+def std_grad(
+    x: Elements,
+    mask: Weights = 1.0,
+    correction: float = 1.0,
+    needs: tuple[bool, ...] = (True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `std` in x, mask. Each is None if it is not needed, or a label.
+
+        sigma = sqrt(S)/sqrt(freedom)
+        S = sum(mask*(-mu + x)**2)
+        mu = sum(mask*x)/n
+        n = sum(mask)
+        freedom = (0 if n < correction else -correction + n)
+
+    Derived in "Variance and its backward".
+    """
+    x, mask = operands((x, mask))
+    dtype = x.dtype
+    grad_x: Tensor | None = None
+    grad_mask: Tensor | None = None
+    if needs[0]:
+        test = mask == 0.0
+        top = row_max(torch.where(test, -math.inf, x)).detach()
+        low = (-row_max(torch.where(test, -math.inf, -x))).detach()
+        j = torch.where(top - low < math.inf, x.new_full((), 0.0), 1.0).detach()
+        half = scale(1.0, -j)
+        start = half * top
+        width = (start - half * low).detach()
+        k = exponent(torch.where((width > 0.0) & (width < math.inf), width, 1.0))
+        part = torch.where(k > REACH[dtype], REACH[dtype], k)
+        k_2 = torch.where(k < -REACH[dtype], -REACH[dtype], part).detach()
+        unit = scale(1.0, -k_2)
+        part_2 = half * x
+        n = row_sum(mask)
+        part_3 = row_sum(mask * torch.where(test, 0.0, unit * (part_2 - start))) / n
+        m = (start + part_3 / unit).detach()
+        r = torch.where(test, 0.0, unit * (part_2 - m))
+        delta = row_sum(mask * r) / n
+        Q = row_sum(r * r * mask) - delta * delta * n
+        freedom = torch.where(n < correction, 0.0, n - correction)
+        ratio = Q / freedom
+        flat = ratio < NOTHING[dtype]
+        root = torch.sqrt(torch.where(flat, 1.0, gate(flat, ratio, False)))
+        d = torch.where(test, 0.0, gate(test, r, False) - gate(test, delta, False))
+        d_2 = d * gate(test, mask, False)
+        part_4 = torch.where(flat, 0.0, 1.0 / (gate(flat, freedom, False) * root))
+        grad_x = torch.where(test, 0.0, gate(test, part_4, False) * d_2)
+    return grad_x, grad_mask
+
+
+def standardize(x: Elements, mask: Weights = 1.0, correction: float = 1.0) -> Tensor:
+    """Each entry's deviation over its row's standard deviation, or 0 if its mask is.
+
+        y = mask*(-mu + x)/sigma
+        mu = sum(mask*x)/n
+        n = sum(mask)
+        sigma = sqrt(S)/sqrt(freedom)
+        S = sum(mask*(-mu + x)**2)
+        freedom = (0 if n < correction else -correction + n)
+
+    Derived in "Variance and its backward".
+    """
+    x, mask = operands((x, mask))
+    dtype = x.dtype
+    test = mask == 0.0
+    top = row_max(torch.where(test, -math.inf, x)).detach()
+    low = (-row_max(torch.where(test, -math.inf, -x))).detach()
+    j = torch.where(top - low < math.inf, x.new_full((), 0.0), 1.0).detach()
+    half = scale(1.0, -j)
+    start = half * top
+    width = (start - half * low).detach()
+    k = exponent(torch.where((width > 0.0) & (width < math.inf), width, 1.0))
+    part = torch.where(k > REACH[dtype], REACH[dtype], k)
+    k_2 = torch.where(k < -REACH[dtype], -REACH[dtype], part).detach()
+    unit = scale(1.0, -k_2)
+    part_2 = half * x
+    n = row_sum(mask)
+    part_3 = row_sum(mask * torch.where(test, 0.0, unit * (part_2 - start))) / n
+    m = (start + part_3 / unit).detach()
+    r = torch.where(test, 0.0, unit * (part_2 - m))
+    delta = row_sum(mask * r) / n
+    Q = row_sum(r * r * mask) - delta * delta * n
+    flat = Q < NOTHING[dtype]
+    test_2 = n < correction
+    part_4 = gate(test_2, gate(flat, n, False), False) - correction
+    freedom = torch.where(test_2, 0.0, part_4)
+    safe_Q = torch.where(flat, 1.0, gate(flat, Q, False))
+    per_sigma = torch.where(flat, 0.0, torch.sqrt(freedom) / torch.sqrt(safe_Q))
+    d = torch.where(test, 0.0, gate(test, r, False) - gate(test, delta, False))
+    d_2 = d * gate(test, mask, False)
+    return torch.where(test, 0.0, gate(test, per_sigma, False) * d_2)
+
+
+def standardize_grad(
+    upstream: Elements,
+    x: Elements,
+    mask: Weights = 1.0,
+    correction: float = 1.0,
+    needs: tuple[bool, ...] = (True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `standardize` in x, mask. Each is None if it is not needed, or a label.
+    They are those of the sum of its values times upstream.
+
+        y = mask*(-mu + x)/sigma
+        mu = sum(mask*x)/n
+        n = sum(mask)
+        sigma = sqrt(S)/sqrt(freedom)
+        S = sum(mask*(-mu + x)**2)
+        freedom = (0 if n < correction else -correction + n)
+
+    Derived in "Variance and its backward".
+    """
+    upstream, x, mask = operands((upstream, x, mask))
+    dtype = upstream.dtype
+    grad_x: Tensor | None = None
+    grad_mask: Tensor | None = None
+    if needs[0]:
+        test = mask == 0.0
+        n = row_sum(mask)
+        test_2 = n <= PAIR[dtype]
+        top = row_max(torch.where(test, -math.inf, x)).detach()
+        low = (-row_max(torch.where(test, -math.inf, -x))).detach()
+        part = torch.where(top - low < math.inf, upstream.new_full((), 0.0), 1.0)
+        j = part.detach()
+        half = scale(1.0, -j)
+        start = half * top
+        width = (start - half * low).detach()
+        k = exponent(torch.where((width > 0.0) & (width < math.inf), width, 1.0))
+        part_2 = torch.where(k > REACH[dtype], REACH[dtype], k)
+        k_2 = torch.where(k < -REACH[dtype], -REACH[dtype], part_2).detach()
+        unit = scale(1.0, -k_2)
+        part_3 = half * gate(test_2, x, False)
+        part_4 = row_sum(mask * torch.where(test, 0.0, unit * (part_3 - start))) / n
+        m = (start + part_4 / unit).detach()
+        r = torch.where(test, 0.0, unit * (part_3 - m))
+        mask_gated = gate(test_2, mask, False)
+        n_gated = gate(test_2, n, False)
+        delta = row_sum(mask_gated * r) / n_gated
+        Q = row_sum(r * r * mask_gated) - delta * delta * n_gated
+        flat = Q < NOTHING[dtype]
+        test_3 = n < correction
+        part_5 = gate(test_3, gate(flat, n_gated, False), False) - correction
+        freedom = torch.where(test_3, 0.0, part_5)
+        safe_Q = torch.where(flat, 1.0, Q)
+        part_6 = torch.sqrt(freedom) / torch.sqrt(gate(flat, safe_Q, False))
+        per_sigma = torch.where(flat, 0.0, part_6)
+        top_g = row_max(torch.where(test, -math.inf, upstream)).detach()
+        low_g = (-row_max(torch.where(test, -math.inf, -upstream))).detach()
+        part_7 = torch.where(top_g - low_g < math.inf, upstream.new_full((), 0.0), 1.0)
+        j_g = part_7.detach()
+        half_g = scale(1.0, -j_g)
+        start_g = half_g * top_g
+        width_g = (start_g - half_g * low_g).detach()
+        part_8 = torch.where((width_g > 0.0) & (width_g < math.inf), width_g, 1.0)
+        k_g = exponent(part_8)
+        part_9 = torch.where(k_g > REACH[dtype], REACH[dtype], k_g)
+        k_g_2 = torch.where(k_g < -REACH[dtype], -REACH[dtype], part_9).detach()
+        unit_g = scale(1.0, -k_g_2)
+        part_10 = half_g * gate(test_2, upstream, False)
+        part_11 = row_sum(mask * torch.where(test, 0.0, unit_g * (part_10 - start_g))) / n
+        m_g = (start_g + part_11 / unit_g).detach()
+        r_g = torch.where(test, 0.0, unit_g * (part_10 - m_g))
+        delta_g = row_sum(mask_gated * r_g) / n_gated
+        part_12 = gate(test, r_g, False) - gate(test, delta_g, False)
+        d_g = torch.where(test, 0.0, part_12)
+        e = d_g * gate(test_2, gate(test, mask, False), False)
+        d = torch.where(test, 0.0, gate(test, r, False) - gate(test, delta, False))
+        d_2 = d * mask_gated
+        along = row_sum(d_2 * r_g) / safe_Q
+        K_g = j_g + k_g_2
+        K = j + k_2
+        part_13 = e - gate(test, along, False) * gate(test, d_2, False)
+        part_14 = torch.where(test_2, 0.0, gate(test, per_sigma, False) * part_13)
+        grad_x = torch.where(test, 0.0, scale(part_14, K_g - K))
+    return grad_x, grad_mask
+
+
+def var_complex(
+    x: Elements,
+    real: Elements,
+    imaginary: Elements,
+    correction: float = 1.0,
+) -> Tensor:
+    """The variance of the entries of each row whose mask is 1.
+
+        V = (S + S)/freedom
+        S = sum(real*(-mu + x)**2)
+        mu = sum(real*x)/n
+        n = sum(real)
+        S = sum(imaginary*(-mu + x)**2)
+        mu = sum(imaginary*x)/n
+        n = sum(imaginary)
+        freedom = (0 if n/2 + n/2 < correction else -correction + n/2 + n/2)
+
+    Derived in "Variance and its backward".
+    """
+    x, real, imaginary = operands((x, real, imaginary))
+    dtype = x.dtype
+    test = real == 0.0
+    top = row_max(torch.where(test, -math.inf, x)).detach()
+    part = -x
+    low = (-row_max(torch.where(test, -math.inf, part))).detach()
+    part_2 = top - low
+    test_2 = imaginary == 0.0
+    top_2 = row_max(torch.where(test_2, -math.inf, x)).detach()
+    low_2 = (-row_max(torch.where(test_2, -math.inf, part))).detach()
+    part_3 = top_2 - low_2
+    test_3 = torch.where(part_2 < part_3, part_3, part_2) < math.inf
+    j = torch.where(test_3, x.new_full((), 0.0), 1.0).detach()
+    half = scale(1.0, -j)
+    start = half * top
+    part_4 = start - half * low
+    start_2 = half * top_2
+    part_5 = start_2 - half * low_2
+    width = torch.where(part_4 < part_5, part_5, part_4).detach()
+    k = exponent(torch.where((width > 0.0) & (width < math.inf), width, 1.0))
+    part_6 = torch.where(k > REACH[dtype], REACH[dtype], k)
+    k_2 = torch.where(k < -REACH[dtype], -REACH[dtype], part_6).detach()
+    K = j + k_2
+    size = scale(1.0, K)
+    unit = scale(1.0, -k_2)
+    part_7 = half * x
+    n = row_sum(real)
+    part_8 = row_sum(real * torch.where(test, 0.0, unit * (part_7 - start))) / n
+    m = (start + part_8 / unit).detach()
+    r = torch.where(test, 0.0, unit * (gate(test, part_7, False) - m))
+    delta = row_sum(r * real) / n
+    Q = row_sum(r * r * real) - delta * delta * n
+    n_2 = row_sum(imaginary)
+    part_9 = row_sum(imaginary * torch.where(test_2, 0.0, unit * (part_7 - start_2)))
+    m_2 = (start_2 + part_9 / n_2 / unit).detach()
+    r_2 = torch.where(test_2, 0.0, unit * (gate(test_2, part_7, False) - m_2))
+    delta_2 = row_sum(imaginary * r_2) / n_2
+    Q_2 = row_sum(r_2 * r_2 * imaginary) - delta_2 * delta_2 * n_2
+    Q_3 = Q + Q_2
+    part_10 = 0.5 * n
+    part_11 = 0.5 * n_2
+    part_12 = (part_10 - correction) + part_11
+    freedom = torch.where(part_10 + part_11 < correction, 0.0, part_12)
+    ratio = Q_3 / freedom
+    return (size * (ratio * size)).squeeze(-1)
+
+
+def var_complex_grad(
+    x: Elements,
+    real: Elements,
+    imaginary: Elements,
+    correction: float = 1.0,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `var_complex` in x, real, imaginary. Each is None if it is not needed, or
+    a label.
+
+        V = (S + S)/freedom
+        S = sum(real*(-mu + x)**2)
+        mu = sum(real*x)/n
+        n = sum(real)
+        S = sum(imaginary*(-mu + x)**2)
+        mu = sum(imaginary*x)/n
+        n = sum(imaginary)
+        freedom = (0 if n/2 + n/2 < correction else -correction + n/2 + n/2)
+
+    Derived in "Variance and its backward".
+    """
+    x, real, imaginary = operands((x, real, imaginary))
+    dtype = x.dtype
+    grad_x: Tensor | None = None
+    grad_real: Tensor | None = None
+    grad_imaginary: Tensor | None = None
+    if needs[0]:
+        test = imaginary + real == 0.0
+        test_2 = real == 0.0
+        top = row_max(torch.where(test_2, -math.inf, x)).detach()
+        part = -x
+        low = (-row_max(torch.where(test_2, -math.inf, part))).detach()
+        part_2 = top - low
+        test_3 = imaginary == 0.0
+        top_2 = row_max(torch.where(test_3, -math.inf, x)).detach()
+        low_2 = (-row_max(torch.where(test_3, -math.inf, part))).detach()
+        part_3 = top_2 - low_2
+        test_4 = torch.where(part_2 < part_3, part_3, part_2) < math.inf
+        j = torch.where(test_4, x.new_full((), 0.0), 1.0).detach()
+        half = scale(1.0, -j)
+        start = half * top
+        part_4 = start - half * low
+        start_2 = half * top_2
+        part_5 = start_2 - half * low_2
+        width = torch.where(part_4 < part_5, part_5, part_4).detach()
+        k = exponent(torch.where((width > 0.0) & (width < math.inf), width, 1.0))
+        part_6 = torch.where(k > REACH[dtype], REACH[dtype], k)
+        k_2 = torch.where(k < -REACH[dtype], -REACH[dtype], part_6).detach()
+        K = j + k_2
+        size = scale(1.0, K)
+        n = row_sum(real)
+        part_7 = 0.5 * n
+        n_2 = row_sum(imaginary)
+        part_8 = 0.5 * n_2
+        part_9 = (part_7 - correction) + part_8
+        freedom = torch.where(part_7 + part_8 < correction, 0.0, part_9)
+        unit = scale(1.0, -k_2)
+        part_10 = half * x
+        part_11 = row_sum(real * torch.where(test_2, 0.0, unit * (part_10 - start))) / n
+        m = (start + part_11 / unit).detach()
+        r = torch.where(test_2, 0.0, unit * (gate(test_2, part_10, False) - m))
+        delta = row_sum(r * real) / n
+        delta_gated = gate(test_2, gate(test, delta, False), False)
+        part_12 = gate(test_2, gate(test, r, False), False) - delta_gated
+        d = torch.where(test_2, 0.0, part_12)
+        part_13 = imaginary * torch.where(test_3, 0.0, unit * (part_10 - start_2))
+        m_2 = (start_2 + row_sum(part_13) / n_2 / unit).detach()
+        r_2 = torch.where(test_3, 0.0, unit * (gate(test_3, part_10, False) - m_2))
+        delta_2 = row_sum(imaginary * r_2) / n_2
+        delta_gated_2 = gate(test_3, gate(test, delta_2, False), False)
+        part_14 = gate(test_3, gate(test, r_2, False), False) - delta_gated_2
+        d_2 = torch.where(test_3, 0.0, part_14)
+        d_3 = d * gate(test, real, False) + d_2 * gate(test, imaginary, False)
+        grad_x = torch.where(test, 0.0, size * (gate(test, 2.0 / freedom, False) * d_3))
+    return grad_x, grad_real, grad_imaginary
+
+
+def std_complex(
+    x: Elements,
+    real: Elements,
+    imaginary: Elements,
+    correction: float = 1.0,
+) -> Tensor:
+    """The standard deviation of the entries of each row whose mask is 1.
+
+        sigma = sqrt(S + S)/sqrt(freedom)
+        S = sum(real*(-mu + x)**2)
+        mu = sum(real*x)/n
+        n = sum(real)
+        S = sum(imaginary*(-mu + x)**2)
+        mu = sum(imaginary*x)/n
+        n = sum(imaginary)
+        freedom = (0 if n/2 + n/2 < correction else -correction + n/2 + n/2)
+
+    Derived in "Variance and its backward".
+    """
+    x, real, imaginary = operands((x, real, imaginary))
+    dtype = x.dtype
+    test = real == 0.0
+    top = row_max(torch.where(test, -math.inf, x)).detach()
+    part = -x
+    low = (-row_max(torch.where(test, -math.inf, part))).detach()
+    part_2 = top - low
+    test_2 = imaginary == 0.0
+    top_2 = row_max(torch.where(test_2, -math.inf, x)).detach()
+    low_2 = (-row_max(torch.where(test_2, -math.inf, part))).detach()
+    part_3 = top_2 - low_2
+    test_3 = torch.where(part_2 < part_3, part_3, part_2) < math.inf
+    j = torch.where(test_3, x.new_full((), 0.0), 1.0).detach()
+    half = scale(1.0, -j)
+    start = half * top
+    part_4 = start - half * low
+    start_2 = half * top_2
+    part_5 = start_2 - half * low_2
+    width = torch.where(part_4 < part_5, part_5, part_4).detach()
+    k = exponent(torch.where((width > 0.0) & (width < math.inf), width, 1.0))
+    part_6 = torch.where(k > REACH[dtype], REACH[dtype], k)
+    k_2 = torch.where(k < -REACH[dtype], -REACH[dtype], part_6).detach()
+    K = j + k_2
+    size = scale(1.0, K)
+    unit = scale(1.0, -k_2)
+    part_7 = half * x
+    n = row_sum(real)
+    part_8 = row_sum(real * torch.where(test, 0.0, unit * (part_7 - start))) / n
+    m = (start + part_8 / unit).detach()
+    r = torch.where(test, 0.0, unit * (gate(test, part_7, False) - m))
+    delta = row_sum(r * real) / n
+    Q = row_sum(r * r * real) - delta * delta * n
+    n_2 = row_sum(imaginary)
+    part_9 = row_sum(imaginary * torch.where(test_2, 0.0, unit * (part_7 - start_2)))
+    m_2 = (start_2 + part_9 / n_2 / unit).detach()
+    r_2 = torch.where(test_2, 0.0, unit * (gate(test_2, part_7, False) - m_2))
+    delta_2 = row_sum(imaginary * r_2) / n_2
+    Q_2 = row_sum(r_2 * r_2 * imaginary) - delta_2 * delta_2 * n_2
+    Q_3 = Q + Q_2
+    part_10 = 0.5 * n
+    part_11 = 0.5 * n_2
+    part_12 = (part_10 - correction) + part_11
+    freedom = torch.where(part_10 + part_11 < correction, 0.0, part_12)
+    ratio = Q_3 / freedom
+    flat = ratio < NOTHING[dtype]
+    root = torch.sqrt(torch.where(flat, 1.0, gate(flat, ratio, False)))
+    return (size * torch.where(flat, 0.0, root)).squeeze(-1)
+
+
+def std_complex_grad(
+    x: Elements,
+    real: Elements,
+    imaginary: Elements,
+    correction: float = 1.0,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `std_complex` in x, real, imaginary. Each is None if it is not needed, or
+    a label.
+
+        sigma = sqrt(S + S)/sqrt(freedom)
+        S = sum(real*(-mu + x)**2)
+        mu = sum(real*x)/n
+        n = sum(real)
+        S = sum(imaginary*(-mu + x)**2)
+        mu = sum(imaginary*x)/n
+        n = sum(imaginary)
+        freedom = (0 if n/2 + n/2 < correction else -correction + n/2 + n/2)
+
+    Derived in "Variance and its backward".
+    """
+    x, real, imaginary = operands((x, real, imaginary))
+    dtype = x.dtype
+    grad_x: Tensor | None = None
+    grad_real: Tensor | None = None
+    grad_imaginary: Tensor | None = None
+    if needs[0]:
+        test = imaginary + real == 0.0
+        test_2 = real == 0.0
+        top = row_max(torch.where(test_2, -math.inf, x)).detach()
+        part = -x
+        low = (-row_max(torch.where(test_2, -math.inf, part))).detach()
+        part_2 = top - low
+        test_3 = imaginary == 0.0
+        top_2 = row_max(torch.where(test_3, -math.inf, x)).detach()
+        low_2 = (-row_max(torch.where(test_3, -math.inf, part))).detach()
+        part_3 = top_2 - low_2
+        test_4 = torch.where(part_2 < part_3, part_3, part_2) < math.inf
+        j = torch.where(test_4, x.new_full((), 0.0), 1.0).detach()
+        half = scale(1.0, -j)
+        start = half * top
+        part_4 = start - half * low
+        start_2 = half * top_2
+        part_5 = start_2 - half * low_2
+        width = torch.where(part_4 < part_5, part_5, part_4).detach()
+        k = exponent(torch.where((width > 0.0) & (width < math.inf), width, 1.0))
+        part_6 = torch.where(k > REACH[dtype], REACH[dtype], k)
+        k_2 = torch.where(k < -REACH[dtype], -REACH[dtype], part_6).detach()
+        unit = scale(1.0, -k_2)
+        part_7 = half * x
+        n = row_sum(real)
+        part_8 = row_sum(real * torch.where(test_2, 0.0, unit * (part_7 - start))) / n
+        m = (start + part_8 / unit).detach()
+        r = torch.where(test_2, 0.0, unit * (gate(test_2, part_7, False) - m))
+        delta = row_sum(r * real) / n
+        Q = row_sum(r * r * real) - delta * delta * n
+        n_2 = row_sum(imaginary)
+        part_9 = row_sum(imaginary * torch.where(test_3, 0.0, unit * (part_7 - start_2)))
+        m_2 = (start_2 + part_9 / n_2 / unit).detach()
+        r_2 = torch.where(test_3, 0.0, unit * (gate(test_3, part_7, False) - m_2))
+        delta_2 = row_sum(imaginary * r_2) / n_2
+        Q_2 = row_sum(r_2 * r_2 * imaginary) - delta_2 * delta_2 * n_2
+        Q_3 = Q + Q_2
+        part_10 = 0.5 * n
+        part_11 = 0.5 * n_2
+        part_12 = (part_10 - correction) + part_11
+        freedom = torch.where(part_10 + part_11 < correction, 0.0, part_12)
+        ratio = Q_3 / freedom
+        flat = ratio < NOTHING[dtype]
+        root = torch.sqrt(torch.where(flat, 1.0, gate(flat, ratio, False)))
+        delta_gated = gate(test_2, gate(test, delta, False), False)
+        part_13 = gate(test_2, gate(test, r, False), False) - delta_gated
+        d = torch.where(test_2, 0.0, part_13)
+        delta_gated_2 = gate(test_3, gate(test, delta_2, False), False)
+        part_14 = gate(test_3, gate(test, r_2, False), False) - delta_gated_2
+        d_2 = torch.where(test_3, 0.0, part_14)
+        d_3 = d * gate(test, real, False) + d_2 * gate(test, imaginary, False)
+        part_15 = torch.where(flat, 0.0, 1.0 / (gate(flat, freedom, False) * root))
+        grad_x = torch.where(test, 0.0, gate(test, part_15, False) * d_3)
+    return grad_x, grad_real, grad_imaginary
+
+
+def standardize_complex(
+    x: Elements,
+    real: Elements,
+    imaginary: Elements,
+    correction: float = 1.0,
+) -> Tensor:
+    """Each entry's deviation over its row's standard deviation, or 0 if its mask is.
+
+        y = (imaginary*(-mu + x) + real*(-mu + x))/sigma
+        mu = sum(real*x)/n
+        n = sum(real)
+        mu = sum(imaginary*x)/n
+        n = sum(imaginary)
+        sigma = sqrt(S + S)/sqrt(freedom)
+        S = sum(real*(-mu + x)**2)
+        S = sum(imaginary*(-mu + x)**2)
+        freedom = (0 if n/2 + n/2 < correction else -correction + n/2 + n/2)
+
+    Derived in "Variance and its backward".
+    """
+    x, real, imaginary = operands((x, real, imaginary))
+    dtype = x.dtype
+    test = imaginary + real == 0.0
+    test_2 = real == 0.0
+    top = row_max(torch.where(test_2, -math.inf, x)).detach()
+    part = -x
+    low = (-row_max(torch.where(test_2, -math.inf, part))).detach()
+    part_2 = top - low
+    test_3 = imaginary == 0.0
+    top_2 = row_max(torch.where(test_3, -math.inf, x)).detach()
+    low_2 = (-row_max(torch.where(test_3, -math.inf, part))).detach()
+    part_3 = top_2 - low_2
+    test_4 = torch.where(part_2 < part_3, part_3, part_2) < math.inf
+    j = torch.where(test_4, x.new_full((), 0.0), 1.0).detach()
+    half = scale(1.0, -j)
+    start = half * top
+    part_4 = start - half * low
+    start_2 = half * top_2
+    part_5 = start_2 - half * low_2
+    width = torch.where(part_4 < part_5, part_5, part_4).detach()
+    k = exponent(torch.where((width > 0.0) & (width < math.inf), width, 1.0))
+    part_6 = torch.where(k > REACH[dtype], REACH[dtype], k)
+    k_2 = torch.where(k < -REACH[dtype], -REACH[dtype], part_6).detach()
+    unit = scale(1.0, -k_2)
+    part_7 = half * x
+    n = row_sum(real)
+    part_8 = row_sum(real * torch.where(test_2, 0.0, unit * (part_7 - start))) / n
+    m = (start + part_8 / unit).detach()
+    r = torch.where(test_2, 0.0, unit * (gate(test_2, part_7, False) - m))
+    delta = row_sum(r * real) / n
+    Q = row_sum(r * r * real) - delta * delta * n
+    n_2 = row_sum(imaginary)
+    part_9 = row_sum(imaginary * torch.where(test_3, 0.0, unit * (part_7 - start_2)))
+    m_2 = (start_2 + part_9 / n_2 / unit).detach()
+    r_2 = torch.where(test_3, 0.0, unit * (gate(test_3, part_7, False) - m_2))
+    delta_2 = row_sum(imaginary * r_2) / n_2
+    Q_2 = row_sum(r_2 * r_2 * imaginary) - delta_2 * delta_2 * n_2
+    Q_3 = Q + Q_2
+    flat = Q_3 < NOTHING[dtype]
+    part_10 = 0.5 * gate(flat, n, False)
+    part_11 = 0.5 * gate(flat, n_2, False)
+    test_5 = part_10 + part_11 < correction
+    part_12 = gate(test_5, part_10, False) - correction
+    freedom = torch.where(test_5, 0.0, part_12 + gate(test_5, part_11, False))
+    safe_Q = torch.where(flat, 1.0, gate(flat, Q_3, False))
+    per_sigma = torch.where(flat, 0.0, torch.sqrt(freedom) / torch.sqrt(safe_Q))
+    delta_gated = gate(test_2, gate(test, delta, False), False)
+    part_13 = gate(test_2, gate(test, r, False), False) - delta_gated
+    d = torch.where(test_2, 0.0, part_13)
+    delta_gated_2 = gate(test_3, gate(test, delta_2, False), False)
+    part_14 = gate(test_3, gate(test, r_2, False), False) - delta_gated_2
+    d_2 = torch.where(test_3, 0.0, part_14)
+    d_3 = d * gate(test, real, False) + d_2 * gate(test, imaginary, False)
+    return torch.where(test, 0.0, gate(test, per_sigma, False) * d_3)
+
+
+def standardize_complex_grad(
+    upstream: Elements,
+    x: Elements,
+    real: Elements,
+    imaginary: Elements,
+    correction: float = 1.0,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `standardize_complex` in x, real, imaginary. Each is None if it is not
+    needed, or a label. They are those of the sum of its values times upstream.
+
+        y = (imaginary*(-mu + x) + real*(-mu + x))/sigma
+        mu = sum(real*x)/n
+        n = sum(real)
+        mu = sum(imaginary*x)/n
+        n = sum(imaginary)
+        sigma = sqrt(S + S)/sqrt(freedom)
+        S = sum(real*(-mu + x)**2)
+        S = sum(imaginary*(-mu + x)**2)
+        freedom = (0 if n/2 + n/2 < correction else -correction + n/2 + n/2)
+
+    Derived in "Variance and its backward".
+    """
+    upstream, x, real, imaginary = operands((upstream, x, real, imaginary))
+    dtype = upstream.dtype
+    grad_x: Tensor | None = None
+    grad_real: Tensor | None = None
+    grad_imaginary: Tensor | None = None
+    if needs[0]:
+        test = imaginary + real == 0.0
+        test_2 = real == 0.0
+        top = row_max(torch.where(test_2, -math.inf, x)).detach()
+        part = -x
+        low = (-row_max(torch.where(test_2, -math.inf, part))).detach()
+        part_2 = top - low
+        test_3 = imaginary == 0.0
+        top_2 = row_max(torch.where(test_3, -math.inf, x)).detach()
+        low_2 = (-row_max(torch.where(test_3, -math.inf, part))).detach()
+        part_3 = top_2 - low_2
+        test_4 = torch.where(part_2 < part_3, part_3, part_2) < math.inf
+        j = torch.where(test_4, upstream.new_full((), 0.0), 1.0).detach()
+        half = scale(1.0, -j)
+        start = half * top
+        part_4 = start - half * low
+        start_2 = half * top_2
+        part_5 = start_2 - half * low_2
+        width = torch.where(part_4 < part_5, part_5, part_4).detach()
+        k = exponent(torch.where((width > 0.0) & (width < math.inf), width, 1.0))
+        part_6 = torch.where(k > REACH[dtype], REACH[dtype], k)
+        k_2 = torch.where(k < -REACH[dtype], -REACH[dtype], part_6).detach()
+        unit = scale(1.0, -k_2)
+        part_7 = half * x
+        n = row_sum(real)
+        part_8 = row_sum(real * torch.where(test_2, 0.0, unit * (part_7 - start))) / n
+        m = (start + part_8 / unit).detach()
+        r = torch.where(test_2, 0.0, unit * (gate(test_2, part_7, False) - m))
+        delta = row_sum(r * real) / n
+        Q = row_sum(r * r * real) - delta * delta * n
+        n_2 = row_sum(imaginary)
+        part_9 = row_sum(imaginary * torch.where(test_3, 0.0, unit * (part_7 - start_2)))
+        m_2 = (start_2 + part_9 / n_2 / unit).detach()
+        r_2 = torch.where(test_3, 0.0, unit * (gate(test_3, part_7, False) - m_2))
+        delta_2 = row_sum(imaginary * r_2) / n_2
+        Q_2 = row_sum(r_2 * r_2 * imaginary) - delta_2 * delta_2 * n_2
+        Q_3 = Q + Q_2
+        flat = Q_3 < NOTHING[dtype]
+        part_10 = 0.5 * gate(flat, n, False)
+        part_11 = 0.5 * gate(flat, n_2, False)
+        test_5 = part_10 + part_11 < correction
+        part_12 = gate(test_5, part_10, False) - correction
+        freedom = torch.where(test_5, 0.0, part_12 + gate(test_5, part_11, False))
+        safe_Q = torch.where(flat, 1.0, Q_3)
+        part_13 = torch.sqrt(freedom) / torch.sqrt(gate(flat, safe_Q, False))
+        per_sigma = torch.where(flat, 0.0, part_13)
+        top_g = row_max(torch.where(test_2, -math.inf, upstream)).detach()
+        part_14 = -upstream
+        low_g = (-row_max(torch.where(test_2, -math.inf, part_14))).detach()
+        part_15 = top_g - low_g
+        top_g_2 = row_max(torch.where(test_3, -math.inf, upstream)).detach()
+        low_g_2 = (-row_max(torch.where(test_3, -math.inf, part_14))).detach()
+        part_16 = top_g_2 - low_g_2
+        test_6 = torch.where(part_15 < part_16, part_16, part_15) < math.inf
+        j_g = torch.where(test_6, upstream.new_full((), 0.0), 1.0).detach()
+        half_g = scale(1.0, -j_g)
+        start_g = half_g * top_g
+        part_17 = start_g - half_g * low_g
+        start_g_2 = half_g * top_g_2
+        part_18 = start_g_2 - half_g * low_g_2
+        width_g = torch.where(part_17 < part_18, part_18, part_17).detach()
+        part_19 = torch.where((width_g > 0.0) & (width_g < math.inf), width_g, 1.0)
+        k_g = exponent(part_19)
+        part_20 = torch.where(k_g > REACH[dtype], REACH[dtype], k_g)
+        k_g_2 = torch.where(k_g < -REACH[dtype], -REACH[dtype], part_20).detach()
+        unit_g = scale(1.0, -k_g_2)
+        part_21 = half_g * upstream
+        part_22 = row_sum(real * torch.where(test_2, 0.0, unit_g * (part_21 - start_g)))
+        m_g = (start_g + part_22 / n / unit_g).detach()
+        r_g = torch.where(test_2, 0.0, unit_g * (gate(test_2, part_21, False) - m_g))
+        delta_g = row_sum(r_g * real) / n
+        delta_g_gated = gate(test_2, gate(test, delta_g, False), False)
+        part_23 = gate(test_2, gate(test, r_g, False), False) - delta_g_gated
+        d_g = torch.where(test_2, 0.0, part_23)
+        real_gated = gate(test, real, False)
+        part_24 = imaginary * torch.where(test_3, 0.0, unit_g * (part_21 - start_g_2))
+        m_g_2 = (start_g_2 + row_sum(part_24) / n_2 / unit_g).detach()
+        part_25 = unit_g * (gate(test_3, part_21, False) - m_g_2)
+        r_g_2 = torch.where(test_3, 0.0, part_25)
+        delta_g_2 = row_sum(imaginary * r_g_2) / n_2
+        delta_g_gated_2 = gate(test_3, gate(test, delta_g_2, False), False)
+        part_26 = gate(test_3, gate(test, r_g_2, False), False) - delta_g_gated_2
+        d_g_2 = torch.where(test_3, 0.0, part_26)
+        e = d_g * real_gated + d_g_2 * gate(test, imaginary, False)
+        d = torch.where(test_2, 0.0, r - delta)
+        d_2 = torch.where(test_3, 0.0, r_2 - delta_2)
+        part_27 = d_2 * imaginary
+        along = (row_sum(d * r_g * real) + row_sum(part_27 * r_g_2)) / safe_Q
+        d_3 = gate(test, d, False) * real_gated + gate(test, part_27, False)
+        K_g = j_g + k_g_2
+        K = j + k_2
+        part_28 = gate(test, per_sigma, False) * (e - gate(test, along, False) * d_3)
+        grad_x = torch.where(test, 0.0, scale(part_28, K_g - K))
+    return grad_x, grad_real, grad_imaginary
