@@ -16,6 +16,13 @@ parts:
     chapters:
       - file: notebooks/variance
       - file: notebooks/ordering
+  - caption: Distributions
+    chapters:
+      - file: notebooks/densities
+      - file: notebooks/information
+      - file: notebooks/large
+      - file: notebooks/coins
+      - file: notebooks/tails
   - caption: The library
     chapters:
       - file: book/guide
@@ -28,3 +35,4 @@ parts:
     chapters:
       - file: notebooks/softmax
       - file: notebooks/elementary
+      - file: notebooks/special

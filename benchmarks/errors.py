@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import families
 import peers
 import textbook
 import torch
@@ -128,3 +129,25 @@ def outlier():
         errors = measured_errors(partial(score, entry=0), [x], lines)
         rows.append([f"{size:g}", shown(max(gradient for _, gradient in errors))])
     return table(["the other seven entries, beside a 1", "error of the gradient"], rows)
+
+
+def of_families():
+    worst = {}
+    for label in families.NAMES:
+        for dtype in DTYPES:
+            ours, inputs, lines = families.measured_against(label, dtype)
+            for backend in ("cpp", "torch"):
+                with torchlemma.use_backend(backend):
+                    found = measured_errors(ours, inputs, lines)
+                worst.setdefault(label.split(".")[0], {}).setdefault(dtype, []).extend(found)
+    rows = [
+        [
+            name,
+            *(
+                f"{shown(max(e[0] for e in each))} / {shown(max(max(e[1:]) for e in each))}"
+                for each in columns.values()
+            ),
+        ]
+        for name, columns in worst.items()
+    ]
+    return table(["", "float32", "float64"], rows)

@@ -12,6 +12,7 @@ sys.path.append(str(HERE.parent / "tests"))  # the table of operators, and the m
 
 
 def main():
+    import distributions
     import divergences
     import errors
     import losses
@@ -27,6 +28,9 @@ def main():
         "losses": losses.speed,
         "statistics": reductions.statistics,
         "ordering": reductions.ordering,
+        "distributions": distributions.speed,
+        "validation": distributions.validation,
+        "families": errors.of_families,
         "errors": errors.worst,
         "limits": errors.limits,
         "outlier": errors.outlier,

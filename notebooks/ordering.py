@@ -107,7 +107,7 @@ except StepError as error:
     print(error)
 
 # %% [markdown]
-# Every comparison with NaN is false, so NaN is tied with everything, and through it everything is tied
+# That is the third axiom failing. Every comparison with NaN is false, so NaN is tied with everything, and through it everything is tied
 # with everything else. The cure is to give it a place. Above $\infty$ will do, and so will below
 # $-\infty$.
 
@@ -130,7 +130,7 @@ show(*axioms(nan_largest))
 # A comparison of our own would need a sort of our own. A *key* does not: map each float to an integer,
 # and let PyTorch sort those. Floats are designed for this. After the sign come an exponent $e$ and a
 # fraction $f < F$, and together they read as the integer $m = eF + f$. In units of the smallest
-# subnormal, the float's size is $f$ when $e = 0$, and $2^{e-1}(F + f)$ after that.
+# subnormal, the float's size $v(e, f)$ is $f$ when $e = 0$, and $2^{e-1}(F + f)$ after that.
 #
 # Adding 1 to $m$ always makes that size larger: within an exponent, on the carry into the next, and on
 # the step out of the subnormals.
@@ -172,7 +172,8 @@ show(magnitude, key)
 # %% [markdown]
 # Now go through the classes, with each sign. A number's key is $\pm m$, so it ascends as the numbers
 # do, the infinities have $\pm I$, and both zeros have 0. A NaN's key is $N$ whatever its sign and
-# payload, and $N$ is chosen above $I$ or below $-I$. These are the two orders proved above.
+# payload, and $N$ is chosen above $I$ or below $-I$. These are the two orders proved above. A descending sort
+# negates the keys, and `nan="last"` picks whichever $N$ then puts NaN at the end.
 
 # %%
 m, up, room = (per_row(name, positive=True) for name in ("m", "up", "room"))

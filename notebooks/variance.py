@@ -129,8 +129,8 @@ print(*with_gradient(lambda x: two_passes(x.flatten(), 0), [[1.0, 2.0], [3.0, 4.
 # %% [markdown]
 # ## Until the mean is rounded
 #
-# A computer subtracts not $\mu$ but a rounded $m$. The value hardly minds, because $S$ is least at
-# the mean, and the error enters squared. The direct term of the gradient takes it at full size, in
+# A computer subtracts not $\mu$ but a rounded $m$. The value minds only when the error is as large
+# as the spread, as in the opening, because $S$ is least at the mean and the error enters squared. The direct term of the gradient takes it at full size, in
 # every entry.
 
 # %%
@@ -169,8 +169,9 @@ print("two passes:", gradient_error(two_passes))
 #
 # ## Why $n - 1$
 #
-# The inequality above also explains Bessel's correction. Deviations from a sample's own mean are
-# smaller than its errors $e_i$ from the true one, by just this much:
+# The inequality above holds for any $m$, and also explains Bessel's correction. Let $m$ now be the mean of
+# the population that the row was drawn from. Deviations from a sample's own mean are
+# smaller than its errors $e_i$ from that one, by just this much:
 
 # %%
 e = define("e", x - m)
@@ -262,7 +263,7 @@ show(plain, spare, sums[1].value)
 
 # %% [markdown]
 # Deviations take three passes. The first finds the row's extremes, and from their distance a power
-# of two, `unit`, that will bring every deviation near 1. Then no square can overflow or underflow.
+# of two, `unit`, that brings the largest deviation near 1. Then no square overflows, and none that matters underflows.
 # If the distance itself overflows, the row is halved first.
 
 # %%
@@ -309,7 +310,8 @@ def centred(x, masks, tag=""):
             return counted(w, hold(hold(half * x) - point) * unit)
 
         start = let(f"start{tag}", half * top)
-        m = guess(f"m{tag}", start + hold(RowSum(w * measured_from(start)) / n) / unit)
+        lag = let(f"lag{tag}", RowSum(w * let(f"u{tag}", measured_from(start))) / n)
+        m = guess(f"m{tag}", start + lag / unit)
         r = let(f"r{tag}", measured_from(m))
         delta = let(f"delta{tag}", RowSum(w * r) / n, means=unit * (half * mu - m))
         d = let(f"d{tag}", counted(w, r - delta), means=(x - mu) / 2**K)
@@ -319,7 +321,7 @@ def centred(x, masks, tag=""):
 
 
 (real,), K = centred(x, [w])
-show(real.m, real.r, real.delta, real.d, real.Q)
+show(real.lag, real.m, real.r, real.delta, real.d, real.Q)
 
 # %% [markdown]
 # The last line looks like the notorious one-pass formula, but it is safe here. No entry is nearer
@@ -367,7 +369,8 @@ show(
 
 # %% [markdown]
 # **Our convention is 0**, as PyTorch's is: the row is at a minimum, and should stay there. The
-# convention only helps if a constant row is recognised, and ours has $Q = 0$ exactly.
+# convention only helps if a constant row is recognised, and ours has $Q = 0$ exactly. Below, `ratio` is
+# $Q / \nu$ and `root` its square root; `size` is $2^K$, which undoes the scaling.
 
 # %%
 nothing = machine("nothing", Rational(1, 2**126), Rational(1, 2**1022), ideally=-oo)
@@ -434,7 +437,7 @@ show(*backward_of_scores(s))
 
 # %% [markdown]
 # So $g$ is centred too, by the same three passes. In a real group of two, a shift and a stretch are
-# all the directions there are: the scores are constants, and the code returns a gradient of exactly 0.
+# all the directions there are: the larger score is the constant below, and the code returns a gradient of exactly 0.
 
 # %% tags=["hide-input"]
 pair = machine("pair", 2, 2, ideally=-oo)
@@ -470,7 +473,9 @@ Derivation((t / 2) / sigma_of(low, low + t), "y_2").step(sqrt(s.nu / 2))
 # ## The code
 
 # %%
-z = statistics([label("real", positive=True), label("imaginary", positive=True)])
+z = statistics(
+    [label("real_mask", positive=True), label("imaginary_mask", positive=True)]
+)
 of_complex = [*var_and_std(z, "_complex"), standardized(z, "_complex")]
 chapter = "Variance and its backward"
 emit("variance", *sums, var, std, standardize, *of_complex, chapter=chapter).listing(
@@ -489,7 +494,7 @@ for formula in (*sums, var, std, standardize):
         partial(getattr(torchlemma, formula.name), dim=-1),
         formula,
         lambda dtype: [accuracy.hard_samples(dtype)],
-        slack=formula in sums,
+        slack=formula not in (var, std),
     )
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Error of the variance and its gradient against the mean of a row of spread 1. PyTorch's gradient loses digits in proportion to the mean; torchlemma's value and gradient stay near one eps."}}
@@ -505,11 +510,12 @@ accuracy.plot_errors(
 )
 
 # %% [markdown]
-# PyTorch's value along a dimension is good: on the CPU it accumulates in double precision. Ours stays
-# in the input's.
+# PyTorch's value is good here, because on the CPU it accumulates in double precision when there are several
+# rows. A single row, as in the opening, takes another path. Ours stays in the input's precision.
 #
 # ## Where it stops
 #
+# The correction is rounded to the input's precision, which matters only if it is a fraction very near $n$.
 # Three passes cost more than one, though less than PyTorch's one in double precision; see
 # {doc}`/book/speed`. A sum or mean whose terms cancel is accurate relative to those terms, and not to
 # its own small size. So is the gradient of `standardize` where the upstream gradient is almost a pure
@@ -526,7 +532,7 @@ accuracy.plot_errors(
 identity(RowSum(x * define("slope", derivative(s.sigma, x).last)), s.sigma)
 
 # %% [markdown]
-# **2.** No score in a group of $n$ can exceed $(n - 1) / \sqrt{n}$, so the ones that the usual recipe
+# **2.** It is known that with $c = 1$ no score in a group of $n$ can exceed $(n - 1) / \sqrt{n}$, so the ones that the usual recipe
 # gave above were impossible. Which group of eight reaches the bound?
 
 # %% tags=["hide-cell"]

@@ -21,7 +21,7 @@ def with_gradients(function, *inputs, upstream=None):
     leaves = [x.detach().requires_grad_() for x in inputs]
     value = function(*leaves)
     upstream = torch.ones_like(value) if upstream is None else upstream
-    return value.detach(), *torch.autograd.grad(value, leaves, upstream)
+    return value.detach(), *torch.autograd.grad(value, leaves, upstream, materialize_grads=True)
 
 
 def _flat(exact, point):
@@ -29,12 +29,12 @@ def _flat(exact, point):
     return [[value], *gradients]
 
 
-def _sensitivities(exact, point, centre):
+def _sensitivities(exact, point, centre, counts):
     """For each result, the sum over the inputs of |x d(result)/dx|."""
     nudge, totals = mp.ldexp(1, -80), [0] * len(centre)
     for k, row in enumerate(point):
         for i, x in enumerate(row):
-            if k and x.is_integer():  # a label or a count
+            if (k and x.is_integer()) if counts is None else k < counts:  # a label or a count
                 continue
             moved = [*point[:k], [*row[:i], x * (1 + nudge), *row[i + 1 :]], *point[k + 1 :]]
             for r, (a, b) in enumerate(zip(centre, _flat(exact, moved), strict=True)):
@@ -42,14 +42,20 @@ def _sensitivities(exact, point, centre):
     return totals
 
 
-def expected(exact, inputs, slack=False):
-    """For each sample along the first dimension: the exact results, and the slack of each."""
+def expected(exact, inputs, slack=False, bits=None, counts=None):
+    """For each sample along the first dimension: the exact results, and the slack of each.
+
+    The first `counts` inputs are exact; by default, any whole number after the first input is.
+    """
     lines = []
-    with mp.workprec(BITS[inputs[0].dtype]):
+    with mp.workprec(bits or BITS[inputs[0].dtype]):
         for point in zip(*(x.reshape(len(x), -1).tolist() for x in inputs), strict=True):
             centre = _flat(exact, point)
             lines.append(
-                (centre, _sensitivities(exact, point, centre) if slack else [0] * len(centre))
+                (
+                    centre,
+                    _sensitivities(exact, point, centre, counts) if slack else [0] * len(centre),
+                )
             )
     return lines
 

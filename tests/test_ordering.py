@@ -174,6 +174,25 @@ def test_every_way_to_call_it(function, length):
     assert function(x[:0]).shape == wanted[0][:0].shape
 
 
+@every
+def test_one_compilation_serves_every_length(function):
+    torch.compiler.reset()
+    compiled = torch.compile(function, fullgraph=True, backend="aot_eager", dynamic=True)
+    with torch._dynamo.config.patch(error_on_recompile=True):
+        for length in (11, 170, 4097):
+            x = torch.arange(3.0 * length).cos().round().reshape(3, length).clone()
+            assert torch.equal(compiled(x), function(x))
+
+
+@every
+def test_the_input_may_change_before_backward(function):
+    leaf = torch.tensor([[2.0, 5.0, 1.0]], requires_grad=True)
+    x = leaf * 1
+    value = function(x)
+    x.add_(1)
+    assert torch.equal(torch.autograd.grad(value.sum(), leaf)[0], with_gradients(function, leaf)[1])
+
+
 def test_inductor_keeps_the_order():
     x = torch.tensor([[NAN, 0.0, -0.0, -INF, 1, 1] * 200], dtype=torch.bfloat16, device=device())
     compiled = torch.compile(lambda x: torchlemma.topk(x, 3, nan="last").indices, fullgraph=True)

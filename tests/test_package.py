@@ -48,16 +48,18 @@ def test_the_wheel_works_outside_the_checkout_without_sympy(tmp_path):
 
 
 PUBLIC = [getattr(torchlemma, name) for name in torchlemma.__all__]
+PUBLIC += [getattr(torchlemma.distributions, name) for name in torchlemma.distributions.DERIVED]
 PUBLIC += [getattr(torchlemma.functional, name) for name in torchlemma.functional.DERIVED]
 
 
 @pytest.mark.parametrize("function", list(filter(callable, PUBLIC)))
 def test_each_public_function_has_an_example_that_runs(function):
     names = {"torch": torch, "torchlemma": torchlemma, "F": torchlemma.functional}
+    names["D"] = torchlemma.distributions
     (examples,) = doctest.DocTestFinder(recurse=False).find(
         function, function.__name__, globs=names
     )
-    failed, attempted = doctest.DocTestRunner().run(examples)
+    failed, attempted = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples)
     assert attempted and not failed
 
 

@@ -224,6 +224,24 @@ def test_gradcheck_with_a_mask_over_nan_and_several_dimensions(name, dtype, plac
 
 
 @every
+@pytest.mark.parametrize("dtype", [torch.float32, torch.complex64])
+def test_a_masked_entry_gets_no_gradient_even_from_an_infinite_one(name, dtype, place):
+    x = torch.tensor([0, 1, 9, 2], dtype=dtype, device=place)
+    function = partial(getattr(torchlemma, name), mask=[1, 1, 0, 1])
+    gradient = with_gradients(function, x, upstream=torch.full_like(function(x), INF))[1]
+    assert gradient[2] == 0 and not gradient[:2].isfinite().any()
+
+
+def test_an_integer_correction_may_vary_under_compile():
+    torch.compiler.reset()
+    compiled = torch.compile(
+        lambda x, c: torchlemma.var(x, correction=c), fullgraph=True, backend="aot_eager"
+    )
+    for correction in (0, 1, 2):
+        assert_close(compiled(normal(5), correction), normal(5).var(correction=correction))
+
+
+@every
 def test_a_group_with_nothing_in_it(name, place):
     x, mask = normal(2, 3).to(place), torch.tensor([[1], [0]], device=place)
     function = partial(getattr(torchlemma, name), dim=1, mask=mask)
@@ -271,7 +289,8 @@ def test_a_sum_keeps_no_input_and_sends_back_a_view(name):
     value = getattr(torchlemma, name)(x, 1)
     del x
     assert alive() is None
-    (gradient,) = torch.autograd.grad(getattr(torchlemma, name)(leaf, 1), leaf, value.detach())
+    with torchlemma.use_backend("cpp"):
+        (gradient,) = torch.autograd.grad(getattr(torchlemma, name)(leaf, 1), leaf, value.detach())
     assert gradient.stride(1) == 0
 
 
@@ -286,6 +305,8 @@ def test_integers_dtypes_lists_and_arrays():
     halves = torch.full((70_000,), 2.0, dtype=torch.float16)
     assert_close(torchlemma.sum(halves, dtype=torch.float32), torch.tensor(140_000.0))
     assert_close(torchlemma.mean(halves), halves[0])
+    assert torchlemma.mean([70_000.0, 0], dtype=torch.float16).item() == 35_008
+    assert torchlemma.std(np.array([0, 10, 20]) + 1_700_000_000).item() == 10
     assert_close(torchlemma.var(np.arange(4.0)[::-1]), torch.tensor(5 / 3, dtype=torch.float64))
     assert_close(torchlemma.var([[1, 2], [3, 5]], 1, False, True), torch.tensor([[0.25], [1]]))
     assert_close(torchlemma.var([1j, 2]), torch.tensor(2.5))

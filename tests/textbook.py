@@ -100,64 +100,64 @@ def _by_differences(definition):
     return function
 
 
-def _elementwise(definition):
+def elementwise(definition):
     return _by_differences(
         lambda *rows, **options: definition(*(row[0] for row in rows), **options)
     )
 
 
-@_elementwise
+@elementwise
 def mse_loss(x, y):
     return (x - y) ** 2
 
 
-@_elementwise
+@elementwise
 def l1_loss(x, y):
     return abs(x - y)
 
 
-@_elementwise
+@elementwise
 def smooth_l1_loss(x, y, beta=1):
     return (x - y) ** 2 / (2 * beta) if abs(x - y) < beta else abs(x - y) - beta / 2
 
 
-@_elementwise
+@elementwise
 def huber_loss(x, y, delta=1):
     return (x - y) ** 2 / 2 if abs(x - y) < delta else delta * (abs(x - y) - delta / 2)
 
 
-@_elementwise
+@elementwise
 def binary_cross_entropy(x, y):
     return -y * mp.log(x) - (1 - y) * mp.log1p(-x)
 
 
-@_elementwise
+@elementwise
 def binary_cross_entropy_with_logits(x, y, weight=1, pos_weight=1):
     return weight * (pos_weight * y * mp.log1p(mp.exp(-x)) + (1 - y) * mp.log1p(mp.exp(x)))
 
 
-@_elementwise
+@elementwise
 def soft_margin_loss(x, y):
     return mp.log1p(mp.exp(-x * y))
 
 
-@_elementwise
+@elementwise
 def kl_div(x, y, log_target=False):
     return mp.exp(y) * (y - x) if log_target else y * (mp.log(y) - x)
 
 
-@_elementwise
+@elementwise
 def poisson_nll_loss(x, y, log_input=True, full=False):
     loss = mp.exp(x) - y * x if log_input else x - y * mp.log(x + 1e-8)
     return loss + (y * mp.log(y) - y + mp.log(2 * mp.pi * y) / 2 if full and y > 1 else 0)
 
 
-@_elementwise
+@elementwise
 def hinge_embedding_loss(x, label):
     return (x if label != -1 else 0) + (max(0, 1 - x) if label != 1 else 0)
 
 
-@_elementwise
+@elementwise
 def margin_ranking_loss(a, b, y, margin=0):
     return max(0, margin - y * (a - b))
 

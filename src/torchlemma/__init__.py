@@ -1,6 +1,6 @@
 """PyTorch's formulas, derived with SymPy and accurate over the whole range."""
 
-from . import functional, nn
+from . import distributions, functional, nn
 from ._divergences import entropy, js_distance, js_divergence, kl_divergence
 from ._ordering import argsort, kthvalue, sort, topk
 from ._statistics import mean, standardize, std, std_mean, sum, var, var_mean
@@ -8,6 +8,7 @@ from .runtime import use_backend
 
 __all__ = [
     "argsort",
+    "distributions",
     "entropy",
     "functional",
     "js_distance",

@@ -108,7 +108,7 @@ def as_tensor(name: str, value: TensorLike, inexact: bool = False, dtype: Any = 
             if dtype is not None and (x.is_floating_point() or x.is_complex()):
                 x = _from_python(name, value, torch.promote_types(x.dtype, torch.float64), None)
         if inexact and not (x.is_floating_point() or x.is_complex()):
-            x = x.to(torch.get_default_dtype())
+            x = x.to(torch.float64 if _is_array(value) else torch.get_default_dtype())
     if x.layout != torch.strided or x.is_nested:
         raise TypeError(
             f"{name} must be a dense tensor, not {'nested' if x.is_nested else x.layout}"
@@ -116,6 +116,16 @@ def as_tensor(name: str, value: TensorLike, inexact: bool = False, dtype: Any = 
     if x.is_quantized or (x.is_floating_point() and x.dtype not in _FLOATS):
         raise TypeError(f"{name} is {x.dtype}; a real float must be one of {_FLOATS}")
     return x  # type: ignore[no-any-return]
+
+
+def as_like(name: str, value: TensorLike, dtype: torch.dtype, device: torch.device) -> Tensor:
+    """A number, nested lists or a NumPy value in this dtype, rounded once."""
+    if not _is_array(value):
+        return _from_python(name, value, dtype, device)
+    x = _from_array(name, value)
+    if x.is_complex():
+        raise TypeError(f"{name} must be real, not {x.dtype}")
+    return x.to(device, dtype)
 
 
 def refuse_nan(x: Tensor, mask: Tensor | None = None) -> None:
@@ -192,7 +202,7 @@ def as_dim(dim: int, ndim: int) -> int:
 
 
 def as_number(name: str, value: Any) -> float:
-    if isinstance(value, float):
+    if isinstance(value, float | int) and not isinstance(value, bool):
         return float(value)
     if isinstance(value, Tensor) and value.requires_grad:
         raise TypeError(f"{name} must be a number: no gradient is computed for it")

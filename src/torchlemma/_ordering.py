@@ -55,14 +55,21 @@ class _Order(NamedTuple):
         return blocks.amax(-1) if self.descending else blocks.amin(-1)
 
 
+def _is_fixed(size: int) -> bool:
+    """Whether code may branch on a size without making a compiler start again when it changes."""
+    if not torch.compiler.is_compiling():
+        return True
+    return torch.fx.experimental.symbolic_shapes.has_static_value(size)
+
+
 def _lowest(keys: Tensor, k: int) -> Tensor:
     """The positions of the first k keys of a stable sort, from left to right."""
     length = keys.shape[-1]
     position = torch.arange(length, device=keys.device)
-    if k == 0 or k == length:
-        return position[:k].expand(*keys.shape[:-1], k)
+    if k == 0:
+        return position[:0].expand(*keys.shape[:-1], 0)
     # torch breaks ties as it likes, so it is given numbers that have none.
-    if keys.element_size() < 8 and length <= 2**31:
+    if keys.element_size() < 8 and _is_fixed(length) and length <= 2**31:
         rank = torch.add(position, keys, alpha=2**31)
     else:  # there is no room for the position, and it takes one selection to find the last key
         last = keys.topk(k, largest=False, sorted=False).values.amax(-1, keepdim=True)
@@ -84,6 +91,8 @@ def _through_blocks(rows: Tensor, k: int, order: _Order, size: int) -> Tensor:
 def _first(rows: Tensor, k: int, order: _Order) -> Tensor:
     """The positions of the first k entries in the order, from left to right."""
     length, size = rows.shape[-1], _SMALLEST_BLOCK // rows.element_size()
+    if not (_is_fixed(length) and _is_fixed(k)):
+        return _lowest(order.keys(rows), k)
     while 0 < 2 * k * size * size <= length:  # about as many blocks as candidates
         size *= 2
     while size > 4 and 8 * k * size > length:
@@ -126,7 +135,15 @@ class _Line(NamedTuple):
         x, indices = self.input, self.indices(positions)
         if _is_wide_unsigned(x):
             return x.view(self.rows.dtype).gather(self.dim, indices).view(x.dtype), indices
-        return x.gather(self.dim, indices), indices
+        if not (x.requires_grad and x.ndim):
+            return x.gather(self.dim, indices), indices
+        # Unlike `gather`, indexing does not keep x for backward, so x may be freed or changed.
+        places = [
+            torch.arange(n, device=x.device).view(n, *[1] * (x.ndim - 1 - d))
+            for d, n in enumerate(indices.shape)
+        ]
+        places[self.dim] = indices
+        return x[tuple(places)], indices
 
     def checked(self, k: int, least: int, problem: str) -> int:
         if isinstance(k, bool) or not (isinstance(k, int) or hasattr(k, "__index__")):

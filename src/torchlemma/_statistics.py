@@ -19,8 +19,12 @@ def _is_inexact(dtype: torch.dtype) -> bool:
 def _total(formula: str, groups: Groups, keepdim: bool, dtype: torch.dtype | None) -> Tensor:
     x = groups.x
     dtype = x.dtype if dtype is None else dtype
-    if not (dtype == torch.float32 and x.dtype in (torch.float16, torch.bfloat16)):
-        x = as_tensor("input", x.to(dtype))  # a kernel widens those two as it reads them
+    # As in torch, a sum rounds its input to a narrower dtype, and a mean only its result.
+    wide = dtype
+    if formula == "mean" and x.is_complex() == dtype.is_complex:
+        wide = torch.promote_types(x.dtype if _is_inexact(x.dtype) else torch.float32, dtype)
+    if not (wide == torch.float32 and x.dtype in (torch.float16, torch.bfloat16)):
+        x = as_tensor("input", x.to(wide))  # a kernel widens those two as it reads them
     return groups.shaped(Groups(x, groups.mask, groups.dims).linear(formula).to(dtype), keepdim)
 
 

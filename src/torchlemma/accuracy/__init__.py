@@ -1,6 +1,7 @@
 """Measure torch code against a definition that mpmath evaluates. Provisional, like `derive`."""
 
 from .checks import check, device
+from .distributions import method_of, spread_out
 from .errors import error_in_eps, errors
 from .plots import plot_curves, plot_errors
 from .samplers import hard_pairs, hard_samples, magnitudes, nearby_rows
@@ -13,7 +14,9 @@ __all__ = [
     "hard_pairs",
     "hard_samples",
     "magnitudes",
+    "method_of",
     "nearby_rows",
     "plot_curves",
     "plot_errors",
+    "spread_out",
 ]

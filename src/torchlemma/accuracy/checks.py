@@ -30,7 +30,7 @@ def check(
     function: Callable[..., Tensor],
     formula: Formula,
     sampler: Callable[[torch.dtype], Sequence[Tensor]],
-    slack: bool = False,
+    slack: bool | None = None,
     **options: float,
 ) -> None:
     """Assert that the function and its gradients are within budget of the formula's definition.

@@ -69,14 +69,14 @@ def errors(
     function: Callable[..., Tensor],
     formula: Formula,
     *inputs: Tensor,
-    slack: bool = False,
+    slack: bool | None = None,
     **options: float,
 ) -> Tensor:
     """How far `function(*inputs)` and its gradients are from the formula's definition.
 
     The first dimension of the inputs counts samples. The result has a line for each, with the
     error of the value and then of each gradient. `options` are the formula's other inputs.
-    The sensitivity to the inputs is allowed for if the formula is elementwise, or with `slack`.
+    `slack` allows for the sensitivity to the inputs, as elementwise formulas do by default.
     """
     pairs = list(zip(inputs, formula.inputs, strict=False))
     leaves = [x.detach().requires_grad_(name.differentiable) for x, name in pairs]
@@ -87,7 +87,7 @@ def errors(
     wanted = [x for x in leaves if x.requires_grad]
     results = (value, *torch.autograd.grad(value, wanted, upstream))
     dtype, count = inputs[0].dtype, len(value)
-    slack = slack or level_of(formula.definition) == Level.ELEMENT
+    slack = level_of(formula.definition) == Level.ELEMENT if slack is None else slack
 
     def lines(tensors: Sequence[Tensor]) -> list[Any]:
         return list(zip(*(x.detach().reshape(count, -1).tolist() for x in tensors), strict=True))

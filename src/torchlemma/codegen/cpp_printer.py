@@ -68,6 +68,8 @@ class _Printer:
         op, args = current.op, [self.names[arg] for arg in current.args]
         if op == "constant":
             return f"splat({_literal(current.attr)})"
+        if op == "filled":
+            return args[1]
         if op == "position":
             return "tile.first + splat(i / LANES * tile.advance)"
         if op in _OPERATORS:

@@ -13,7 +13,7 @@ from .ir import Level, Node, node, walk, with_args
 #: The branches that a node lies in, outermost first: (condition, whether it holds).
 Branches = tuple[tuple[Node, bool], ...]
 
-_NO_DERIVATIVE = {"detach", "nearest", "exponent", "product_error", "position"}
+_NO_DERIVATIVE = {"detach", "nearest", "exponent", "product_error", "position", "filled"}
 _TAME = {"add", "sub", "neg", "abs", "where", "item", "row_sum", "row_max"}
 
 

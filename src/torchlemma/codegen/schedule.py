@@ -6,7 +6,7 @@ import math
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial, reduce
 from typing import Any
 
 from . import ir
@@ -84,7 +84,11 @@ class Program:
 
 
 def split(
-    inputs: Sequence[Node], value: Node, derivatives: Sequence[Node], weight: Node | None = None
+    inputs: Sequence[Node],
+    value: Node,
+    derivatives: Sequence[Node],
+    weight: Node | None = None,
+    masks: Sequence[Node] = (),
 ) -> tuple[Program, Program]:
     """The forward and the backward program for `value` and these partial derivatives.
 
@@ -98,9 +102,12 @@ def split(
         value = ir.node("row_sum", value) if value.level == Level.ELEMENT else value
     zero = ir.constant(0.0)
     # No gradient arrives where none was sent, even through an infinite or NaN derivative.
+    silent = ir.node("eq", upstream, zero)
+    if masks:
+        masked = reduce(partial(ir.node, "and"), [ir.node("eq", mask, zero) for mask in masks])
+        upstream = ir.node("where", masked, zero, upstream)
     gradients = tuple(
-        ir.node("where", ir.node("eq", upstream, zero), zero, ir.node("mul", upstream, local))
-        for local in derivatives
+        ir.node("where", silent, zero, ir.node("mul", upstream, local)) for local in derivatives
     )
     reached = ir.walk(derivatives, stop=lambda current: current.op in ir.REDUCTIONS)
     saved = tuple(current for current in reached if current.op in ir.REDUCTIONS)

@@ -63,6 +63,7 @@ _VOCABULARY: dict[str, Any] = {
     **{op: _operation(op) for op in (*ir.REDUCTIONS, *ir.INSTRUCTIONS)},
     "torch": SimpleNamespace(**_FUNCTIONS),
     "math": SimpleNamespace(**_FUNCTIONS, inf=math.inf, nan=math.nan),
+    "filled": _operation("filled"),
     "choose": _operation("where"),
     "gate": lambda _condition, value, _when=True: value,
     "operands": lambda elements, per_row=(): (*elements, *per_row),

@@ -4,14 +4,17 @@ These are the tools of the book's chapters. They are provisional: a release may 
 """
 
 from .calculus import derivative
+from .chebyshev import fitted, solution
 from .display import notation, show
 from .emit import emit
 from .formula import Formula
-from .lemma import Lemma, recall
-from .names import assume, define, function, given, guess, let, machine
+from .integrals import integral
+from .lemma import Definition, Lemma, recall
+from .names import approximately, assume, define, function, given, guess, let, machine
 from .series import series
 from .steps import Derivation, StepError, by_cases, identity, inequality, limit
 from .symbols import (
+    Phi,
     RowMax,
     RowSum,
     Where,
@@ -31,13 +34,16 @@ from .symbols import (
 )
 
 __all__ = [
+    "Definition",
     "Derivation",
     "Formula",
     "Lemma",
+    "Phi",
     "RowMax",
     "RowSum",
     "StepError",
     "Where",
+    "approximately",
     "assume",
     "by_cases",
     "define",
@@ -46,6 +52,7 @@ __all__ = [
     "emit",
     "equal",
     "exponent",
+    "fitted",
     "fma",
     "function",
     "given",
@@ -53,6 +60,7 @@ __all__ = [
     "hold",
     "identity",
     "inequality",
+    "integral",
     "label",
     "less",
     "let",
@@ -68,4 +76,5 @@ __all__ = [
     "series",
     "setting",
     "show",
+    "solution",
 ]

@@ -78,6 +78,14 @@ class _Printer(LatexPrinter):
             return f"10^{{-{zeros}}}"
         return str(super()._print_Rational(expr))
 
+    def _print_loggamma(self, expr: Any, exp: str | None = None) -> str:
+        text = rf"\log\Gamma{self._bracket(expr.args[0])}"
+        return rf"\left({text}\right)^{{{exp}}}" if exp else text
+
+    def _print_polygamma(self, expr: Any, exp: str | None = None) -> str:
+        order = "" if expr.args[0] == 0 else f"_{{{expr.args[0]}}}"
+        return rf"\psi{order}{f'^{{{exp}}}' if exp else ''}{self._bracket(expr.args[1])}"
+
     def _cases(self, expr: Any) -> str:
         """The rows of a brace. A named condition is spelt out, and a chain of them is flat."""
         if not isinstance(expr, Where):
@@ -186,6 +194,9 @@ def show(*items: Any) -> Page:
     """Display names, steps and the last steps of derivations as one block of equations."""
     lines, steps = [], []
     for item in items:
+        if hasattr(item, "forms") and not item.steps:
+            lines.append(item.opening)
+            continue
         if isinstance(item, Name):
             sign = r"\approx" if item.role == "guess" else "="
             if isinstance(item.body, sympy.logic.boolalg.Boolean) and not item.body.is_Symbol:

@@ -18,7 +18,7 @@ from ..codegen import prelude
 from ..codegen.torch_printer import print_module
 from .display import Page
 from .formula import Formula
-from .lemma import Lemma
+from .lemma import Definition, Lemma
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 _INIT = '''"""The book's formulas as plain functions, which need nothing but torch.
@@ -37,9 +37,9 @@ def _header(source: str) -> str:
 
 
 def _files(
-    topic: str, chapter: str, notebook: str, items: tuple[Formula | Lemma, ...]
+    topic: str, chapter: str, notebook: str, items: tuple[Formula | Lemma | Definition, ...]
 ) -> dict[str, str]:
-    lemmas = [item for item in items if isinstance(item, Lemma)]
+    lemmas = [item for item in items if not isinstance(item, Formula)]
     if strays := [lemma.name for lemma in lemmas if lemma.topic != topic]:
         raise ValueError(f"{strays} belong to another topic than {topic!r}")
     functions = [function for item in items for function in item.functions(chapter)]
@@ -107,7 +107,9 @@ class Emitted(ModuleType):
         return Page("```python\n" + "\n\n\n".join(texts) + "\n```")
 
 
-def emit(topic: str, *items: Formula | Lemma, chapter: str, notebook: str | None = None) -> Emitted:
+def emit(
+    topic: str, *items: Formula | Lemma | Definition, chapter: str, notebook: str | None = None
+) -> Emitted:
     """Make `torchlemma.generated.<topic>` from these formulas and lemmas.
 
     In a checkout this writes the module. Under pytest it only compares, and a difference is an

@@ -10,8 +10,40 @@ import sympy
 from mpmath import mp
 
 from ..codegen.ir import Level
-from .symbols import Name, RowMax, RowSum, Where, exact, exponent, level_of, nearest, position
+from .symbols import Name, Phi, RowMax, RowSum, Where, exact, exponent, level_of, nearest, position
 
+# Special functions are slow at thousands of bits, and no definition cancels that many of theirs.
+_SPECIAL_BITS = 480
+
+
+def _special(function: Any) -> Any:
+    def evaluate(*args: Any) -> Any:
+        with mp.workprec(min(mp.prec, _SPECIAL_BITS)):
+            return function(*args)
+
+    return evaluate
+
+
+def _erfinv(c: Any) -> Any:
+    """mpmath's own gives up near 1. Newton's method on log erfc, which is concave, does not."""
+    outside = 1 - abs(c)
+    with mp.workprec(min(mp.prec, _SPECIAL_BITS)):
+        if outside > 0.01:
+            return mp.erfinv(c)
+        x, step = mp.sqrt(-mp.log(outside)), 1
+        while abs(step) > mp.sqrt(mp.eps) / 1000:
+            tail = mp.erfc(x)
+            step = mp.log(tail / outside) * tail * mp.exp(x * x) * mp.sqrt(mp.pi) / 2
+            x += step
+        return x * mp.sign(c)
+
+
+def _exp(x: Any) -> Any:
+    """A double exponential can outgrow even mpmath."""
+    return mp.exp(x) if not mp.mag(x) > 5000 else mp.inf if x > 0 else mp.zero
+
+
+_normal_tail = _special(mp.ncdf)
 _FUNCTIONS: dict[Any, Any] = {
     sympy.Add: lambda *terms: mp.fsum(terms),
     sympy.Mul: lambda *factors: mp.fprod(factors),
@@ -25,6 +57,15 @@ _FUNCTIONS: dict[Any, Any] = {
     sympy.And: lambda *conditions: all(conditions),
     sympy.Or: lambda *conditions: any(conditions),
     sympy.Not: operator.not_,
+    Phi: lambda z: _normal_tail(z) if z < 0 else 1 - _normal_tail(-z),
+    sympy.erf: lambda x: (
+        _special(mp.erf)(x) if abs(x) < 1 else mp.sign(x) * (1 - _special(mp.erfc)(abs(x)))
+    ),
+    sympy.exp: _exp,
+    sympy.erfinv: _erfinv,
+    sympy.gamma: _special(mp.gamma),
+    sympy.loggamma: _special(mp.loggamma),
+    sympy.polygamma: _special(mp.psi),
     nearest: mp.nint,
     exponent: lambda x: mp.frexp(x)[1] - 1,
 }

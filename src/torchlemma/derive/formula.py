@@ -9,7 +9,7 @@ from typing import Literal
 
 import sympy
 
-from ..codegen.ir import Level
+from ..codegen.ir import Level, node
 from ..codegen.torch_printer import WIDTH, Function
 from .calculus import derivative, gradient_of
 from .display import Shown, show, text
@@ -63,7 +63,7 @@ class Formula(Shown):
                 raise StepError(f"{self.name} has no gradient in {x}")
             if self.gradients[x].definition != gradient_of(self.definition, x, self.upstream):
                 raise StepError(f"the gradient in {x} does not start from {self.name}'s derivative")
-            if level_of(self.gradients[x].last) != x.level:
+            if level_of(self.gradients[x].last) not in (x.level, Level.CONSTANT):
                 raise ValueError(f"the gradient in {x} must have the shape of {x}")
         if self.upstream is not None:
             self._check_symmetry(self.upstream)
@@ -137,6 +137,10 @@ class Formula(Shown):
         leading = [self.upstream] if kind == "gradient" and self.upstream is not None else []
         parameters = [*leading, *self.inputs]
         graph = Translation(parameters, [chain.last for chain in chains])
+        outputs = graph.outputs
+        if kind == "gradient":  # one that is a number still has the shape of its input
+            pairs = zip(outputs, map(graph.node, self.variables), strict=True)
+            outputs = tuple(node("filled", x, y) if y.level < x.level else y for y, x in pairs)
         steps = [*graph.steps, *(step for chain in chains for step in chain.steps)]
         inputs = dict(zip(graph.parameters, parameters, strict=True))
         defaults = {node: x.default for node, x in inputs.items() if x.default is not None}
@@ -148,7 +152,7 @@ class Formula(Shown):
             name,
             doc,
             graph.parameters,
-            graph.outputs,
+            outputs,
             graph.names,
             defaults,
             labels,

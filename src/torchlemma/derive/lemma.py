@@ -22,7 +22,19 @@ from .display import text
 from .formula import docstring
 from .prover import has_sign
 from .steps import StepError, check_equal
-from .symbols import Name, Operation, RowSum, Where, exact, level_of, names_in, new_name, unfolded
+from .symbols import (
+    Name,
+    Operation,
+    Phi,
+    RowSum,
+    Where,
+    exact,
+    level_of,
+    names_in,
+    nearest,
+    new_name,
+    unfolded,
+)
 from .translate import Translation
 
 
@@ -97,6 +109,10 @@ class Statement:
             raise TypeError(f"the results of {self.name} need names: use its `let`")
         return self._calls[0](*self._check(args).values())
 
+    def means(self, *args: Any) -> Expr:
+        """What its last result means at these arguments, as mathematics and not as a call."""
+        return self._calls[-1](*args).exact_value(*map(sympy.sympify, args))
+
     def let(self, names: str, *args: Any) -> Any:
         """Call the lemma and name its results. `names` are separated by spaces."""
         values = self._check(args)
@@ -170,9 +186,28 @@ class Lemma(Statement):
         yield Function("lemma", self.name, doc, graph.parameters, graph.outputs, graph.names)
 
 
+class Definition(Statement):
+    """A textbook expression that later chapters can `recall`. It has no code."""
+
+    def __init__(self, path: str, parameters: Sequence[Name], expr: Expr) -> None:
+        plain = [new_name(p.name, "input", p.level, _signs(p)) for p in parameters]
+        meaning = unfolded(expr).xreplace(dict(zip(parameters, plain, strict=True)))
+        if hidden := set(names_in(meaning)) - set(plain):
+            raise StepError(f"{path} depends on {sorted(map(str, hidden))}")
+        name = new_name("value", "input", Level.ELEMENT, {})
+        topic, function = path.split(".")
+        super().__init__(topic, function, plain, [_Result(name, meaning, Level.ROW, ())])
+
+    def functions(self, _chapter: str) -> Iterator[Function]:
+        return iter(())
+
+
 _PLAIN = [sympy.Dummy(**{fact: True}).assumptions0 for fact in ("real", "positive", "integer")]
-_CONSTANTS = {str(constant): constant for constant in (oo, -oo, sympy.pi, sympy.E)}
-_HEADS = {"RowSum": RowSum, "Where": Where}
+_CONSTANTS = {
+    str(constant): constant
+    for constant in (oo, -oo, sympy.pi, sympy.E, sympy.EulerGamma, sympy.nan)
+}
+_HEADS = {"RowSum": RowSum, "Where": Where, "Phi": Phi, "nearest": nearest}
 
 
 def _signs(name: Name) -> dict[str, bool]:

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import sympy
+from mpmath import mp
 from sympy import Expr
 from sympy.core.relational import Relational
 
 from ..codegen.ir import Level
 from .display import latex
+from .evaluate import Evaluation
 from .prover import has_sign
-from .steps import Step, check_equal
+from .steps import Step, StepError, check_equal
 from .symbols import Defined, Name, exact, level_of, names_in, new_name, unfolded
 
 
@@ -49,6 +52,25 @@ def let(name: str, expr: Any, means: Any = None, *, numerical: bool = False) -> 
             f"{latex(result)} &= {latex(means)}", check_equal(expr, means, numerical)
         )
         result.meaning = exact(means)
+    return result
+
+
+def approximately(name: str, expr: Expr, means: Expr, points: Sequence[Mapping[Name, Any]]) -> Name:
+    """A line that ends an iteration or a truncated expansion, and so is not quite what it means.
+
+    In exact arithmetic it must be within a tenth of a float64 eps at each of the points.
+    """
+    worst = mp.zero
+    with mp.workprec(1400):
+        for point in points:
+            at = Evaluation(point)
+            found, wanted = (mp.matrix([at(side)])[0] for side in (expr, means))
+            if not (error := abs(found / wanted - 1)) <= mp.ldexp(0.1, -52):
+                raise StepError(f"{name} is off by {mp.nstr(error, 3)} at {mp.nstr(point, 5)}")
+            worst = max(worst, error)
+    result = new_name(name, "computed", level_of(expr), {}, body=expr, meaning=exact(means))
+    note = f"relative error under $10^{{{int(mp.ceil(mp.log10(worst)))}}}$ at {len(points)} points"
+    result.step = Step(f"{latex(result)} &\\approx {latex(means)}", "numerical", note)
     return result
 
 

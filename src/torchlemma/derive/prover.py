@@ -16,7 +16,7 @@ from sympy import Add, Expr, Mul, S, oo
 from sympy.core.relational import Relational
 
 from ..codegen.ir import Level
-from .symbols import Name, RowMax, RowSum, Where, exact, level_of, names_in, new_name, unfolded
+from .symbols import Name, Phi, RowMax, RowSum, Where, exact, level_of, names_in, new_name, unfolded
 
 _ROW = (RowSum, RowMax)
 
@@ -37,9 +37,16 @@ def vanishes(expr: Expr) -> bool:
 def has_sign(expr: Expr, strict: bool) -> bool:
     """Whether `expr` is positive (or, if not strict, never negative) by the signs of its parts."""
     sign = "is_positive" if strict else "is_nonnegative"
-    plain = _with_signs(exact(expr))
-    tidied = plain.replace(lambda part: part.is_Add and not part.has(Where), sympy.together)
-    return bool(getattr(plain, sign) or getattr(tidied, sign))
+
+    def shows(plain: Expr) -> bool:
+        tidied = plain.replace(lambda part: part.is_Add and not part.has(Where), sympy.together)
+        spread = plain.replace(sympy.log, lambda x: sympy.log(sympy.expand_mul(x)))
+        return any(getattr(form, sign) for form in (plain, tidied, spread)) or (
+            plain.is_rational_function() and bool(getattr(sympy.factor(plain), sign))
+        )
+
+    whole = _with_signs(exact(expr))
+    return shows(whole) or (whole.has(Where) and all(map(shows, _by_sign(whole))))
 
 
 @cache
@@ -51,13 +58,26 @@ def _height(name: Name) -> int:
 @cache
 def _onto_domain(name: Name) -> Expr:
     """A function of a positive symbol that ranges over the name's domain."""
-    low, high = name.domain or (0, oo)
+    low, high = (_with_signs(sympy.sympify(end)) for end in name.domain or (0, oo))
     t = new_name(f"{name.name}'", "input", name.level, {"positive": True})
     return low + t if high == oo else high - t if low == -oo else (low + high * t) / (1 + t)
 
 
 def _with_signs(expr: Expr) -> Expr:
-    return expr.xreplace({name: _onto_domain(name) for name in names_in(expr) if name.domain})
+    moves = {name: _onto_domain(name) for name in names_in(expr) if name.domain}
+    if not moves:
+        return expr
+    tests = [t for t in expr.atoms(Relational) if t.has(*moves) and not t.has(Where, *_ROW)]
+    return expr.xreplace(moves | {test: _reduced(test.xreplace(moves)) for test in tests})
+
+
+@cache
+def _reduced(test: Any) -> Any:
+    """A comparison without its positive factors, so that equivalent ones look alike."""
+    if not isinstance(test, Relational) or test.has(oo, -oo):
+        return test
+    factors = Mul.make_args(sympy.factor(test.lhs - test.rhs))
+    return test.func(sympy.expand_mul(Mul(*(f for f in factors if not f.is_positive))), 0)
 
 
 def _conditions(expr: sympy.Basic, in_sum: bool = False) -> Iterator[Any]:
@@ -81,7 +101,9 @@ def _assume(expr: sympy.Basic, condition: Any, holds: bool) -> Any:
 def _possible(condition: Any) -> tuple[bool, ...]:
     simple = all(name.level <= Level.SETTING or name.is_positive for name in names_in(condition))
     if isinstance(condition, Relational) and simple and not condition.has(Where, *_ROW):
-        decided = condition.func(sympy.factor(condition.lhs - condition.rhs), 0)
+        factors = Mul.make_args(sympy.factor(condition.lhs - condition.rhs))
+        signs = [sympy.factor(f.args[0] - 1) if isinstance(f, sympy.log) else f for f in factors]
+        decided = condition.func(Mul(*signs), 0)
         if decided in (sympy.true, sympy.false):
             return (bool(decided),)
     return (True, False)
@@ -153,7 +175,7 @@ _ORIGIN: dict[Name, tuple[str, Any]] = {}
 
 @cache
 def _atom(kind: str, of: Any) -> Name:
-    """The symbol for exp(of), log|of|, the row sum of `of`, or 1 where `of` holds and else 0."""
+    """The symbol for exp(of), log|of| and the like, its row sum, or 1 where it holds and else 0."""
     if kind == "log":
         positive = (of - 1).is_positive
     else:
@@ -174,7 +196,22 @@ def normal(expr: Expr) -> Expr:
     if isinstance(expr, Where):  # only inside a sum; `_cases` has split the others
         if_true, if_false = normal(expr.args[1]), normal(expr.args[2])
         return if_false + _atom("indicator", expr.args[0]) * (if_true - if_false)
+    if isinstance(expr, sympy.erfc):
+        return 1 - normal(sympy.erf(expr.args[0]))
+    if isinstance(expr, Phi):
+        return normal(expr.by_erf())
+    if isinstance(expr, sympy.gamma) and expr.args[0].is_positive:
+        return _exp(_gamma(normal(expr.args[0]), derivative=False))
     args = [normal(arg) for arg in expr.args]
+    if isinstance(expr, sympy.loggamma) or (isinstance(expr, sympy.polygamma) and args[0] == 0):
+        return _gamma(args[-1], derivative=len(args) > 1)
+    if isinstance(expr, sympy.sin | sympy.cos) and len(args[0].free_symbols) == 1:
+        # With the constant part set apart, SymPy takes off whole right angles.
+        above, below = sympy.fraction(sympy.cancel(args[0]))
+        whole, rest = sympy.div(above, below, *args[0].free_symbols)
+        return expr.func(sympy.expand(whole) + sympy.cancel(rest / below))
+    if isinstance(expr, sympy.atan):
+        return _atan(sympy.cancel(args[0]))
     if isinstance(expr, sympy.exp):
         return _exp(args[0])
     if isinstance(expr, sympy.log):
@@ -186,6 +223,26 @@ def normal(expr: Expr) -> Expr:
     return expr.func(
         *(args if expr.is_Add or expr.is_Mul or expr.is_Pow else map(sympy.cancel, args))
     )
+
+
+def _gamma(argument: Expr, derivative: bool) -> Expr:
+    """log Gamma or its derivative, moved by the recurrence until no whole number is added."""
+    constant, rest = sympy.expand(sympy.cancel(argument)).as_coeff_Add(rational=True)
+    steps = sympy.floor(constant) if rest else 0
+    x = rest + constant - steps
+    between = [x + k for k in range(min(steps, 0), max(steps, 0))]
+    change = Add(*(1 / y if derivative else _log(y) for y in between))
+    moved = _atom("digamma" if derivative else "loggamma", x)
+    return moved + sympy.sign(steps) * change
+
+
+def _atan(x: Expr) -> Expr:
+    """Of x and 1 / x, always the same one stands under the arctangent."""
+    if x.is_positive or x.is_negative:
+        size, side = abs(x), sympy.sign(x)
+        first = min(size, sympy.cancel(1 / size), key=sympy.default_sort_key)
+        return side * (sympy.atan(first) if first == size else sympy.pi / 2 - sympy.atan(first))
+    return sympy.atan(x)
 
 
 def _factors(expr: Expr) -> Iterator[tuple[Expr, Expr]]:

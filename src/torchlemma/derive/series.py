@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count, pairwise
 from typing import Any
@@ -15,10 +15,11 @@ from sympy import QQ, Expr, Poly, Rational
 from ..codegen.ir import Level
 from .display import latex
 from .names import let
-from .steps import Step, StepError
-from .symbols import Defined, Name, exact, exponent, names_in, nearest, new_name, unfolded
+from .prover import has_sign
+from .steps import Known, Step, StepError
+from .symbols import Defined, Name, Where, exact, exponent, names_in, nearest, new_name, unfolded
 
-_EPS = {"float32": Rational(1, 2**23), "float64": Rational(1, 2**52)}
+EPS = {"float32": Rational(1, 2**23), "float64": Rational(1, 2**52)}
 _MOST_TERMS = 200
 
 
@@ -31,7 +32,7 @@ class Polynomial(Defined):
         return super().exact_value(args[0])
 
 
-def _enclosure(expr: Expr, t: Name, low: Expr, high: Expr) -> tuple[Rational, Rational]:
+def enclosure(expr: Expr, t: Name, low: Expr, high: Expr) -> tuple[Rational, Rational]:
     """Bounds on `expr` over an interval, by interval arithmetic with outward rounding."""
 
     def over(part: Expr) -> Any:
@@ -59,8 +60,8 @@ def _taylor(f: Expr, t: Name, low: Expr, high: Expr, order: int) -> Iterator[tup
     for n in range(_MOST_TERMS):  # f is now the n-th derivative over n!
         if n > order:
             sides = [
-                (_enclosure(f, t, low, sympy.S.Zero), -low),
-                (_enclosure(f, t, sympy.S.Zero, high), high),
+                (enclosure(f, t, low, sympy.S.Zero), -low),
+                (enclosure(f, t, sympy.S.Zero, high), high),
             ]
             yield polynomial, max(max(map(abs, size)) * end ** (n - order) for size, end in sides)
         coefficient = f.subs(t, 0)
@@ -90,7 +91,7 @@ def _approximate(
     f: Expr, t: Name, low: Expr, high: Expr, order: int, dtype: str, within: Rational
 ) -> tuple[tuple[float, ...], Rational]:
     """Coefficients in the dtype, and a bound on their polynomial's relative error in eps."""
-    target = within * _EPS[dtype]
+    target = within * EPS[dtype]
     taylor, remainder = next(
         (polynomial, bound)
         for polynomial, bound in _taylor(f, t, low, high, order)
@@ -98,16 +99,34 @@ def _approximate(
     )
     nested = sympy.horner(taylor.as_expr()) if taylor.degree() < 30 else taylor.as_expr()
     cuts = [low + (high - low) * k / 16 for k in range(17)]
-    ends = [end for a, b in pairwise(cuts) for end in _enclosure(nested, t, a, b)]
+    ends = [end for a, b in pairwise(cuts) for end in enclosure(nested, t, a, b)]
     smallest = max(min(ends), -max(ends)) - remainder
     if smallest <= 0:
         raise StepError(f"({f}) / {t}**{order} comes too near 0 for a relative bound")
     short, changed = _economise(taylor, low, high, target * smallest - remainder)
-    code = "f" if dtype == "float32" else "d"
-    stored = [struct.unpack(code, struct.pack(code, float(c)))[0] for c in short.all_coeffs()]
-    pairs = zip(count(), reversed(stored), reversed(short.all_coeffs()), strict=False)
-    rounding = sum(abs(Rational(a) - b) * max(-low, high) ** k for k, a, b in pairs)
-    return tuple(stored), (remainder + changed + rounding) / smallest / _EPS[dtype]
+    stored, rounding = rounded(short, dtype, max(-low, high))
+    return stored, (remainder + changed + rounding) / smallest / EPS[dtype]
+
+
+def rounded(polynomial: Poly, dtype: str, reach: Expr) -> tuple[tuple[float, ...], Rational]:
+    """The coefficients in the dtype, and the most that this changes a value within `reach` of 0."""
+    code, wanted = "f" if dtype == "float32" else "d", polynomial.all_coeffs()
+    stored = [struct.unpack(code, struct.pack(code, float(c)))[0] for c in wanted]
+    pairs = zip(count(), reversed(stored), reversed(wanted), strict=False)
+    return tuple(stored), sum(abs(Rational(a) - b) * reach**k for k, a, b in pairs)
+
+
+def _pieces(expr: Expr, region: sympy.Set) -> Iterator[tuple[Expr, sympy.Set]]:
+    """The branches of a function of one variable, each with the set on which it is taken."""
+    conditions = [w.args[0] for w in sympy.ordered(expr.atoms(Where)) if not w.args[0].has(Where)]
+    if region == sympy.EmptySet:
+        return
+    if not conditions:
+        yield expr, region
+        return
+    holds = conditions[0].as_set()
+    yield from _pieces(expr.xreplace({conditions[0]: sympy.true}), region & holds)
+    yield from _pieces(expr.xreplace({conditions[0]: sympy.false}), region - holds)
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -120,8 +139,24 @@ class Series(Step):
 
     def near(self, argument: Expr, over: Any = 1, name: str = "near") -> tuple[Name, Expr]:
         """The condition that argument / over is in range, and the polynomial to use if it is."""
-        condition = let(name, abs(argument) < min(-self.interval[0], self.interval[1]) * over)
+        low, high = self.interval
+        if low == 0 and has_sign(argument / over, strict=False):
+            condition = let(name, argument < high * over)
+        else:
+            condition = let(name, abs(argument) < min(-low, high) * over)
         return condition, self.polynomial(argument / over, condition)
+
+    def at(self, argument: Expr) -> Expr:
+        """The polynomial at a piecewise rational function of one input that stays in range."""
+        value = unfolded(argument)
+        (variable,) = names_in(value)
+        ends = variable.domain or (0 if variable.is_positive else -sympy.oo, sympy.oo)
+        x, (low, high) = sympy.Dummy(real=True), self.interval
+        for piece, region in _pieces(value.xreplace({variable: x}), sympy.Interval.open(*ends)):
+            allowed = (piece >= low).as_set() & (piece <= high).as_set()
+            if region - allowed != sympy.EmptySet:
+                raise StepError(f"{argument} is not known to stay within {list(self.interval)}")
+        return self.polynomial(argument)
 
     def confined(self, argument: Expr) -> Expr:
         """The polynomial at an argument that `nearest` or `exponent` keeps in range."""
@@ -134,7 +169,7 @@ class Series(Step):
             value = value.replace(exponent, lambda x: sympy.log(x) / sympy.log(2) - slack)
             value = sympy.simplify(sympy.expand(value))
         if names_in(value) == [slack]:
-            low, high = _enclosure(value, slack, sympy.S.Zero, sympy.S.One)
+            low, high = enclosure(value, slack, sympy.S.Zero, sympy.S.One)
             if self.interval[0] <= low and high <= self.interval[1]:
                 return self.polynomial(argument)
         raise StepError(f"{argument} is not known to stay within {list(self.interval)}")
@@ -151,16 +186,30 @@ def series(
     low, high = map(Rational, interval)
     if not low <= 0 <= high:
         raise ValueError(f"the interval must hold 0, and {interval} does not")
-    fits = [_approximate(unfolded(f), t, low, high, order, d, Rational(within)) for d in _EPS]
+    fits = [_approximate(unfolded(f), t, low, high, order, d, Rational(within)) for d in EPS]
+    return assemble(name, f, t, (low, high), fits, "bounded", order)
+
+
+def assemble(
+    name: str,
+    f: Expr,
+    t: Name,
+    interval: tuple[Expr, Expr],
+    fits: Sequence[tuple[tuple[float, ...], Rational]],
+    known: Known,
+    order: int = 0,
+) -> Series:
+    """The step for these coefficients and their errors, one pair for each dtype."""
+    low, high = interval
     coefficients, bounds = zip(*fits, strict=True)
     attributes = {"definition": sympy.Lambda(t, exact(f) / t**order), "coefficients": coefficients}
     polynomial = type(name, (Polynomial,), attributes)
     note = "; ".join(
         f"{dtype}: degree {len(stored) - 1}, within {sympy.ceiling(100 * bound) / 100.0:.2f} eps"
-        for dtype, (stored, bound) in zip(_EPS, fits, strict=True)
+        for dtype, (stored, bound) in zip(EPS, fits, strict=True)
     )
     tex = (
         rf"{latex(f)} &\approx {latex(t**order * polynomial(t))}"
         rf"\quad\text{{on }} \left[{latex(low)}, {latex(high)}\right]"
     )
-    return Series(tex, "bounded", note, polynomial=polynomial, interval=(low, high), bounds=bounds)
+    return Series(tex, known, note, polynomial=polynomial, interval=(low, high), bounds=bounds)

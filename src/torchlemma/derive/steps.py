@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import inspect
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any, Literal
@@ -22,6 +22,7 @@ from .symbols import (
     Defined,
     Name,
     Operation,
+    Phi,
     RowMax,
     RowSum,
     Where,
@@ -52,21 +53,37 @@ class Step(Shown):
         return markdown([self.tex], [self])
 
 
-def _draw(name: Name, rng: random.Random) -> Any:
+def _draw(name: Name, rng: random.Random, ends: Sequence[Any]) -> Any:
     size = mp.mpf(rng.gauss(0, rng.choice((0.3, 1, 3))))
-    if name.domain:
-        low, high = map(float, name.domain)
-        t = mp.exp(size)
-        return (
-            low + t
-            if high == mp.inf
-            else high - t
-            if low == -mp.inf
-            else (low + high * t) / (1 + t)
-        )
+    if ends:
+        (low, high), t = ends, mp.exp(size)
+        if high == mp.inf or low == -mp.inf:
+            return low + t if high == mp.inf else high - t
+        return (low + high * t) / (1 + t)
     if name.is_integer:
         return rng.randint(1 if name.is_positive else 0, 2)
     return mp.exp(size) if name.is_nonnegative else -mp.exp(size) if name.is_nonpositive else size
+
+
+def _with_ends(names: Iterable[Name]) -> list[Name]:
+    """These names and those that bound their domains, oldest first."""
+    found = set(names)
+    for name in list(found):
+        found.update(_with_ends(names_in(sympy.Tuple(*name.domain or ()))))
+    return sorted(found, key=lambda name: name.dummy_index)
+
+
+def random_point(unknowns: Iterable[Name], rng: random.Random, length: int) -> dict[Name, Any]:
+    """A list of `length` values for each name with entries, and a number for each other."""
+    values: dict[Name, Any] = {}
+    for name in _with_ends(unknowns):
+        ends = [Evaluation(values)(sympy.sympify(end)) for end in name.domain or ()]
+        drawn = [
+            _draw(name, rng, [end[i] if isinstance(end, list) else end for end in ends])
+            for i in range(length if name.level == Level.ELEMENT else 1)
+        ]
+        values[name] = drawn if name.level == Level.ELEMENT else drawn[0]
+    return values
 
 
 def _samples(lhs: Expr, rhs: Expr, count: int) -> Iterator[tuple[Any, Any, str]]:
@@ -75,12 +92,7 @@ def _samples(lhs: Expr, rhs: Expr, count: int) -> Iterator[tuple[Any, Any, str]]
     unknowns = names_in(sympy.Tuple(unfolded(lhs), unfolded(rhs)))
     for _ in range(count):
         length = rng.randint(2, 4)
-        values = {
-            name: [_draw(name, rng) for _ in range(length)]
-            if name.level == Level.ELEMENT
-            else _draw(name, rng)
-            for name in unknowns
-        }
+        values = random_point(unknowns, rng, length)
         with mp.workdps(120):
             at = Evaluation(values)
             sides = [
@@ -159,15 +171,20 @@ class Inequality(Step):
         raise StepError(f"{value} is neither side of {self.small} <= {self.large}, times {times}")
 
 
+def plainly(algorithm: Callable[..., Expr], *args: sympy.Basic) -> Expr:
+    """Run one of SymPy's algorithms that copy symbols, and know only their own functions."""
+    together = sympy.Tuple(*args).replace(lambda e: isinstance(e, Phi), lambda e: e.by_erf())
+    plain = {name: sympy.Dummy(**name.assumptions0) for name in names_in(together)}
+    found = algorithm(*together.xreplace(plain))
+    return found.xreplace({symbol: name for name, symbol in plain.items()})
+
+
 def _limit(expr: Expr, variable: Name, point: Expr, side: str) -> Expr:
     if expr.has(Where, Operation, RowSum, RowMax):
         raise StepError(
             f"SymPy would take {expr} for a smooth function; give it one entry's branch"
         )
-    # SymPy's limit algorithm copies symbols, and wants plain ones.
-    plain = {name: sympy.Dummy(**name.assumptions0) for name in names_in(expr + variable)}
-    found = sympy.limit(expr.xreplace(plain), plain[variable], point, side)
-    return found.xreplace({symbol: name for name, symbol in plain.items()})
+    return plainly(lambda *args: sympy.limit(*args, side), expr, variable, point)
 
 
 def _touches_from_above(gap: Expr, t: Name, point: Expr) -> bool:
@@ -284,6 +301,10 @@ class Derivation(Shown):
     def steps(self) -> tuple[Step, ...]:
         return self._steps
 
+    @property
+    def opening(self) -> str:
+        return f"{self._tex} &= {latex(self.definition)}"
+
     def step(self, expr: Any, *, numerical: bool = False) -> Derivation:
         """The chain, one checked equality longer."""
         expr = sympy.sympify(expr, strict=True)
@@ -295,4 +316,4 @@ class Derivation(Shown):
     def _repr_markdown_(self) -> str:
         if self._steps:
             return self._steps[-1]._repr_markdown_()
-        return markdown([f"{self._tex} &= {latex(self.last)}"], [])
+        return markdown([self.opening], [])

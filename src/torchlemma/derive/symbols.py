@@ -62,7 +62,8 @@ def _input(
 def elements(name: str, **options: Any) -> Name:
     """An input with a value for each entry of a row, whose length stays unspecified.
 
-    The options are SymPy's assumptions, `tex`, `default`, and `domain`: an open interval.
+    The options are SymPy's assumptions, `tex`, `default`, and `domain`: an open interval,
+    whose ends may be earlier inputs.
     """
     return _input(name, Level.ELEMENT, **options)
 
@@ -128,6 +129,19 @@ class Where(sympy.Function):
         return Where(self.args[0], self.args[1].diff(x), self.args[2].diff(x))
 
 
+class Phi(sympy.Function):
+    """The standard normal cdf. SymPy's erfc(-x) turns into 2 - erfc(x), which has no left tail."""
+
+    nargs = 1
+    is_positive = True
+
+    def fdiff(self, _index: int = 1) -> Expr:
+        return sympy.exp(-(self.args[0] ** 2) / 2) / sympy.sqrt(2 * sympy.pi)
+
+    def by_erf(self) -> Expr:
+        return (1 + sympy.erf(self.args[0] / sympy.sqrt(2))) / 2
+
+
 def equal(a: Any, b: Any) -> Relational:
     """a == b, kept even if it cannot hold inside the domain: code meets the edges too."""
     return sympy.Eq(a, b, evaluate=False)
@@ -184,7 +198,7 @@ class nearest(Operation):
     """The nearest integer."""
 
     def exact_value(self, *args: Expr) -> Expr:
-        return nearest(*args)
+        return args[0] if args[0].is_integer else nearest(*args)
 
 
 class exponent(Operation):
@@ -243,6 +257,9 @@ def exact(expr: sympy.Basic) -> Any:
         return expr.func(*(arg if arg in (oo, -oo) else 0 for arg in args))  # the other is finite
     if isinstance(expr, log1p | expm1):
         return sympy.log(1 + args[0]) if isinstance(expr, log1p) else sympy.exp(args[0]) - 1
+    if expr.is_Pow and args[0].is_Pow and args[0].exp == 2 and (2 * args[1]).is_odd:
+        root = args[0].base  # every value here is real, though SymPy may not know it
+        return Where(root < 0, -root, root) ** (2 * args[1])
     if isinstance(expr, sympy.Abs):
         return Where(args[0] < 0, -args[0], args[0])
     if isinstance(expr, sympy.Max | sympy.Min):

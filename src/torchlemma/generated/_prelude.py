@@ -51,6 +51,11 @@ def position(x: Tensor) -> Tensor:
     return torch.arange(x.shape[-1], dtype=x.dtype, device=x.device)
 
 
+def filled(x: Tensor, number: float) -> Tensor:
+    """The number, at each entry of x."""
+    return torch.full_like(x, number)
+
+
 def choose(condition: Any, if_true: Any, if_false: Any) -> Any:
     """A branch on a Python number."""
     return if_true if condition else if_false

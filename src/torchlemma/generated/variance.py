@@ -135,9 +135,10 @@ def var(x: Elements, mask: Weights = 1.0, correction: float = 1.0) -> Tensor:
     size = scale(1.0, K)
     unit = scale(1.0, -k_2)
     part_2 = half * x
+    u = torch.where(test, 0.0, unit * (part_2 - start))
     n = row_sum(mask)
-    part_3 = row_sum(mask * torch.where(test, 0.0, unit * (part_2 - start))) / n
-    m = (start + part_3 / unit).detach()
+    lag = row_sum(mask * u) / n
+    m = (lag / unit + start).detach()
     r = torch.where(test, 0.0, unit * (part_2 - m))
     delta = row_sum(mask * r) / n
     Q = row_sum(r * r * mask) - delta * delta * n
@@ -183,8 +184,9 @@ def var_grad(
         freedom = torch.where(n < correction, 0.0, n - correction)
         unit = scale(1.0, -k_2)
         part_2 = half * x
-        part_3 = row_sum(mask * torch.where(test, 0.0, unit * (part_2 - start))) / n
-        m = (start + part_3 / unit).detach()
+        u = torch.where(test, 0.0, unit * (part_2 - start))
+        lag = row_sum(mask * u) / n
+        m = (lag / unit + start).detach()
         r = torch.where(test, 0.0, unit * (part_2 - m))
         delta = row_sum(mask * r) / n
         d = torch.where(test, 0.0, gate(test, r, False) - gate(test, delta, False))
@@ -220,9 +222,10 @@ def std(x: Elements, mask: Weights = 1.0, correction: float = 1.0) -> Tensor:
     size = scale(1.0, K)
     unit = scale(1.0, -k_2)
     part_2 = half * x
+    u = torch.where(test, 0.0, unit * (part_2 - start))
     n = row_sum(mask)
-    part_3 = row_sum(mask * torch.where(test, 0.0, unit * (part_2 - start))) / n
-    m = (start + part_3 / unit).detach()
+    lag = row_sum(mask * u) / n
+    m = (lag / unit + start).detach()
     r = torch.where(test, 0.0, unit * (part_2 - m))
     delta = row_sum(mask * r) / n
     Q = row_sum(r * r * mask) - delta * delta * n
@@ -266,9 +269,10 @@ def std_grad(
         k_2 = torch.where(k < -REACH[dtype], -REACH[dtype], part).detach()
         unit = scale(1.0, -k_2)
         part_2 = half * x
+        u = torch.where(test, 0.0, unit * (part_2 - start))
         n = row_sum(mask)
-        part_3 = row_sum(mask * torch.where(test, 0.0, unit * (part_2 - start))) / n
-        m = (start + part_3 / unit).detach()
+        lag = row_sum(mask * u) / n
+        m = (lag / unit + start).detach()
         r = torch.where(test, 0.0, unit * (part_2 - m))
         delta = row_sum(mask * r) / n
         Q = row_sum(r * r * mask) - delta * delta * n
@@ -278,8 +282,8 @@ def std_grad(
         root = torch.sqrt(torch.where(flat, 1.0, gate(flat, ratio, False)))
         d = torch.where(test, 0.0, gate(test, r, False) - gate(test, delta, False))
         d_2 = d * gate(test, mask, False)
-        part_4 = torch.where(flat, 0.0, 1.0 / (gate(flat, freedom, False) * root))
-        grad_x = torch.where(test, 0.0, gate(test, part_4, False) * d_2)
+        part_3 = torch.where(flat, 0.0, 1.0 / (gate(flat, freedom, False) * root))
+        grad_x = torch.where(test, 0.0, gate(test, part_3, False) * d_2)
     return grad_x, grad_mask
 
 
@@ -309,16 +313,17 @@ def standardize(x: Elements, mask: Weights = 1.0, correction: float = 1.0) -> Te
     k_2 = torch.where(k < -REACH[dtype], -REACH[dtype], part).detach()
     unit = scale(1.0, -k_2)
     part_2 = half * x
+    u = torch.where(test, 0.0, unit * (part_2 - start))
     n = row_sum(mask)
-    part_3 = row_sum(mask * torch.where(test, 0.0, unit * (part_2 - start))) / n
-    m = (start + part_3 / unit).detach()
+    lag = row_sum(mask * u) / n
+    m = (lag / unit + start).detach()
     r = torch.where(test, 0.0, unit * (part_2 - m))
     delta = row_sum(mask * r) / n
     Q = row_sum(r * r * mask) - delta * delta * n
     flat = Q < NOTHING[dtype]
     test_2 = n < correction
-    part_4 = gate(test_2, gate(flat, n, False), False) - correction
-    freedom = torch.where(test_2, 0.0, part_4)
+    part_3 = gate(test_2, gate(flat, n, False), False) - correction
+    freedom = torch.where(test_2, 0.0, part_3)
     safe_Q = torch.where(flat, 1.0, gate(flat, Q, False))
     per_sigma = torch.where(flat, 0.0, torch.sqrt(freedom) / torch.sqrt(safe_Q))
     d = torch.where(test, 0.0, gate(test, r, False) - gate(test, delta, False))
@@ -365,8 +370,9 @@ def standardize_grad(
         k_2 = torch.where(k < -REACH[dtype], -REACH[dtype], part_2).detach()
         unit = scale(1.0, -k_2)
         part_3 = half * gate(test_2, x, False)
-        part_4 = row_sum(mask * torch.where(test, 0.0, unit * (part_3 - start))) / n
-        m = (start + part_4 / unit).detach()
+        u = torch.where(test, 0.0, unit * (part_3 - start))
+        lag = row_sum(mask * u) / n
+        m = (lag / unit + start).detach()
         r = torch.where(test, 0.0, unit * (part_3 - m))
         mask_gated = gate(test_2, mask, False)
         n_gated = gate(test_2, n, False)
@@ -374,69 +380,70 @@ def standardize_grad(
         Q = row_sum(r * r * mask_gated) - delta * delta * n_gated
         flat = Q < NOTHING[dtype]
         test_3 = n < correction
-        part_5 = gate(test_3, gate(flat, n_gated, False), False) - correction
-        freedom = torch.where(test_3, 0.0, part_5)
+        part_4 = gate(test_3, gate(flat, n_gated, False), False) - correction
+        freedom = torch.where(test_3, 0.0, part_4)
         safe_Q = torch.where(flat, 1.0, Q)
-        part_6 = torch.sqrt(freedom) / torch.sqrt(gate(flat, safe_Q, False))
-        per_sigma = torch.where(flat, 0.0, part_6)
+        part_5 = torch.sqrt(freedom) / torch.sqrt(gate(flat, safe_Q, False))
+        per_sigma = torch.where(flat, 0.0, part_5)
         top_g = row_max(torch.where(test, -math.inf, upstream)).detach()
         low_g = (-row_max(torch.where(test, -math.inf, -upstream))).detach()
-        part_7 = torch.where(top_g - low_g < math.inf, upstream.new_full((), 0.0), 1.0)
-        j_g = part_7.detach()
+        part_6 = torch.where(top_g - low_g < math.inf, upstream.new_full((), 0.0), 1.0)
+        j_g = part_6.detach()
         half_g = scale(1.0, -j_g)
         start_g = half_g * top_g
         width_g = (start_g - half_g * low_g).detach()
-        part_8 = torch.where((width_g > 0.0) & (width_g < math.inf), width_g, 1.0)
-        k_g = exponent(part_8)
-        part_9 = torch.where(k_g > REACH[dtype], REACH[dtype], k_g)
-        k_g_2 = torch.where(k_g < -REACH[dtype], -REACH[dtype], part_9).detach()
+        part_7 = torch.where((width_g > 0.0) & (width_g < math.inf), width_g, 1.0)
+        k_g = exponent(part_7)
+        part_8 = torch.where(k_g > REACH[dtype], REACH[dtype], k_g)
+        k_g_2 = torch.where(k_g < -REACH[dtype], -REACH[dtype], part_8).detach()
         unit_g = scale(1.0, -k_g_2)
-        part_10 = half_g * gate(test_2, upstream, False)
-        part_11 = row_sum(mask * torch.where(test, 0.0, unit_g * (part_10 - start_g))) / n
-        m_g = (start_g + part_11 / unit_g).detach()
-        r_g = torch.where(test, 0.0, unit_g * (part_10 - m_g))
+        part_9 = half_g * gate(test_2, upstream, False)
+        u_g = torch.where(test, 0.0, unit_g * (part_9 - start_g))
+        lag_g = row_sum(mask * u_g) / n
+        m_g = (lag_g / unit_g + start_g).detach()
+        r_g = torch.where(test, 0.0, unit_g * (part_9 - m_g))
         delta_g = row_sum(mask_gated * r_g) / n_gated
-        part_12 = gate(test, r_g, False) - gate(test, delta_g, False)
-        d_g = torch.where(test, 0.0, part_12)
+        part_10 = gate(test, r_g, False) - gate(test, delta_g, False)
+        d_g = torch.where(test, 0.0, part_10)
         e = d_g * gate(test_2, gate(test, mask, False), False)
         d = torch.where(test, 0.0, gate(test, r, False) - gate(test, delta, False))
         d_2 = d * mask_gated
         along = row_sum(d_2 * r_g) / safe_Q
         K_g = j_g + k_g_2
         K = j + k_2
-        part_13 = e - gate(test, along, False) * gate(test, d_2, False)
-        part_14 = torch.where(test_2, 0.0, gate(test, per_sigma, False) * part_13)
-        grad_x = torch.where(test, 0.0, scale(part_14, K_g - K))
+        part_11 = e - gate(test, along, False) * gate(test, d_2, False)
+        part_12 = torch.where(test_2, 0.0, gate(test, per_sigma, False) * part_11)
+        grad_x = torch.where(test, 0.0, scale(part_12, K_g - K))
     return grad_x, grad_mask
 
 
 def var_complex(
     x: Elements,
-    real: Elements,
-    imaginary: Elements,
+    real_mask: Elements,
+    imaginary_mask: Elements,
     correction: float = 1.0,
 ) -> Tensor:
     """The variance of the entries of each row whose mask is 1.
 
         V = (S + S)/freedom
-        S = sum(real*(-mu + x)**2)
-        mu = sum(real*x)/n
-        n = sum(real)
-        S = sum(imaginary*(-mu + x)**2)
-        mu = sum(imaginary*x)/n
-        n = sum(imaginary)
+        S = sum(real_mask*(-mu + x)**2)
+        mu = sum(real_mask*x)/n
+        n = sum(real_mask)
+        S = sum(imaginary_mask*(-mu + x)**2)
+        mu = sum(imaginary_mask*x)/n
+        n = sum(imaginary_mask)
         freedom = (0 if n/2 + n/2 < correction else -correction + n/2 + n/2)
 
     Derived in "Variance and its backward".
     """
-    x, real, imaginary = operands((x, real, imaginary))
+    x, real_mask, imaginary_mask = operands((x, real_mask, imaginary_mask))
     dtype = x.dtype
-    test = real == 0.0
+    test = real_mask == 0.0
     top = row_max(torch.where(test, -math.inf, x)).detach()
     part = -x
     low = (-row_max(torch.where(test, -math.inf, part))).detach()
     part_2 = top - low
-    test_2 = imaginary == 0.0
+    test_2 = imaginary_mask == 0.0
     top_2 = row_max(torch.where(test_2, -math.inf, x)).detach()
     low_2 = (-row_max(torch.where(test_2, -math.inf, part))).detach()
     part_3 = top_2 - low_2
@@ -455,61 +462,63 @@ def var_complex(
     size = scale(1.0, K)
     unit = scale(1.0, -k_2)
     part_7 = half * x
-    n = row_sum(real)
-    part_8 = row_sum(real * torch.where(test, 0.0, unit * (part_7 - start))) / n
-    m = (start + part_8 / unit).detach()
+    u = torch.where(test, 0.0, unit * (part_7 - start))
+    n = row_sum(real_mask)
+    lag = row_sum(real_mask * u) / n
+    m = (lag / unit + start).detach()
     r = torch.where(test, 0.0, unit * (gate(test, part_7, False) - m))
-    delta = row_sum(r * real) / n
-    Q = row_sum(r * r * real) - delta * delta * n
-    n_2 = row_sum(imaginary)
-    part_9 = row_sum(imaginary * torch.where(test_2, 0.0, unit * (part_7 - start_2)))
-    m_2 = (start_2 + part_9 / n_2 / unit).detach()
+    delta = row_sum(r * real_mask) / n
+    Q = row_sum(r * r * real_mask) - delta * delta * n
+    u_2 = torch.where(test_2, 0.0, unit * (part_7 - start_2))
+    n_2 = row_sum(imaginary_mask)
+    lag_2 = row_sum(imaginary_mask * u_2) / n_2
+    m_2 = (lag_2 / unit + start_2).detach()
     r_2 = torch.where(test_2, 0.0, unit * (gate(test_2, part_7, False) - m_2))
-    delta_2 = row_sum(imaginary * r_2) / n_2
-    Q_2 = row_sum(r_2 * r_2 * imaginary) - delta_2 * delta_2 * n_2
+    delta_2 = row_sum(imaginary_mask * r_2) / n_2
+    Q_2 = row_sum(r_2 * r_2 * imaginary_mask) - delta_2 * delta_2 * n_2
     Q_3 = Q + Q_2
-    part_10 = 0.5 * n
-    part_11 = 0.5 * n_2
-    part_12 = (part_10 - correction) + part_11
-    freedom = torch.where(part_10 + part_11 < correction, 0.0, part_12)
+    part_8 = 0.5 * n
+    part_9 = 0.5 * n_2
+    part_10 = (part_8 - correction) + part_9
+    freedom = torch.where(part_8 + part_9 < correction, 0.0, part_10)
     ratio = Q_3 / freedom
     return (size * (ratio * size)).squeeze(-1)
 
 
 def var_complex_grad(
     x: Elements,
-    real: Elements,
-    imaginary: Elements,
+    real_mask: Elements,
+    imaginary_mask: Elements,
     correction: float = 1.0,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
-    """The derivatives of `var_complex` in x, real, imaginary. Each is None if it is not needed, or
-    a label.
+    """The derivatives of `var_complex` in x, real_mask, imaginary_mask. Each is None if it is not
+    needed, or a label.
 
         V = (S + S)/freedom
-        S = sum(real*(-mu + x)**2)
-        mu = sum(real*x)/n
-        n = sum(real)
-        S = sum(imaginary*(-mu + x)**2)
-        mu = sum(imaginary*x)/n
-        n = sum(imaginary)
+        S = sum(real_mask*(-mu + x)**2)
+        mu = sum(real_mask*x)/n
+        n = sum(real_mask)
+        S = sum(imaginary_mask*(-mu + x)**2)
+        mu = sum(imaginary_mask*x)/n
+        n = sum(imaginary_mask)
         freedom = (0 if n/2 + n/2 < correction else -correction + n/2 + n/2)
 
     Derived in "Variance and its backward".
     """
-    x, real, imaginary = operands((x, real, imaginary))
+    x, real_mask, imaginary_mask = operands((x, real_mask, imaginary_mask))
     dtype = x.dtype
     grad_x: Tensor | None = None
-    grad_real: Tensor | None = None
-    grad_imaginary: Tensor | None = None
+    grad_real_mask: Tensor | None = None
+    grad_imaginary_mask: Tensor | None = None
     if needs[0]:
-        test = imaginary + real == 0.0
-        test_2 = real == 0.0
+        test = imaginary_mask + real_mask == 0.0
+        test_2 = real_mask == 0.0
         top = row_max(torch.where(test_2, -math.inf, x)).detach()
         part = -x
         low = (-row_max(torch.where(test_2, -math.inf, part))).detach()
         part_2 = top - low
-        test_3 = imaginary == 0.0
+        test_3 = imaginary_mask == 0.0
         top_2 = row_max(torch.where(test_3, -math.inf, x)).detach()
         low_2 = (-row_max(torch.where(test_3, -math.inf, part))).detach()
         part_3 = top_2 - low_2
@@ -526,60 +535,63 @@ def var_complex_grad(
         k_2 = torch.where(k < -REACH[dtype], -REACH[dtype], part_6).detach()
         K = j + k_2
         size = scale(1.0, K)
-        n = row_sum(real)
+        n = row_sum(real_mask)
         part_7 = 0.5 * n
-        n_2 = row_sum(imaginary)
+        n_2 = row_sum(imaginary_mask)
         part_8 = 0.5 * n_2
         part_9 = (part_7 - correction) + part_8
         freedom = torch.where(part_7 + part_8 < correction, 0.0, part_9)
         unit = scale(1.0, -k_2)
         part_10 = half * x
-        part_11 = row_sum(real * torch.where(test_2, 0.0, unit * (part_10 - start))) / n
-        m = (start + part_11 / unit).detach()
+        u = torch.where(test_2, 0.0, unit * (part_10 - start))
+        lag = row_sum(real_mask * u) / n
+        m = (lag / unit + start).detach()
         r = torch.where(test_2, 0.0, unit * (gate(test_2, part_10, False) - m))
-        delta = row_sum(r * real) / n
+        delta = row_sum(r * real_mask) / n
         delta_gated = gate(test_2, gate(test, delta, False), False)
-        part_12 = gate(test_2, gate(test, r, False), False) - delta_gated
-        d = torch.where(test_2, 0.0, part_12)
-        part_13 = imaginary * torch.where(test_3, 0.0, unit * (part_10 - start_2))
-        m_2 = (start_2 + row_sum(part_13) / n_2 / unit).detach()
+        part_11 = gate(test_2, gate(test, r, False), False) - delta_gated
+        d = torch.where(test_2, 0.0, part_11)
+        u_2 = torch.where(test_3, 0.0, unit * (part_10 - start_2))
+        lag_2 = row_sum(imaginary_mask * u_2) / n_2
+        m_2 = (lag_2 / unit + start_2).detach()
         r_2 = torch.where(test_3, 0.0, unit * (gate(test_3, part_10, False) - m_2))
-        delta_2 = row_sum(imaginary * r_2) / n_2
+        delta_2 = row_sum(imaginary_mask * r_2) / n_2
         delta_gated_2 = gate(test_3, gate(test, delta_2, False), False)
-        part_14 = gate(test_3, gate(test, r_2, False), False) - delta_gated_2
-        d_2 = torch.where(test_3, 0.0, part_14)
-        d_3 = d * gate(test, real, False) + d_2 * gate(test, imaginary, False)
+        part_12 = gate(test_3, gate(test, r_2, False), False) - delta_gated_2
+        d_2 = torch.where(test_3, 0.0, part_12)
+        part_13 = d_2 * gate(test, imaginary_mask, False)
+        d_3 = d * gate(test, real_mask, False) + part_13
         grad_x = torch.where(test, 0.0, size * (gate(test, 2.0 / freedom, False) * d_3))
-    return grad_x, grad_real, grad_imaginary
+    return grad_x, grad_real_mask, grad_imaginary_mask
 
 
 def std_complex(
     x: Elements,
-    real: Elements,
-    imaginary: Elements,
+    real_mask: Elements,
+    imaginary_mask: Elements,
     correction: float = 1.0,
 ) -> Tensor:
     """The standard deviation of the entries of each row whose mask is 1.
 
         sigma = sqrt(S + S)/sqrt(freedom)
-        S = sum(real*(-mu + x)**2)
-        mu = sum(real*x)/n
-        n = sum(real)
-        S = sum(imaginary*(-mu + x)**2)
-        mu = sum(imaginary*x)/n
-        n = sum(imaginary)
+        S = sum(real_mask*(-mu + x)**2)
+        mu = sum(real_mask*x)/n
+        n = sum(real_mask)
+        S = sum(imaginary_mask*(-mu + x)**2)
+        mu = sum(imaginary_mask*x)/n
+        n = sum(imaginary_mask)
         freedom = (0 if n/2 + n/2 < correction else -correction + n/2 + n/2)
 
     Derived in "Variance and its backward".
     """
-    x, real, imaginary = operands((x, real, imaginary))
+    x, real_mask, imaginary_mask = operands((x, real_mask, imaginary_mask))
     dtype = x.dtype
-    test = real == 0.0
+    test = real_mask == 0.0
     top = row_max(torch.where(test, -math.inf, x)).detach()
     part = -x
     low = (-row_max(torch.where(test, -math.inf, part))).detach()
     part_2 = top - low
-    test_2 = imaginary == 0.0
+    test_2 = imaginary_mask == 0.0
     top_2 = row_max(torch.where(test_2, -math.inf, x)).detach()
     low_2 = (-row_max(torch.where(test_2, -math.inf, part))).detach()
     part_3 = top_2 - low_2
@@ -598,23 +610,25 @@ def std_complex(
     size = scale(1.0, K)
     unit = scale(1.0, -k_2)
     part_7 = half * x
-    n = row_sum(real)
-    part_8 = row_sum(real * torch.where(test, 0.0, unit * (part_7 - start))) / n
-    m = (start + part_8 / unit).detach()
+    u = torch.where(test, 0.0, unit * (part_7 - start))
+    n = row_sum(real_mask)
+    lag = row_sum(real_mask * u) / n
+    m = (lag / unit + start).detach()
     r = torch.where(test, 0.0, unit * (gate(test, part_7, False) - m))
-    delta = row_sum(r * real) / n
-    Q = row_sum(r * r * real) - delta * delta * n
-    n_2 = row_sum(imaginary)
-    part_9 = row_sum(imaginary * torch.where(test_2, 0.0, unit * (part_7 - start_2)))
-    m_2 = (start_2 + part_9 / n_2 / unit).detach()
+    delta = row_sum(r * real_mask) / n
+    Q = row_sum(r * r * real_mask) - delta * delta * n
+    u_2 = torch.where(test_2, 0.0, unit * (part_7 - start_2))
+    n_2 = row_sum(imaginary_mask)
+    lag_2 = row_sum(imaginary_mask * u_2) / n_2
+    m_2 = (lag_2 / unit + start_2).detach()
     r_2 = torch.where(test_2, 0.0, unit * (gate(test_2, part_7, False) - m_2))
-    delta_2 = row_sum(imaginary * r_2) / n_2
-    Q_2 = row_sum(r_2 * r_2 * imaginary) - delta_2 * delta_2 * n_2
+    delta_2 = row_sum(imaginary_mask * r_2) / n_2
+    Q_2 = row_sum(r_2 * r_2 * imaginary_mask) - delta_2 * delta_2 * n_2
     Q_3 = Q + Q_2
-    part_10 = 0.5 * n
-    part_11 = 0.5 * n_2
-    part_12 = (part_10 - correction) + part_11
-    freedom = torch.where(part_10 + part_11 < correction, 0.0, part_12)
+    part_8 = 0.5 * n
+    part_9 = 0.5 * n_2
+    part_10 = (part_8 - correction) + part_9
+    freedom = torch.where(part_8 + part_9 < correction, 0.0, part_10)
     ratio = Q_3 / freedom
     flat = ratio < NOTHING[dtype]
     root = torch.sqrt(torch.where(flat, 1.0, gate(flat, ratio, False)))
@@ -623,38 +637,38 @@ def std_complex(
 
 def std_complex_grad(
     x: Elements,
-    real: Elements,
-    imaginary: Elements,
+    real_mask: Elements,
+    imaginary_mask: Elements,
     correction: float = 1.0,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
-    """The derivatives of `std_complex` in x, real, imaginary. Each is None if it is not needed, or
-    a label.
+    """The derivatives of `std_complex` in x, real_mask, imaginary_mask. Each is None if it is not
+    needed, or a label.
 
         sigma = sqrt(S + S)/sqrt(freedom)
-        S = sum(real*(-mu + x)**2)
-        mu = sum(real*x)/n
-        n = sum(real)
-        S = sum(imaginary*(-mu + x)**2)
-        mu = sum(imaginary*x)/n
-        n = sum(imaginary)
+        S = sum(real_mask*(-mu + x)**2)
+        mu = sum(real_mask*x)/n
+        n = sum(real_mask)
+        S = sum(imaginary_mask*(-mu + x)**2)
+        mu = sum(imaginary_mask*x)/n
+        n = sum(imaginary_mask)
         freedom = (0 if n/2 + n/2 < correction else -correction + n/2 + n/2)
 
     Derived in "Variance and its backward".
     """
-    x, real, imaginary = operands((x, real, imaginary))
+    x, real_mask, imaginary_mask = operands((x, real_mask, imaginary_mask))
     dtype = x.dtype
     grad_x: Tensor | None = None
-    grad_real: Tensor | None = None
-    grad_imaginary: Tensor | None = None
+    grad_real_mask: Tensor | None = None
+    grad_imaginary_mask: Tensor | None = None
     if needs[0]:
-        test = imaginary + real == 0.0
-        test_2 = real == 0.0
+        test = imaginary_mask + real_mask == 0.0
+        test_2 = real_mask == 0.0
         top = row_max(torch.where(test_2, -math.inf, x)).detach()
         part = -x
         low = (-row_max(torch.where(test_2, -math.inf, part))).detach()
         part_2 = top - low
-        test_3 = imaginary == 0.0
+        test_3 = imaginary_mask == 0.0
         top_2 = row_max(torch.where(test_3, -math.inf, x)).detach()
         low_2 = (-row_max(torch.where(test_3, -math.inf, part))).detach()
         part_3 = top_2 - low_2
@@ -671,67 +685,70 @@ def std_complex_grad(
         k_2 = torch.where(k < -REACH[dtype], -REACH[dtype], part_6).detach()
         unit = scale(1.0, -k_2)
         part_7 = half * x
-        n = row_sum(real)
-        part_8 = row_sum(real * torch.where(test_2, 0.0, unit * (part_7 - start))) / n
-        m = (start + part_8 / unit).detach()
+        u = torch.where(test_2, 0.0, unit * (part_7 - start))
+        n = row_sum(real_mask)
+        lag = row_sum(real_mask * u) / n
+        m = (lag / unit + start).detach()
         r = torch.where(test_2, 0.0, unit * (gate(test_2, part_7, False) - m))
-        delta = row_sum(r * real) / n
-        Q = row_sum(r * r * real) - delta * delta * n
-        n_2 = row_sum(imaginary)
-        part_9 = row_sum(imaginary * torch.where(test_3, 0.0, unit * (part_7 - start_2)))
-        m_2 = (start_2 + part_9 / n_2 / unit).detach()
+        delta = row_sum(r * real_mask) / n
+        Q = row_sum(r * r * real_mask) - delta * delta * n
+        u_2 = torch.where(test_3, 0.0, unit * (part_7 - start_2))
+        n_2 = row_sum(imaginary_mask)
+        lag_2 = row_sum(imaginary_mask * u_2) / n_2
+        m_2 = (lag_2 / unit + start_2).detach()
         r_2 = torch.where(test_3, 0.0, unit * (gate(test_3, part_7, False) - m_2))
-        delta_2 = row_sum(imaginary * r_2) / n_2
-        Q_2 = row_sum(r_2 * r_2 * imaginary) - delta_2 * delta_2 * n_2
+        delta_2 = row_sum(imaginary_mask * r_2) / n_2
+        Q_2 = row_sum(r_2 * r_2 * imaginary_mask) - delta_2 * delta_2 * n_2
         Q_3 = Q + Q_2
-        part_10 = 0.5 * n
-        part_11 = 0.5 * n_2
-        part_12 = (part_10 - correction) + part_11
-        freedom = torch.where(part_10 + part_11 < correction, 0.0, part_12)
+        part_8 = 0.5 * n
+        part_9 = 0.5 * n_2
+        part_10 = (part_8 - correction) + part_9
+        freedom = torch.where(part_8 + part_9 < correction, 0.0, part_10)
         ratio = Q_3 / freedom
         flat = ratio < NOTHING[dtype]
         root = torch.sqrt(torch.where(flat, 1.0, gate(flat, ratio, False)))
         delta_gated = gate(test_2, gate(test, delta, False), False)
-        part_13 = gate(test_2, gate(test, r, False), False) - delta_gated
-        d = torch.where(test_2, 0.0, part_13)
+        part_11 = gate(test_2, gate(test, r, False), False) - delta_gated
+        d = torch.where(test_2, 0.0, part_11)
         delta_gated_2 = gate(test_3, gate(test, delta_2, False), False)
-        part_14 = gate(test_3, gate(test, r_2, False), False) - delta_gated_2
-        d_2 = torch.where(test_3, 0.0, part_14)
-        d_3 = d * gate(test, real, False) + d_2 * gate(test, imaginary, False)
-        part_15 = torch.where(flat, 0.0, 1.0 / (gate(flat, freedom, False) * root))
-        grad_x = torch.where(test, 0.0, gate(test, part_15, False) * d_3)
-    return grad_x, grad_real, grad_imaginary
+        part_12 = gate(test_3, gate(test, r_2, False), False) - delta_gated_2
+        d_2 = torch.where(test_3, 0.0, part_12)
+        part_13 = d_2 * gate(test, imaginary_mask, False)
+        d_3 = d * gate(test, real_mask, False) + part_13
+        part_14 = torch.where(flat, 0.0, 1.0 / (gate(flat, freedom, False) * root))
+        grad_x = torch.where(test, 0.0, gate(test, part_14, False) * d_3)
+    return grad_x, grad_real_mask, grad_imaginary_mask
 
 
 def standardize_complex(
     x: Elements,
-    real: Elements,
-    imaginary: Elements,
+    real_mask: Elements,
+    imaginary_mask: Elements,
     correction: float = 1.0,
 ) -> Tensor:
     """Each entry's deviation over its row's standard deviation, or 0 if its mask is.
 
-        y = (imaginary*(-mu + x) + real*(-mu + x))/sigma
-        mu = sum(real*x)/n
-        n = sum(real)
-        mu = sum(imaginary*x)/n
-        n = sum(imaginary)
+        y = (imaginary_mask*(-mu + x) + real_mask*(-mu + x))/sigma
+        mu = sum(real_mask*x)/n
+        n = sum(real_mask)
+        mu = sum(imaginary_mask*x)/n
+        n = sum(imaginary_mask)
         sigma = sqrt(S + S)/sqrt(freedom)
-        S = sum(real*(-mu + x)**2)
-        S = sum(imaginary*(-mu + x)**2)
+        S = sum(real_mask*(-mu + x)**2)
+        S = sum(imaginary_mask*(-mu + x)**2)
         freedom = (0 if n/2 + n/2 < correction else -correction + n/2 + n/2)
 
     Derived in "Variance and its backward".
     """
-    x, real, imaginary = operands((x, real, imaginary))
+    x, real_mask, imaginary_mask = operands((x, real_mask, imaginary_mask))
     dtype = x.dtype
-    test = imaginary + real == 0.0
-    test_2 = real == 0.0
+    test = imaginary_mask + real_mask == 0.0
+    test_2 = real_mask == 0.0
     top = row_max(torch.where(test_2, -math.inf, x)).detach()
     part = -x
     low = (-row_max(torch.where(test_2, -math.inf, part))).detach()
     part_2 = top - low
-    test_3 = imaginary == 0.0
+    test_3 = imaginary_mask == 0.0
     top_2 = row_max(torch.where(test_3, -math.inf, x)).detach()
     low_2 = (-row_max(torch.where(test_3, -math.inf, part))).detach()
     part_3 = top_2 - low_2
@@ -748,73 +765,76 @@ def standardize_complex(
     k_2 = torch.where(k < -REACH[dtype], -REACH[dtype], part_6).detach()
     unit = scale(1.0, -k_2)
     part_7 = half * x
-    n = row_sum(real)
-    part_8 = row_sum(real * torch.where(test_2, 0.0, unit * (part_7 - start))) / n
-    m = (start + part_8 / unit).detach()
+    u = torch.where(test_2, 0.0, unit * (part_7 - start))
+    n = row_sum(real_mask)
+    lag = row_sum(real_mask * u) / n
+    m = (lag / unit + start).detach()
     r = torch.where(test_2, 0.0, unit * (gate(test_2, part_7, False) - m))
-    delta = row_sum(r * real) / n
-    Q = row_sum(r * r * real) - delta * delta * n
-    n_2 = row_sum(imaginary)
-    part_9 = row_sum(imaginary * torch.where(test_3, 0.0, unit * (part_7 - start_2)))
-    m_2 = (start_2 + part_9 / n_2 / unit).detach()
+    delta = row_sum(r * real_mask) / n
+    Q = row_sum(r * r * real_mask) - delta * delta * n
+    u_2 = torch.where(test_3, 0.0, unit * (part_7 - start_2))
+    n_2 = row_sum(imaginary_mask)
+    lag_2 = row_sum(imaginary_mask * u_2) / n_2
+    m_2 = (lag_2 / unit + start_2).detach()
     r_2 = torch.where(test_3, 0.0, unit * (gate(test_3, part_7, False) - m_2))
-    delta_2 = row_sum(imaginary * r_2) / n_2
-    Q_2 = row_sum(r_2 * r_2 * imaginary) - delta_2 * delta_2 * n_2
+    delta_2 = row_sum(imaginary_mask * r_2) / n_2
+    Q_2 = row_sum(r_2 * r_2 * imaginary_mask) - delta_2 * delta_2 * n_2
     Q_3 = Q + Q_2
     flat = Q_3 < NOTHING[dtype]
-    part_10 = 0.5 * gate(flat, n, False)
-    part_11 = 0.5 * gate(flat, n_2, False)
-    test_5 = part_10 + part_11 < correction
-    part_12 = gate(test_5, part_10, False) - correction
-    freedom = torch.where(test_5, 0.0, part_12 + gate(test_5, part_11, False))
+    part_8 = 0.5 * gate(flat, n, False)
+    part_9 = 0.5 * gate(flat, n_2, False)
+    test_5 = part_8 + part_9 < correction
+    part_10 = (gate(test_5, part_8, False) - correction) + gate(test_5, part_9, False)
+    freedom = torch.where(test_5, 0.0, part_10)
     safe_Q = torch.where(flat, 1.0, gate(flat, Q_3, False))
     per_sigma = torch.where(flat, 0.0, torch.sqrt(freedom) / torch.sqrt(safe_Q))
     delta_gated = gate(test_2, gate(test, delta, False), False)
-    part_13 = gate(test_2, gate(test, r, False), False) - delta_gated
-    d = torch.where(test_2, 0.0, part_13)
+    part_11 = gate(test_2, gate(test, r, False), False) - delta_gated
+    d = torch.where(test_2, 0.0, part_11)
     delta_gated_2 = gate(test_3, gate(test, delta_2, False), False)
-    part_14 = gate(test_3, gate(test, r_2, False), False) - delta_gated_2
-    d_2 = torch.where(test_3, 0.0, part_14)
-    d_3 = d * gate(test, real, False) + d_2 * gate(test, imaginary, False)
+    part_12 = gate(test_3, gate(test, r_2, False), False) - delta_gated_2
+    d_2 = torch.where(test_3, 0.0, part_12)
+    part_13 = d_2 * gate(test, imaginary_mask, False)
+    d_3 = d * gate(test, real_mask, False) + part_13
     return torch.where(test, 0.0, gate(test, per_sigma, False) * d_3)
 
 
 def standardize_complex_grad(
     upstream: Elements,
     x: Elements,
-    real: Elements,
-    imaginary: Elements,
+    real_mask: Elements,
+    imaginary_mask: Elements,
     correction: float = 1.0,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
-    """The derivatives of `standardize_complex` in x, real, imaginary. Each is None if it is not
-    needed, or a label. They are those of the sum of its values times upstream.
+    """The derivatives of `standardize_complex` in x, real_mask, imaginary_mask. Each is None if it
+    is not needed, or a label. They are those of the sum of its values times upstream.
 
-        y = (imaginary*(-mu + x) + real*(-mu + x))/sigma
-        mu = sum(real*x)/n
-        n = sum(real)
-        mu = sum(imaginary*x)/n
-        n = sum(imaginary)
+        y = (imaginary_mask*(-mu + x) + real_mask*(-mu + x))/sigma
+        mu = sum(real_mask*x)/n
+        n = sum(real_mask)
+        mu = sum(imaginary_mask*x)/n
+        n = sum(imaginary_mask)
         sigma = sqrt(S + S)/sqrt(freedom)
-        S = sum(real*(-mu + x)**2)
-        S = sum(imaginary*(-mu + x)**2)
+        S = sum(real_mask*(-mu + x)**2)
+        S = sum(imaginary_mask*(-mu + x)**2)
         freedom = (0 if n/2 + n/2 < correction else -correction + n/2 + n/2)
 
     Derived in "Variance and its backward".
     """
-    upstream, x, real, imaginary = operands((upstream, x, real, imaginary))
+    upstream, x, real_mask, imaginary_mask = operands((upstream, x, real_mask, imaginary_mask))
     dtype = upstream.dtype
     grad_x: Tensor | None = None
-    grad_real: Tensor | None = None
-    grad_imaginary: Tensor | None = None
+    grad_real_mask: Tensor | None = None
+    grad_imaginary_mask: Tensor | None = None
     if needs[0]:
-        test = imaginary + real == 0.0
-        test_2 = real == 0.0
+        test = imaginary_mask + real_mask == 0.0
+        test_2 = real_mask == 0.0
         top = row_max(torch.where(test_2, -math.inf, x)).detach()
         part = -x
         low = (-row_max(torch.where(test_2, -math.inf, part))).detach()
         part_2 = top - low
-        test_3 = imaginary == 0.0
+        test_3 = imaginary_mask == 0.0
         top_2 = row_max(torch.where(test_3, -math.inf, x)).detach()
         low_2 = (-row_max(torch.where(test_3, -math.inf, part))).detach()
         part_3 = top_2 - low_2
@@ -831,73 +851,77 @@ def standardize_complex_grad(
         k_2 = torch.where(k < -REACH[dtype], -REACH[dtype], part_6).detach()
         unit = scale(1.0, -k_2)
         part_7 = half * x
-        n = row_sum(real)
-        part_8 = row_sum(real * torch.where(test_2, 0.0, unit * (part_7 - start))) / n
-        m = (start + part_8 / unit).detach()
+        u = torch.where(test_2, 0.0, unit * (part_7 - start))
+        n = row_sum(real_mask)
+        lag = row_sum(real_mask * u) / n
+        m = (lag / unit + start).detach()
         r = torch.where(test_2, 0.0, unit * (gate(test_2, part_7, False) - m))
-        delta = row_sum(r * real) / n
-        Q = row_sum(r * r * real) - delta * delta * n
-        n_2 = row_sum(imaginary)
-        part_9 = row_sum(imaginary * torch.where(test_3, 0.0, unit * (part_7 - start_2)))
-        m_2 = (start_2 + part_9 / n_2 / unit).detach()
+        delta = row_sum(r * real_mask) / n
+        Q = row_sum(r * r * real_mask) - delta * delta * n
+        u_2 = torch.where(test_3, 0.0, unit * (part_7 - start_2))
+        n_2 = row_sum(imaginary_mask)
+        lag_2 = row_sum(imaginary_mask * u_2) / n_2
+        m_2 = (lag_2 / unit + start_2).detach()
         r_2 = torch.where(test_3, 0.0, unit * (gate(test_3, part_7, False) - m_2))
-        delta_2 = row_sum(imaginary * r_2) / n_2
-        Q_2 = row_sum(r_2 * r_2 * imaginary) - delta_2 * delta_2 * n_2
+        delta_2 = row_sum(imaginary_mask * r_2) / n_2
+        Q_2 = row_sum(r_2 * r_2 * imaginary_mask) - delta_2 * delta_2 * n_2
         Q_3 = Q + Q_2
         flat = Q_3 < NOTHING[dtype]
-        part_10 = 0.5 * gate(flat, n, False)
-        part_11 = 0.5 * gate(flat, n_2, False)
-        test_5 = part_10 + part_11 < correction
-        part_12 = gate(test_5, part_10, False) - correction
-        freedom = torch.where(test_5, 0.0, part_12 + gate(test_5, part_11, False))
+        part_8 = 0.5 * gate(flat, n, False)
+        part_9 = 0.5 * gate(flat, n_2, False)
+        test_5 = part_8 + part_9 < correction
+        part_10 = (gate(test_5, part_8, False) - correction) + gate(test_5, part_9, False)
+        freedom = torch.where(test_5, 0.0, part_10)
         safe_Q = torch.where(flat, 1.0, Q_3)
-        part_13 = torch.sqrt(freedom) / torch.sqrt(gate(flat, safe_Q, False))
-        per_sigma = torch.where(flat, 0.0, part_13)
+        part_11 = torch.sqrt(freedom) / torch.sqrt(gate(flat, safe_Q, False))
+        per_sigma = torch.where(flat, 0.0, part_11)
         top_g = row_max(torch.where(test_2, -math.inf, upstream)).detach()
-        part_14 = -upstream
-        low_g = (-row_max(torch.where(test_2, -math.inf, part_14))).detach()
-        part_15 = top_g - low_g
+        part_12 = -upstream
+        low_g = (-row_max(torch.where(test_2, -math.inf, part_12))).detach()
+        part_13 = top_g - low_g
         top_g_2 = row_max(torch.where(test_3, -math.inf, upstream)).detach()
-        low_g_2 = (-row_max(torch.where(test_3, -math.inf, part_14))).detach()
-        part_16 = top_g_2 - low_g_2
-        test_6 = torch.where(part_15 < part_16, part_16, part_15) < math.inf
+        low_g_2 = (-row_max(torch.where(test_3, -math.inf, part_12))).detach()
+        part_14 = top_g_2 - low_g_2
+        test_6 = torch.where(part_13 < part_14, part_14, part_13) < math.inf
         j_g = torch.where(test_6, upstream.new_full((), 0.0), 1.0).detach()
         half_g = scale(1.0, -j_g)
         start_g = half_g * top_g
-        part_17 = start_g - half_g * low_g
+        part_15 = start_g - half_g * low_g
         start_g_2 = half_g * top_g_2
-        part_18 = start_g_2 - half_g * low_g_2
-        width_g = torch.where(part_17 < part_18, part_18, part_17).detach()
-        part_19 = torch.where((width_g > 0.0) & (width_g < math.inf), width_g, 1.0)
-        k_g = exponent(part_19)
-        part_20 = torch.where(k_g > REACH[dtype], REACH[dtype], k_g)
-        k_g_2 = torch.where(k_g < -REACH[dtype], -REACH[dtype], part_20).detach()
+        part_16 = start_g_2 - half_g * low_g_2
+        width_g = torch.where(part_15 < part_16, part_16, part_15).detach()
+        part_17 = torch.where((width_g > 0.0) & (width_g < math.inf), width_g, 1.0)
+        k_g = exponent(part_17)
+        part_18 = torch.where(k_g > REACH[dtype], REACH[dtype], k_g)
+        k_g_2 = torch.where(k_g < -REACH[dtype], -REACH[dtype], part_18).detach()
         unit_g = scale(1.0, -k_g_2)
-        part_21 = half_g * upstream
-        part_22 = row_sum(real * torch.where(test_2, 0.0, unit_g * (part_21 - start_g)))
-        m_g = (start_g + part_22 / n / unit_g).detach()
-        r_g = torch.where(test_2, 0.0, unit_g * (gate(test_2, part_21, False) - m_g))
-        delta_g = row_sum(r_g * real) / n
+        part_19 = half_g * upstream
+        u_g = torch.where(test_2, 0.0, unit_g * (part_19 - start_g))
+        lag_g = row_sum(real_mask * u_g) / n
+        m_g = (lag_g / unit_g + start_g).detach()
+        r_g = torch.where(test_2, 0.0, unit_g * (gate(test_2, part_19, False) - m_g))
+        delta_g = row_sum(r_g * real_mask) / n
         delta_g_gated = gate(test_2, gate(test, delta_g, False), False)
-        part_23 = gate(test_2, gate(test, r_g, False), False) - delta_g_gated
-        d_g = torch.where(test_2, 0.0, part_23)
-        real_gated = gate(test, real, False)
-        part_24 = imaginary * torch.where(test_3, 0.0, unit_g * (part_21 - start_g_2))
-        m_g_2 = (start_g_2 + row_sum(part_24) / n_2 / unit_g).detach()
-        part_25 = unit_g * (gate(test_3, part_21, False) - m_g_2)
-        r_g_2 = torch.where(test_3, 0.0, part_25)
-        delta_g_2 = row_sum(imaginary * r_g_2) / n_2
+        part_20 = gate(test_2, gate(test, r_g, False), False) - delta_g_gated
+        d_g = torch.where(test_2, 0.0, part_20)
+        real_mask_gated = gate(test, real_mask, False)
+        u_g_2 = torch.where(test_3, 0.0, unit_g * (part_19 - start_g_2))
+        lag_g_2 = row_sum(imaginary_mask * u_g_2) / n_2
+        m_g_2 = (lag_g_2 / unit_g + start_g_2).detach()
+        part_21 = unit_g * (gate(test_3, part_19, False) - m_g_2)
+        r_g_2 = torch.where(test_3, 0.0, part_21)
+        delta_g_2 = row_sum(imaginary_mask * r_g_2) / n_2
         delta_g_gated_2 = gate(test_3, gate(test, delta_g_2, False), False)
-        part_26 = gate(test_3, gate(test, r_g_2, False), False) - delta_g_gated_2
-        d_g_2 = torch.where(test_3, 0.0, part_26)
-        e = d_g * real_gated + d_g_2 * gate(test, imaginary, False)
+        part_22 = gate(test_3, gate(test, r_g_2, False), False) - delta_g_gated_2
+        d_g_2 = torch.where(test_3, 0.0, part_22)
+        e = d_g * real_mask_gated + d_g_2 * gate(test, imaginary_mask, False)
         d = torch.where(test_2, 0.0, r - delta)
         d_2 = torch.where(test_3, 0.0, r_2 - delta_2)
-        part_27 = d_2 * imaginary
-        along = (row_sum(d * r_g * real) + row_sum(part_27 * r_g_2)) / safe_Q
-        d_3 = gate(test, d, False) * real_gated + gate(test, part_27, False)
+        part_23 = d_2 * imaginary_mask
+        along = (row_sum(d * r_g * real_mask) + row_sum(part_23 * r_g_2)) / safe_Q
+        d_3 = gate(test, d, False) * real_mask_gated + gate(test, part_23, False)
         K_g = j_g + k_g_2
         K = j + k_2
-        part_28 = gate(test, per_sigma, False) * (e - gate(test, along, False) * d_3)
-        grad_x = torch.where(test, 0.0, scale(part_28, K_g - K))
-    return grad_x, grad_real, grad_imaginary
+        part_24 = gate(test, per_sigma, False) * (e - gate(test, along, False) * d_3)
+        grad_x = torch.where(test, 0.0, scale(part_24, K_g - K))
+    return grad_x, grad_real_mask, grad_imaginary_mask

@@ -15,7 +15,9 @@ from torch import Tensor
 from . import plain
 from .backend import chosen
 from .dispatch import Plan, is_concrete, is_transformed
-from .operator import Operand, first_tensor, flattened, load
+from .operator import Operand, first_tensor, flattened, load, with_scalars
+
+_WORTH_A_KERNEL = 1 << 14  # entries; below that, one kernel serves every broadcast
 
 
 def apply(
@@ -40,6 +42,26 @@ def apply(
     if is_transformed():
         return _summed(run(name, chosen.name, settings, *operands), weight)
     return _run_untransformed(name, chosen.name, settings, operands, weight)
+
+
+def apply_broadcasting(name: str, tensors: Sequence[Tensor]) -> Tensor:
+    """Evaluate an elementwise formula on tensors that broadcast together.
+
+    If all but the first are scalars or like it, a kernel does a scalar's arithmetic once, and
+    sums its gradient as it goes.
+    """
+    first = tensors[0]
+    if not torch.compiler.is_compiling() and first.numel() >= _WORTH_A_KERNEL:
+        scalars = tuple(x.numel() == 1 and x.ndim <= first.ndim for x in tensors)
+        full = [x for x, scalar in zip(tensors, scalars, strict=True) if not scalar]
+        alike = all(x.shape == first.shape and x.is_contiguous() for x in full)
+        if any(scalars) and alike and not is_transformed() and is_concrete(tensors):
+            operands = [x.reshape(()) if x.numel() == 1 else x for x in tensors]
+            operator = with_scalars(load(name), scalars)
+            plan = Plan(operator, chosen.name, operands, (), _needs(operands), None, first.ndim)
+            if plan.kernel:
+                return _run_plan(plan, operands)
+    return apply(name, torch.broadcast_tensors(*tensors))
 
 
 def _apply_spanning(

@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
+from itertools import compress
 from typing import Any
 
 import torch
@@ -63,7 +64,13 @@ def programs(operator: Operator, variant: Variant) -> tuple[Program, Program]:
     if operator.is_map:
         return split_map(operator.inputs[: len(needs)], value, derivatives, UPSTREAM)
     weight = _WEIGHT if variant.summed else None
-    return split(operator.inputs[: len(needs)], value, derivatives, weight)
+    masks = [operator.inputs[k] for k in operator.masks]
+    inputs = operator.inputs[: len(needs)]
+    forward, backward = split(inputs, value, derivatives, weight, masks)
+    # A scalar that served every entry collects all their gradients.
+    pairs = zip(backward.outputs, compress(inputs, needs), strict=True)
+    gradients = [ir.node("row_sum", g) if g.level > x.level else g for g, x in pairs]
+    return forward, Program(backward.inputs, tuple(gradients))
 
 
 def _in_memory(x: Tensor) -> Tensor:

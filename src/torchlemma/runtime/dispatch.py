@@ -10,9 +10,18 @@ from typing import TYPE_CHECKING, Any
 import torch
 from torch import Tensor
 
+from ..codegen.ir import Level
 from . import plain
 from .backend import BackendError
-from .operator import Operand, Operator, Variant, first_tensor, flattened, working_dtype
+from .operator import (
+    Operand,
+    Operator,
+    Variant,
+    first_tensor,
+    flattened,
+    with_scalars,
+    working_dtype,
+)
 
 if TYPE_CHECKING:
     from .cpp import Kernel
@@ -83,6 +92,8 @@ class Plan:
         if self.kernel and not watched:
             return self.kernel.backward(operands, self.kernel_settings, upstream, saved, self.span)
         shapes = [x.shape if isinstance(x, Tensor) else () for x in operands]
+        if not self.operator.rows and any(x.level == Level.ROW for x in self.operator.inputs):
+            return self._backward_of_scalars(operands, upstream)
         if self.span > 1:
             *operands, upstream = flattened([*operands, upstream], self.span)  # type: ignore[assignment]
         if self.weight is not None:
@@ -90,6 +101,14 @@ class Plan:
         method = plain.pull_back if watched else plain.backward
         found = method(self.operator, operands, self.settings, self.needs, upstream)
         return [g if g is None else g.reshape(s) for g, s in zip(found, shapes, strict=True)]
+
+    def _backward_of_scalars(self, operands: Any, upstream: Tensor) -> list[Tensor | None]:
+        operator = with_scalars(self.operator, (False,) * len(operands))
+        spread = torch.broadcast_tensors(*operands)
+        found = plain.pull_back(operator, spread, self.settings, self.needs, upstream)
+        return [
+            g if g is None else g.sum_to_size(x.shape) for g, x in zip(found, operands, strict=True)
+        ]
 
 
 def is_transformed() -> bool:

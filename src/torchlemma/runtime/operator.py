@@ -5,8 +5,8 @@ from __future__ import annotations
 import importlib
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import torch
@@ -45,6 +45,11 @@ class Operator:
         """Whether it takes rows to rows. Its gradient then multiplies by a symmetric Jacobian."""
         return self.rows and self.level == Level.ELEMENT
 
+    @cached_property
+    def masks(self) -> list[int]:
+        """The operands called masks. Where all are 0, so is the gradient, whatever arrives."""
+        return [k for k, x in enumerate(self.inputs) if x.attr.endswith("mask")]
+
     def value_shape(self, operands: Sequence[Operand]) -> torch.Size:
         shape = first_tensor(operands).shape
         return shape[:-1] if self.level == Level.ROW else shape
@@ -70,6 +75,15 @@ def load(name: str) -> Operator:
         trace(gradient, inputs, torch.float32)
     )
     return Operator(value, gradient, tuple(inputs), result.level, rows, linear)
+
+
+@cache
+def with_scalars(operator: Operator, scalars: tuple[bool, ...]) -> Operator:
+    """An elementwise formula, for kernels in which these operands have one value for the call."""
+    inputs = list(operator.inputs)
+    for k, scalar in enumerate(scalars):
+        inputs[k] = variable(inputs[k].attr, Level.ROW if scalar else Level.ELEMENT)
+    return replace(operator, inputs=tuple(inputs), kernels={})
 
 
 def flattened(operands: Sequence[Operand], span: int) -> Sequence[Operand]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from typing import Any
 
 import torch
@@ -82,8 +83,14 @@ def pull_back(
         product = _times_jacobian(operator, operands, settings, upstream)
         return [product.to(first_tensor(operands).dtype), *[None] * len(operands[1:])]
     derivatives = _derivatives(operator, operands, settings, needs, upstream)
+    masks = [mask != 0 for k in operator.masks if isinstance(mask := operands[k], Tensor)]
+
+    def arriving(k: int) -> Tensor:
+        spread = _spread(operator, k, upstream)
+        return torch.where(reduce(torch.logical_or, masks), spread, 0.0) if masks else spread
+
     return [
-        None if local is None else _times(_spread(operator, k, upstream), local).to(x.dtype)  # type: ignore[union-attr]
+        None if local is None else _times(arriving(k), local).to(x.dtype)  # type: ignore[union-attr]
         for k, (x, local) in enumerate(zip(operands, derivatives, strict=True))
     ]
 

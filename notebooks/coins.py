@@ -1,0 +1,439 @@
+# %% [markdown]
+# # Coins and dice
+#
+# An event has a probability of one in ten billion, and it happens. Its log-probability is $-23.03$.
+
+# %% tags=["nbval-ignore-output"]
+import torch
+
+
+def rare(D):
+    kl = torch.distributions.kl_divergence
+    sure, masked = torch.tensor([20.0, 0.0]), torch.tensor(-torch.inf)
+    found = {
+        "a rare event": D.Bernoulli(probs=1e-10).log_prob(torch.ones(())),
+        "an impossible one": D.Categorical(torch.tensor([1.0, 0.0])).log_prob(
+            torch.ones(())
+        ),
+        "a near-certain one": D.Categorical(logits=sure).log_prob(torch.zeros(())),
+        "entropy of a masked coin": D.Bernoulli(logits=masked).entropy(),
+        "KL of two close coins": kl(D.Bernoulli(0.3), D.Bernoulli(0.30001)),
+    }
+    for name, value in found.items():
+        print(f"{name:25}{value + 0:.4g}")
+
+
+print(f"PyTorch {torch.__version__}")
+rare(torch.distributions)
+
+# %% [markdown]
+# PyTorch turns probabilities into logits first, and by design clamps them to $[\mathrm{eps}, 1 - \mathrm{eps}]$ on the
+# way. So in float32 nothing is less likely than $e^{-15.94}$, not even the impossible. We never convert. Each formula
+# reads whichever of the two was given.
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
+from itertools import product
+from types import SimpleNamespace
+
+from sympy import exp, log, loggamma, nan, oo, pi
+from sympy.codegen.cfunctions import expm1, log1p
+
+import torchlemma.distributions as D
+from torchlemma import accuracy
+from torchlemma.derive import (
+    Formula,
+    RowSum,
+    Where,
+    assume,
+    define,
+    elements,
+    emit,
+    equal,
+    function,
+    hold,
+    identity,
+    inequality,
+    label,
+    less,
+    let,
+    limit,
+    notation,
+    per_row,
+    position,
+    recall,
+    show,
+)
+
+notation(k="k", n="n", p="p", q="q", r="r", x="x", y="y", e="e")
+SPACES = ("logits", "probs")
+log_ratio, capped = recall("special.log_ratio"), recall("special.capped")
+deviance, stirling = recall("special.deviance"), recall("special.stirling")
+formulas = {}
+
+# %% [markdown]
+# ## A coin
+#
+# Everything below needs four numbers: the probabilities $p$ of heads and $q$ of tails, and their logarithms. From a
+# logit they come as they did for {doc}`softplus <softplus>`, from the one exponential that cannot overflow.
+
+
+# %%
+def coin(space, name="x"):
+    if space == "probs":
+        x = elements(name, domain=(0, 1))
+        P, pieces = x, (x, 1 - x, log(x), log1p(-x))
+    else:
+        x = elements(name)
+        negative = let("negative", x < 0)
+        small = let("small", exp(Where(negative, x, -x)))
+        likely, log_likely = (
+            let("likely", 1 / (1 + small)),
+            let("log_likely", -log1p(small)),
+        )
+        P, pieces = (
+            1 / (1 + exp(-x)),
+            (
+                Where(negative, small, 1) * likely,
+                Where(negative, 1, small) * likely,
+                Where(negative, x, 0) + log_likely,
+                Where(negative, 0, -x) + log_likely,
+            ),
+        )
+    meanings = {"p": P, "q": 1 - P, "log_p": log(P), "log_q": log(1 - P)}
+    named = {
+        key: let(key, piece, means=meaning)
+        for (key, meaning), piece in zip(meanings.items(), pieces, strict=True)
+    }
+    return SimpleNamespace(space=space, x=x, P=P, **named)
+
+
+c = coin("logits")
+show(c.p, c.log_p)
+
+# %% [markdown]
+# A toss has the log-probability $\log p$ or $\log q$. Any other value has none, and an impossible toss has the
+# gradient 0. For the entropy, $0 \log 0$ is its limit 0, and the gradient at a sure coin is 0 by convention.
+
+
+# %%
+def add(name, about, inputs, definition, value, gradients):
+    formulas[name] = Formula.in_one_step(
+        name, about, inputs, define("f", definition), value, gradients
+    )
+    return formulas[name]
+
+
+k, never = label("k"), assume("never", -oo)
+for c in map(coin, SPACES):
+
+    def toss(heads, tails, neither):
+        return Where(equal(k, 1), heads, Where(equal(k, 0), tails, neither))
+
+    def unless_zero(size, term):
+        return Where(equal(size, 0), 0, term)
+
+    slopes = {
+        "logits": (c.q, -c.p, -capped(c.x) * hold(c.p * c.q)),
+        "probs": (
+            unless_zero(c.p, 1 / c.p),
+            unless_zero(c.q, -1 / c.q),
+            unless_zero(c.p * c.q, c.log_q - c.log_p),
+        ),
+    }[c.space]
+    stray = Where(equal(k, k), never, nan)
+    add(
+        f"bernoulli_{c.space}_log_prob",
+        "The logarithm of the probability of a toss k.",
+        [k, c.x],
+        toss(log(c.P), log(1 - c.P), never),
+        toss(c.log_p, c.log_q, stray),
+        {c.x: toss(*slopes[:2], 0)},
+    )
+    entropy = add(
+        f"bernoulli_{c.space}_entropy",
+        "The entropy of a coin.",
+        [c.x],
+        -c.P * log(c.P) - (1 - c.P) * log(1 - c.P),
+        unless_zero(c.p, -c.p * c.log_p) + unless_zero(c.q, -c.q * c.log_q),
+        {c.x: slopes[2]},
+    )
+show(entropy.definition, entropy.gradients[c.x])
+
+# %% [markdown]
+# ## Two coins
+#
+# As in {doc}`the chapter on KL <kl>`, we add $q - p$ to each class's term, and get one deviance for heads and one
+# for tails.
+
+# %%
+r = elements("r")
+h = function("h", r, exp(-r) - 1 + r)
+p, q = elements("p", domain=(0, 1)), elements("q", domain=(0, 1))
+
+
+def divergence(p, q):
+    return p * log(p / q) + (1 - p) * log((1 - p) / (1 - q))
+
+
+show(
+    identity(divergence(p, q), p * h(log(p / q)) + (1 - p) * h(log((1 - p) / (1 - q)))),
+    inequality(0, h(r), touching=(r, 0)),
+)
+
+# %% [markdown]
+# Both hang on one difference, $e = q - p$. Between two probabilities it is exact. Between two close logits it comes
+# from their own difference, through `expm1`.
+
+# %%
+for spaces in product(reversed(SPACES), repeat=2):
+    a, b = coin(spaces[0], "x"), coin(spaces[1], "y")
+    e = Where(a.p < a.q, b.p - a.p, a.q - b.q)
+    r_p, r_q = a.log_p - b.log_p, a.log_q - b.log_q
+    if spaces == ("probs", "probs"):
+        e, r_p, r_q = b.p - a.p, log_ratio(a.p, b.p), log_ratio(a.q, b.q)
+    if spaces == ("logits", "logits"):
+        e = Where(abs(b.x - a.x) < 1, hold(a.p * b.q) * expm1(b.x - a.x), e)
+    e = let("e", e, means=b.P - a.P)
+    r_p = let("r_p", r_p, means=log(a.P / b.P))
+    r_q = let("r_q", r_q, means=log((1 - a.P) / (1 - b.P)))
+
+    def term(weight, log_weight, r, e):
+        found = Where(equal(r, oo), oo, deviance(weight, r, e))
+        return Where(equal(log_weight, -oo), e, found)
+
+    def finite(slope):
+        return Where(equal(abs(slope), oo), 0, slope)
+
+    sure = let("sure", equal(a.log_p, -oo) | equal(a.log_q, -oo))
+    lead = let("lead", a.x - b.x if spaces == ("logits", "logits") else r_p - r_q)
+    in_x = Where(
+        sure, 0, finite(lead) * (hold(a.p * a.q) if a.space == "logits" else 1)
+    )
+    in_y = e
+    if b.space == "probs":
+        in_y = Where(equal(b.p * b.q, 0), 0, e / hold(b.p * b.q))
+    add(
+        f"bernoulli_{a.space}_{b.space}_kl",
+        "KL between a coin x and a coin y.",
+        [a.x, b.x],
+        divergence(a.P, b.P),
+        term(a.p, a.log_p, r_p, e) + term(a.q, a.log_q, r_q, -e),
+        {a.x: in_x, b.x: in_y},
+    )
+show(e)
+
+# %% [markdown]
+# ## Many tosses
+#
+# The binomial coefficient has the trouble of {doc}`large`, and the same cure: Stirling's remainder $\delta$, and a
+# deviance each for the heads and the tails.
+
+# %%
+k = label("k", integer=True, positive=True)
+n = label("n", positive=True, domain=(k, oo))
+t = elements("t", positive=True)
+delta = function(
+    "delta", t, stirling.results[0].meaning.subs(stirling.parameters[0], t)
+)
+
+
+def binomial(p):
+    ways = loggamma(n + 1) - loggamma(k + 1) - loggamma(n - k + 1)
+    return ways + k * log(p) + (n - k) * log(1 - p)
+
+
+heads, tails = (
+    define("D_1", k * h(log(k / (n * p)))),
+    define("D_0", (n - k) * h(log((n - k) / (n * (1 - p))))),
+)
+width = define("W", 2 * pi * k * (n - k) / n)
+f = define("f", binomial(p))
+show(
+    heads,
+    tails,
+    width,
+    identity(f, -heads - tails - log(width) / 2 + delta(n) - delta(k) - delta(n - k)),
+)
+
+# %% [markdown]
+# Again one difference serves both, $e = np - k$, and minus it is the gradient in the logit. It is measured from
+# whichever is rarer. Near a logit of 0 it is measured from the middle, since a rounded $p$ would lose the logit's digits.
+
+# %%
+for c in map(coin, reversed(SPACES)):
+    others = let("others", n - k)
+    e = Where(c.p < c.q, n * c.p - k, others - n * c.q)
+    if c.space == "logits":
+        rise = let("rise", expm1(c.x))
+        e = Where(abs(c.x) < 1, hold(n / 2 - k) + n / 2 * hold(rise / (rise + 2)), e)
+    e, log_n = let("e", e, means=n * c.P - k), let("log_n", log(n))
+    surprise = recall("large.surprise")
+    heads, _ = surprise.let("heads r_1", k, n * c.p, e, log_n + c.log_p)
+    tails, _ = surprise.let("tails r_0", others, n * c.q, -e, log_n + c.log_q)
+    whole, first, second = (
+        stirling.let("delta epsilon", size)[0] for size in (n, k, others)
+    )
+    width = let("width", log(k * hold(others / n)) / 2 + log(2 * pi) / 2)
+    value = -hold(heads + tails) - hold(width + hold(first + second - whole))
+
+    none, every = let("none", equal(k, 0)), let("every", equal(others, 0))
+    value = Where(none, Where(every, 0, n * c.log_q), Where(every, n * c.log_p, value))
+    stray = less(0, recall("large.off_lattice")(k)) | less(others, 0)
+    barred = (equal(c.log_p, -oo) & less(0, k)) | (
+        equal(c.log_q, -oo) & less(0, others)
+    )
+    impossible, slope = let("impossible", stray | barred), -e
+    if c.space == "probs":
+        slope = Where(
+            none, Where(every, 0, -n / c.q), Where(every, n / c.p, -e / hold(c.p * c.q))
+        )
+    add(
+        f"binomial_{c.space}_log_prob",
+        "The logarithm of the probability of k heads in n tosses.",
+        [k, n, c.x],
+        binomial(c.P),
+        Where(impossible, -oo, value),
+        {c.x: Where(impossible, 0, slope)},
+    )
+show(e)
+
+# %% [markdown]
+# The tosses are independent, so the KL between two binomials is $n$ times that of their coins.
+#
+# ## Dice
+#
+# A categorical distribution's entropy and KL are those of {doc}`kl`, and its `log_prob` is minus a
+# {doc}`cross entropy <classification>`. But a sampler may ask about thousands of draws from one row, and we should not
+# sum the row for each. So it is summed once, for its most likely class, and any other is measured from that. Both
+# terms are then negative.
+
+# %%
+x, peak = elements("x", positive=True), label("peak", each_row=True)
+chosen = equal(position(x), peak)
+top = per_row("top", positive=True)
+rest = let("rest", RowSum(Where(chosen, 0, x / top)))
+slope = let("slope", hold(1 / (1 + rest)) / top)
+at_peak = add(
+    "categorical_peak",
+    "The logarithm of the share of the largest weight, `top`, which is at the index `peak`.",
+    [x, top, peak],
+    log(top / (top + RowSum(Where(chosen, 0, x)))),
+    -log1p(rest),
+    {x: Where(chosen, 0, -slope), top: rest * slope},
+)
+
+other, log_top = label("other", positive=True), elements("log_top")
+for space in SPACES:
+    x, top = (
+        elements(name, **{"positive": True} if space == "probs" else {})
+        for name in ("x", "top")
+    )
+    if space == "probs":
+        lag, code, slopes, absent = (
+            log(x / top),
+            log_ratio(x, top),
+            (1 / x, -1 / top),
+            equal(x, 0),
+        )
+    else:
+        lag, code, slopes, absent = x - top, hold(x - top), (1, -1), equal(x, -oo)
+    still = (
+        equal(other, 0) | absent
+    )  # at the peak itself, 1 - 1 would swamp its small gradient
+    add(
+        f"categorical_{space}_log_prob",
+        "A class's log-probability from that of the peak; `other` is 0 if it is the peak.",
+        [x, top, log_top, other],
+        lag + log_top,
+        code + log_top,
+        {
+            x: Where(still, 0, slopes[0]),
+            top: Where(still, 0, slopes[1]),
+            log_top: Where(absent, 0, 1),
+        },
+    )
+show(rest, at_peak.value)
+
+# %% [markdown]
+# ## The code
+
+# %%
+emit("coins", *formulas.values(), chapter="Coins and dice").listing(
+    "bernoulli_probs_log_prob"
+)
+
+# %%
+rare(D)
+
+
+# %%
+def chances(space, dtype, seed=0):
+    logits = accuracy.magnitudes(dtype, 32, seed)[16:].clamp(-80, 15)
+    return logits if space == "logits" else logits.sigmoid()
+
+
+def made(family, space, x, *counts):
+    return family(*counts, **{space: x}, validate_args=False)
+
+
+for space in SPACES:
+    accuracy.check(
+        lambda x, space=space: made(D.Bernoulli, space, x).entropy(),
+        formulas[f"bernoulli_{space}_entropy"],
+        lambda dtype, space=space: [chances(space, dtype)],
+    )
+    accuracy.check(
+        lambda x, y, s=space: D.kl_divergence(
+            made(D.Bernoulli, s, x), made(D.Bernoulli, s, y)
+        ),
+        formulas[f"bernoulli_{space}_{space}_kl"],
+        lambda dtype, space=space: [chances(space, dtype, seed) for seed in (0, 1)],
+    )
+
+    def tosses(dtype, space=space):
+        x, n = chances(space, dtype), torch.logspace(0.5, 7, 16, dtype=dtype).round()
+        mean = n * (x.sigmoid() if space == "logits" else x)
+        return (mean + mean.sqrt()).round().clamp(min=1).minimum(n - 1), n, x
+
+    accuracy.check(
+        lambda k, n, x, space=space: made(D.Binomial, space, x, n).log_prob(k),
+        formulas[f"binomial_{space}_log_prob"],
+        tosses,
+    )
+
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Error of the log-probability of heads, and of its gradient, against the probability. PyTorch's is large below its clamp at one eps; torchlemma's stays under one eps."}}
+probs = torch.logspace(-15, -0.01, 120)
+tables = {
+    name: accuracy.errors(
+        lambda k, p, module=module: module.Bernoulli(p).log_prob(k),
+        formulas["bernoulli_probs_log_prob"],
+        torch.ones(120),
+        probs,
+    )
+    for name, module in {"PyTorch": torch.distributions, "torchlemma": D}.items()
+}
+titles = ("Bernoulli.log_prob(1), float32", "gradient")
+accuracy.plot_errors(
+    probs, tables, budget=16, titles=titles, xscale="log", xlabel="probability"
+)
+
+# %% [markdown]
+# ## Where it stops
+#
+# The `logits` attribute of a distribution made from probabilities is still PyTorch's, clamp and all, and
+# `MixtureSameFamily` reads that. And a toss of 0.3 is impossible even with validation off. For soft labels there is
+# `binary_cross_entropy`.
+#
+# ## Exercises
+#
+# **1.** Show that many tosses of a rare coin are Poisson: with $p = t / n$, no heads has the log-probability $-t$.
+
+# %% tags=["hide-cell"]
+many = elements("n", positive=True)
+limit(many * log(1 - t / many), many, oo, -t)
+
+# %% [markdown]
+# **2.** Prove that the slope of a coin's entropy is minus its logit.
+
+# %% tags=["hide-cell"]
+identity((-p * log(p) - (1 - p) * log(1 - p)).diff(p), -log(p / (1 - p)))

@@ -1,0 +1,406 @@
+# %% [markdown]
+# # Large parameters
+#
+# A posterior after ten million observations is a Gamma or a Beta with parameters in the millions. It is very
+# nearly a normal, and its log-density at the peak is an ordinary number, about 9 in size.
+
+# %% tags=["nbval-ignore-output"]
+import torch
+
+
+def at_the_peak(D, dtype=torch.float32):
+    n, one = torch.tensor(1e7, dtype=dtype), torch.ones((), dtype=dtype)
+    found = {
+        "Poisson": D.Poisson(n).log_prob(n),
+        "Gamma": D.Gamma(n, one).log_prob(n),
+        "Beta": D.Beta(n, n).log_prob(one / 2),
+        "StudentT": D.StudentT(n).log_prob(0 * one),
+    }
+    return ", ".join(f"{name} {value:.4f}" for name, value in found.items())
+
+
+print(f"PyTorch {torch.__version__}:", at_the_peak(torch.distributions))
+print("in float64:", at_the_peak(torch.distributions, torch.float64))
+
+# %% [markdown]
+# The float32 answers are what is left when log-gammas of a hundred million cancel. No better `lgamma` could help,
+# since floats of that size are whole multiples of 8. The cancelling has to be done on paper.
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
+from sympy import EulerGamma, Rational, digamma, exp, log, loggamma, oo, pi, sqrt
+from sympy.codegen.cfunctions import log1p
+
+import torchlemma.distributions as D
+from torchlemma import accuracy
+from torchlemma.derive import (
+    Formula,
+    Lemma,
+    Where,
+    define,
+    elements,
+    emit,
+    equal,
+    function,
+    given,
+    hold,
+    identity,
+    label,
+    less,
+    let,
+    limit,
+    machine,
+    nearest,
+    notation,
+    recall,
+    show,
+)
+
+notation(k="k", m="m", r="r", x="x", a="a", b="b", n="n", e="e", df=r"\nu")
+notation(rate=r"\lambda", loc=r"\mu", scale=r"\sigma", concentration="a")
+HALF = Rational(1, 2)
+log_ratio, deviance = recall("special.log_ratio"), recall("special.deviance")
+stirling = recall("special.stirling")
+
+# %% [markdown]
+# ## Stirling's remainder, and the deviance
+#
+# Write $\log k!$ as Stirling's formula plus a remainder $\delta(k)$, which is about $1 / (12 k)$. In Poisson's
+# log-probability the large terms then gather into $m - k + k \log(k / m)$. Statisticians call that the
+# *deviance*. We know it already: it is $k$ times {doc}`KL's function <kl>` $h$, at the log-ratio of count and mean.
+
+# %%
+k, m, r = elements("k", positive=True), elements("m", positive=True), elements("r")
+h = function("h", r, exp(-r) - 1 + r)
+delta = function("delta", k, loggamma(k) - (k - HALF) * log(k) + k - log(2 * pi) / 2)
+regrouped = -k * h(log(k / m)) - log(2 * pi * k) / 2 - delta(k)
+show(h, delta, identity(k * log(m) - m - loggamma(k + 1), regrouped))
+
+# %% [markdown]
+# All three terms have one sign, so nothing is left to cancel. {doc}`special` computes $\delta$, and $k\,h$ from the
+# difference $e = m - k$. A mean may be a product that underflows, so the caller also hands in its logarithm.
+
+# %%
+e, log_m = given("e", m - k), given("log_m", log(m))
+floor = machine("floor", Rational(1, 10**25), Rational(1, 10**280))
+faint = let("faint", m < floor)
+r = Where(faint, log(k) - log_m, log_ratio(k, Where(faint, 1, m)))
+r = let("r", r, means=log(k / m))
+apart = let("D", deviance(k, r, e), means=k * h(r))
+about = "The deviance of a count k from a mean m, and their log-ratio."
+surprise = Lemma("large.surprise", about, [k, m, e, log_m], apart, r)
+
+# %% [markdown]
+# ## Poisson
+#
+# A count of 0 has the probability $e^{-\lambda}$. Anything but a whole number from 0 up has none. As in
+# {doc}`densities`, an impossible value gets $-\infty$, and the gradient 0.
+
+# %%
+x = elements("x")
+whole = machine("whole", 2**22, 2**51, ideally=oo)  # where `nearest` stops working
+flaw = Where(
+    less(x, 0), 1, Where(x < whole, abs(x - nearest(x)), Where(equal(x, oo), 1, 0))
+)
+off_lattice = Lemma(
+    "large.off_lattice", "Positive if x is no count.", [x], let("flaw", flaw)
+)
+
+count, rate = (
+    label("count", tex="k", integer=True, positive=True),
+    elements("rate", positive=True),
+)
+stray = less(0, off_lattice(count))
+none = let("none", equal(count, 0))
+impossible = let("impossible", stray | (equal(rate, 0) & less(0, count)))
+remainder, _ = stirling.let("delta epsilon", count)
+apart = let("D", deviance(count, log_ratio(count, rate), rate - count))
+value = -apart - hold((log(count) + log(2 * pi)) / 2 + remainder)
+poisson = Formula.in_one_step(
+    "poisson_log_prob",
+    "The logarithm of the Poisson probability of a count.",
+    [count, rate],
+    define("f", count * log(rate) - rate - loggamma(count + 1)),
+    Where(impossible, -oo, Where(none, -rate, value)),
+    {rate: Where(impossible, 0, Where(none, -1, (count - rate) / rate))},
+)
+
+# %% [markdown]
+# The KL between two Poissons is the expectation of $k \log(\lambda_p / \lambda_q) - \lambda_p + \lambda_q$, and
+# the expectation of $k$ is $\lambda_p$. So it is the deviance itself.
+
+# %%
+p, q = (
+    elements("rate_p", tex="p", positive=True),
+    elements("rate_q", tex="q", positive=True),
+)
+log_odds = poisson.definition.body.subs(rate, p) - poisson.definition.body.subs(rate, q)
+r, idle, barred = let("r", log_ratio(p, q)), let("idle", equal(p, 0)), equal(q, 0)
+poisson_kl = Formula.in_one_step(
+    "poisson_kl",
+    "KL(p || q) between two Poisson distributions.",
+    [p, q],
+    define("KL", log_odds.subs(count, p)),
+    Where(idle, q, deviance(p, r, q - p)),
+    {p: Where(idle | barred, 0, r), q: Where(idle, 1, Where(barred, 0, (q - p) / q))},
+)
+show(poisson_kl.definition, identity(poisson_kl.definition, p * h(log(p / q))))
+
+# %% [markdown]
+# ## Gamma
+#
+# At rate 1, the Gamma density $T$ of shape $a$ at the point $m$ is Poisson's formula for the "count" $a - 1$.
+# That serves from $a = 2$ up. Below, nothing is large, and the textbook form is the better one.
+
+# %%
+a = elements("a", positive=True)
+e = given("e", m - (a - 1))
+T = define("T", (a - 1) * log(m) - m - loggamma(a))
+low = let("low", a < 2)
+
+k = let("k", Where(low, 1, a - 1))
+apart, r = surprise.let("D r", k, m, Where(low, m - 1, e), log_m)
+remainder, fall = stirling.let("delta epsilon", k)
+large = -apart - hold((log(k) + log(2 * pi)) / 2 + remainder)
+
+u = let("u", a - 1)
+bend, lean = recall("special.gamma_bend").let("bend lean", u)
+log_gamma = let(
+    "log_gamma", hold((1 - EulerGamma) * u + bend) - log(a), means=loggamma(a)
+)
+psi = let("psi", hold(lean + u / a) - EulerGamma, means=digamma(a))
+small = Where(equal(u, 0), 0, u * log_m) - m - log_gamma
+
+value = let("T", Where(low, small, large), means=T)
+slope = let(
+    "slope", Where(low, log_m - psi, fall - 1 / (2 * k) - r), means=log(m) - digamma(a)
+)
+about = "The log-density of the Gamma distribution of shape a and rate 1 at m, and its slope in a."
+kernel = Lemma("large.gamma_kernel", about, [a, m, e, log_m], value, slope)
+show(T, slope.step)
+
+# %% [markdown]
+# Another rate only stretches it. At $x = 0$ the density is infinite, $\lambda$ or 0, as $a$ is under 1, 1 or over.
+# **Where a log-density is infinite, its gradients are 0**, and so is a slope in $a$ across that jump.
+
+# %%
+x, shape = elements("x", positive=True), elements("concentration", positive=True)
+m, log_rate = let("m", rate * x), let("log_rate", log(rate))
+log_m = let("log_m", Where(m < floor, log_rate + log(x), log(m)))
+value, slope = kernel.let("T slope", shape, m, m - hold(shape - 1), log_m)
+outside, edge = let("outside", less(x, 0) | equal(x, oo)), let("edge", equal(x, 0))
+flat = equal(shape, 1)
+
+
+def inside(gradient, if_flat):
+    return Where(outside, 0, Where(edge, Where(flat, if_flat, 0), gradient))
+
+
+gamma = Formula.in_one_step(
+    "gamma_log_prob",
+    "The logarithm of the Gamma density.",
+    [x, shape, rate],
+    define("f", shape * log(rate) + (shape - 1) * log(x) - rate * x - loggamma(shape)),
+    Where(outside, -oo, log_rate + value),
+    {
+        x: inside(hold(shape - 1) / x - rate, -rate),
+        shape: inside(slope, 0),
+        rate: inside(shape / rate - x, 1 / rate),
+    },
+)
+show(gamma.definition)
+
+# %% [markdown]
+# ## Beta
+#
+# A Beta variable is one Gamma's share of the sum of two, and its density is made of the same kernel. With
+# $n = a + b$:
+
+# %%
+x, b = elements("x", domain=(0, 1)), elements("b", positive=True)
+
+
+def kernel_at(a, m):
+    return (a - 1) * log(m) - m - loggamma(a)
+
+
+log_beta = loggamma(a) + loggamma(b) - loggamma(a + b)
+f = define("f", (a - 1) * log(x) + (b - 1) * log(1 - x) - log_beta)
+n = define("n", a + b)
+heads, tails = (
+    define("T_a", kernel_at(a, n * x)),
+    define("T_b", kernel_at(b, n * (1 - x))),
+)
+show(
+    f,
+    heads,
+    tails,
+    identity(f, heads + tails + 3 * log(n) / 2 + log(2 * pi) / 2 + delta(n)),
+)
+
+# %% [markdown]
+# When $b$ is huge, $n (1 - x)$ is too coarse to subtract $b$ from. But both kernels miss their peaks by the same
+# amount, $b x - a (1 - x)$, and that has no large part. The slopes in $a$ and $b$ are rises of the digamma function,
+# which the appendix computes without subtracting.
+
+# %%
+n, y = let("n", a + b), let("y", 1 - x)
+log_n, log_x, log_y = (
+    let("log_n", log(n)),
+    let("log_x", log(x)),
+    let("log_y", log1p(-x)),
+)
+miss = let("miss", hold(b * x) - hold(a * y))
+heads, _ = kernel.let("T_a slope_a", a, n * x, 1 + miss, log_n + log_x)
+tails, _ = kernel.let("T_b slope_b", b, n * y, 1 - miss, log_n + log_y)
+remainder, _ = stirling.let("delta epsilon", n)
+outside = let("outside", less(x, 0) | less(1, x))
+rise = recall("special.digamma_rise")
+
+
+def pull(shape, place):
+    return Where(equal(shape, 1), 0, hold(shape - 1) / place)
+
+
+infinite = (equal(x, 0) & less(0, abs(a - 1))) | (equal(y, 0) & less(0, abs(b - 1)))
+still = let("still", outside | infinite)
+beta = Formula.in_one_step(
+    "beta_log_prob",
+    "The logarithm of the Beta density.",
+    [x, a, b],
+    f,
+    Where(
+        outside,
+        -oo,
+        hold(heads + tails) + hold(3 * log_n / 2 + log(2 * pi) / 2 + remainder),
+    ),
+    {
+        x: Where(still, 0, pull(a, x) - pull(b, y)),
+        a: Where(still | equal(x, 0), 0, log_x + rise(a, b)),
+        b: Where(still | equal(y, 0), 0, log_y + rise(b, a)),
+    },
+)
+
+# %% [markdown]
+# ## Student's $t$
+#
+# Here two log-gammas half a step apart cancel, and leave a constant that tends to the normal's.
+
+# %%
+x, nu, loc, scale = (
+    elements("x"),
+    elements("df", positive=True),
+    elements("loc"),
+    elements("scale", positive=True),
+)
+constant = define("C", loggamma((nu + 1) / 2) - loggamma(nu / 2) - log(nu * pi) / 2)
+f = define(
+    "f",
+    constant - log(scale) - (nu + 1) / 2 * log(1 + (x - loc) ** 2 / (nu * scale**2)),
+)
+
+step = let(
+    "step", Where(nu < 1, log1p(nu) - log(nu), log1p(1 / nu)), means=log(1 + 1 / nu)
+)
+upper, upper_fall = stirling.let("delta_up epsilon_up", (nu + 1) / 2)
+lower, lower_fall = stirling.let("delta_down epsilon_down", nu / 2)
+C = let(
+    "C",
+    hold(nu * step / 2 - HALF) + hold(upper - lower) - log(2 * pi) / 2,
+    means=constant,
+)
+show(constant, step.step, C, limit(constant, nu, oo, -log(2 * pi) / 2))
+
+# %% [markdown]
+# The slope in $\nu$ falls like $1 / \nu^2$, while its textbook terms fall like $1 / \nu$. They pair off into two more
+# values of $h$: one for the constant, and one for $L = \log(1 + z^2 / \nu)$.
+
+# %%
+width = let("width", scale * sqrt(nu))
+L, share, rest, half_slope = recall("densities.log1p_square").let(
+    "L share rest pull", x, loc, width
+)
+in_constant = let("in_constant", deviance(1, step, -1 / (nu + 1)), means=h(step))
+in_body = let("in_body", deviance(1, L, -share), means=h(L))
+in_nu = (
+    hold(in_constant + hold(lower_fall - upper_fall)) + hold(share / nu - in_body)
+) / 2
+pull = let("pull", (nu + 1) * half_slope)
+student = Formula.in_one_step(
+    "student_t_log_prob",
+    "The logarithm of Student's t density.",
+    [x, nu, loc, scale],
+    f,
+    C - log(scale) - hold((nu + 1) / 2) * L,
+    {x: -pull, nu: in_nu, loc: pull, scale: (nu * share - rest) / scale},
+)
+show(in_constant.step, in_body.step, student.gradients[nu])
+
+# %% [markdown]
+# ## The code
+
+# %%
+formulas = {D.Poisson: poisson, D.Gamma: gamma, D.Beta: beta, D.StudentT: student}
+items = [off_lattice, surprise, kernel, poisson_kl, *formulas.values()]
+emit("large", *items, chapter="Large parameters").listing("poisson_log_prob")
+
+# %%
+print(at_the_peak(D))
+
+
+# %%
+def near_the_peak(family, dtype):
+    """Parameters from small to huge, and values a few standard deviations from the mean."""
+    size = torch.logspace(-0.7, 8, 14, dtype=torch.float64)
+    miss = torch.tensor([0.3, -0.2, 2, 0.01, -0.9, 4, -0.4]).repeat(2)
+    value, *parameters = {
+        D.Poisson: ((size + miss * size.sqrt()).round().clamp(min=1), size),
+        D.Gamma: ((size + miss * size.sqrt()) / 0.3, size, 0.3 + 0 * size),
+        D.Beta: ((1.2 + miss / (2 + size).sqrt()).sigmoid(), 3.3 * size, size),
+        D.StudentT: (miss, size, 0.1 + 0 * size, 0.7 + 0 * size),
+    }[family]
+    return [x.to(dtype) for x in (value, *parameters)]
+
+
+for family, formula in formulas.items():
+    method = accuracy.method_of(family, "log_prob")
+    accuracy.check(
+        method, formula, lambda dtype, family=family: near_the_peak(family, dtype)
+    )
+accuracy.check(
+    accuracy.method_of(D.Poisson, "kl"), poisson_kl, accuracy.spread_out(poisson_kl)
+)
+
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Error of the Gamma log-density against the shape. PyTorch's error in the density grows with the shape; torchlemma's stays near one eps."}}
+shapes = torch.logspace(0.1, 7, 80) + 0.5
+inputs = (shapes + 0.7 * shapes.sqrt(), shapes, torch.ones(80))
+tables = {
+    name: accuracy.errors(
+        accuracy.method_of(module.Gamma, "log_prob"), gamma, *inputs, slack=False
+    )
+    for name, module in {"PyTorch": torch.distributions, "torchlemma": D}.items()
+}
+titles = ("Gamma.log_prob, float32, relative error",)
+accuracy.plot_errors(
+    shapes, tables, budget=16, titles=titles, xscale="log", xlabel="shape"
+)
+
+# %% [markdown]
+# ## Where it stops
+#
+# A narrow distribution is sensitive to its parameters. With a shape of $10^7$, rounding $\lambda x$ moves a value
+# that is one standard deviation out by thousands of eps, and so would rounding either factor. The budget allows for
+# that, and no formula can mend it. The entropies of these four, and the Gamma's `cdf`, are PyTorch's.
+#
+# ## Exercises
+#
+# **1.** Show that the deviance is, to leading order, the exponent of a normal with variance $k$.
+
+# %% tags=["hide-cell"]
+k, t = elements("k", positive=True), elements("t", positive=True)
+limit(k * h(-log(1 + t / sqrt(k))), k, oo, t**2 / 2)
+
+# %% [markdown]
+# **2.** How far is Student's constant from the normal's, for large $\nu$?
+
+# %% tags=["hide-cell"]
+limit(nu * (constant + log(2 * pi) / 2), nu, oo, -Rational(1, 4))

@@ -1,0 +1,378 @@
+# %% [markdown]
+# # Special functions
+#
+# Distributions ask for more than `exp` and `log`: the normal tail and its inverse, an arctangent, a
+# log-gamma. PyTorch has them all. But a kernel cannot call them, and the form in which they come is
+# often the one that cancels. Here is the error of Stirling's formula at a million, which should be
+# close to $1 / (12 x)$.
+
+# %% tags=["nbval-ignore-output"]
+import math
+
+import torch
+
+million = torch.tensor(1e6)
+stirling = (million - 0.5) * million.log() - million + math.log(2 * math.pi) / 2
+print(million.lgamma() - stirling, 1 / (12 * million))
+
+# %% [markdown]
+# So this appendix derives the small, smooth part of each function, as a polynomial. The chapters
+# recall these lemmas, and cancel the large parts on paper.
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
+from mpmath import mp
+from sympy import (
+    EulerGamma,
+    Rational,
+    atan,
+    bernoulli,
+    cos,
+    digamma,
+    erfinv,
+    exp,
+    log,
+    loggamma,
+    oo,
+    pi,
+    sin,
+    sqrt,
+)
+from sympy.codegen.cfunctions import log1p
+
+from torchlemma.accuracy import device, error_in_eps, plot_errors
+from torchlemma.derive import (
+    Lemma,
+    Phi,
+    Where,
+    approximately,
+    elements,
+    emit,
+    equal,
+    fitted,
+    function,
+    given,
+    hold,
+    less,
+    let,
+    machine,
+    notation,
+    recall,
+    series,
+    show,
+    solution,
+)
+
+notation(loc=r"\mu", scale=r"\sigma", size="|z_#|")
+HALF = Rational(1, 2)
+lemmas = []
+
+
+def lemma(name, summary, parameters, *results):
+    lemmas.append(Lemma(f"special.{name}", summary, parameters, *results))
+    return lemmas[-1]
+
+
+# %% [markdown]
+# ## Differences and ratios
+#
+# Three small things first. A standardised value $z$ should not overflow just because $x - \mu$ does.
+# A factor that may be infinite is *capped* before it meets one that is 0. And the logarithm of a ratio
+# should keep its digits near 1 and survive at the ends of the range, as {doc}`softmax` showed how.
+
+# %%
+x, loc, scale = elements("x"), elements("loc"), elements("scale", positive=True)
+fits = let("fits", less(abs(x - loc), oo))
+z = Where(fits, 1, 2) * hold(Where(fits, x - loc, x / 2 - loc / 2) / scale)
+z = let("z", z, means=(x - loc) / scale)
+lemma("standard", "How many scales x is from loc.", [x, loc, scale], z)
+
+tops = [Rational(torch.finfo(dtype).max) for dtype in (torch.float32, torch.float64)]
+top = machine("top", *tops, ideally=oo)
+below = let("below", Where(top < x, top, x))
+lemma("capped", "x, held finite.", [x], let("held", Where(below < -top, -top, below)))
+
+a, b = elements("a", positive=True), elements("b", positive=True)
+eighth, _ = recall("softmax.offset_probs").let("eighth lost", a, b)
+finite = let("finite", less(a, oo)) & let("finite", less(b, oo))
+r = let("r", Where(finite, 8 * eighth, a - b), means=log(a / b))
+lemma("log_ratio", "The logarithm of a / b.", [a, b], r)
+show(z.step, r.step)
+
+# %% [markdown]
+# ## The deviance
+#
+# {doc}`KL's function <kl>` $h(r) = e^{-r} - 1 + r$ turns up in every family. With a weight $k$, and
+# $r = \log(k / m)$, the product $k\,h(r)$ is the *deviance* $m - k + k \log(k/m)$. The caller knows the
+# difference $e = m - k$ best, so it hands that in, and the series is in $e / k$.
+
+# %%
+t = elements("t")
+L = series("L", t - log(1 + t), t, ("-0.4", "0.4"), order=2)
+k, r = elements("k"), elements("r")
+e = given("e", k * (exp(-r) - 1))
+near, rest = L.near(e, over=k)
+D = Where(near, e * hold(hold(e / k) * rest), e + k * r)
+D = let("D", D, means=k * (exp(-r) - 1 + r))
+lemma("deviance", "k h(r), which is never negative.", [k, r, e], D)
+show(L, D)
+
+# %% [markdown]
+# ## A bound from a differential equation
+#
+# The normal tail is the density $\varphi$ times *Mills' ratio* $M(z) = \Phi(-z) / \varphi(z)$, which falls
+# gently, like $1/z$. To fit it on the whole half-line we fold that onto an interval, and interpolate.
+#
+# No Taylor series reaches so far, so the bound comes from elsewhere. If $f$ solves $a f' + b f = 1$, then a
+# polynomial in its place leaves over a polynomial $\rho$, and the error obeys $a e' + b e = \rho$. Where
+# the error peaks its slope is 0, and so it is at most $\max|\rho| / \min b$. (At an end of the interval,
+# the sign of $a$ must agree, which `solution` checks.) Mills' ratio solves $M' = zM - 1$.
+
+# %%
+z = elements("z")
+phi = function("varphi", z, exp(-(z**2) / 2) / sqrt(2 * pi))
+M = function("M", z, Phi(-z) / phi(z))
+
+t = elements("t", domain=(-1, 1))
+s = (1 + t) / 2  # 4 / (4 + z)
+P = solution("P", M(4 / s - 4) / s, t, a=s**3 / 2, b=s**2 / 4 + 4 * (1 - s))
+size = let("size", Where(z < 0, -z, z))
+fold = let("s", 4 / (4 + size))
+ratio = let("ratio", fold * P.at(2 * fold - 1), means=M(size))
+mills = lemma("mills", "The normal tail beyond |z|, over the density.", [z], ratio)
+show(phi, M, P)
+
+# %% [markdown]
+# Near 0 we want the area *between* 0 and $z$ instead, again over the density. The arctangent has an
+# equation of the same kind, and beyond 1 it is taken from the reciprocal.
+
+# %%
+u = elements("u", positive=True, domain=(0, HALF))
+area = function("C", z, (Phi(z) - HALF) / phi(z))
+Q = solution("Q", area(sqrt(u)) / sqrt(u), u, a=2 * u, b=1 - u)
+near, rest = Q.near(z**2)
+inner = let("inner", Where(near, z * rest, 0), means=Where(near, area(z), 0))
+central = lemma(
+    "central", "The normal area from 0 to a small z, over the density.", [z], inner
+)
+
+u = elements("u", positive=True, domain=(0, 1))
+A = solution("A", atan(sqrt(u)) / sqrt(u), u, a=2 * u * (1 + u), b=1 + u)
+far = let("far", z**2 > 1)
+small = let("small", Where(far, 1 / z, z))
+part = let("part", small * A.at(small**2), means=atan(small))
+angle = let(
+    "angle", Where(far, Where(z < 0, -pi / 2, pi / 2) - part, part), means=atan(z)
+)
+lemma("arctangent", "The arctangent.", [z], angle)
+show(area, Q, A)
+
+# %% [markdown]
+# The sine needs nothing new. For a probability $p$, with $q = 1 - p$, both $\sin \pi p$ and $\cos \pi p$
+# are sines of something no larger than a right angle.
+
+# %%
+t = elements("t")
+sinc = series("S", sin(t), t, ("-1.6", "1.6"), order=1)
+p = elements("p", domain=(0, 1))
+q = given("q", 1 - p)
+edge, middle = let("edge", pi * Where(p < q, p, q)), let("middle", hold(q - p) * pi / 2)
+sine = let("sine", edge * sinc.at(edge), means=sin(pi * p))
+cosine = let("cosine", middle * sinc.at(middle), means=cos(pi * p))
+lemma("turn", "The sine and cosine of pi p.", [p, q], sine, cosine)
+show(sinc, sine.step, cosine.step)
+
+# %% [markdown]
+# ## The normal quantile
+#
+# Which $z$ has the probability $c$ between $-z$ and $z$? No linear equation leads to it, so we start from
+# a rough guess and take two steps of Halley's method, each of which triples the digits. For small $c$ the
+# equation is the area itself. In the tail it is the logarithm of the probability $1 - |c|$ outside, which
+# the caller hands in unrounded.
+
+# %%
+c = elements("c", domain=(-1, 1))
+outside = given("outside", 1 - abs(c))
+
+linear = let("linear", c * sqrt(pi / 2))
+z_in = let("z_in", linear + linear**3 / 6)
+for _ in range(2):
+    step = let("step", linear * exp(z_in**2 / 2) - central(z_in))
+    z_in = let("z_in", z_in + step / (1 - z_in * step / 2))
+
+y = let("y", 2 * log(2) - 2 * log(outside))
+z_out = let("z_out", sqrt(y - log(2 * pi * hold(y - Rational(5, 4)))))
+for _ in range(2):
+    ratio = let("ratio", mills(z_out))
+    miss = let("miss", log(ratio / sqrt(2 * pi)) + hold(y - z_out**2) / 2)
+    z_out = let("z_out", z_out + miss * ratio / (1 + miss * (1 - z_out * ratio) / 2))
+
+size = let("size", Where(equal(outside, 0), oo, z_out))
+with mp.workprec(1400):
+    shares = [mp.mpf(k) / 41 for k in range(1, 41)] + [mp.ldexp(1, -90)]
+    shares += [1 - mp.ldexp(1, -int(1.5**k)) for k in range(4, 18)] + [
+        mp.ldexp(1, -1074) - 1
+    ]
+    points = [{c: share} for share in shares]
+wanted = sqrt(2) * erfinv(c)
+z = Where(abs(c) < HALF, z_in, Where(c < 0, -size, size))
+z = approximately("z", z, wanted, points)
+ratio = approximately("ratio", mills(z), outside / (2 * phi(wanted)), points)
+about = "The z with normal probability c between -z and z, and Mills' ratio there."
+lemma("probit", about, [c, outside], z, ratio)
+show(z.step, ratio.step)
+
+# %% [markdown]
+# ## Stirling's remainder
+#
+# Take Stirling's formula out of $\log\Gamma$, and a remainder $\delta$ is left, about $1 / (12x)$. Its
+# slope is $-\varepsilon$. These obey no differential equation with polynomial coefficients, so their
+# polynomials are only measured. Below 1 they take one step of $\Gamma(x + 1) = x\,\Gamma(x)$.
+
+# %%
+x = elements("x", positive=True)
+delta = function("delta", x, loggamma(x) - (x - HALF) * log(x) + x - log(2 * pi) / 2)
+epsilon = function("varepsilon", x, log(x) - digamma(x) - 1 / (2 * x))
+
+t = elements("t", domain=(-1, 1))
+unfolded = 6 / (1 - t) - 2
+R = fitted("R", unfolded * delta(unfolded), t)
+E = fitted("E", unfolded**2 * epsilon(unfolded), t)
+
+low = let("low", x < 1)
+up = let("up", Where(low, x + 1, x))
+folded, rise = let("t", 1 - 6 / (up + 2)), let("rise", log(up) - log(x))
+value = R.at(folded) / up + Where(low, (x + HALF) * rise - 1, 0)
+slope = hold(E.at(folded) / up) / up + Where(low, 1 / (2 * x) + 1 / (2 * up) - rise, 0)
+value, slope = (
+    let("delta", value, means=delta(x)),
+    let("epsilon", slope, means=epsilon(x)),
+)
+lemma("stirling", "Stirling's remainder, and minus its slope.", [x], value, slope)
+show(delta, epsilon, R, E)
+
+# %% [markdown]
+# $\log\Gamma$ is 0 at 1 and at 2, and there Stirling's pieces cancel. So we also keep how far
+# $\log\Gamma(2 + u)$ bends away from its tangent at 2, and the slope of that.
+
+# %%
+u = elements("u")
+bend = function("B", u, loggamma(2 + u) - (1 - EulerGamma) * u)
+lean = function("b", u, digamma(2 + u) - 1 + EulerGamma)
+G, H = fitted("G", bend(t) / t**2, t), fitted("H", lean(t) / t, t)
+
+w = elements("w", domain=(-1, oo))
+close = let("close", w < 1)
+held = let("u", Where(close, w, HALF))
+above = let("above", w + 2)
+d, e = lemmas[-1].let("delta epsilon", above)
+log_above = let("log_above", log(above))
+far_bend = (
+    (w + Rational(3, 2)) * log_above
+    - (2 - EulerGamma) * w
+    + hold(d + log(2 * pi) / 2 - 2)
+)
+far_lean = log_above - 1 / (2 * above) - e - (1 - EulerGamma)
+bent = let("bend", Where(close, held**2 * G.at(held), far_bend), means=bend(w))
+leant = let("lean", Where(close, held * H.at(held), far_lean), means=lean(w))
+about = "How far log Gamma(2 + w) is above its tangent at 2, and the slope of that."
+lemma("gamma_bend", about, [w], bent, leant)
+show(bend, lean, G, H)
+
+# %% [markdown]
+# Last, the difference $\psi(x + a) - \psi(x)$ of two slopes of $\log\Gamma$, however small $a$ is. Ten steps
+# of the recurrence carry both arguments to where the asymptotic series serves, and $a$ is a factor of
+# every term.
+
+# %%
+steps = sum(hold(hold(a / hold(hold(x + j) + a)) / hold(x + j)) for j in range(10))
+first = let("first", 1 / (x + 10))
+second = let("second", 1 / (hold(x + 10) + a))
+apart = let("apart", first * hold(a * second))  # first - second
+quotient, power, series_sum = 1, 1, bernoulli(2) / 2
+for j in range(
+    2, 9
+):  # quotient = (first**(2j) - second**(2j)) / (first**2 - second**2)
+    power = let("power", power * second**2)
+    quotient = let("quotient", quotient * first**2 + power)
+    series_sum += bernoulli(2 * j) / (2 * j) * quotient
+total = (
+    let("steps", steps)
+    + log1p(a * first)
+    + apart * (HALF + (first + second) * let("terms", series_sum))
+)
+sizes = [mp.mpf(10) ** k for k in (-20, -3, -1, 0, 1, 3, 12)]
+points = [{x: i, a: j} for i in sizes for j in sizes]
+rise = approximately("rise", total, digamma(x + a) - digamma(x), points)
+lemma("digamma_rise", "How much digamma rises from x to x + a.", [x, a], rise)
+rise.step
+
+# %% [markdown]
+# ## The code
+
+# %%
+special = emit("special", *lemmas, chapter="Special functions")
+special.listing("mills")
+
+# %% [markdown]
+# As always, the bounds leave out the rounding of each operation, and we measure the whole.
+
+
+# %%
+def remainder(x):
+    return mp.loggamma(x) - (x - 0.5) * mp.log(x) + x - mp.log(2 * mp.pi) / 2
+
+
+functions = {
+    "Mills' ratio": (special.mills, lambda z: mp.ncdf(-z) / mp.npdf(z)),
+    "arctangent": (special.arctangent, mp.atan),
+    "Stirling's remainder": (lambda x: special.stirling(x)[0], remainder),
+}
+
+
+def measure(ours, exact, points):
+    with mp.workprec(300):
+        pairs = zip(ours(points).tolist(), map(mp.mpf, points.tolist()), strict=True)
+        return torch.tensor(
+            [error_in_eps([a], [exact(x)], points.dtype) for a, x in pairs]
+        )
+
+
+for name, pair in functions.items():
+    for dtype in (torch.float32, torch.float64):
+        points = torch.logspace(-5, 7, 300, dtype=dtype, device=device())
+        assert measure(*pair, points).max() < 16
+    print(f"{name}: within 16 eps")
+print(special.stirling(million)[0])
+
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Errors of Mills' ratio, the arctangent and Stirling's remainder in float32 over twelve decades. All stay within a few eps."}}
+points = torch.logspace(-5, 7, 300)
+table = torch.stack([measure(*pair, points) for pair in functions.values()], 1)
+plot_errors(
+    points,
+    {"float32": table},
+    budget=16,
+    titles=list(functions),
+    xscale="log",
+    xlabel="x",
+)
+
+# %% [markdown]
+# ## Where it stops
+#
+# Seven claims on this page are only checked numerically: the four polynomials for $\Gamma$, and the
+# three results of an iteration or an asymptotic series. Everything that rests on them is proved *given* them.
+#
+# ## Exercises
+#
+# **1.** How many terms does the arctangent save if it is needed only up to $z^2 = 1/4$?
+
+# %% tags=["hide-cell"]
+u = elements("u", positive=True, domain=(0, Rational(1, 4)))
+solution("A", atan(sqrt(u)) / sqrt(u), u, a=2 * u * (1 + u), b=1 + u)
+
+# %% [markdown]
+# **2.** Mills' ratio lies between $z / (1 + z^2)$ and $1 / z$. Check the code against both.
+
+# %% tags=["hide-cell"]
+z = torch.linspace(0.1, 30, 300, dtype=torch.float64)
+print(bool(((z / (1 + z**2) < special.mills(z)) & (special.mills(z) < 1 / z)).all()))

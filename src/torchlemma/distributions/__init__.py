@@ -1,0 +1,91 @@
+"""A drop-in for `torch.distributions`.
+
+Every family is a subclass of PyTorch's, and its methods take numbers, lists and NumPy values as
+well as tensors. Those in `DERIVED` have this book's formulas, and the rest PyTorch's.
+"""
+
+from __future__ import annotations
+
+import sys
+from types import ModuleType
+from typing import Any
+
+import torch.distributions as _theirs
+
+from . import _kl  # noqa: F401  (it registers the divergences)
+from ._adopted import adopt as _adopt
+from ._continuous import (
+    Beta,
+    Cauchy,
+    Exponential,
+    Gamma,
+    Gumbel,
+    HalfNormal,
+    Laplace,
+    LogNormal,
+    Normal,
+    Pareto,
+    StudentT,
+    TransformedDistribution,
+    Uniform,
+    Weibull,
+)
+from ._discrete import Bernoulli, Binomial, Categorical, Poisson
+
+__all__ = [
+    "Bernoulli",
+    "Beta",
+    "Binomial",
+    "Categorical",
+    "Cauchy",
+    "Exponential",
+    "Gamma",
+    "Gumbel",
+    "HalfNormal",
+    "Laplace",
+    "LogNormal",
+    "Normal",
+    "Pareto",
+    "Poisson",
+    "StudentT",
+    "Uniform",
+    "Weibull",
+]
+DERIVED = tuple(__all__)
+__all__ += ["TransformedDistribution"]
+
+_ours: dict[type, type] = {getattr(_theirs, name): globals()[name] for name in __all__}
+
+
+def _counterpart(item: Any) -> Any:
+    """Our subclass of a family, which descends from our version of its parent too."""
+    abstract = (_theirs.Distribution, _theirs.ExponentialFamily)
+    if not (isinstance(item, type) and issubclass(item, abstract)) or item in abstract:
+        return item
+    if item not in _ours and item.__name__ in _theirs.__all__:
+        parents = [new for base in item.__bases__ if (new := _counterpart(base)) is not base]
+        _ours[item] = _adopt(type(item.__name__, (item, *parents), {"__doc__": item.__doc__}))
+    return _ours.get(item, item)
+
+
+def _mirror(name: str, module: ModuleType) -> ModuleType:
+    """A submodule such as `normal`, with our classes in place of PyTorch's."""
+    names = getattr(module, "__all__", ())
+    changed = {
+        n: new for n in names if (new := _counterpart(vars(module)[n])) is not vars(module)[n]
+    }
+    if changed:
+        module, original = ModuleType(f"{__name__}.{name}"), module
+        vars(module).update({**vars(original), **changed, "__name__": f"{__name__}.{name}"})
+    return sys.modules.setdefault(f"{__name__}.{name}", module)
+
+
+for _name, _item in list(vars(_theirs).items()):
+    if not _name.startswith("_") and _name not in __all__:
+        _is_module = isinstance(_item, ModuleType)
+        globals()[_name] = _mirror(_name, _item) if _is_module else _counterpart(_item)
+__all__ += [name for name in _theirs.__all__ if name not in __all__]
+
+
+def __getattr__(name: str) -> Any:
+    return getattr(_theirs, name)

@@ -1,0 +1,61 @@
+"""PyTorch's own methods, made to follow this package's rules for values and for the support."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import partial, wraps
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor
+from torch import distributions as theirs
+
+from ._values import as_value, tensors_in
+
+Family = TypeVar("Family", bound=type[theirs.Distribution])
+
+_METHODS = ("log_prob", "cdf", "icdf", "log_cdf", "log_survival_function")
+# These leave the support to what they wrap. A transform's cache needs the very tensor it made.
+_WRAPPERS = ("Independent", "MixtureSameFamily", "TransformedDistribution")
+
+
+def _within_support(name: str, method: Callable[..., Tensor], self: Any, value: Tensor) -> Tensor:
+    """`log_prob` or `cdf`, with its limit outside the support, and with no sync."""
+    support = self.support
+    low, high = getattr(support, "lower_bound", None), getattr(support, "upper_bound", math.inf)
+    if low is None:
+        return method(self, value)
+    # A harmless value stands in for those outside, so that no NaN reaches a gradient.
+    one = torch.ones((), dtype=value.dtype, device=value.device)
+    inner = one * low if support.is_discrete else low + (one * (high - low) / 2).clamp(max=1)
+    outside = ~support.check(value) & (value == value)
+    result = method(self, torch.where(outside, inner.detach(), value))
+    if name == "log_prob":
+        return result.masked_fill(outside, -math.inf)
+    return torch.where(outside, (value > inner).to(result.dtype), result)
+
+
+def _following_the_rules(name: str, method: Callable[..., Tensor], guard: bool) -> Any:
+    @wraps(method)
+    def wrapper(self: Any, *args: Any, **keywords: Any) -> Tensor:
+        if len(args) + len(keywords) != 1 or not {*keywords} <= {method.__code__.co_varnames[1]}:
+            return method(self, *args, **keywords)  # for its error
+        value = as_value((*args, *keywords.values())[0], tensors_in(self))
+        if guard and not self._validate_args and not self.event_shape:
+            return _within_support(name, method, self, value)
+        return method(self, value)
+
+    return wrapper
+
+
+def adopt(family: Family) -> Family:
+    """Finish a subclass: the methods that it still has from PyTorch get the rules."""
+    family.__module__ = __package__  # where pickles look for it
+    for name in filter(partial(hasattr, family), _METHODS):
+        owner = next(base for base in family.__mro__ if name in vars(base))
+        method = getattr(vars(owner)[name], "__wrapped__", vars(owner)[name])
+        if method.__module__.startswith("torch.") and owner is not theirs.Distribution:
+            guard = name in _METHODS[:2] and family.__name__ not in _WRAPPERS
+            setattr(family, name, _following_the_rules(name, method, guard))
+    return family

@@ -1,0 +1,145 @@
+"""The derived discrete families. Their formulas read whichever of probs and logits was given."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch import distributions as theirs
+
+from .._arguments import TensorLike, as_like
+from .._divergences import entropy
+from ..runtime import apply
+from ._adopted import adopt
+from ._continuous import Derived
+from ._values import evaluate, is_foreign
+
+
+def given(instance: Any) -> tuple[str, Tensor]:
+    """The space and the value of the parameter that a distribution was made from."""
+    if isinstance(instance, Categorical):
+        return instance._given
+    space = "logits" if instance._param is vars(instance).get("logits") else "probs"
+    return space, instance._param
+
+
+def _count(value: TensorLike) -> TensorLike:
+    """A count has no derivative."""
+    return value.detach() if isinstance(value, Tensor) else value
+
+
+@adopt
+class Poisson(Derived, theirs.Poisson):
+    """``Poisson(rate)``, with a derived ``log_prob`` and KL; see :doc:`/notebooks/large`.
+
+    >>> D.Poisson(1e7).log_prob(1e7)
+    tensor(-8.9780)
+    """
+
+    _formulas, _parameters = "poisson", ("rate",)
+
+    def log_prob(self, value: TensorLike) -> Tensor:
+        return self._at("large", "log_prob", _count(value))
+
+
+@adopt
+class Bernoulli(Derived, theirs.Bernoulli):
+    """``Bernoulli(probs, logits)``, with no clamp; see :doc:`/notebooks/coins`.
+
+    >>> D.Bernoulli(probs=1e-10).log_prob(1)
+    tensor(-23.0259)
+    """
+
+    @classmethod
+    def _read(cls, instance: Any) -> tuple[str, list[Tensor]]:
+        space, parameter = given(instance)
+        return f"bernoulli_{space}", [parameter]
+
+    def log_prob(self, value: TensorLike) -> Tensor:
+        return self._at("coins", "log_prob", _count(value))
+
+    def entropy(self) -> Tensor:
+        return self._entropy("coins")
+
+
+@adopt
+class Binomial(Derived, theirs.Binomial):
+    """``Binomial(total_count, probs, logits)``, with a derived ``log_prob`` and KL.
+
+    See :doc:`/notebooks/coins`.
+
+    >>> D.Binomial(10**7, probs=0.5).log_prob(5 * 10**6)
+    tensor(-8.2848)
+    """
+
+    @classmethod
+    def _read(cls, instance: Any) -> tuple[str, list[Tensor]]:
+        space, parameter = given(instance)
+        return f"binomial_{space}", [instance.total_count.detach(), parameter]
+
+    def log_prob(self, value: TensorLike) -> Tensor:
+        return self._at("coins", "log_prob", _count(value))
+
+
+@adopt
+class Categorical(theirs.Categorical):
+    """``Categorical(probs, logits)``, with no clamp; see :doc:`/notebooks/coins`.
+
+    >>> D.Categorical(logits=torch.tensor([20, 0, -torch.inf])).log_prob([0, 1, 2])
+    tensor([-2.0612e-09, -2.0000e+01,        -inf])
+    """
+
+    def __init__(
+        self,
+        probs: Tensor | None = None,
+        logits: Tensor | None = None,
+        validate_args: bool | None = None,
+    ) -> None:
+        super().__init__(probs, logits, validate_args)
+        # PyTorch keeps only the normalised row, whose rounding is what the formulas avoid.
+        space, row = ("logits", logits) if probs is None else ("probs", probs)
+        self._given: tuple[str, Tensor] = space, row.to(self._param.dtype, copy=True)  # type: ignore[union-attr]
+
+    def expand(self, batch_shape: Any, _instance: Any = None) -> Categorical:
+        new = super().expand(batch_shape, self._get_checked_instance(Categorical, _instance))
+        new._given = self._given[0], self._given[1].expand(new._param.shape)
+        return new  # type: ignore[no-any-return]
+
+    def log_prob(self, value: TensorLike) -> Tensor:
+        space, rows = self._given
+        if not isinstance(value, Tensor):  # a narrow dtype would round an index to another
+            value = as_like(
+                "value", value, torch.promote_types(rows.dtype, torch.float32), rows.device
+            )
+        if is_foreign((value, rows)):
+            return super().log_prob(value)  # type: ignore[no-any-return]
+        if self._validate_args:
+            self._validate_sample(value)
+        # Each row is normalised once, at its peak, however many values are drawn from it.
+        peak = rows.argmax(-1)
+        top = rows.gather(-1, peak.unsqueeze(-1)).squeeze(-1)
+        wide = rows.double() if rows.shape[-1] > 2**24 else rows  # formulas hold indices as floats
+        if space == "logits":
+            at_peak = -apply("classification.cross_entropy_of_class", [wide, 1.0, peak], (0.0,))
+        else:
+            at_peak = apply("coins.categorical_peak", [wide, top, peak])
+        index = value.long().clamp(0, rows.shape[-1] - 1)
+        entry, others = _entries(rows, index), (index != peak).to(at_peak.dtype)
+        result = evaluate(f"coins.categorical_{space}_log_prob", entry, top, at_peak, others)
+        result = result.masked_fill(index != value, -math.inf)
+        return result.masked_fill(value != value, math.nan).to(rows.dtype)
+
+    def entropy(self) -> Tensor:
+        space, rows = self._given
+        if is_foreign([rows]):
+            return super().entropy()  # type: ignore[no-any-return]
+        return entropy(rows, space=space, validate=False).to(rows.dtype)  # type: ignore[arg-type]
+
+
+def _entries(rows: Tensor, index: Tensor) -> Tensor:
+    """Each index's entry of its row. The gradient is no larger than the rows are."""
+    starts = torch.arange(0, rows.numel(), rows.shape[-1], device=rows.device)
+    places = starts.reshape(rows.shape[:-1]) + index
+    return rows.reshape(-1).gather(0, places.reshape(-1)).reshape(places.shape)

@@ -1,0 +1,80 @@
+"""The one rule for what a distribution's methods take, and the call of a formula on it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import reduce
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.distributions import Distribution, Transform
+from torch.distributions.transforms import _InverseTransform
+from torch.distributions.utils import lazy_property
+
+from .._arguments import TensorLike, as_like
+from ..runtime import apply_broadcasting
+
+_ORDINARY = (Tensor, torch.nn.Parameter)
+
+
+def tensors_in(part: Any) -> Iterator[Tensor]:
+    """The parameters of a distribution, and of the distributions and transforms inside it."""
+    if isinstance(part, Tensor):
+        yield part
+    elif isinstance(part, list | tuple):
+        for item in part:
+            yield from tensors_in(item)
+    elif isinstance(part, Distribution | Transform):
+        inverse = isinstance(part, _InverseTransform)
+        for name, item in vars(part).items():
+            # A cache holds no parameter, and a transform's inverse leads back to it.
+            cache = isinstance(getattr(type(part), name, None), lazy_property)
+            if not (cache or name == "_cached_x_y" or (name == "_inv" and not inverse)):
+                yield from tensors_in(item)
+
+
+def _dtype(tensors: Iterable[Tensor]) -> torch.dtype:
+    """As in torch, a 0-d tensor has a say only among its kind."""
+    floats = [x for x in tensors if x.is_floating_point()]
+    dtypes = [x.dtype for x in floats if x.ndim] or [x.dtype for x in floats]
+    return reduce(torch.promote_types, dtypes) if dtypes else torch.get_default_dtype()
+
+
+def _device(tensors: Iterable[Tensor]) -> torch.device:
+    return next((x.device for x in tensors if not x.is_cpu), torch.device("cpu"))
+
+
+def as_value(value: TensorLike, parameters: Iterable[Tensor]) -> Tensor:
+    """A tensor as it is, and anything else in the parameters' dtype and on their device."""
+    if isinstance(value, Tensor):
+        return value
+    parameters = list(parameters)
+    return as_like("value", value, _dtype(parameters), _device(parameters))
+
+
+def is_foreign(tensors: Iterable[Tensor]) -> bool:
+    """Whether one is of a subclass, whose operations are its own business."""
+    return not torch.compiler.is_compiling() and any(
+        type(x) not in _ORDINARY and not torch._subclasses.fake_tensor.is_fake(x) for x in tensors
+    )
+
+
+def evaluate(formula: str, *tensors: Tensor) -> Tensor:
+    """An elementwise formula, with torch's rules for shapes, dtypes and devices."""
+    first = tensors[0]
+    dtype = first.dtype
+    if not all(x.dtype == dtype and x.device == first.device for x in tensors):
+        dtype, device = _dtype(tensors), _device(tensors)
+        if any(x.ndim and x.device != device for x in tensors):
+            places = sorted({str(x.device) for x in tensors})
+            raise RuntimeError(f"the value and the parameters are on {places}; use one device")
+        tensors = tuple(x.to(device) for x in tensors)
+    if not all(x.is_floating_point() for x in tensors):
+        if any(x.is_complex() for x in tensors):
+            raise TypeError("the value and the parameters must be real, not complex")
+        dtype = _dtype(tensors)
+        wide = torch.promote_types(dtype, torch.float32)
+        tensors = tuple(x if x.is_floating_point() else x.to(wide) for x in tensors)
+    result = apply_broadcasting(formula, tensors)
+    return result if result.dtype == dtype else result.to(dtype)

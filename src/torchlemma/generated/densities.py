@@ -1,0 +1,469 @@
+# Generated from notebooks/densities.py. Do not edit: change that file and run `make book`.
+"""Derived in the chapter "Ten densities"."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from ._prelude import Elements, gate, operands
+from .special import log_ratio, standard
+
+LEAST = {
+    torch.float32: 1.401298464324817e-45,
+    torch.float64: 5e-324,
+}
+
+
+def log1p_square(x: Tensor, loc: Tensor, scale_2: Tensor) -> tuple[Tensor, ...]:
+    """log(1 + z**2), the shares of z**2 and of 1 in that sum, and half its slope in x.
+
+        L = log(1 + (-loc + x)**2/scale**2)
+        share = (-loc + x)**2/(scale**2*(1 + (-loc + x)**2/scale**2))
+        rest = 1/(1 + (-loc + x)**2/scale**2)
+        pull = (-loc + x)/(scale**2*(1 + (-loc + x)**2/scale**2))
+
+    Derived in "Ten densities".
+    """
+    z = standard(x, loc, scale_2)
+    part = z * z
+    huge = part > 1.2676506002282294e+30
+    part_2 = 2.0 * torch.log(abs(0.5 * gate(huge, loc) - 0.5 * gate(huge, x)))
+    part_3 = (1.3862943611198906 - 2.0 * torch.log(gate(huge, scale_2))) + part_2
+    part_4 = torch.log1p(torch.where(huge, 1.0 / gate(huge, part), part))
+    L = torch.where(huge, part_3, 0.0) + part_4
+    far = part > 1.0
+    part_5 = gate(far, x) - gate(far, loc)
+    small = torch.where(far, gate(far, scale_2) / part_5, z)
+    part_6 = small * small
+    bulk = 1.0 / (1.0 + part_6)
+    part_7 = part_6 * bulk
+    share = torch.where(far, bulk, part_7)
+    rest = torch.where(far, part_7, bulk)
+    part_8 = gate(far, bulk, False) * gate(far, z, False) / gate(far, scale_2, False)
+    pull = torch.where(far, gate(far, bulk) / part_5, part_8)
+    return L, share, rest, pull
+
+
+def normal_log_prob(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+    """The logarithm of the normal density.
+
+        f = log(sqrt(2)*exp(-(-loc + x)**2/(2*scale**2))/(2*scale*sqrt(pi)))
+
+    Derived in "Ten densities".
+    """
+    x, loc, scale_2 = operands((x, loc, scale_2))
+    z = standard(x, loc, scale_2)
+    return -z * (0.5 * z) - (0.9189385332046728 + torch.log(scale_2))
+
+
+def normal_log_prob_grad(
+    x: Elements,
+    loc: Elements,
+    scale_2: Elements,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `normal_log_prob` in x, loc, scale. Each is None if it is not needed.
+
+        f = log(sqrt(2)*exp(-(-loc + x)**2/(2*scale**2))/(2*scale*sqrt(pi)))
+
+    Derived in "Ten densities".
+    """
+    x, loc, scale_2 = operands((x, loc, scale_2))
+    grad_x: Tensor | None = None
+    grad_loc: Tensor | None = None
+    grad_scale_2: Tensor | None = None
+    z = standard(x, loc, scale_2)
+    pull = z / scale_2
+    if needs[0]:
+        grad_x = -pull
+    if needs[1]:
+        grad_loc = pull
+    if needs[2]:
+        grad_scale_2 = pull * z - 1.0 / scale_2
+    return grad_x, grad_loc, grad_scale_2
+
+
+def half_normal_log_prob(x: Elements, scale_2: Elements) -> Tensor:
+    """The logarithm of the half-normal density.
+
+        f = log(sqrt(2)*exp(-x**2/(2*scale**2))/(scale*sqrt(pi)))
+
+    Derived in "Ten densities".
+    """
+    x, scale_2 = operands((x, scale_2))
+    outside = x < 0.0
+    z = gate(outside, x, False) / scale_2
+    part = -z * (0.5 * z) - (0.22579135264472744 + torch.log(scale_2))
+    return torch.where(outside, -math.inf, part)
+
+
+def half_normal_log_prob_grad(
+    x: Elements,
+    scale_2: Elements,
+    needs: tuple[bool, ...] = (True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `half_normal_log_prob` in x, scale. Each is None if it is not needed.
+
+        f = log(sqrt(2)*exp(-x**2/(2*scale**2))/(scale*sqrt(pi)))
+
+    Derived in "Ten densities".
+    """
+    x, scale_2 = operands((x, scale_2))
+    grad_x: Tensor | None = None
+    grad_scale_2: Tensor | None = None
+    outside = x < 0.0
+    z = gate(outside, x, False) / scale_2
+    pull = z / scale_2
+    if needs[0]:
+        grad_x = torch.where(outside, 0.0, -pull)
+    if needs[1]:
+        grad_scale_2 = torch.where(outside, 0.0, pull * z - 1.0 / scale_2)
+    return grad_x, grad_scale_2
+
+
+def log_normal_log_prob(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+    """The logarithm of the log-normal density.
+
+        f = log(sqrt(2)*exp(-(-loc + log(x))**2/(2*scale**2))/(2*scale*x*sqrt(pi)))
+
+    Derived in "Ten densities".
+    """
+    x, loc, scale_2 = operands((x, loc, scale_2))
+    outside = (x == math.inf) | (x <= 0.0)
+    log_x = torch.log(gate(outside, x, False))
+    z = (log_x - loc) / scale_2
+    part = (-log_x - z * (0.5 * z)) - (0.9189385332046728 + torch.log(scale_2))
+    return torch.where(outside, -math.inf, part)
+
+
+def log_normal_log_prob_grad(
+    x: Elements,
+    loc: Elements,
+    scale_2: Elements,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `log_normal_log_prob` in x, loc, scale. Each is None if it is not needed.
+
+        f = log(sqrt(2)*exp(-(-loc + log(x))**2/(2*scale**2))/(2*scale*x*sqrt(pi)))
+
+    Derived in "Ten densities".
+    """
+    x, loc, scale_2 = operands((x, loc, scale_2))
+    grad_x: Tensor | None = None
+    grad_loc: Tensor | None = None
+    grad_scale_2: Tensor | None = None
+    outside = (x == math.inf) | (x <= 0.0)
+    x_gated = gate(outside, x, False)
+    log_x = torch.log(x_gated)
+    z = (log_x - loc) / scale_2
+    pull = z / scale_2
+    if needs[0]:
+        grad_x = torch.where(outside, 0.0, (-1.0 - pull) / x_gated)
+    if needs[1]:
+        grad_loc = torch.where(outside, 0.0, pull)
+    if needs[2]:
+        grad_scale_2 = torch.where(outside, 0.0, pull * z - 1.0 / scale_2)
+    return grad_x, grad_loc, grad_scale_2
+
+
+def exponential_log_prob(x: Elements, rate: Elements) -> Tensor:
+    """The logarithm of the exponential density.
+
+        f = log(rate*exp(-rate*x))
+
+    Derived in "Ten densities".
+    """
+    x, rate = operands((x, rate))
+    outside = x < 0.0
+    part = torch.log(rate) - rate * gate(outside, x, False)
+    return torch.where(outside, -math.inf, part)
+
+
+def exponential_log_prob_grad(
+    x: Elements,
+    rate: Elements,
+    needs: tuple[bool, ...] = (True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `exponential_log_prob` in x, rate. Each is None if it is not needed.
+
+        f = log(rate*exp(-rate*x))
+
+    Derived in "Ten densities".
+    """
+    x, rate = operands((x, rate))
+    grad_x: Tensor | None = None
+    grad_rate: Tensor | None = None
+    outside = x < 0.0
+    if needs[0]:
+        grad_x = torch.where(outside, 0.0, -rate)
+    if needs[1]:
+        grad_rate = torch.where(outside, 0.0, 1.0 / rate - x)
+    return grad_x, grad_rate
+
+
+def laplace_log_prob(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+    """The logarithm of the laplace density.
+
+        f = log(exp(-Abs(loc - x)/scale)/(2*scale))
+
+    Derived in "Ten densities".
+    """
+    x, loc, scale_2 = operands((x, loc, scale_2))
+    z = standard(x, loc, scale_2)
+    return -(0.6931471805599453 + torch.log(scale_2)) - abs(z)
+
+
+def laplace_log_prob_grad(
+    x: Elements,
+    loc: Elements,
+    scale_2: Elements,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `laplace_log_prob` in x, loc, scale. Each is None if it is not needed.
+
+        f = log(exp(-Abs(loc - x)/scale)/(2*scale))
+
+    Derived in "Ten densities".
+    """
+    x, loc, scale_2 = operands((x, loc, scale_2))
+    dtype = x.dtype
+    grad_x: Tensor | None = None
+    grad_loc: Tensor | None = None
+    grad_scale_2: Tensor | None = None
+    if needs[0] or needs[1]:
+        part = torch.where(loc < x, x.new_full((), -1.0), 1.0)
+        slope = torch.where(abs(loc - x) < LEAST[dtype], 0.0, part) / scale_2
+    if needs[0]:
+        grad_x = slope
+    if needs[1]:
+        grad_loc = -slope
+    if needs[2]:
+        z = standard(x, loc, scale_2)
+        grad_scale_2 = (abs(z) - 1.0) / scale_2
+    return grad_x, grad_loc, grad_scale_2
+
+
+def gumbel_log_prob(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+    """The logarithm of the gumbel density.
+
+        f = log(exp(-exp(-(-loc + x)/scale) - (-loc + x)/scale)/scale)
+
+    Derived in "Ten densities".
+    """
+    x, loc, scale_2 = operands((x, loc, scale_2))
+    outside = abs(x) == math.inf
+    z = standard(gate(outside, x, False), loc, scale_2)
+    part = -(z + torch.exp(-z)) - torch.log(scale_2)
+    return torch.where(outside, -math.inf, part)
+
+
+def gumbel_log_prob_grad(
+    x: Elements,
+    loc: Elements,
+    scale_2: Elements,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `gumbel_log_prob` in x, loc, scale. Each is None if it is not needed.
+
+        f = log(exp(-exp(-(-loc + x)/scale) - (-loc + x)/scale)/scale)
+
+    Derived in "Ten densities".
+    """
+    x, loc, scale_2 = operands((x, loc, scale_2))
+    grad_x: Tensor | None = None
+    grad_loc: Tensor | None = None
+    grad_scale_2: Tensor | None = None
+    outside = abs(x) == math.inf
+    z = standard(gate(outside, x, False), loc, scale_2)
+    excess = torch.expm1(-z)
+    slope = excess / scale_2
+    if needs[1] or needs[2]:
+        part = -slope
+    if needs[0]:
+        grad_x = torch.where(outside, 0.0, slope)
+    if needs[1]:
+        grad_loc = torch.where(outside, 0.0, part)
+    if needs[2]:
+        grad_scale_2 = torch.where(outside, 0.0, part * z - 1.0 / scale_2)
+    return grad_x, grad_loc, grad_scale_2
+
+
+def uniform_log_prob(x: Elements, low: Elements, high: Elements) -> Tensor:
+    """The logarithm of the uniform density.
+
+        f = log(1/(high - low))
+
+    Derived in "Ten densities".
+    """
+    x, low, high = operands((x, low, high))
+    outside = (high <= x) | (x < low)
+    fits = high - low < math.inf
+    half = torch.where(fits, x.new_full((), 1.0), 0.5).detach()
+    width = half * gate(outside, high, False) - half * gate(outside, low, False)
+    part = torch.where(x == x, x.new_full((), 0.0), math.nan)
+    return torch.where(outside, -math.inf, log_ratio(half, width) + part)
+
+
+def uniform_log_prob_grad(
+    x: Elements,
+    low: Elements,
+    high: Elements,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `uniform_log_prob` in x, low, high. Each is None if it is not needed.
+
+        f = log(1/(high - low))
+
+    Derived in "Ten densities".
+    """
+    x, low, high = operands((x, low, high))
+    grad_x: Tensor | None = None
+    grad_low: Tensor | None = None
+    grad_high: Tensor | None = None
+    outside = (high <= x) | (x < low)
+    if needs[1] or needs[2]:
+        fits = high - low < math.inf
+        half = torch.where(fits, x.new_full((), 1.0), 0.5).detach()
+        width = half * gate(outside, high, False) - half * gate(outside, low, False)
+    if needs[0]:
+        part = torch.where(x == x, x.new_full((), 0.0), math.nan)
+        grad_x = torch.where(outside, 0.0, part)
+    if needs[1]:
+        grad_low = torch.where(outside, 0.0, half / width)
+    if needs[2]:
+        grad_high = torch.where(outside, 0.0, -half / width)
+    return grad_x, grad_low, grad_high
+
+
+def pareto_log_prob(x: Elements, scale_2: Elements, alpha: Elements) -> Tensor:
+    """The logarithm of the pareto density.
+
+        f = log(scale**alpha*x**(-alpha - 1)*alpha)
+
+    Derived in "Ten densities".
+    """
+    x, scale_2, alpha = operands((x, scale_2, alpha))
+    outside = x < scale_2
+    x_gated = gate(outside, x, False)
+    L = log_ratio(x_gated, gate(outside, scale_2, False))
+    return torch.where(outside, -math.inf, log_ratio(alpha, x_gated) - L * alpha)
+
+
+def pareto_log_prob_grad(
+    x: Elements,
+    scale_2: Elements,
+    alpha: Elements,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `pareto_log_prob` in x, scale, alpha. Each is None if it is not needed.
+
+        f = log(scale**alpha*x**(-alpha - 1)*alpha)
+
+    Derived in "Ten densities".
+    """
+    x, scale_2, alpha = operands((x, scale_2, alpha))
+    grad_x: Tensor | None = None
+    grad_scale_2: Tensor | None = None
+    grad_alpha: Tensor | None = None
+    outside = x < scale_2
+    if needs[0] or needs[2]:
+        x_gated = gate(outside, x, False)
+    if needs[1] or needs[2]:
+        scale_2_gated = gate(outside, scale_2, False)
+    if needs[0]:
+        grad_x = torch.where(outside, 0.0, (-1.0 - alpha) / x_gated)
+    if needs[1]:
+        grad_scale_2 = torch.where(outside, 0.0, alpha / scale_2_gated)
+    if needs[2]:
+        L = log_ratio(x_gated, scale_2_gated)
+        grad_alpha = torch.where(outside, 0.0, 1.0 / alpha - L)
+    return grad_x, grad_scale_2, grad_alpha
+
+
+def weibull_log_prob(x: Elements, scale_2: Elements, concentration: Elements) -> Tensor:
+    """The logarithm of the weibull density.
+
+        f = log(concentration*(x/scale)**(concentration - 1)*exp(-(x/scale)**concentration)/scale)
+
+    Derived in "Ten densities".
+    """
+    x, scale_2, concentration = operands((x, scale_2, concentration))
+    outside = (x == math.inf) | (x <= 0.0)
+    L = log_ratio(gate(outside, x, False), scale_2)
+    w = L * concentration
+    power = torch.exp(w)
+    part = (L * (concentration - 1.0) - power) + log_ratio(concentration, scale_2)
+    return torch.where(outside, -math.inf, part)
+
+
+def weibull_log_prob_grad(
+    x: Elements,
+    scale_2: Elements,
+    concentration: Elements,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `weibull_log_prob` in x, scale, concentration. Each is None if it is not
+    needed.
+
+        f = log(concentration*(x/scale)**(concentration - 1)*exp(-(x/scale)**concentration)/scale)
+
+    Derived in "Ten densities".
+    """
+    x, scale_2, concentration = operands((x, scale_2, concentration))
+    grad_x: Tensor | None = None
+    grad_scale_2: Tensor | None = None
+    grad_concentration: Tensor | None = None
+    outside = (x == math.inf) | (x <= 0.0)
+    x_gated = gate(outside, x, False)
+    L = log_ratio(x_gated, scale_2)
+    w = L * concentration
+    if needs[1] or needs[2]:
+        excess = torch.expm1(w)
+    if needs[0]:
+        power = torch.exp(w)
+        part = ((concentration - 1.0) - concentration * power) / x_gated
+        grad_x = torch.where(outside, 0.0, part)
+    if needs[1]:
+        grad_scale_2 = torch.where(outside, 0.0, concentration * excess / scale_2)
+    if needs[2]:
+        grad_concentration = torch.where(outside, 0.0, 1.0 / concentration - L * excess)
+    return grad_x, grad_scale_2, grad_concentration
+
+
+def cauchy_log_prob(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+    """The logarithm of the cauchy density.
+
+        f = log(1/(scale*pi*(1 + (-loc + x)**2/scale**2)))
+
+    Derived in "Ten densities".
+    """
+    x, loc, scale_2 = operands((x, loc, scale_2))
+    L, _, _, _ = log1p_square(x, loc, scale_2)
+    return -L - (1.1447298858494002 + torch.log(scale_2))
+
+
+def cauchy_log_prob_grad(
+    x: Elements,
+    loc: Elements,
+    scale_2: Elements,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `cauchy_log_prob` in x, loc, scale. Each is None if it is not needed.
+
+        f = log(1/(scale*pi*(1 + (-loc + x)**2/scale**2)))
+
+    Derived in "Ten densities".
+    """
+    x, loc, scale_2 = operands((x, loc, scale_2))
+    grad_x: Tensor | None = None
+    grad_loc: Tensor | None = None
+    grad_scale_2: Tensor | None = None
+    _, share, rest, pull = log1p_square(x, loc, scale_2)
+    if needs[0]:
+        grad_x = -2.0 * pull
+    if needs[1]:
+        grad_loc = 2.0 * pull
+    if needs[2]:
+        grad_scale_2 = (share - rest) / scale_2
+    return grad_x, grad_loc, grad_scale_2

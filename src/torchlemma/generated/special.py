@@ -1,0 +1,630 @@
+# Generated from notebooks/special.py. Do not edit: change that file and run `make book`.
+"""Derived in the chapter "Special functions"."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from ._prelude import gate, horner
+from .softmax import offset_probs
+
+TOP = {
+    torch.float32: 3.4028234663852886e+38,
+    torch.float64: 1.7976931348623157e+308,
+}
+L_SERIES = {
+    torch.float32: (
+        -0.1351771503686905,
+        0.1426434963941574,
+        -0.1034092828631401,
+        0.11854928731918335,
+        -0.14341937005519867,
+        0.16704986989498138,
+        -0.19998352229595184,
+        0.24999214708805084,
+        -0.33333346247673035,
+        0.5,
+    ),
+    torch.float64: (
+        0.10714803755944466,
+        -0.10716739923859583,
+        0.01310183247936966,
+        -0.01782213071922979,
+        0.05846105858660338,
+        -0.05997494703796904,
+        0.054196149063066926,
+        -0.05772148506191701,
+        0.06264198390477102,
+        -0.06677285351967288,
+        0.07141876935177205,
+        -0.0769164294491365,
+        0.08333377619589784,
+        -0.09090935665868298,
+        0.09999998736612918,
+        -0.11111110464511594,
+        0.12500000021204685,
+        -0.14285714294431426,
+        0.16666666666483185,
+        -0.19999999999945867,
+        0.2500000000000062,
+        -0.3333333333333343,
+        0.5,
+    ),
+}
+P_SERIES = {
+    torch.float32: (
+        1.995424327105866e-06,
+        -1.4480022514362645e-07,
+        -1.9759596398216672e-05,
+        -6.503942699964682e-07,
+        0.0001431972486898303,
+        8.326613897224888e-05,
+        -0.0010213267523795366,
+        -0.0021804848220199347,
+        0.0047249821946024895,
+        0.03784792870283127,
+        0.11688525229692459,
+        0.2426023930311203,
+        0.3809427320957184,
+        0.47330477833747864,
+    ),
+    torch.float64: (
+        -5.841527719008561e-12,
+        -1.2550278601838871e-12,
+        6.798631239340057e-11,
+        -1.9384323115102424e-11,
+        -3.843410646926226e-10,
+        3.6891910495152354e-10,
+        1.3193815985868076e-09,
+        -2.8137381100074664e-09,
+        -2.1448863063961043e-09,
+        1.4248161447481416e-08,
+        -7.834534536535253e-09,
+        -5.533655296124264e-08,
+        9.708270359897364e-08,
+        1.7140481830259206e-07,
+        -6.402779098000125e-07,
+        -3.950262997653708e-07,
+        3.709988601534152e-06,
+        4.4921445436613777e-07,
+        -2.202368663990965e-05,
+        -1.1958425811040752e-06,
+        0.00014481727806173888,
+        8.356115797203653e-05,
+        -0.0010219639144506119,
+        -0.00218057381890852,
+        0.004725112715027488,
+        0.03784794057812652,
+        0.11688524074959587,
+        0.24260238871689682,
+        0.38094272770499576,
+        0.47330476582712133,
+    ),
+}
+Q_SERIES = {
+    torch.float32: (
+        0.00010803448094520718,
+        0.0010514033492654562,
+        0.00952559057623148,
+        0.06666645407676697,
+        0.3333333432674408,
+        1.0,
+    ),
+    torch.float64: (
+        8.199711009144241e-11,
+        1.5161150683009438e-09,
+        2.902725402956801e-08,
+        4.933306330767963e-07,
+        7.400008258312136e-06,
+        9.620009605213725e-05,
+        0.0010582010582169462,
+        0.009523809523808529,
+        0.0666666666666667,
+        0.3333333333333333,
+        1.0,
+    ),
+}
+A_SERIES = {
+    torch.float32: (
+        0.00043016497511416674,
+        -0.0032614872325211763,
+        0.011602326296269894,
+        -0.026271579787135124,
+        0.04390287399291992,
+        -0.06038548797369003,
+        0.07502231746912003,
+        -0.09051137417554855,
+        0.11105655878782272,
+        -0.14285261929035187,
+        0.19999980926513672,
+        -0.3333333432674408,
+        1.0,
+    ),
+    torch.float64: (
+        -3.6641424019656643e-06,
+        4.7712016092694987e-05,
+        -0.0002963049701099514,
+        0.0011722975877249877,
+        -0.003335667328368673,
+        0.007323862432319106,
+        -0.013043846339334312,
+        0.019642671124270074,
+        -0.025992783413219086,
+        0.03137134198282143,
+        -0.03574510184877066,
+        0.039555826727279086,
+        -0.04335310439203405,
+        0.04759048173285313,
+        -0.05262637234941718,
+        0.05882278499620159,
+        -0.06666658507416512,
+        0.07692307027203318,
+        -0.09090909052217105,
+        0.11111111109596034,
+        -0.14285714285677725,
+        0.1999999999999953,
+        -0.3333333333333333,
+        1.0,
+    ),
+}
+S_SERIES = {
+    torch.float32: (
+        2.599739673314616e-06,
+        0.0,
+        -0.00019806651107501239,
+        0.0,
+        0.00833301804959774,
+        0.0,
+        -0.16666656732559204,
+        0.0,
+        1.0,
+    ),
+    torch.float64: (
+        2.7182787808697257e-15,
+        0.0,
+        -7.642715537006023e-13,
+        0.0,
+        1.6058929013196793e-10,
+        0.0,
+        -2.5052106656100384e-08,
+        0.0,
+        2.755731920867813e-06,
+        0.0,
+        -0.00019841269841193703,
+        0.0,
+        0.008333333333333144,
+        0.0,
+        -0.16666666666666666,
+        0.0,
+        1.0,
+    ),
+}
+R_SERIES = {
+    torch.float32: (
+        -6.15603039477719e-06,
+        1.2974723176739644e-05,
+        -1.186208100989461e-05,
+        2.7451622372609563e-05,
+        -7.411483238684013e-05,
+        0.00014770295820198953,
+        -0.0002683943894226104,
+        0.00044436342432163656,
+        -0.0006047609494999051,
+        0.0005034375353716314,
+        0.08316268771886826,
+    ),
+    torch.float64: (
+        1.269663292740204e-10,
+        -2.5465312109022527e-10,
+        -2.814803318028217e-10,
+        4.95453234044563e-10,
+        1.3257188138184859e-09,
+        -2.567300409324837e-09,
+        1.5472114379230383e-09,
+        -3.86687545802275e-09,
+        1.2854401672976892e-08,
+        -2.7741736800076746e-08,
+        5.794759126025202e-08,
+        -1.285658571182471e-07,
+        2.87077995674912e-07,
+        -6.391433516570864e-07,
+        1.4257517620378284e-06,
+        -3.1831959567105006e-06,
+        7.089907906083858e-06,
+        -1.5674906485372316e-05,
+        3.4103357010601795e-05,
+        -7.200365128876849e-05,
+        0.00014460852298283627,
+        -0.0002689093621637058,
+        0.00044493702250955586,
+        -0.000604715590514186,
+        0.0005034081084270641,
+        0.08316268841506037,
+    ),
+}
+E_SERIES = {
+    torch.float32: (
+        -4.896867267234484e-06,
+        1.2109725503250957e-05,
+        -1.804315070330631e-05,
+        4.8504200094612315e-05,
+        -0.0001354559644823894,
+        0.0003172799479216337,
+        -0.0006642294465564191,
+        0.0012034195242449641,
+        -0.0017299584578722715,
+        0.001477518817409873,
+        0.08282708376646042,
+    ),
+    torch.float64: (
+        -6.03234553570267e-11,
+        1.2782401603541535e-10,
+        8.956405679522948e-11,
+        -1.5102795486189861e-10,
+        -7.124216418891053e-10,
+        1.5121952449551751e-09,
+        -1.8307740348850109e-09,
+        4.551050404365573e-09,
+        -1.2645197080932145e-08,
+        3.030837861469042e-08,
+        -7.280657914673551e-08,
+        1.8033000714303642e-07,
+        -4.5320126079667454e-07,
+        1.1542642980504707e-06,
+        -2.980217612032146e-06,
+        7.781522497785976e-06,
+        -2.0439527782201916e-05,
+        5.327001551685697e-05,
+        -0.0001341457543122567,
+        0.0003150915195395134,
+        -0.0006645465655731695,
+        0.0012038219503648212,
+        -0.0017299306597374799,
+        0.0014774982652557382,
+        0.08282708300944233,
+    ),
+}
+G_SERIES = {
+    torch.float32: (
+        -2.056950870610308e-05,
+        4.171566979493946e-05,
+        -2.8737915272358805e-05,
+        7.195880607469007e-05,
+        -0.00023363306536339223,
+        0.0005249794339761138,
+        -0.001189553178846836,
+        0.0028867630753666162,
+        -0.007385964039713144,
+        0.020581139251589775,
+        -0.0673522874712944,
+        0.32246702909469604,
+    ),
+    torch.float64: (
+        8.14400833162748e-10,
+        -1.576474381810225e-09,
+        -2.2376844957548597e-09,
+        3.9202705533312225e-09,
+        8.420002146195585e-09,
+        -1.5455602538993145e-08,
+        3.0671176506683716e-09,
+        -9.983435354567478e-09,
+        5.4499105542048326e-08,
+        -1.1089561695394967e-07,
+        2.0796089104451764e-07,
+        -4.43364186378402e-07,
+        9.56874044397653e-07,
+        -2.0414918545054544e-06,
+        4.374361308253015e-06,
+        -9.438889655798917e-06,
+        2.05073123621428e-05,
+        -4.492634041536518e-05,
+        9.945750011840502e-05,
+        -0.00022315474729195156,
+        0.0005096695257048932,
+        -0.0011927539123785479,
+        0.0028905103307034843,
+        -0.007385551028655002,
+        0.02058080842778514,
+        -0.06735230105319825,
+        0.3224670334241132,
+    ),
+}
+H_SERIES = {
+    torch.float32: (
+        0.0001622756099095568,
+        -0.00030314995092339814,
+        7.985947013366967e-05,
+        -0.00022675121726933867,
+        0.001118547166697681,
+        -0.002183126751333475,
+        0.004031524993479252,
+        -0.008295593783259392,
+        0.01735099032521248,
+        -0.036934707313776016,
+        0.08232272416353226,
+        -0.2020566463470459,
+        0.6449340581893921,
+    ),
+    torch.float64: (
+        7.494084701631339e-09,
+        -1.3984164601011898e-08,
+        -2.6363751047275695e-08,
+        4.5699369857683135e-08,
+        8.518069011114208e-08,
+        -1.4839897199558374e-07,
+        -4.2776437993096065e-08,
+        4.513774647112213e-08,
+        3.392982380804354e-07,
+        -6.300082534750132e-07,
+        8.842448770847577e-07,
+        -1.8089429307705387e-06,
+        3.851628238291966e-06,
+        -7.682590410073543e-06,
+        1.5270217232677906e-05,
+        -3.057365284412541e-05,
+        6.125110179532013e-05,
+        -0.00012271657923604778,
+        0.0002460860543296788,
+        -0.0004941881275658046,
+        0.0009945751824111343,
+        -0.0020083928700929217,
+        0.0040773561943566305,
+        -0.00834927737962685,
+        0.01734306198457236,
+        -0.036927755143425764,
+        0.08232323371113652,
+        -0.20205690315959388,
+        0.6449340668482264,
+    ),
+}
+
+
+def standard(x: Tensor, loc: Tensor, scale_2: Tensor) -> Tensor:
+    """How many scales x is from loc.
+
+        z = (-loc + x)/scale
+
+    Derived in "Special functions".
+    """
+    fits = abs(loc - x) < math.inf
+    part = torch.where(fits, x - loc, 0.5 * x - 0.5 * loc) / scale_2
+    z = part * torch.where(fits, x.new_full((), 1.0), 2.0)
+    return z
+
+
+def capped(x: Tensor) -> Tensor:
+    """x, held finite.
+
+        held = x
+
+    Derived in "Special functions".
+    """
+    dtype = x.dtype
+    below = torch.where(x > TOP[dtype], TOP[dtype], x)
+    held = torch.where(below < -TOP[dtype], -TOP[dtype], below)
+    return held
+
+
+def log_ratio(a: Tensor, b: Tensor) -> Tensor:
+    """The logarithm of a / b.
+
+        r = log(a/b)
+
+    Derived in "Special functions".
+    """
+    finite = a < math.inf
+    finite_2 = b < math.inf
+    test = finite & finite_2
+    eighth, _ = offset_probs(gate(test, a), gate(test, b))
+    r = torch.where(test, 8.0 * eighth, a - b)
+    return r
+
+
+def deviance(k: Tensor, r: Tensor, e: Tensor) -> Tensor:
+    """k h(r), which is never negative.
+
+        given e = k*(-1 + exp(-r))
+        D = k*(r - 1 + exp(-r))
+
+    Derived in "Special functions".
+    """
+    dtype = k.dtype
+    near = abs(e) < 0.4 * k
+    e_gated = gate(near, e)
+    part = e_gated / gate(near, k)
+    part_2 = e_gated * (horner(part, L_SERIES[dtype]) * part)
+    D = torch.where(near, part_2, e + gate(near, k, False) * r)
+    return D
+
+
+def mills(z: Tensor) -> Tensor:
+    """The normal tail beyond |z|, over the density.
+
+        ratio = sqrt(2)*sqrt(pi)*exp((-z if z < 0 else z)**2/2)*Phi(-(-z if z < 0 else z))
+
+    Derived in "Special functions".
+    """
+    dtype = z.dtype
+    size = torch.where(z < 0.0, -z, z)
+    s = 4.0 / (4.0 + size)
+    ratio = s * horner(2.0 * s - 1.0, P_SERIES[dtype])
+    return ratio
+
+
+def central(z: Tensor) -> Tensor:
+    """The normal area from 0 to a small z, over the density.
+
+        inner = (sqrt(2)*sqrt(pi)*(Phi(z) - 1/2)*exp(z**2/2) if z**2 < 1/2 else 0)
+
+    Derived in "Special functions".
+    """
+    dtype = z.dtype
+    part = z * z
+    near = part < 0.5
+    part_2 = gate(near, z) * horner(gate(near, part), Q_SERIES[dtype])
+    inner = torch.where(near, part_2, 0.0)
+    return inner
+
+
+def arctangent(z: Tensor) -> Tensor:
+    """The arctangent.
+
+        angle = atan(z)
+
+    Derived in "Special functions".
+    """
+    dtype = z.dtype
+    far = z * z > 1.0
+    small = torch.where(far, 1.0 / gate(far, z), z)
+    part = small * horner(small * small, A_SERIES[dtype])
+    test = z < 0.0
+    part_2 = torch.where(test, z.new_full((), -1.5707963267948966), 1.5707963267948966)
+    angle = torch.where(far, part_2 - part, part)
+    return angle
+
+
+def turn(p: Tensor, q: Tensor) -> tuple[Tensor, ...]:
+    """The sine and cosine of pi p.
+
+        given q = 1 - p
+        sine = sin(p*pi)
+        cosine = cos(p*pi)
+
+    Derived in "Special functions".
+    """
+    dtype = p.dtype
+    edge = 3.141592653589793 * torch.where(p < q, p, q)
+    sine = edge * horner(edge, S_SERIES[dtype])
+    middle = 1.5707963267948966 * (q - p)
+    cosine = middle * horner(middle, S_SERIES[dtype])
+    return sine, cosine
+
+
+def probit(c: Tensor, outside: Tensor) -> tuple[Tensor, ...]:
+    """The z with normal probability c between -z and z, and Mills' ratio there.
+
+        given outside = 1 - (-c if c < 0 else c)
+        z = sqrt(2)*erfinv(c)
+        ratio = sqrt(2)*sqrt(pi)*(1 - (-c if c < 0 else c))*exp(erfinv(c)**2)/2
+
+    Derived in "Special functions". Steps checked only numerically: 2.
+    """
+    test = abs(c) < 0.5
+    linear = 1.2533141373155003 * gate(test, c)
+    z_in = 0.16666666666666666 * (linear * linear * linear) + linear
+    step = linear * torch.exp(0.5 * (z_in * z_in)) - central(z_in)
+    z_in_2 = step / (1.0 - 0.5 * step * z_in) + z_in
+    step_2 = linear * torch.exp(0.5 * (z_in_2 * z_in_2)) - central(z_in_2)
+    z_in_3 = step_2 / (1.0 - 0.5 * step_2 * z_in_2) + z_in_2
+    test_2 = outside == 0.0
+    y = 1.3862943611198906 - 2.0 * torch.log(gate(test_2, outside, False))
+    z_out = torch.sqrt(y - torch.log(6.283185307179586 * (y - 1.25)))
+    ratio = mills(z_out)
+    miss = 0.5 * (y - z_out * z_out) + torch.log(0.3989422804014327 * ratio)
+    z_out_2 = miss * ratio / (1.0 + 0.5 * miss * (1.0 - ratio * z_out)) + z_out
+    ratio_2 = mills(z_out_2)
+    miss_2 = 0.5 * (y - z_out_2 * z_out_2) + torch.log(0.3989422804014327 * ratio_2)
+    part = miss_2 * ratio_2 / (1.0 + 0.5 * miss_2 * (1.0 - ratio_2 * z_out_2))
+    z_out_3 = part + z_out_2
+    size = torch.where(test_2, math.inf, z_out_3)
+    z = torch.where(test, z_in_3, torch.where(c < 0.0, -size, size))
+    ratio_3 = mills(z)
+    return z, ratio_3
+
+
+def stirling(x: Tensor) -> tuple[Tensor, ...]:
+    """Stirling's remainder, and minus its slope.
+
+        delta = x - (x - 1/2)*log(x) + loggamma(x) - log(2*pi)/2
+        epsilon = log(x) - polygamma(0, x) - 1/(2*x)
+
+    Derived in "Special functions".
+    """
+    dtype = x.dtype
+    low = x < 1.0
+    up = torch.where(low, 1.0 + x, x)
+    up_gated = gate(low, up)
+    x_gated = gate(low, x)
+    rise = torch.log(up_gated) - torch.log(x_gated)
+    t = 1.0 - 6.0 / (2.0 + up)
+    part = torch.where(low, rise * (0.5 + x_gated) - 1.0, 0.0)
+    delta = part + horner(t, R_SERIES[dtype]) / up
+    part_2 = torch.where(low, (0.5 / x_gated - rise) + 0.5 / up_gated, 0.0)
+    epsilon = part_2 + horner(t, E_SERIES[dtype]) / up / up
+    return delta, epsilon
+
+
+def gamma_bend(w: Tensor) -> tuple[Tensor, ...]:
+    """How far log Gamma(2 + w) is above its tangent at 2, and the slope of that.
+
+        bend = -w*(1 - EulerGamma) + loggamma(w + 2)
+        lean = polygamma(0, w + 2) - 1 + EulerGamma
+
+    Derived in "Special functions".
+    """
+    dtype = w.dtype
+    close = w < 1.0
+    u = torch.where(close, gate(close, w), 0.5)
+    w_gated = gate(close, w, False)
+    above = 2.0 + w_gated
+    log_above = torch.log(above)
+    delta, epsilon = stirling(above)
+    part = log_above * (1.5 + w_gated) - 1.4227843350984672 * w
+    part_2 = part + ((0.9189385332046728 - 2.0) + delta)
+    bend = torch.where(close, u * u * horner(u, G_SERIES[dtype]), part_2)
+    part_3 = (((0.5772156649015329 - 1.0) - epsilon) + log_above) - 0.5 / above
+    lean = torch.where(close, u * horner(u, H_SERIES[dtype]), part_3)
+    return bend, lean
+
+
+def digamma_rise(x: Tensor, a: Tensor) -> Tensor:
+    """How much digamma rises from x to x + a.
+
+        rise = -polygamma(0, x) + polygamma(0, a + x)
+
+    Derived in "Special functions". Steps checked only numerically: 1.
+    """
+    part = 10.0 + x
+    first = 1.0 / part
+    second = 1.0 / (a + part)
+    apart = first * (a * second)
+    part_2 = first * first
+    power = second * second
+    quotient = part_2 + power
+    power_2 = power * power
+    quotient_2 = part_2 * quotient + power_2
+    power_3 = power * power_2
+    quotient_3 = part_2 * quotient_2 + power_3
+    power_4 = power * power_3
+    quotient_4 = part_2 * quotient_3 + power_4
+    power_5 = power * power_4
+    quotient_5 = part_2 * quotient_4 + power_5
+    power_6 = power * power_5
+    quotient_6 = part_2 * quotient_5 + power_6
+    power_7 = power * power_6
+    quotient_7 = part_2 * quotient_6 + power_7
+    part_3 = 0.08333333333333333 - 0.008333333333333333 * quotient
+    part_4 = part_3 + 0.003968253968253968 * quotient_2
+    part_5 = part_4 - 0.004166666666666667 * quotient_3
+    part_6 = part_5 + 0.007575757575757576 * quotient_4
+    part_7 = part_6 - 0.021092796092796094 * quotient_5
+    part_8 = part_7 + 0.08333333333333333 * quotient_6
+    terms = part_8 - 0.4432598039215686 * quotient_7
+    part_9 = 1.0 + x
+    part_10 = 2.0 + x
+    part_11 = 3.0 + x
+    part_12 = 4.0 + x
+    part_13 = 5.0 + x
+    part_14 = 6.0 + x
+    part_15 = 7.0 + x
+    part_16 = 8.0 + x
+    part_17 = 9.0 + x
+    part_18 = a / (a + x) / x + a / (a + part_9) / part_9
+    part_19 = (part_18 + a / (a + part_10) / part_10) + a / (a + part_11) / part_11
+    part_20 = (part_19 + a / (a + part_12) / part_12) + a / (a + part_13) / part_13
+    part_21 = (part_20 + a / (a + part_14) / part_14) + a / (a + part_15) / part_15
+    steps = (part_21 + a / (a + part_16) / part_16) + a / (a + part_17) / part_17
+    part_22 = apart * (0.5 + terms * (first + second)) + steps
+    rise = part_22 + torch.log1p(a * first)
+    return rise

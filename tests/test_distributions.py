@@ -1,0 +1,321 @@
+"""`torchlemma.distributions` as a drop-in: values, validation, and PyTorch's machinery."""
+
+import copy
+import importlib
+import math
+import pickle
+
+import numpy as np
+import pytest
+import torch
+from families import FULL
+from helpers import python, with_gradients
+from torch import distributions as theirs
+from torch.testing import assert_close
+from torch.utils._python_dispatch import TorchDispatchMode
+
+import torchlemma.distributions as D
+from torchlemma.accuracy import device
+
+SCALAR = {
+    **dict.fromkeys(
+        ["Bernoulli", "Chi2", "ContinuousBernoulli", "Exponential", "Geometric"], (0.3,)
+    ),
+    **dict.fromkeys(["HalfCauchy", "HalfNormal", "Poisson"], (1.3,)),
+    **dict.fromkeys(
+        ["Beta", "Cauchy", "FisherSnedecor", "Gamma", "Gumbel", "InverseGamma"], (0.7, 1.3)
+    ),
+    **dict.fromkeys(
+        ["Kumaraswamy", "Laplace", "LogNormal", "Normal", "Pareto", "Uniform"], (0.7, 1.3)
+    ),
+    **dict.fromkeys(["VonMises", "Weibull"], (0.7, 1.3)),
+    **dict.fromkeys(["Binomial", "NegativeBinomial", "RelaxedBernoulli"], (5, 0.3)),
+    **dict.fromkeys(["GeneralizedPareto", "StudentT"], (2.5, 0.3, 1.3)),
+    "Categorical": ([0.2, 0.5, 0.3],),
+}
+every_scalar = pytest.mark.parametrize("name", SCALAR)
+every_derived = pytest.mark.parametrize("name", D.DERIVED)
+
+
+@pytest.fixture(autouse=True)
+def defaults(request, monkeypatch):
+    monkeypatch.setattr(theirs.Distribution, "_validate_args", True)  # compiling turns it off
+    if "GeneralizedPareto" in request.node.name:  # PyTorch's works only in the default dtype
+        torch.set_default_dtype(torch.float64)
+    yield
+    torch.set_default_dtype(torch.float32)
+
+
+def make(name, module=D, dtype=torch.float64, factor=1, batch=(), place=None, **options):
+    own = [torch.tensor(x, dtype=dtype, device=place or device()) for x in SCALAR[name]]
+    own[-1] = (factor * own[-1]).expand((*batch, *own[-1].shape))
+    return getattr(module, name)(*own, **options)
+
+
+def draws(family, *shape):
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        return family.sample(shape)
+
+
+def methods(family):
+    value = draws(family).item()
+    for method in ("log_prob", "cdf", "log_cdf", "sf", "log_sf", "icdf", "isf"):
+        point = 0.1 if method.startswith("i") else value
+        try:
+            wanted = getattr(family, method)(
+                torch.tensor(point, dtype=torch.float64, device=device())
+            )
+        except (AttributeError, NotImplementedError):
+            continue
+        yield getattr(family, method), point, wanted
+
+
+def test_it_has_every_name_and_every_family_is_a_subclass():
+    for name in theirs.__all__:
+        ours, original = getattr(D, name), getattr(theirs, name)
+        is_family = isinstance(original, type) and issubclass(original, theirs.Distribution)
+        if is_family and name not in ("Distribution", "ExponentialFamily"):
+            assert ours is not original and issubclass(ours, original)
+            assert all(issubclass(ours, getattr(D, b.__name__, object)) for b in original.__mro__)
+        else:
+            assert ours is original
+    assert importlib.import_module("torchlemma.distributions.normal").Normal is D.Normal
+    assert importlib.import_module("torchlemma.distributions.constraints") is theirs.constraints
+
+
+def test_importing_it_changes_nothing_of_pytorchs():
+    code = """
+        import torch.distributions as T
+        def state():
+            classes = [x for x in vars(T).values() if isinstance(x, type)]
+            modules = [x for x in vars(T).values() if type(x) is type(T)]
+            rules = {(p, q): T.kl._dispatch_kl(p, q) for p in classes for q in classes}
+            return [dict(vars(x)) for x in (T, *classes, *modules) if x is not T.kl], rules
+        before = state()
+        import torchlemma.distributions
+        assert state() == before
+    """
+    python(code)
+
+
+@every_scalar
+@pytest.mark.parametrize("validate", [True, False])
+def test_every_method_takes_numbers_lists_and_numpy(name, validate):
+    found = list(methods(make(name, validate_args=validate)))
+    for method, point, wanted in found:
+        for value in (point, np.float64(point), np.array(point)):
+            assert_close(method(value), wanted, rtol=0, atol=0)  # float32 on the way would show
+        for value in ([[point]], ((point,),), np.full((1, 1), point)):
+            assert_close(method(value), wanted.reshape(1, 1), rtol=1e-14, atol=0)
+    torch.set_default_dtype(torch.float32)
+    narrow = make(name, dtype=torch.float32, validate_args=validate)
+    assert found and narrow.log_prob(np.float64(draws(narrow).item())).dtype == torch.float32
+
+
+@every_scalar
+def test_it_agrees_with_pytorch_on_ordinary_values(name):
+    ours, original = make(name, batch=(2,)), make(name, theirs, batch=(2,))
+    assert repr(ours) == repr(original)
+    values = draws(ours, 5)
+    assert torch.equal(values, draws(original, 5))
+    shares = torch.linspace(0.1, 0.9, 5, dtype=torch.float64, device=device())[:, None]
+    for method, arguments in {
+        "log_prob": [values],
+        "cdf": [values],
+        "icdf": [shares],
+        "entropy": [],
+    }.items():
+        try:
+            wanted = getattr(original, method)(*arguments)
+        except NotImplementedError:
+            continue
+        assert_close(getattr(ours, method)(*arguments), wanted)
+    assert_close(ours.expand((3, 2)).log_prob(values[0]), ours.log_prob(values[0]).expand(3, 2))
+    assert type(ours.expand((3, 2))) is type(ours)
+    for twin in (pickle.loads(pickle.dumps(ours)), copy.deepcopy(ours)):
+        assert type(twin) is type(ours) and torch.equal(
+            twin.log_prob(values), ours.log_prob(values)
+        )
+
+
+@every_scalar
+def test_outside_the_support(name):
+    checked, unchecked = make(name, validate_args=True), make(name, validate_args=False)
+    low, high = (getattr(checked.support, end, None) for end in ("lower_bound", "upper_bound"))
+    low, high = (0, 1) if name == "Bernoulli" else (low, high)
+    cases = [
+        (end + step, float(step > 0))
+        for end, step in [(low, -1), (high, 1)]
+        if end is not None and end < math.inf
+    ]
+    for value, below in cases:
+        with pytest.raises(ValueError, match="to be within the support"):
+            checked.log_prob(float(value))
+        leaf = torch.tensor(float(value), dtype=torch.float64, device=device(), requires_grad=True)
+        assert (found := unchecked.log_prob(leaf)) == -math.inf
+        assert not found.requires_grad or torch.autograd.grad(found, leaf)[0] == 0
+        if type(unchecked).cdf is not theirs.Distribution.cdf and name not in ("InverseGamma",):
+            assert name == "RelaxedBernoulli" or unchecked.cdf(leaf) == below
+    with pytest.raises(ValueError, match="to be within the support"):
+        checked.log_prob(math.nan)
+
+
+@every_derived
+def test_with_validation_off_nothing_is_read_back(name):
+    family = make(name, place="meta", validate_args=False)  # reading a meta tensor raises
+    assert family.log_prob([1, 1]).shape == (2,) and family.log_prob(1).is_meta
+    if name in FULL:
+        assert family.log_sf(1).is_meta and family.isf(0.1).is_meta and family.entropy().is_meta
+        assert D.kl_divergence(family, family).is_meta
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in D.DERIVED if name not in ("StudentT", "Weibull")]
+)
+def test_kl_of_mixed_pairs(name):
+    (p, their_p), (q, their_q) = (
+        (make(name), make(name, theirs)),
+        (make(name, factor=1.1), make(name, theirs, factor=1.1)),
+    )
+    for pair in [(p, q), (p, their_q), (their_p, q)]:
+        assert_close(theirs.kl_divergence(*pair), theirs.kl_divergence(their_p, their_q))
+    assert_close(
+        theirs.kl_divergence(D.Gumbel(0, 1), D.Normal(0, 2)),
+        theirs.kl_divergence(theirs.Gumbel(0, 1), theirs.Normal(0, 2)),
+    )
+
+
+def test_binomials_with_unequal_counts_follow_pytorch():
+    assert D.kl_divergence(D.Binomial(5, 0.3), D.Binomial(4, 0.3)) == math.inf
+    with pytest.raises(NotImplementedError, match="total_count"):
+        D.kl_divergence(D.Binomial(4, 0.3), D.Binomial(5, 0.3))
+
+
+@pytest.mark.parametrize("wrappers", [D, theirs])
+def test_inside_the_wrappers(wrappers):
+    def built(module, wrappers):
+        loc = torch.tensor([0.0, 3.0], dtype=torch.float64)
+        normal, weights = module.Normal(loc, 0.5), module.Categorical(logits=loc)
+        return [
+            wrappers.Independent(normal, 1),
+            wrappers.TransformedDistribution(
+                normal, [theirs.AffineTransform(1, 2), theirs.ExpTransform()]
+            ),
+            wrappers.TransformedDistribution(normal, theirs.TanhTransform(cache_size=1), False),
+            wrappers.MixtureSameFamily(weights, normal),
+        ]
+
+    for ours, original in zip(built(D, wrappers), built(theirs, theirs), strict=True):
+        values = draws(original, 3)
+        assert_close(ours.log_prob(values), original.log_prob(values))
+        if wrappers is D:
+            assert torch.equal(ours.log_prob(values.tolist()), ours.log_prob(values))
+    first, second = built(D, wrappers)[0], built(theirs, theirs)[0]
+    assert theirs.kl_divergence(first, second) == 0
+
+
+@pytest.mark.parametrize(("name", "method"), [("Normal", "log_prob"), ("Uniform", "icdf")])
+@pytest.mark.parametrize("shape", [(40_001,), (3, 7, 1000)])
+def test_scalar_parameters_beside_many_values(name, method, shape):
+    value = torch.linspace(0.01, 0.99, math.prod(shape), dtype=torch.float64).reshape(shape)
+    results = []
+    for module in (D, theirs):
+        leaves = [
+            x.clone().requires_grad_()
+            for x in (value, value.new_tensor(0.7), value.new_tensor([1.3]))
+        ]
+        found = getattr(getattr(module, name)(*leaves[1:]), method)(leaves[0])
+        gradients = torch.autograd.grad(found, leaves, value, retain_graph=True)
+        watched = torch.autograd.grad(found, leaves, value, create_graph=True)
+        curvature = torch.autograd.grad(watched[2].square().sum(), leaves, materialize_grads=True)
+        results.append([found, *gradients, *watched, *curvature])
+    assert_close(*results)
+
+
+def test_reparameterised_gradients_flow():
+    loc = torch.zeros(3, requires_grad=True)
+    family = D.Normal(loc, 2.0)
+    value = family.rsample()
+    assert torch.autograd.grad(family.log_prob(value).sum(), loc)[0].eq(0).all()  # they cancel
+
+
+@pytest.mark.parametrize("value_dtype", [torch.float16, torch.float32, torch.float64, torch.int32])
+@pytest.mark.parametrize("shapes", [((), ()), ((2,), ()), ((), (2,)), ((3, 1), (2,)), ((0,), ())])
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32, torch.float64])
+def test_shapes_and_dtypes_are_pytorchs(dtype, shapes, value_dtype):
+    loc, value = torch.zeros(shapes[0], dtype=dtype), torch.ones(shapes[1], dtype=value_dtype)
+    found, wanted = (module.Normal(loc, 2).log_prob(value) for module in (D, theirs))
+    assert_close(found, wanted, rtol=0.01, atol=0)
+
+
+@pytest.mark.parametrize(
+    "name", ["Normal", "Weibull", "Gamma", "Poisson", "Bernoulli", "Categorical", "HalfCauchy"]
+)
+def test_it_compiles_whole(name):
+    def function(x):
+        family = getattr(D, name)(*[x] * len(SCALAR[name]), validate_args=False)
+        return family.log_prob(1) + family.log_prob(torch.ones_like(x[0]))
+
+    torch.compiler.reset()
+    x = torch.tensor([0.2, 0.7], device=device())
+    compiled = torch.compile(function, fullgraph=True, backend="aot_eager")
+    assert_close(with_gradients(compiled, x), with_gradients(function, x))
+
+
+def test_a_subclass_of_tensor_keeps_its_own_operations():
+    class Tagged(torch.Tensor):
+        pass
+
+    family = D.Normal(torch.zeros(2).as_subclass(Tagged), 1.0)
+    results = (
+        family.log_prob(0.5),
+        family.entropy(),
+        D.kl_divergence(family, family),
+        family.sf(0.5),
+    )
+    assert all(isinstance(result, Tagged) for result in results)
+
+
+def test_a_categorical_is_a_snapshot_and_sums_each_row_once():
+    class Largest(TorchDispatchMode):
+        size = 0
+
+        def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+            result = function(*args, **kwargs or {})
+            self.size = max(self.size, getattr(result, "numel", int)())
+            return result
+
+    logits = torch.zeros(1000, dtype=torch.bfloat16)
+    dice = D.Categorical(logits=logits)
+    logits[999] = 5
+    assert dice.log_prob(999) == dice.log_prob(0)
+    leaf = torch.zeros(1000, requires_grad=True)
+    with Largest() as seen:
+        D.Categorical(logits=leaf).log_prob(torch.arange(500)).sum().backward()
+    assert seen.size == 1000
+
+
+@pytest.mark.parametrize(
+    ("question", "kind", "message"),
+    [
+        (lambda: D.Normal(0, 1).log_prob("1"), TypeError, "value must be a tensor, an array"),
+        (lambda: D.Geometric(0.5).log_prob(None), TypeError, "not NoneType"),
+        (lambda: D.Normal(0, 1).cdf([[1], [1, 2]]), ValueError, "all of one length"),
+        (lambda: D.Normal(0, 1).cdf(np.array(1j)), TypeError, "must be real"),
+        (lambda: D.Normal(0, 1, False).cdf(torch.tensor(1j)), TypeError, "not complex"),
+        (lambda: D.Normal(torch.zeros(2), 1).sf([1, 2, 3]), ValueError, "not broadcastable"),
+        (lambda: D.Normal(torch.zeros(2), 1, False).sf([1, 2, 3]), RuntimeError, "must match"),
+        (
+            lambda: D.Normal(torch.zeros(2), 1, False).sf(torch.ones(2, device="meta")),
+            RuntimeError,
+            "one device",
+        ),
+        (lambda: D.Normal(0, -1), ValueError, "Expected parameter scale"),
+        (lambda: D.Weibull(1, 1).log_sf(-1), ValueError, "within the support"),
+        (lambda: D.Geometric(0.5).log_prob(x=1), TypeError, "unexpected keyword"),
+    ],
+)
+def test_bad_input(question, kind, message):
+    with pytest.raises(kind, match=message):
+        question()
