@@ -3,10 +3,11 @@ VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 READY := $(VENV)/.ready
 # Notebook kernels are started by the name "python", so the environment has to come first.
+OWN_PATH := $(PATH)
 export PATH := $(BIN):$(PATH)
 unexport MPLBACKEND
 
-.PHONY: book chapters html test lint regenerate-check bench clean
+.PHONY: book chapters html test lint regenerate-check bench gpu clean
 .NOTPARALLEL:
 
 book: chapters html  ## run the chapters, write generated/, and build the HTML book
@@ -31,6 +32,9 @@ regenerate-check: $(READY)  ## without generated/, the chapters write the same b
 
 bench: $(READY)  ## measure speed, memory and accuracy into benchmarks/results/
 	$(BIN)/python benchmarks/run.py
+
+gpu:  ## on a GPU machine, with its own Python and torch: tests, notebooks and benchmark
+	PATH="$(OWN_PATH)" $(PYTHON) tools/gpu.py
 
 clean:
 	rm -rf _build

@@ -15,6 +15,7 @@ def main():
     import distributions
     import divergences
     import errors
+    import gpu
     import losses
     import measure
     import reductions
@@ -34,10 +35,13 @@ def main():
         "errors": errors.worst,
         "limits": errors.limits,
         "outlier": errors.outlier,
+        "gpu": gpu.speed,
     }
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", help=f"any of {', '.join(tables)}; by default all")
-    names = parser.parse_args().tables or list(tables)
+    parser.add_argument(
+        "tables", nargs="*", help=f"any of {', '.join(tables)}; by default all but gpu"
+    )
+    names = parser.parse_args().tables or [name for name in tables if name != "gpu"]
     if unknown := set(names) - set(tables):
         parser.error(f"there is no table called {', '.join(sorted(unknown))}")
     (HERE / "results").mkdir(exist_ok=True)

@@ -31,7 +31,7 @@ ask(torch.distributions)
 # off, a negative waiting time gets a density far above that of any real one.
 #
 # `torchlemma.distributions` has two rules instead. **Any method takes a number, a list, a NumPy value or a
-# tensor**, and gives it the parameters' dtype and device. And **outside the support the density is 0.** This
+# tensor**, and gives all but a tensor the parameters' dtype and device. And **outside the support the density is 0.** This
 # chapter derives `log_prob` for ten families. {doc}`information` and {doc}`tails` take the rest from the same
 # ten densities.
 
@@ -216,13 +216,12 @@ show(*lines)
 formulas = {}
 
 
-def log_prob(name, value, gradients, outside=None):
+def log_prob(name, value, gradients, outside=False):
     f = families[name]
     inputs = [f.x, *f.parameters]
-    if outside is not None:
-        outside = let("outside", outside)
-        value = Where(outside, -oo, value)
-        gradients = [Where(outside, 0, gradient) for gradient in gradients]
+    outside = let("outside", equal(abs(f.x), oo) | outside)
+    value = Where(outside, -oo, value)
+    gradients = [Where(outside, 0, gradient) for gradient in gradients]
     formulas[name] = Formula.in_one_step(
         f"{name}_log_prob",
         f"The logarithm of the {name.replace('_', '-')} density.",
@@ -251,7 +250,7 @@ log_prob("normal", value, [slope, -slope, in_scale])
 value, slope, in_scale = bell(let("z", v / scale), log(pi / 2) / 2)
 log_prob("half_normal", value, [slope, in_scale], less(v, 0))
 
-log_x, ends = let("log_x", log(v)), Le(v, 0, evaluate=False) | equal(v, oo)
+log_x, ends = let("log_x", log(v)), Le(v, 0, evaluate=False)
 value, slope, in_scale = bell(let("z", (log_x - loc) / scale), log(2 * pi) / 2)
 log_prob("log_normal", value - log_x, [(slope - 1) / v, -slope, in_scale], ends)
 
@@ -264,7 +263,7 @@ log_prob("laplace", value, [slope, -slope, (abs(z) - 1) / scale])
 
 excess = let("excess", expm1(-z))
 value, slope = -hold(z + exp(-z)) - log(scale), let("slope", excess / scale)
-log_prob("gumbel", value, [slope, -slope, -z * slope - 1 / scale], equal(abs(x), oo))
+log_prob("gumbel", value, [slope, -slope, -z * slope - 1 / scale])
 
 fits = let("fits", less(high - low, oo))
 half = guess("half", Where(fits, 1, Rational(1, 2)), positive=True)

@@ -247,13 +247,18 @@ def mismatch(a, b):
     return let("mismatch", deviance(1, log_ratio(a, b), u), means=h(log(a / b))), u
 
 
+def in_second(a, b, u):
+    """The slope of that in b. Dividing by the larger one first cannot overflow."""
+    return Where(a < b, hold((b - a) / b) / a, u / b)
+
+
 (a,), (b,) = exponential.p, exponential.q
 scales, u = mismatch(a, b)
 show(
     inequality(0, h(r), touching=(r, 0)),
     u,
     scales.step,
-    finish(exponential, "kl", scales, [-u / a, hold((b - a) / b) / a]),
+    finish(exponential, "kl", scales, [-u / a, in_second(a, b, u)]),
 )
 
 # %% [markdown]
@@ -266,7 +271,7 @@ m = elements("scale_p", positive=True, domain=(n, oo))
 pareto.p, pareto.KL = [m, a], define("KL", pareto.KL.body.xreplace({free: m}))
 (scales, u), shift = mismatch(a, b), let("shift", log_ratio(m, n))
 early = let("early", less(m, n))
-slopes = [b / m, -u / a, -b / n, shift + hold((b - a) / b) / a]
+slopes = [b / m, -u / a, -b / n, shift + in_second(a, b, u)]
 finish(
     pareto,
     "kl",
@@ -328,8 +333,11 @@ slopes = [2 * pull, lean / b - spread, -2 * pull, -lean / a - spread]
 show(w, scales.step, finish(cauchy, "kl", L + scales, slopes))
 
 # %% [markdown]
-# Gumbel's has a third part, $B$: how far $\log\Gamma(2 + u)$ lies above its tangent at 2, which by convexity is
-# not negative. And minus the logarithm of a Weibull is a Gumbel. KL does not change under such a map, so one
+# Gumbel's has three parts. One is the mismatch of the scales, as before. One is $h(r)$, where $r$ is the shift of
+# the location, less $\log\Gamma(2 + u)$. The third, $B$, is how far that log-gamma lies above its tangent at 2, which
+# by convexity is not negative. In the code, `push` and `stretch` are the slopes in the shift and in the log of the scale.
+#
+# Minus the logarithm of a Weibull is a Gumbel. KL does not change under such a map, so one
 # derivation serves both. PyTorch has no KL between two Weibulls.
 
 

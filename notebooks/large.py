@@ -168,7 +168,7 @@ log_gamma = let(
     "log_gamma", hold((1 - EulerGamma) * u + bend) - log(a), means=loggamma(a)
 )
 psi = let("psi", hold(lean + u / a) - EulerGamma, means=digamma(a))
-small = Where(equal(u, 0), 0, u * log_m) - m - log_gamma
+small = Where(equal(u, 0) & equal(log_m, -oo), 0, u * log_m) - m - log_gamma
 
 value = let("T", Where(low, small, large), means=T)
 slope = let(
@@ -258,7 +258,7 @@ rise = recall("special.digamma_rise")
 
 
 def pull(shape, place):
-    return Where(equal(shape, 1), 0, hold(shape - 1) / place)
+    return Where(equal(place, 0), 0, hold(shape - 1) / place)
 
 
 infinite = (equal(x, 0) & less(0, abs(a - 1))) | (equal(y, 0) & less(0, abs(b - 1)))
@@ -325,13 +325,14 @@ in_nu = (
     hold(in_constant + hold(lower_fall - upper_fall)) + hold(share / nu - in_body)
 ) / 2
 pull = let("pull", (nu + 1) * half_slope)
+slopes = {x: -pull, nu: in_nu, loc: pull, scale: (nu * share - rest) / scale}
 student = Formula.in_one_step(
     "student_t_log_prob",
     "The logarithm of Student's t density.",
     [x, nu, loc, scale],
     f,
     C - log(scale) - hold((nu + 1) / 2) * L,
-    {x: -pull, nu: in_nu, loc: pull, scale: (nu * share - rest) / scale},
+    {name: Where(equal(abs(x), oo), 0, slope) for name, slope in slopes.items()},
 )
 show(in_constant.step, in_body.step, student.gradients[nu])
 
@@ -389,7 +390,7 @@ accuracy.plot_errors(
 #
 # A narrow distribution is sensitive to its parameters. With a shape of $10^7$, rounding $\lambda x$ moves a value
 # that is one standard deviation out by thousands of eps, and so would rounding either factor. The budget allows for
-# that, and no formula can mend it. The entropies of these four, and the Gamma's `cdf`, are PyTorch's.
+# that, and no formula can mend it. Their other methods are PyTorch's.
 #
 # ## Exercises
 #

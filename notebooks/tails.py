@@ -111,7 +111,8 @@ show(*lines)
 #
 # Every family is a standard one seen through a map $z(x)$. So its cdf is $F(z)$, and each gradient is the density at $z$
 # times a derivative of $z$. The density may underflow where that product does not, as when $\sigma$ is tiny. So we keep
-# both as pairs of factors, and multiply them crosswise.
+# both as pairs of factors, and multiply them crosswise. For the normal, with $r = e^{-z^2/4}$, the slope in $x$ is
+# $r \cdot (r / \sigma)$ over $\sqrt{2\pi}$: `chain(a, b)` multiplies $a$ by one factor of each derivative, and $b$ by the other.
 #
 # The slope of a logarithm near the end of a support is like $1 / z$, and may overflow instead. There we go through
 # $\log z$, whose derivatives are tame.
@@ -508,6 +509,11 @@ for name, (m, lower, upper) in tails.items():
         equal(value, oo),
     )
 
+show(
+    formulas["exponential", "log_cdf"].definition,
+    formulas["exponential", "log_cdf"].value,
+)
+
 # %% [markdown]
 # ## Quantiles
 #
@@ -546,7 +552,7 @@ show(
 
 # %% [markdown]
 # Then the map is undone. At 0 and 1 the result is the end of the support, and where the standard quantile is infinite the
-# gradients are 0. Each result is proved to be the inverse of the cdf above.
+# gradients are 0. Each result, bar the uniform's straight line, is checked to be the inverse of the cdf above.
 
 
 # %% tags=["hide-input"]

@@ -1,31 +1,64 @@
 import os
+from importlib.util import find_spec
 
 import pytest
 import torch
-from hypothesis import HealthCheck, settings
 
 import torchlemma
 from torchlemma.accuracy import device
 
-settings.register_profile(
-    "seeded",
-    derandomize=True,
-    database=None,
-    deadline=None,
-    max_examples=150,
-    suppress_health_check=list(HealthCheck),
-)
-settings.load_profile("seeded")
+# A GPU machine may have little but torch and pytest.
+_NEEDS = {
+    "chain_of_trust": "jupytext",
+    "properties": "hypothesis",
+    "distribution_formulas": "scipy",
+}
+collect_ignore = [f"test_{name}.py" for name, module in _NEEDS.items() if not find_spec(module)]
+
+if find_spec("hypothesis"):
+    from hypothesis import HealthCheck, settings
+
+    settings.register_profile(
+        "seeded",
+        derandomize=True,
+        database=None,
+        deadline=None,
+        max_examples=150,
+        suppress_health_check=list(HealthCheck),
+    )
+    settings.load_profile("seeded")
+
+if not torch.cuda.is_available():  # Triton reads this once, when it is imported
+    os.environ["TRITON_INTERPRET"] = "1"
 
 if "PYTEST_XDIST_WORKER" in os.environ:  # the workers have a core each
     torch.set_num_threads(1)
 
-_NO_ACCELERATOR = pytest.mark.skipif(device().type == "cpu", reason="no CUDA device")
+_ACCELERATOR = [
+    pytest.mark.gpu,
+    pytest.mark.skipif(device().type == "cpu", reason="no CUDA device"),
+]
+_NO_TRITON = pytest.mark.skipif(not find_spec("triton"), reason="Triton is not installed")
 
 
-@pytest.fixture(params=["cpp", "torch", pytest.param("accelerator", marks=_NO_ACCELERATOR)])
+def pytest_generate_tests(metafunc):
+    if "place" in metafunc.fixturenames:
+        places = ["cpp", "torch", pytest.param("accelerator", marks=_ACCELERATOR)]
+        if metafunc.definition.get_closest_marker("interpreted") and not torch.cuda.is_available():
+            places.append(pytest.param("triton", marks=_NO_TRITON))
+        metafunc.parametrize("place", places, indirect=True)
+
+
+def pytest_report_header():
+    left_out = f"; left out for lack of a package: {', '.join(collect_ignore)}"
+    return f"torchlemma checks on {device()}{left_out * bool(collect_ignore)}"
+
+
+@pytest.fixture
 def place(request):
     """Runs the test on each back end, and gives the device to put its tensors on."""
-    on_cpu = request.param != "accelerator"
-    with torchlemma.use_backend(request.param if on_cpu else "auto"):
-        yield torch.device("cpu") if on_cpu else device()
+    name, where = request.param, torch.device("cpu")
+    if name == "accelerator":  # by name, so that a kernel's failure cannot hide in a fallback
+        name, where = "triton" if device().type == "cuda" else "auto", device()
+    with torchlemma.use_backend(name):
+        yield where

@@ -235,6 +235,7 @@ def hard(name, method, dtype):
                 and (name != "Weibull" or factor * own[-1] < 20)
             ):
                 rows.append((*own, *[0.6 * x for x in own[:-1]], factor * own[-1]))
+        rows += [(1e30, 1e-10), (1e-10, 1e25)] * (name == "Exponential")
     elif method in ("icdf", "isf"):
         shares = [3 * info.tiny, 1e-9, 0.01, 0.24, 0.26, 0.4999, 0.6, 0.9, 1 - info.eps]
         rows = [(p, *own) for own in sets for p in shares]

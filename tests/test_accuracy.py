@@ -28,6 +28,7 @@ def hard(name, dtype):
 
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("op", OPERATORS, ids=repr)
+@pytest.mark.interpreted
 def test_hard_inputs(op, dtype, place):
     inputs, lines = hard(op.name, dtype)
     assert_within(100 if op.rows else 16, op.function, [x.to(place) for x in inputs], lines)
@@ -85,6 +86,7 @@ def extreme(name, dtype):
 
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("op", SAME_SPACE, ids=repr)
+@pytest.mark.interpreted
 def test_the_ends_of_the_range(op, dtype, place):
     inputs, lines = extreme(op.name, dtype)
     assert_within(100, op.function, [x.to(place) for x in inputs], lines)
@@ -139,6 +141,7 @@ def test_error_does_not_grow_with_length(name, case, place, request):
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("space", ["logits", "probs"])
 @pytest.mark.parametrize("name", ["kl_divergence", "js_distance", "entropy"])
+@pytest.mark.interpreted
 def test_the_derivative_in_the_temperature(name, space, dtype, place):
     rows = torch.tensor([[0.5, 2.0, 1.25], [3.0, 0.25, 1.0]], dtype=dtype)[
         : 1 if name == "entropy" else 2

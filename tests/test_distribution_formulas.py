@@ -29,6 +29,7 @@ def ordinary(name, dtype=torch.float64, device="cpu"):
 
 @pytest.mark.parametrize("dtype", DTYPES)
 @every_formula
+@pytest.mark.interpreted
 def test_hard_inputs(label, dtype, place):
     ours, inputs, lines = families.measured_against(label, dtype)
     assert_within(16, ours, [x.to(place) for x in inputs], lines)
@@ -76,10 +77,10 @@ def smooth(label):
 def test_first_and_second_derivatives(label):
     ours, _, counts, _ = families.case(label, torch.float64)
     inputs = [x.requires_grad_(k >= counts) for k, x in enumerate(smooth(label))]
-    upstream = torch.ones_like(inputs[0]).index_fill(0, torch.tensor(1), 0).requires_grad_()
+    upstream = torch.ones_like(inputs[0]).index_fill(0, torch.tensor(0), 0).requires_grad_()
     with torchlemma.use_backend("torch"):
         assert gradcheck(ours, inputs, check_forward_ad=True, fast_mode=True)
-        assert gradgradcheck(ours, inputs, [upstream], check_fwd_over_rev=True, fast_mode=True)
+        assert gradgradcheck(ours, inputs, [upstream], check_fwd_over_rev=True)
         assert_close(torch.func.vmap(ours)(*inputs), ours(*inputs))
 
 
@@ -98,6 +99,7 @@ SCIPY = {
 
 
 @every_family
+@pytest.mark.interpreted
 def test_scipy_agrees_inside_and_outside_the_support(name, place):
     own = ordinary(name, device=place)
     ours, theirs = getattr(D, name)(*own, validate_args=False), SCIPY[name](*map(float, own))
@@ -143,8 +145,6 @@ def test_the_ends_have_finite_gradients_and_a_cdf_stays_in_bounds(name, dtype, p
     ends = family(*own).icdf([0, 1])
     for method in METHODS[:-2]:
         points = ends.new_tensor([0, 1]) if "i" in method else torch.cat([ends, ends - 1, ends + 1])
-        if method == "log_prob":
-            points = points[points.isfinite()]
         value, *gradients = with_gradients(
             method_of(family, method), points, *(x.expand_as(points) for x in own)
         )
@@ -206,6 +206,7 @@ def test_the_textbook_entropy_and_kl_are_integrals_of_the_textbook_density(name)
         assert mp.almosteq(expectation(own) - expectation(other), family.kl(*own, *other), 1e-7)
 
 
+@pytest.mark.interpreted
 def test_kl_is_infinite_where_q_rules_out_what_p_allows(place):
     def kl(family, *own):
         leaves = torch.tensor(own, dtype=torch.float32, device=place).unbind()
@@ -220,6 +221,7 @@ def test_kl_is_infinite_where_q_rules_out_what_p_allows(place):
     assert kl(D.Bernoulli, 0, 0.5) == pytest.approx(math.log(2)) and kl(D.Poisson, 0, 3) == 3
 
 
+@pytest.mark.interpreted
 def test_infinite_logits(place):
     logits = torch.tensor([-INF, INF, -INF, INF], device=place, requires_grad=True)
     coin, fair = D.Bernoulli(logits=logits), D.Bernoulli(logits=torch.zeros_like(logits))
@@ -244,6 +246,7 @@ def test_infinite_logits(place):
 
 @pytest.mark.parametrize("space", ["logits", "probs"])
 @pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.interpreted
 def test_categorical(space, dtype, place):
     rows = torch.tensor(
         [[0.3, 1, -2, 1], [1020, 1000, 1000.5, -INF], [-50, -INF, 0, -80]], dtype=dtype

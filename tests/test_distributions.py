@@ -36,6 +36,8 @@ SCALAR = {
 every_scalar = pytest.mark.parametrize("name", SCALAR)
 every_derived = pytest.mark.parametrize("name", D.DERIVED)
 
+pytestmark = pytest.mark.gpu
+
 
 @pytest.fixture(autouse=True)
 def defaults(request, monkeypatch):
@@ -184,6 +186,38 @@ def test_kl_of_mixed_pairs(name):
         theirs.kl_divergence(D.Gumbel(0, 1), D.Normal(0, 2)),
         theirs.kl_divergence(theirs.Gumbel(0, 1), theirs.Normal(0, 2)),
     )
+
+
+def test_a_sure_binomial_has_no_entropy():
+    value, gradient = with_gradients(lambda p: D.Binomial(5, p).entropy(), torch.tensor([0.0, 1]))
+    assert value.eq(0).all() and gradient.isfinite().all()
+
+
+@pytest.mark.parametrize("name", ["Bernoulli", "Categorical"])
+def test_cached_or_reassigned_parameters(name):
+    family = getattr(D, name)(probs=torch.tensor([1 - 1e-7, 1e-10]))
+    before = family.log_prob(1)
+    assert family.logits.min() > -17 and before.min() < -23  # PyTorch's attribute is clamped
+    assert torch.equal(family.expand(family.batch_shape).log_prob(1), before)
+    pair = [getattr(module, name)(logits=torch.tensor([2.0, 0])) for module in (D, theirs)]
+    for family in pair:
+        family.logits = torch.tensor([0.25, 0.75]).log()
+    assert_close(*(family.log_prob(torch.ones(())) for family in pair))
+
+
+def test_the_quantiles_of_an_adopted_family_reach_its_ends():
+    assert D.HalfCauchy(1.0).icdf([0, 0.5, 1]).tolist() == pytest.approx([0, 1, math.inf])
+
+
+def test_kl_compiles_before_its_first_eager_call():
+    code = """
+        import torch, torchlemma.distributions as D
+        for make in (lambda x: D.Laplace(x, 1.0), lambda x: D.Categorical(logits=x)):
+            function = lambda x: D.kl_divergence(make(x), make(2 * x))
+            found = torch.compile(function, fullgraph=True, backend="aot_eager")(torch.arange(3.0))
+            assert torch.equal(found, function(torch.arange(3.0)))
+    """
+    python(code)
 
 
 def test_binomials_with_unequal_counts_follow_pytorch():

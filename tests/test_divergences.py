@@ -44,6 +44,7 @@ def rows_in(space, *shape, **options):
         (partial(js_divergence, mixture=1e-6), "logits", [0, 2], [1, 0], 8.28723956e-7),
     ],
 )
+@pytest.mark.interpreted
 def test_cases_that_go_wrong_in_the_usual_recipes(function, space, p, q, value, place):
     inputs = torch.tensor([p, q], dtype=torch.float32, device=place)
     found, *gradients = with_gradients(partial(function, space=space), *inputs)
@@ -51,6 +52,7 @@ def test_cases_that_go_wrong_in_the_usual_recipes(function, space, p, q, value, 
     assert all(g.isfinite().all() for g in gradients)
 
 
+@pytest.mark.interpreted
 def test_gradients_beside_a_masked_class(place):
     p, q = torch.tensor([[0, 2, -INF], [1, 0, -INF]], device=place)
     assert_close(
@@ -74,6 +76,7 @@ def test_scipy_agrees():
 
 
 class TestLimits:
+    @pytest.mark.interpreted
     def test_a_class_that_only_q_rules_out_makes_kl_infinite(self, place):
         p, q = torch.tensor([[[0, -300.0], [0, 0]], [[0, -INF], [0, -INF]]], device=place)
         value, in_p, in_q = with_gradients(partial(kl_divergence, space="logits"), p, q)
@@ -83,6 +86,7 @@ class TestLimits:
 
     @pairwise
     @pytest.mark.parametrize("temperature", [1.0, 0.5, 3.0])
+    @pytest.mark.interpreted
     def test_a_probability_of_zero_gets_gradient_zero(self, function, temperature, place):
         p, q = torch.tensor([[0.2, 0.8, 0, 0, 0.1], [0.5, 0, 0.5, 0, 0.3]], device=place)
         _, in_p, in_q = with_gradients(
@@ -94,6 +98,7 @@ class TestLimits:
     @pairwise
     @spaces
     @pytest.mark.parametrize("dtype", DTYPES)
+    @pytest.mark.interpreted
     def test_equal_rows_give_exact_zeros(self, function, space, dtype, place):
         p = (30 * noise(5, 300, dtype=dtype)).to(place)
         p[:, 0] = -INF
@@ -102,6 +107,7 @@ class TestLimits:
         assert all(x.eq(0).all() for x in results)
 
     @pytest.mark.parametrize("dtype", DTYPES)
+    @pytest.mark.interpreted
     def test_disjoint_rows_reach_the_bound(self, dtype, place):
         p, q = rows_in("probs", 2, 50, 40, dtype=dtype).to(place)
         p[:, :20], q[:, 20:] = 0, 0
@@ -109,6 +115,7 @@ class TestLimits:
             bits = function(p, q, space="probs", base=2)
             assert bits.max() == 1 and bits.min() >= 1 - 10 * torch.finfo(dtype).eps
 
+    @pytest.mark.interpreted
     def test_the_ends_of_the_mixture(self, place):
         p, q = noise(2, 3, 4).to(place)
         js = partial(js_divergence, space=("logits", "probs"))
@@ -141,6 +148,7 @@ class TestLimits:
         inputs = [(x.exp() if space == "probs" else x).requires_grad_() for x in (p, p.flip(-1))]
         assert gradgradcheck(partial(function, space=space), inputs)
 
+    @pytest.mark.interpreted
     def test_a_mean_of_huge_values_is_finite(self, place):
         q = torch.tensor([[0, -3e38]] * 9, device=place)
         assert kl_divergence([0, 0], q, space="logits", reduction="mean").item() == pytest.approx(
@@ -178,6 +186,7 @@ class TestOptions:
 
     @pytest.mark.parametrize("reduction", ["none", "sum", "mean"])
     @pytest.mark.parametrize("kind", [torch.bool, torch.int64])
+    @pytest.mark.interpreted
     def test_masked_rows_do_not_count_whatever_they_hold(self, reduction, kind, place):
         p, q = rows_in("probs", 2, 5, 4).to(place)
         p[1], q[2], q[4] = NAN, -1, 0
@@ -194,6 +203,7 @@ class TestOptions:
             assert found[~kept].eq(0).all()
 
     @pytest.mark.parametrize("shape", [(5, 4), (70, 3), (3, 40_000)])
+    @pytest.mark.interpreted
     def test_reductions(self, shape, place):
         p, q = noise(2, *shape).to(place)
         kl = partial(kl_divergence, space="logits")
@@ -207,12 +217,14 @@ class TestOptions:
             partial(kl_divergence, space="logits", reduction="mean"), inputs, fast_mode=True
         )
 
+    @pytest.mark.interpreted
     def test_a_mean_of_no_rows_is_zero(self, place):
         p = noise(3, 4).to(place)
         mean = partial(entropy, space="logits", reduction="mean")
         assert all(x.eq(0).all() for x in with_gradients(partial(mean, mask=[False] * 3), p))
         assert mean(p[:0]).item() == 0
 
+    @pytest.mark.interpreted
     def test_lists_take_the_dtype_beside_them_without_a_detour(self, place):
         q = torch.tensor([0.1, 0.9], dtype=torch.float64, device=place)
         assert kl_divergence([0.1, 0.9], q, space="probs").item() == 0
@@ -232,6 +244,7 @@ class TestOptions:
     def test_result_dtypes(self, p, q, dtype):
         assert kl_divergence(p, q, space="probs").dtype == dtype
 
+    @pytest.mark.interpreted
     def test_a_broadcast_half_gradient_is_rounded_once(self, place):
         p, q = noise(500, 4).to(place, torch.bfloat16), noise(4, seed=1).to(place, torch.bfloat16)
         kl = partial(kl_divergence, p, space="logits")
@@ -277,6 +290,7 @@ class TestOptions:
         t = torch.tensor(2.0, dtype=torch.float64)
         assert_close(torch.func.jacrev(torch.func.jacfwd(loss))(t), torch.func.hessian(loss)(t))
 
+    @pytest.mark.interpreted
     def test_a_gradient_near_the_top_of_the_range_is_finite(self, place):
         rows = [[1, 3.932338e-11, 3.866e-42], [8.1037e-23, 1, 1.3868e-19]]
         kl = partial(kl_divergence, space="probs", temperature=100)
@@ -304,6 +318,7 @@ INVALID = [
 class TestBadInput:
     @pairwise
     @pytest.mark.parametrize(("space", "row", "message"), INVALID)
+    @pytest.mark.interpreted
     def test_a_row_that_is_no_distribution(self, function, space, row, message, place):
         p = torch.ones(2, 3, device=place)
         q = torch.tensor([[1.0, 2, 3], row], device=place)
@@ -322,6 +337,7 @@ class TestBadInput:
     @spaces
     @pytest.mark.parametrize("poison", [NAN, INF])
     @pytest.mark.parametrize("length", [3, 200])
+    @pytest.mark.interpreted
     def test_nan_and_inf_spoil_their_own_row_only(self, function, space, poison, length, place):
         p, q = rows_in(space, 2, 4, length).to(place)
         p[1, 1] = q[2, -1] = poison
@@ -330,6 +346,7 @@ class TestBadInput:
         for result in with_gradients(partial(function, space=space), p, q):
             assert result[0].isfinite().all() and result[1:].isnan().all()
 
+    @pytest.mark.interpreted
     def test_a_row_with_no_classes(self, place):
         with pytest.raises(ValueError, match="p has no entries along dim"):
             entropy(torch.ones(2, 0, device=place), space="logits")

@@ -24,6 +24,8 @@ CASES = [(entropy, "entropy", textbook.entropy, (space,)) for space in SPACES] +
     for second in SPACES
 ]
 
+pytestmark = pytest.mark.gpu
+
 
 @pytest.mark.parametrize(("module", "name", "exact", "spaces"), CASES)
 def test_value_derived_gradient_and_autograd_through_the_value(module, name, exact, spaces):

@@ -15,6 +15,8 @@ import torchlemma.functional as F
 INF, NAN = math.inf, math.nan
 t = torch.tensor
 
+pytestmark = pytest.mark.interpreted
+
 
 def noise(*shape, seed=0, dtype=torch.float64):
     return torch.randn(shape, generator=torch.Generator().manual_seed(seed), dtype=dtype)

@@ -24,6 +24,8 @@ FUNCTIONS = {
 }
 every = pytest.mark.parametrize("function", FUNCTIONS.values(), ids=FUNCTIONS)
 
+pytestmark = pytest.mark.gpu
+
 
 def by_python(row, descending, nan):
     side = {"largest": 1, "smallest": -1, "last": -1 if descending else 1}[nan]

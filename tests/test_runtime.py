@@ -30,11 +30,9 @@ def kl(p, q):
 
 
 class TestChoosing:
-    def test_unknown_and_unavailable_names_raise(self):
+    def test_an_unknown_name_raises(self):
         with pytest.raises(ValueError, match=r"'auto', 'torch', 'cpp', 'triton'.*'gpu'"):
             torchlemma.use_backend("gpu")
-        with pytest.raises(RuntimeError, match="Triton"):
-            torchlemma.use_backend("triton")
 
     def test_the_choice_nests_and_belongs_to_its_thread(self):
         with torchlemma.use_backend("torch"):

@@ -63,6 +63,7 @@ def test_pytorchs_error_inputs():
     assert cases
 
 
+@pytest.mark.interpreted
 def test_the_reported_cases(place):
     def run(name, values, **options):
         function = partial(getattr(torchlemma, name), **options)
@@ -93,6 +94,7 @@ def test_constant_groups_give_exact_zeros(dtype, length, place):
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.interpreted
 def test_scores_of_subnormal_numbers_and_of_pairs(dtype, place):
     least = torch.finfo(dtype).tiny * torch.finfo(dtype).eps
     x = torch.tensor([0.0, 1, 5], dtype=dtype, device=place)
@@ -103,6 +105,7 @@ def test_scores_of_subnormal_numbers_and_of_pairs(dtype, place):
 
 
 @pytest.mark.parametrize("size", [0, 1e-3, 1e-6])
+@pytest.mark.interpreted
 def test_the_score_of_a_lone_outlier_has_a_gradient_right_to_an_eps_over_sigma(size, place):
     x = torch.cat([torch.ones(1), size * normal(7, dtype=torch.float32)])
     with mp.workprec(200):
@@ -192,6 +195,7 @@ def test_the_bits_do_not_depend_on_the_threads(name):
 @every
 @pytest.mark.parametrize("dtype", [torch.float64, torch.complex128])
 @pytest.mark.parametrize("how", ["mask", "omit", "both"])
+@pytest.mark.interpreted
 def test_what_is_left_out_might_as_well_be_absent(name, dtype, how, place):
     clean = normal(3, 200, dtype=dtype).to(place)
     keep = (torch.arange(200, device=place) % 5).bool()
@@ -225,6 +229,7 @@ def test_gradcheck_with_a_mask_over_nan_and_several_dimensions(name, dtype, plac
 
 @every
 @pytest.mark.parametrize("dtype", [torch.float32, torch.complex64])
+@pytest.mark.interpreted
 def test_a_masked_entry_gets_no_gradient_even_from_an_infinite_one(name, dtype, place):
     x = torch.tensor([0, 1, 9, 2], dtype=dtype, device=place)
     function = partial(getattr(torchlemma, name), mask=[1, 1, 0, 1])
@@ -242,6 +247,7 @@ def test_an_integer_correction_may_vary_under_compile():
 
 
 @every
+@pytest.mark.interpreted
 def test_a_group_with_nothing_in_it(name, place):
     x, mask = normal(2, 3).to(place), torch.tensor([[1], [0]], device=place)
     function = partial(getattr(torchlemma, name), dim=1, mask=mask)
@@ -259,6 +265,7 @@ def test_a_group_with_nothing_in_it(name, place):
 
 @pytest.mark.parametrize("name", ["var", "std"])
 @pytest.mark.parametrize("values", [[1.0], [1.0, 1.0], [1.0, 2.0, 3.0]])
+@pytest.mark.interpreted
 def test_no_degrees_of_freedom_is_as_in_pytorch(name, values, place):
     x, options = torch.tensor(values, device=place), {"dim": 0, "correction": len(values)}
     with pytest.warns(UserWarning, match="degrees of freedom is <= 0"):
@@ -269,12 +276,14 @@ def test_no_degrees_of_freedom_is_as_in_pytorch(name, values, place):
     assert torchlemma.standardize(x, **options).eq(0).all()
 
 
+@pytest.mark.interpreted
 def test_nan_and_infinity_spoil_their_own_group_alone(place):
     x = torch.tensor([[1, 2, 4], [1, NAN, 2], [1, INF, 2], [-INF, INF, 0], [-INF, 1, 2]]).to(place)
     for name in NAMES:
         assert_close(getattr(torchlemma, name)(x, 1), by_torch(name, x, 1), equal_nan=True)
 
 
+@pytest.mark.interpreted
 def test_the_parts_of_a_complex_number_do_not_disturb_each_other(place):
     x = torch.tensor([3e38 + 1e-30j, 3e38 + 3e-30j], device=place)
     assert torchlemma.std(x.conj()).item() == pytest.approx(2**0.5 * 1e-30, rel=1e-6, abs=0)

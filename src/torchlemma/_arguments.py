@@ -120,6 +120,8 @@ def as_tensor(name: str, value: TensorLike, inexact: bool = False, dtype: Any = 
 
 def as_like(name: str, value: TensorLike, dtype: torch.dtype, device: torch.device) -> Tensor:
     """A number, nested lists or a NumPy value in this dtype, rounded once."""
+    if isinstance(value, float | int) and device.type != "cpu":  # a copy to a GPU would sync
+        return torch.full((), value, dtype=dtype, device=device)
     if not _is_array(value):
         return _from_python(name, value, dtype, device)
     x = _from_array(name, value)

@@ -12,7 +12,7 @@ from sympy import QQ, Expr, Poly, Rational
 
 from .evaluate import Evaluation
 from .series import EPS, Series, assemble, enclosure, rounded
-from .steps import Known, StepError, check_equal
+from .steps import Known, StepError, check_equal, limit_of
 from .symbols import Name, unfolded
 
 _NODES, _CHECKS, _BITS = 56, 200, 200
@@ -101,6 +101,10 @@ def solution(name: str, f: Expr, t: Name, a: Expr, b: Expr) -> Series:
     left, right = (slope.eval(Rational(end)) for end in t.domain or ())
     if not left <= 0 <= right:
         raise StepError(f"{a} must point out of the interval at both ends")
+    for end, side, value in zip(t.domain or (), "+-", (left, right), strict=True):
+        # Where a is 0, the equation has unbounded solutions too.
+        if value == 0 and not limit_of(unfolded(f), t, Rational(end), side).is_finite:
+            raise StepError(f"{f} is not known to be bounded at {end}")
     least = _least(weight, t)
     return _shortest(
         name, f, t, lambda p: _most(slope * p.diff() + weight * p - 1, t) / least, "bounded"

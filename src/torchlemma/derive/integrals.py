@@ -33,7 +33,9 @@ def _of_term(term: Expr, t: Name, low: Expr, high: Expr) -> Expr:
         return sympy.integrate(sympy.piecewise_fold(term), limits)
 
     found = plainly(integrate, term, t, low, high)
-    if found.has(sympy.Integral, sympy.Piecewise, sympy.oo, -sympy.oo, sympy.nan):
+    if found.has(
+        sympy.Integral, sympy.AccumBounds, sympy.Piecewise, sympy.oo, -sympy.oo, sympy.nan
+    ):
         raise StepError(f"SymPy finds no plain value for the integral of {term}: {found}")
     _confirm(term, t, low, high, found)
     return found

@@ -179,7 +179,7 @@ def plainly(algorithm: Callable[..., Expr], *args: sympy.Basic) -> Expr:
     return found.xreplace({symbol: name for name, symbol in plain.items()})
 
 
-def _limit(expr: Expr, variable: Name, point: Expr, side: str) -> Expr:
+def limit_of(expr: Expr, variable: Name, point: Expr, side: str) -> Expr:
     if expr.has(Where, Operation, RowSum, RowMax):
         raise StepError(
             f"SymPy would take {expr} for a smooth function; give it one entry's branch"
@@ -189,7 +189,7 @@ def _limit(expr: Expr, variable: Name, point: Expr, side: str) -> Expr:
 
 def _touches_from_above(gap: Expr, t: Name, point: Expr) -> bool:
     gap = unfolded(gap)
-    flat = all(vanishes(_limit(gap.diff(t, order), t, point, "+")) for order in (0, 1))
+    flat = all(vanishes(limit_of(gap.diff(t, order), t, point, "+")) for order in (0, 1))
     return flat and has_sign(sympy.factor(gap.diff(t, 2)), strict=False)
 
 
@@ -250,7 +250,7 @@ def inequality(
 def limit(expr: Expr, variable: Name, point: Any, value: Any, side: str = "+") -> Step:
     """Check that `expr` tends to `value` as the variable tends to `point` from that side."""
     point, value = sympy.sympify(point, strict=True), sympy.sympify(value, strict=True)
-    found = _limit(unfolded(expr), variable, point, side)
+    found = limit_of(unfolded(expr), variable, point, side)
     if found != exact(value) and (
         found.has(sympy.Limit, sympy.oo, -sympy.oo) or not vanishes(found - value)
     ):

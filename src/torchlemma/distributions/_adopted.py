@@ -36,12 +36,21 @@ def _within_support(name: str, method: Callable[..., Tensor], self: Any, value: 
     return torch.where(outside, (value > inner).to(result.dtype), result)
 
 
+def _with_ends(self: Any, share: Tensor, quantile: Tensor) -> Tensor:
+    for level, end in enumerate(("lower_bound", "upper_bound")):
+        if hasattr(self.support, "lower_bound"):
+            quantile = torch.where(share == level, getattr(self.support, end, math.inf), quantile)
+    return quantile
+
+
 def _following_the_rules(name: str, method: Callable[..., Tensor], guard: bool) -> Any:
     @wraps(method)
     def wrapper(self: Any, *args: Any, **keywords: Any) -> Tensor:
         if len(args) + len(keywords) != 1 or not {*keywords} <= {method.__code__.co_varnames[1]}:
             return method(self, *args, **keywords)  # for its error
         value = as_value((*args, *keywords.values())[0], tensors_in(self))
+        if guard and name == "icdf":
+            return _with_ends(self, value, method(self, value))
         if guard and not self._validate_args and not self.event_shape:
             return _within_support(name, method, self, value)
         return method(self, value)
@@ -56,6 +65,6 @@ def adopt(family: Family) -> Family:
         owner = next(base for base in family.__mro__ if name in vars(base))
         method = getattr(vars(owner)[name], "__wrapped__", vars(owner)[name])
         if method.__module__.startswith("torch.") and owner is not theirs.Distribution:
-            guard = name in _METHODS[:2] and family.__name__ not in _WRAPPERS
+            guard = name in _METHODS[:3] and family.__name__ not in _WRAPPERS
             setattr(family, name, _following_the_rules(name, method, guard))
     return family

@@ -19,10 +19,19 @@ from ._values import evaluate, is_foreign
 
 def given(instance: Any) -> tuple[str, Tensor]:
     """The space and the value of the parameter that a distribution was made from."""
-    if isinstance(instance, Categorical):
-        return instance._given
-    space = "logits" if instance._param is vars(instance).get("logits") else "probs"
-    return space, instance._param
+    for space in ("logits", "probs"):
+        if instance._param is vars(instance).get(space):
+            return (
+                instance._given if isinstance(instance, Categorical) else (space, instance._param)
+            )
+    return "logits", instance.logits  # it has been assigned anew, and this is what PyTorch reads
+
+
+class _Coin(Derived):
+    def expand(self, batch_shape: Any, _instance: Any = None) -> Any:
+        new = super().expand(batch_shape, _instance)  # type: ignore[misc]
+        new._param = getattr(new, given(self)[0])  # PyTorch's would prefer cached, clamped logits
+        return new
 
 
 def _count(value: TensorLike) -> TensorLike:
@@ -45,7 +54,7 @@ class Poisson(Derived, theirs.Poisson):
 
 
 @adopt
-class Bernoulli(Derived, theirs.Bernoulli):
+class Bernoulli(_Coin, theirs.Bernoulli):
     """``Bernoulli(probs, logits)``, with no clamp; see :doc:`/notebooks/coins`.
 
     >>> D.Bernoulli(probs=1e-10).log_prob(1)
@@ -65,7 +74,7 @@ class Bernoulli(Derived, theirs.Bernoulli):
 
 
 @adopt
-class Binomial(Derived, theirs.Binomial):
+class Binomial(_Coin, theirs.Binomial):
     """``Binomial(total_count, probs, logits)``, with a derived ``log_prob`` and KL.
 
     See :doc:`/notebooks/coins`.
@@ -81,6 +90,11 @@ class Binomial(Derived, theirs.Binomial):
 
     def log_prob(self, value: TensorLike) -> Tensor:
         return self._at("coins", "log_prob", _count(value))
+
+    def entropy(self) -> Tensor:
+        # PyTorch's sum over the support, which would take 0 log 0 for NaN without its clamp.
+        logs = self.log_prob(self.enumerate_support(expand=False))
+        return entropy(logs, space="logits", dim=0, validate=False).to(logs.dtype)
 
 
 @adopt
@@ -104,11 +118,12 @@ class Categorical(theirs.Categorical):
 
     def expand(self, batch_shape: Any, _instance: Any = None) -> Categorical:
         new = super().expand(batch_shape, self._get_checked_instance(Categorical, _instance))
-        new._given = self._given[0], self._given[1].expand(new._param.shape)
+        space, rows = given(self)
+        new._given = space, rows.expand(new._param.shape)
         return new  # type: ignore[no-any-return]
 
     def log_prob(self, value: TensorLike) -> Tensor:
-        space, rows = self._given
+        space, rows = given(self)
         if not isinstance(value, Tensor):  # a narrow dtype would round an index to another
             value = as_like(
                 "value", value, torch.promote_types(rows.dtype, torch.float32), rows.device
@@ -132,7 +147,7 @@ class Categorical(theirs.Categorical):
         return result.masked_fill(value != value, math.nan).to(rows.dtype)
 
     def entropy(self) -> Tensor:
-        space, rows = self._given
+        space, rows = given(self)
         if is_foreign([rows]):
             return super().entropy()  # type: ignore[no-any-return]
         return entropy(rows, space=space, validate=False).to(rows.dtype)  # type: ignore[arg-type]

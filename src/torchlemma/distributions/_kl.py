@@ -16,6 +16,7 @@ from ._discrete import Bernoulli, Binomial, Categorical, Poisson, given
 from ._values import evaluate, is_foreign, tensors_in
 
 Rule = Callable[[Any, Any], Tensor]
+_rules: dict[tuple[type, type], Rule] = {}
 
 
 def _register(ours: Any, rule: Rule) -> None:
@@ -29,6 +30,7 @@ def _register(ours: Any, rule: Rule) -> None:
 
     for pair in [(ours, ours), (ours, original), (original, ours)]:
         theirs.register_kl(*pair)(divergence)
+        _rules[pair] = divergence
 
 
 def _of_parameters(family: Any, formula: str) -> Rule:
@@ -65,3 +67,5 @@ _register(Poisson, _of_parameters(Poisson, "large.poisson_kl"))
 _register(Bernoulli, _bernoulli)
 _register(Binomial, _binomial)
 _register(Categorical, _categorical)
+# torch.compile cannot trace the search for the most specific rule, but can read its result.
+theirs.kl._KL_MEMOIZE.update(_rules)

@@ -60,6 +60,12 @@ def is_foreign(tensors: Iterable[Tensor]) -> bool:
     )
 
 
+def _moved(x: Tensor, device: torch.device) -> Tensor:
+    if x.device == device or x.requires_grad or torch.compiler.is_compiling():
+        return x.to(device)
+    return torch.full((), x.item(), dtype=x.dtype, device=device)  # a copy to a GPU would sync
+
+
 def evaluate(formula: str, *tensors: Tensor) -> Tensor:
     """An elementwise formula, with torch's rules for shapes, dtypes and devices."""
     first = tensors[0]
@@ -69,7 +75,7 @@ def evaluate(formula: str, *tensors: Tensor) -> Tensor:
         if any(x.ndim and x.device != device for x in tensors):
             places = sorted({str(x.device) for x in tensors})
             raise RuntimeError(f"the value and the parameters are on {places}; use one device")
-        tensors = tuple(x.to(device) for x in tensors)
+        tensors = tuple(_moved(x, device) for x in tensors)
     if not all(x.is_floating_point() for x in tensors):
         if any(x.is_complex() for x in tensors):
             raise TypeError("the value and the parameters must be real, not complex")

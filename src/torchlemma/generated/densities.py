@@ -53,8 +53,10 @@ def normal_log_prob(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
     Derived in "Ten densities".
     """
     x, loc, scale_2 = operands((x, loc, scale_2))
-    z = standard(x, loc, scale_2)
-    return -z * (0.5 * z) - (0.9189385332046728 + torch.log(scale_2))
+    outside = abs(x) == math.inf
+    z = standard(gate(outside, x, False), loc, scale_2)
+    part = -z * (0.5 * z) - (0.9189385332046728 + torch.log(scale_2))
+    return torch.where(outside, -math.inf, part)
 
 
 def normal_log_prob_grad(
@@ -73,14 +75,15 @@ def normal_log_prob_grad(
     grad_x: Tensor | None = None
     grad_loc: Tensor | None = None
     grad_scale_2: Tensor | None = None
-    z = standard(x, loc, scale_2)
+    outside = abs(x) == math.inf
+    z = standard(gate(outside, x, False), loc, scale_2)
     pull = z / scale_2
     if needs[0]:
-        grad_x = -pull
+        grad_x = torch.where(outside, 0.0, -pull)
     if needs[1]:
-        grad_loc = pull
+        grad_loc = torch.where(outside, 0.0, pull)
     if needs[2]:
-        grad_scale_2 = pull * z - 1.0 / scale_2
+        grad_scale_2 = torch.where(outside, 0.0, pull * z - 1.0 / scale_2)
     return grad_x, grad_loc, grad_scale_2
 
 
@@ -92,7 +95,7 @@ def half_normal_log_prob(x: Elements, scale_2: Elements) -> Tensor:
     Derived in "Ten densities".
     """
     x, scale_2 = operands((x, scale_2))
-    outside = x < 0.0
+    outside = (x == math.inf) | (x < 0.0)
     z = gate(outside, x, False) / scale_2
     part = -z * (0.5 * z) - (0.22579135264472744 + torch.log(scale_2))
     return torch.where(outside, -math.inf, part)
@@ -112,7 +115,7 @@ def half_normal_log_prob_grad(
     x, scale_2 = operands((x, scale_2))
     grad_x: Tensor | None = None
     grad_scale_2: Tensor | None = None
-    outside = x < 0.0
+    outside = (x == math.inf) | (x < 0.0)
     z = gate(outside, x, False) / scale_2
     pull = z / scale_2
     if needs[0]:
@@ -175,7 +178,7 @@ def exponential_log_prob(x: Elements, rate: Elements) -> Tensor:
     Derived in "Ten densities".
     """
     x, rate = operands((x, rate))
-    outside = x < 0.0
+    outside = (x == math.inf) | (x < 0.0)
     part = torch.log(rate) - rate * gate(outside, x, False)
     return torch.where(outside, -math.inf, part)
 
@@ -194,7 +197,7 @@ def exponential_log_prob_grad(
     x, rate = operands((x, rate))
     grad_x: Tensor | None = None
     grad_rate: Tensor | None = None
-    outside = x < 0.0
+    outside = (x == math.inf) | (x < 0.0)
     if needs[0]:
         grad_x = torch.where(outside, 0.0, -rate)
     if needs[1]:
@@ -210,8 +213,10 @@ def laplace_log_prob(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
     Derived in "Ten densities".
     """
     x, loc, scale_2 = operands((x, loc, scale_2))
-    z = standard(x, loc, scale_2)
-    return -(0.6931471805599453 + torch.log(scale_2)) - abs(z)
+    outside = abs(x) == math.inf
+    z = standard(gate(outside, x, False), loc, scale_2)
+    part = -(0.6931471805599453 + torch.log(scale_2)) - abs(z)
+    return torch.where(outside, -math.inf, part)
 
 
 def laplace_log_prob_grad(
@@ -231,16 +236,17 @@ def laplace_log_prob_grad(
     grad_x: Tensor | None = None
     grad_loc: Tensor | None = None
     grad_scale_2: Tensor | None = None
+    outside = abs(x) == math.inf
     if needs[0] or needs[1]:
         part = torch.where(loc < x, x.new_full((), -1.0), 1.0)
         slope = torch.where(abs(loc - x) < LEAST[dtype], 0.0, part) / scale_2
     if needs[0]:
-        grad_x = slope
+        grad_x = torch.where(outside, 0.0, slope)
     if needs[1]:
-        grad_loc = -slope
+        grad_loc = torch.where(outside, 0.0, -slope)
     if needs[2]:
-        z = standard(x, loc, scale_2)
-        grad_scale_2 = (abs(z) - 1.0) / scale_2
+        z = standard(gate(outside, x, False), loc, scale_2)
+        grad_scale_2 = torch.where(outside, 0.0, (abs(z) - 1.0) / scale_2)
     return grad_x, grad_loc, grad_scale_2
 
 
@@ -297,7 +303,7 @@ def uniform_log_prob(x: Elements, low: Elements, high: Elements) -> Tensor:
     Derived in "Ten densities".
     """
     x, low, high = operands((x, low, high))
-    outside = (high <= x) | (x < low)
+    outside = (high <= x) | (x < low) | (abs(x) == math.inf)
     fits = high - low < math.inf
     half = torch.where(fits, x.new_full((), 1.0), 0.5).detach()
     width = half * gate(outside, high, False) - half * gate(outside, low, False)
@@ -321,7 +327,7 @@ def uniform_log_prob_grad(
     grad_x: Tensor | None = None
     grad_low: Tensor | None = None
     grad_high: Tensor | None = None
-    outside = (high <= x) | (x < low)
+    outside = (high <= x) | (x < low) | (abs(x) == math.inf)
     if needs[1] or needs[2]:
         fits = high - low < math.inf
         half = torch.where(fits, x.new_full((), 1.0), 0.5).detach()
@@ -344,7 +350,7 @@ def pareto_log_prob(x: Elements, scale_2: Elements, alpha: Elements) -> Tensor:
     Derived in "Ten densities".
     """
     x, scale_2, alpha = operands((x, scale_2, alpha))
-    outside = x < scale_2
+    outside = (x < scale_2) | (abs(x) == math.inf)
     x_gated = gate(outside, x, False)
     L = log_ratio(x_gated, gate(outside, scale_2, False))
     return torch.where(outside, -math.inf, log_ratio(alpha, x_gated) - L * alpha)
@@ -366,7 +372,7 @@ def pareto_log_prob_grad(
     grad_x: Tensor | None = None
     grad_scale_2: Tensor | None = None
     grad_alpha: Tensor | None = None
-    outside = x < scale_2
+    outside = (x < scale_2) | (abs(x) == math.inf)
     if needs[0] or needs[2]:
         x_gated = gate(outside, x, False)
     if needs[1] or needs[2]:
@@ -439,8 +445,10 @@ def cauchy_log_prob(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
     Derived in "Ten densities".
     """
     x, loc, scale_2 = operands((x, loc, scale_2))
-    L, _, _, _ = log1p_square(x, loc, scale_2)
-    return -L - (1.1447298858494002 + torch.log(scale_2))
+    outside = abs(x) == math.inf
+    L, _, _, _ = log1p_square(gate(outside, x, False), loc, scale_2)
+    part = -L - (1.1447298858494002 + torch.log(scale_2))
+    return torch.where(outside, -math.inf, part)
 
 
 def cauchy_log_prob_grad(
@@ -459,11 +467,12 @@ def cauchy_log_prob_grad(
     grad_x: Tensor | None = None
     grad_loc: Tensor | None = None
     grad_scale_2: Tensor | None = None
-    _, share, rest, pull = log1p_square(x, loc, scale_2)
+    outside = abs(x) == math.inf
+    _, share, rest, pull = log1p_square(gate(outside, x, False), loc, scale_2)
     if needs[0]:
-        grad_x = -2.0 * pull
+        grad_x = torch.where(outside, 0.0, -2.0 * pull)
     if needs[1]:
-        grad_loc = 2.0 * pull
+        grad_loc = torch.where(outside, 0.0, 2.0 * pull)
     if needs[2]:
-        grad_scale_2 = (share - rest) / scale_2
+        grad_scale_2 = torch.where(outside, 0.0, (share - rest) / scale_2)
     return grad_x, grad_loc, grad_scale_2

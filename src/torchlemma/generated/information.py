@@ -321,11 +321,14 @@ def exponential_kl_grad(
     grad_rate_p: Tensor | None = None
     grad_rate_q: Tensor | None = None
     part = rate_q - rate_p
+    u = part / rate_p
     if needs[0]:
-        u = part / rate_p
         grad_rate_p = -u / rate_p
     if needs[1]:
-        grad_rate_q = part / rate_q / rate_p
+        test = rate_p < rate_q
+        part_2 = gate(test, part) / gate(test, rate_q) / gate(test, rate_p)
+        part_3 = gate(test, u, False) / gate(test, rate_q, False)
+        grad_rate_q = torch.where(test, part_2, part_3)
     return grad_rate_p, grad_rate_q
 
 
@@ -370,18 +373,21 @@ def pareto_kl_grad(
         scale_p_gated = gate(early, scale_p, False)
     if needs[1] or needs[3]:
         part = alpha_q - alpha_p
+        u = part / alpha_p
     if needs[2] or needs[3]:
         scale_q_gated = gate(early, scale_q, False)
     if needs[0]:
         grad_scale_p = torch.where(early, 0.0, alpha_q / scale_p_gated)
     if needs[1]:
-        u = part / alpha_p
         grad_alpha_p = torch.where(early, 0.0, -u / alpha_p)
     if needs[2]:
         grad_scale_q = torch.where(early, 0.0, -alpha_q / scale_q_gated)
     if needs[3]:
         shift = log_ratio(scale_p_gated, scale_q_gated)
-        grad_alpha_q = torch.where(early, 0.0, shift + part / alpha_q / alpha_p)
+        test = alpha_p < alpha_q
+        part_2 = gate(test, part) / gate(test, alpha_q) / gate(test, alpha_p)
+        part_3 = gate(test, u, False) / gate(test, alpha_q, False)
+        grad_alpha_q = torch.where(early, 0.0, shift + torch.where(test, part_2, part_3))
     return grad_scale_p, grad_alpha_p, grad_scale_q, grad_alpha_q
 
 

@@ -69,7 +69,7 @@ def gamma_kernel(a: Tensor, m: Tensor, e: Tensor, log_m: Tensor) -> tuple[Tensor
     bend, lean = gamma_bend(u_gated)
     a_gated = gate(low, a)
     log_gamma = (bend + 0.42278433509846713 * u) - torch.log(a_gated)
-    test = u == 0.0
+    test = (log_m == -math.inf) & (u == 0.0)
     k = torch.where(low, 1.0, gate(low, u, False))
     m_gated = gate(low, m, False)
     part = torch.where(low, gate(low, m_gated) - 1.0, e)
@@ -283,24 +283,22 @@ def beta_log_prob_grad(
     part_2 = b - 1.0
     still = outside | test & (abs(part) > 0.0) | test_2 & (abs(part_2) > 0.0)
     if needs[0]:
-        test_3 = a == 1.0
-        test_4 = b == 1.0
-        part_gated = gate(test_3, gate(still, part, False), False)
-        part_3 = part_gated / gate(test_3, gate(still, x, False), False)
-        part_gated_2 = gate(test_4, gate(still, part_2, False), False)
-        part_4 = part_gated_2 / gate(test_4, gate(still, y, False), False)
-        part_5 = torch.where(test_3, 0.0, part_3) - torch.where(test_4, 0.0, part_4)
+        part_gated = gate(test, gate(still, part, False), False)
+        part_3 = part_gated / gate(test, gate(still, x, False), False)
+        part_gated_2 = gate(test_2, gate(still, part_2, False), False)
+        part_4 = part_gated_2 / gate(test_2, gate(still, y, False), False)
+        part_5 = torch.where(test, 0.0, part_3) - torch.where(test_2, 0.0, part_4)
         grad_x = torch.where(still, 0.0, part_5)
     if needs[1]:
-        test_5 = still | test
-        log_x = torch.log(gate(test_5, x, False))
-        part_6 = log_x + digamma_rise(gate(test_5, a, False), gate(test_5, b, False))
-        grad_a = torch.where(test_5, 0.0, part_6)
+        test_3 = still | test
+        log_x = torch.log(gate(test_3, x, False))
+        part_6 = log_x + digamma_rise(gate(test_3, a, False), gate(test_3, b, False))
+        grad_a = torch.where(test_3, 0.0, part_6)
     if needs[2]:
-        test_6 = still | test_2
-        log_y = torch.log1p(-gate(test_6, x, False))
-        part_7 = log_y + digamma_rise(gate(test_6, b, False), gate(test_6, a, False))
-        grad_b = torch.where(test_6, 0.0, part_7)
+        test_4 = still | test_2
+        log_y = torch.log1p(-gate(test_4, x, False))
+        part_7 = log_y + digamma_rise(gate(test_4, b, False), gate(test_4, a, False))
+        grad_b = torch.where(test_4, 0.0, part_7)
     return grad_x, grad_a, grad_b
 
 
@@ -347,29 +345,30 @@ def student_t_log_prob_grad(
     grad_df: Tensor | None = None
     grad_loc: Tensor | None = None
     grad_scale_2: Tensor | None = None
+    test = abs(x) == math.inf
     width = torch.sqrt(df) * scale_2
-    L, share, rest, pull = log1p_square(x, loc, width)
+    L, share, rest, pull = log1p_square(gate(test, x, False), loc, width)
     if needs[0] or needs[1] or needs[2]:
         part = 1.0 + df
     if needs[0] or needs[2]:
         pull_2 = pull * part
     if needs[0]:
-        grad_x = -pull_2
+        grad_x = torch.where(test, 0.0, -pull_2)
     if needs[1]:
         part_2 = x.new_full((), 1.0)
         in_body = deviance(part_2, L, -share)
-        test = df < 1.0
-        df_gated = gate(test, df)
+        test_2 = df < 1.0
+        df_gated = gate(test_2, df)
         part_3 = torch.log1p(df_gated) - torch.log(df_gated)
-        step = torch.where(test, part_3, torch.log1p(1.0 / gate(test, df, False)))
+        step = torch.where(test_2, part_3, torch.log1p(1.0 / gate(test_2, df, False)))
         in_constant = deviance(part_2, step, -1.0 / part)
         part_4 = 0.5 * df
         _, epsilon_down = stirling(part_4)
         _, epsilon_up = stirling(0.5 + part_4)
         part_5 = 0.5 * (in_constant + (epsilon_down - epsilon_up))
-        grad_df = 0.5 * (share / df - in_body) + part_5
+        grad_df = torch.where(test, 0.0, 0.5 * (share / df - in_body) + part_5)
     if needs[2]:
-        grad_loc = pull_2
+        grad_loc = torch.where(test, 0.0, pull_2)
     if needs[3]:
-        grad_scale_2 = (df * share - rest) / scale_2
+        grad_scale_2 = torch.where(test, 0.0, (df * share - rest) / scale_2)
     return grad_x, grad_df, grad_loc, grad_scale_2

@@ -42,7 +42,7 @@ def use_backend(name: Backend) -> AbstractContextManager[None]:
     Args:
         name: ``"torch"`` is the generated torch code, for any device. ``"cpp"`` is a fused
             kernel for the CPU, compiled on first use. ``"auto"``, the default, takes a kernel
-            where it can. ``"triton"`` is reserved: there are no Triton kernels.
+            where it can. ``"triton"`` is a fused kernel for CUDA.
 
     Raises:
         RuntimeError: if the named back end cannot run, on this machine or on the tensors given.
@@ -54,8 +54,10 @@ def use_backend(name: Backend) -> AbstractContextManager[None]:
     """
     if name not in _NAMES:
         raise ValueError(f"the back end must be one of {_NAMES}, not {name!r}")
-    if name == "triton":
-        raise BackendError("there are no Triton kernels; on CUDA, use 'auto' or 'torch'")
+    if name == "triton" and not torch.compiler.is_compiling():
+        from .triton import require
+
+        require()
     if name == "cpp" and not torch.compiler.is_compiling():
         from .cpp import driver
 

@@ -1,4 +1,4 @@
-"""Describe tensors to the C++ driver. Its memory safety rests on the checks made here."""
+"""Describe tensors to a kernel. Its memory safety rests on the checks made here."""
 
 from __future__ import annotations
 
@@ -26,6 +26,7 @@ Dimension = tuple[int, list[int]]
 class Layout(NamedTuple):
     table: array[int]  # in the form that `Call` in driver.cpp describes
     address: int
+    rows: int
     operands: int
     arguments: Struct
 
@@ -81,4 +82,6 @@ def describe(roles: tuple[Role, ...], views: tuple[View, ...], span: int) -> Lay
     for k, (*place, _) in enumerate(operands):
         table.extend([*place, along[k], *(steps[k] for _, steps in dims)])
     arguments = Struct("".join("Q" if view else "d" for view in views))
-    return Layout(table, table.buffer_info()[0], len(operands), arguments)
+    return Layout(
+        table, table.buffer_info()[0], math.prod(size for size, _ in rows), len(operands), arguments
+    )

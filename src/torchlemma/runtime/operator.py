@@ -28,6 +28,7 @@ class Variant(NamedTuple):
     needs: tuple[bool, ...]  # for each operand, whether its gradient is wanted
     summed: bool = False  # the result is a weighted sum of the values
     reuse: bool = False  # passes hand element values on in scratch rows
+    triton: bool = False
 
 
 @dataclass(frozen=True, eq=False)

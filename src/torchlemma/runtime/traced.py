@@ -13,8 +13,8 @@ from torch import Tensor
 
 from ..codegen.ir import Level
 from . import plain
-from .cpp import programs
 from .dispatch import Plan
+from .kernel import programs
 from .operator import Operand, Variant, first_tensor, load, working_dtype
 
 # In both operators the call is (name, backend, needs, fixed, varying, operands). The settings are
@@ -60,6 +60,8 @@ def _forward(*call: Any) -> tuple[Tensor, Tensor]:
 )
 def _backward(upstream: Tensor, saved: Tensor, *call: Any) -> list[Tensor]:
     plan = _plan(*call)
+    if plan.kernel and plan.kernel.gave_way:  # then `saved` may not be a kernel's
+        plan.kernel = None
     with torch.no_grad():
         gradients = plan.backward(call[-1], upstream, [saved] if plan.operator.rows else [])
     return [gradient for gradient in gradients if gradient is not None]

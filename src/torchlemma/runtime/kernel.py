@@ -1,0 +1,180 @@
+"""What the kernels of every back end share: their programs, their operands and their outputs."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import compress
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ..codegen import ir
+from ..codegen.ir import Level, Node
+from ..codegen.schedule import Program, evaluate_settings, split, split_map
+from ..codegen.trace import trace
+from .backend import BackendError
+from .layout import Layout, Role, describe
+from .operator import UPSTREAM, Operand, Operator, Variant, first_tensor
+
+#: Of the tensors that a program reads, and of those that it writes.
+Roles = tuple[Sequence[Role], Sequence[Role]]
+
+_ROLES: dict[Level, Role] = {Level.ELEMENT: "elements", Level.ROW: "rows"}
+_WEIGHT = ir.variable("(weight)", Level.SETTING)
+
+
+def _expand(roots: Sequence[Node], dtype: torch.dtype) -> list[Node]:
+    """Replace exp, log and their kin by the polynomials that the book derives."""
+    polynomials = importlib.import_module("torchlemma.generated.elementary")
+
+    def rule(_old: Node, new: Node) -> Node:
+        if new.op in ir.ELEMENTARY and new.level != Level.SETTING:
+            return trace(getattr(polynomials, new.op), new.args, dtype)[0]
+        return new
+
+    return ir.rewrite(roots, rule)
+
+
+def programs(operator: Operator, variant: Variant) -> tuple[Program, Program]:
+    dtype, needs = variant.dtype, variant.needs
+    roots = trace(operator.value, operator.inputs, dtype)
+    if any(needs):
+        arguments = [*[UPSTREAM] * operator.is_map, *operator.inputs]
+        derivatives = trace(operator.gradient, arguments, dtype)
+        roots += [local for local, needed in zip(derivatives, needs, strict=True) if needed]
+    value, *derivatives = _expand(roots, dtype)
+    if operator.is_map:
+        return split_map(operator.inputs[: len(needs)], value, derivatives, UPSTREAM)
+    weight = _WEIGHT if variant.summed else None
+    masks = [operator.inputs[k] for k in operator.masks]
+    inputs = operator.inputs[: len(needs)]
+    forward, backward = split(inputs, value, derivatives, weight, masks)
+    # A scalar that served every entry collects all their gradients.
+    pairs = zip(backward.outputs, compress(inputs, needs), strict=True)
+    gradients = [ir.node("row_sum", g) if g.level > x.level else g for g, x in pairs]
+    return forward, Program(backward.inputs, tuple(gradients))
+
+
+def in_memory(x: Tensor, device: torch.device) -> Tensor:
+    """The tensor with its values really stored: torch has lazy negations and lazy zeros."""
+    if x.device != device:
+        raise BackendError(
+            f"this back end needs tensors on the {str(device).upper()}, not on {x.device}"
+        )
+    if x._is_zerotensor():
+        return torch.zeros(x.shape, dtype=x.dtype, device=device)
+    return x.resolve_neg()
+
+
+class Launcher:
+    """Runs one program, and remembers the layouts of the tensors that it has seen."""
+
+    def __init__(self, program: Program, settings: Sequence[Node], roles: Roles) -> None:
+        self.operands = len(program.inputs) + len(program.settings) + len(program.outputs)
+        one: Role = "one"
+        self.roles = (*roles[0], *[one] * len(program.settings), *roles[1])
+        self.layouts: dict[tuple[Any, ...], Layout | None] = {}
+        self.setting_views = [None] * len(program.settings)
+        self.summed = roles[1][0] == "one"
+
+        @lru_cache(maxsize=64)
+        def derive_settings(values: tuple[float, ...]) -> list[float]:
+            return evaluate_settings(program.settings, dict(zip(settings, values, strict=True)))
+
+        self.derive_settings = derive_settings
+
+    def __call__(
+        self,
+        inputs: Sequence[Operand],
+        settings: tuple[float, ...],
+        outputs: Sequence[Tensor],
+        span: int,
+    ) -> None:
+        raise NotImplementedError
+
+    def describe(self, key: tuple[Any, ...], outputs: Sequence[Tensor]) -> Layout | None:
+        # The outputs were allocated to match the inputs, so those alone are the key to the layout.
+        fresh = [(x.dtype, x.shape, x.stride(), sys.maxsize) for x in outputs]
+        layout = describe(self.roles, (*key[1:], *self.setting_views, *fresh), key[0])
+        if layout and layout.operands != self.operands:
+            raise ValueError("the saved statistics are not those of this kernel")
+        if len(self.layouts) > 256:
+            self.layouts.clear()
+        self.layouts[key] = layout
+        return layout
+
+
+class Kernel:
+    """The forward and backward pass of one variant of a formula.
+
+    The settings that its methods take end with the weight of the sum, if there is one.
+    """
+
+    def __init__(self, operator: Operator, variant: Variant) -> None:
+        self.operator, self.variant = operator, variant
+        forward, backward = programs(operator, variant)
+        needs, self.statistics = variant.needs, len(forward.outputs) - 1
+        named = {"forward": forward, "backward": backward} if any(needs) else {"forward": forward}
+        inputs = [_ROLES[x.level] for x in operator.inputs[: len(needs)]]
+        results: list[Role] = ["one" if variant.summed else _ROLES[operator.level]]
+        if operator.rows:
+            results.append("stack")
+        gradients = [role for role, needed in zip(inputs, needs, strict=True) if needed]
+        roles: dict[str, Roles] = {
+            "forward": (inputs, results),
+            "backward": (inputs + results, gradients),
+        }
+        settings = [*operator.inputs[len(needs) :], *[_WEIGHT] * variant.summed]
+        self.launch = self.build(named, settings, roles)
+        self.probed: set[torch.device] = set()  # where it has agreed with the torch code
+        self.gave_way = False  # to the torch code, in some forward pass
+        self.failed = False
+
+    def build(
+        self, programs: Mapping[str, Program], settings: Sequence[Node], roles: Mapping[str, Roles]
+    ) -> dict[str, Launcher]:
+        raise NotImplementedError
+
+    def forward(
+        self, operands: Sequence[Operand], settings: tuple[float, ...], span: int
+    ) -> tuple[Tensor, Sequence[Tensor]]:
+        """The value, and what backward needs: a stack of row statistics, if there are rows."""
+        like, dtype = first_tensor(operands), self.variant.dtype
+        saved = []
+        if self.operator.rows:
+            rows = [*like.shape][:-span]
+            saved.append(torch.empty(self.statistics, *rows, dtype=dtype, device=like.device))
+        if self.variant.summed:
+            value = torch.empty((), dtype=dtype, device=like.device)
+        elif self.operator.level == Level.ROW:
+            value = torch.empty(rows, dtype=dtype, device=like.device)
+        else:
+            value = torch.empty_like(like, dtype=dtype)
+        self.launch["forward"](operands, settings, (value, *saved), span)
+        return value, saved
+
+    def backward(
+        self,
+        operands: Sequence[Any],
+        settings: tuple[float, ...],
+        upstream: Tensor,
+        saved: Sequence[Tensor],
+        span: int,
+    ) -> list[Tensor | None]:
+        needs, first = self.variant.needs, operands[0]
+        # A gradient that reads no entries is the same along its row, and one entry will do.
+        repeats = self.operator.linear and not any(isinstance(x, Tensor) for x in operands[1:])
+        if repeats:
+            operands = [first[(..., *[slice(1)] * span)], *operands[1:]]
+        gradients = [
+            torch.empty_like(x) if n else None for x, n in zip(operands, needs, strict=True)
+        ]
+        outputs = [gradient for gradient in gradients if gradient is not None]
+        self.launch["backward"]((*operands, upstream, *saved), settings, outputs, span)
+        if repeats:
+            gradients[0] = outputs[0].expand(first.shape)
+        return gradients

@@ -1,0 +1,56 @@
+"""Compare a kernel with the torch code, on a corner of its first input."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import torch
+from torch import Tensor
+
+from .backend import BackendError
+from .operator import Operand, first_tensor
+
+if TYPE_CHECKING:
+    from .dispatch import Plan
+
+_ROWS, _ENTRIES = 3, 1100  # more than a tile, and not a whole number of them
+_TOLERANCE = 1e-3  # this looks for a kernel that is wrong, and leaves accuracy to the tests
+
+
+def _corner(x: Operand, ndim: int, span: int) -> Any:
+    if not isinstance(x, Tensor) or x.ndim == 0:
+        return x
+    sizes = [1] * ndim
+    sizes[max(ndim - span - 1, 0)], sizes[-1] = _ROWS, _ENTRIES
+    return x.detach()[tuple(slice(size) for size in sizes[: x.ndim])]
+
+
+def _agree(found: Tensor, wanted: Tensor, scale: Tensor) -> bool:
+    finite = wanted.isfinite()
+    error = (found.double() - wanted.double()).where(finite, 0).norm()
+    allowed = max(_TOLERANCE, 2 * torch.finfo(found.dtype).eps)
+    size = wanted.double().where(finite, 0).norm() + scale
+    return bool((found.isfinite() == finite).all() & (error <= allowed * size + 1e-30))
+
+
+def _results(plan: Plan, operands: Sequence[Operand]) -> list[Tensor]:
+    value, saved = plan.forward(operands)
+    upstream = torch.ones_like(value).flatten().cumsum(0).cos().reshape(value.shape)
+    gradients = plan.backward(operands, upstream, saved) if any(plan.needs) else []
+    return [value, *(gradient for gradient in gradients if gradient is not None)]
+
+
+@torch.no_grad()
+def probe(plan: Plan, operands: Sequence[Operand]) -> None:
+    """Raise BackendError unless the two agree, in value and in each gradient."""
+    small = [_corner(x, first_tensor(operands).ndim, plan.span) for x in operands]
+    with_kernel, without = copy.copy(plan), copy.copy(plan)
+    with_kernel.optional, without.kernel = False, None
+    # A result that cancels to nothing is judged against a small part of the input's size.
+    scale = first_tensor(small).double().nan_to_num(0, 0, 0).norm().clamp(max=1) * _TOLERANCE
+    pairs = zip(_results(with_kernel, small), _results(without, small), strict=True)
+    if not all(_agree(ours, theirs, scale) for ours, theirs in pairs):
+        name, device = plan.operator.value.__name__, scale.device
+        raise BackendError(f"the kernel of {name} disagrees with the torch code on {device}")

@@ -1,0 +1,111 @@
+"""Compile kernels for a GPU that need not be there: python compile_triton.py ARCH JOB...
+
+It runs in a process of its own, because the tests' has Triton's interpreter switched on.
+A job is a formula's name, or one of SHAPES.
+"""
+
+import re
+import sys
+
+import torch
+import triton
+from triton.backends.compiler import GPUTarget
+from triton.compiler import ASTSource
+
+import torchlemma
+from torchlemma.codegen.ir import Level
+from torchlemma.runtime import apply
+from torchlemma.runtime import triton as backend
+from torchlemma.runtime.operator import load
+
+TYPES = {torch.float16: "fp16", torch.bfloat16: "bf16", torch.float32: "fp32"}
+TYPES |= {torch.float64: "fp64", torch.uint8: "u8", torch.int64: "i64"}
+compiled = []
+
+
+class Compiling:
+    """Stands for a kernel. A launch compiles it, specialised on its arguments as Triton would."""
+
+    def __init__(self, function):
+        self.function = function
+
+    def __getitem__(self, _grid):
+        return self.compile
+
+    def compile(self, *arguments, **keywords):
+        constants = {name: keywords.pop(name) for name in list(keywords) if name.isupper()}
+        signature, hints = {}, {}
+        for k, (name, x) in enumerate(zip(self.function.arg_names, arguments, strict=False)):
+            fixed = not name.startswith(("high", "low"))
+            if isinstance(x, torch.Tensor):
+                signature[name], hints[k,] = "*" + TYPES[x.dtype], [["tt.divisibility", 16]]
+            elif x == 1 and fixed:
+                constants[name] = 1
+            else:
+                signature[name] = "i32" if abs(x) < 2**31 else "i64"
+                hints[k,] = [["tt.divisibility", 16]] * (fixed and x % 16 == 0)
+        signature = {name: signature.get(name, "constexpr") for name in self.function.arg_names}
+        source = ASTSource(self.function, signature, constants, hints)
+        kernel = triton.compile(source, GPUTarget("cuda", int(sys.argv[1]), 32), keywords)
+        assert kernel.asm["cubin"]
+        sloppy = re.findall(r"\S*\.(?:approx|ftz|full)\S*|\batom\.\S*", kernel.asm["ptx"])
+        assert not sloppy, f"inexact or unordered instructions: {set(sloppy)}"
+        compiled.append(kernel)
+
+
+def formula(name):
+    backend._TILE = 128  # an entry for each thread: the same code, without its unrolled copies
+    inputs = load(name).inputs
+    operands = [
+        torch.ones((3, 5) if x.level == Level.ELEMENT else (3,), requires_grad=True)
+        for x in inputs
+        if x.level >= Level.ROW
+    ]
+    labels = [
+        g is None
+        for g in load(name).gradient(
+            *[operands[0]] * load(name).is_map, *operands, *[1.5] * (len(inputs) - len(operands))
+        )
+    ]
+    operands = [x.detach() if label else x for x, label in zip(operands, labels, strict=True)]
+    apply(name, operands, (0.5,) * (len(inputs) - len(operands))).sum().backward()
+
+
+def leaf(*shape, dtype=torch.float32):
+    return torch.ones((), dtype=dtype).expand(shape).clone().requires_grad_()
+
+
+def kl(*shape, dtype=torch.float32, **options):
+    q = leaf(*shape, dtype=dtype)
+    return torchlemma.kl_divergence(q.detach(), q, space="logits", validate=False, **options)
+
+
+SHAPES = {
+    "bfloat16": lambda: kl(1024, 2048, dtype=torch.bfloat16, reduction="mean"),
+    "float64": lambda: kl(3, 5, dtype=torch.float64, temperature=2),
+    "split": lambda: torchlemma.var(leaf(100_000, dtype=torch.float16)),
+    "compensated": lambda: torchlemma.std(leaf(600, 20_000), 1),
+    "columns": lambda: torchlemma.standardize(leaf(70, 64), 0, mask=torch.ones(64).bool()),
+    "runs": lambda: torchlemma.mean(leaf(4, 5, 6), (0, 2)),
+    "huge": lambda: torchlemma.sum(leaf(1).expand(2**31 + 5)),
+    "summed": lambda: torchlemma.functional.mse_loss(leaf(2**17), torch.zeros(2**17)),
+    "indices": lambda: torchlemma.functional.cross_entropy(leaf(4, 9), torch.arange(4)),
+    "scalars": lambda: torchlemma.distributions.Normal(leaf(), 1.0, False).cdf(leaf(2**15)),
+}
+
+if __name__ == "__main__":
+    jitted = backend.jitted
+    backend.jitted = lambda program, form: Compiling(jitted(program, form))
+    backend.require = lambda: triton
+    backend._on = lambda device: torch.no_grad()
+    with torchlemma.use_backend("triton"):
+        for job in sys.argv[2:]:
+            compiled.clear()
+            if job == "huge":  # its gradient would not fit in memory
+                SHAPES[job]()
+            elif job in SHAPES:
+                SHAPES[job]().sum().backward()
+            else:
+                formula(job)
+            wide = any("ld.global.v4" in kernel.asm["ptx"] for kernel in compiled)
+            print(job, len(compiled), "vectorised" if wide else "scalar", flush=True)
