@@ -62,8 +62,10 @@ from torchlemma.derive import (
     position,
     recall,
     show,
+    without_indices,
 )
 
+without_indices()
 notation(k="k", n="n", p="p", q="q", r="r", x="x", y="y", e="e")
 SPACES = ("logits", "probs")
 log_ratio, capped = recall("special.log_ratio"), recall("special.capped")
@@ -115,7 +117,7 @@ show(c.p, c.log_p)
 # gradient 0. For the entropy, $0 \log 0$ is its limit 0, and the gradient at a sure coin is 0 by convention.
 
 
-# %%
+# %% tags=["hide-input"]
 def add(name, about, inputs, definition, value, gradients):
     formulas[name] = Formula.in_one_step(
         name, about, inputs, define("f", definition), value, gradients
@@ -162,13 +164,13 @@ show(entropy.definition, entropy.gradients[c.x])
 # %% [markdown]
 # ## Two coins
 #
-# As in {doc}`the chapter on KL <kl>`, we add $q - p$ to each class's term, and get one deviance for heads and one
-# for tails.
+# As in {doc}`the chapter on KL <kl>`, KL regroups into one deviance for heads and one
+# for tails. Let the two coins have the probabilities $a$ and $b$ of heads.
 
 # %%
 r = elements("r")
 h = function("h", r, exp(-r) - 1 + r)
-p, q = elements("p", domain=(0, 1)), elements("q", domain=(0, 1))
+p, q = elements("a", domain=(0, 1)), elements("b", domain=(0, 1))
 
 
 def divergence(p, q):
@@ -176,15 +178,19 @@ def divergence(p, q):
 
 
 show(
-    identity(divergence(p, q), p * h(log(p / q)) + (1 - p) * h(log((1 - p) / (1 - q)))),
+    identity(
+        define("KL", divergence(p, q)),
+        p * h(log(p / q)) + (1 - p) * h(log((1 - p) / (1 - q))),
+    ),
     inequality(0, h(r), touching=(r, 0)),
 )
 
 # %% [markdown]
-# Both hang on one difference, $e = q - p$. Between two probabilities it is exact. Between two close logits it comes
-# from their own difference, through `expm1`.
+# Both hang on one difference, $e = b - a$. Between two probabilities it is exact. Between two close logits it comes
+# from their own difference, through `expm1`. A side that the first coin rules out adds just $e$, and one that only
+# the second rules out makes KL infinite. The gradient is 0 in a first coin that is sure, and in a second whose probability is 0 or 1.
 
-# %%
+# %% tags=["hide-input"]
 for spaces in product(reversed(SPACES), repeat=2):
     a, b = coin(spaces[0], "x"), coin(spaces[1], "y")
     e = Where(a.p < a.q, b.p - a.p, a.q - b.q)
@@ -220,7 +226,7 @@ for spaces in product(reversed(SPACES), repeat=2):
         term(a.p, a.log_p, r_p, e) + term(a.q, a.log_q, r_q, -e),
         {a.x: in_x, b.x: in_y},
     )
-show(e)
+show(e.step, formulas["bernoulli_logits_logits_kl"].gradients[b.x])
 
 # %% [markdown]
 # ## Many tosses
@@ -231,7 +237,7 @@ show(e)
 # %%
 k = label("k", integer=True, positive=True)
 n = label("n", positive=True, domain=(k, oo))
-t = elements("t", positive=True)
+t, p = elements("t", positive=True), elements("p", domain=(0, 1))
 delta = function(
     "delta", t, stirling.results[0].meaning.subs(stirling.parameters[0], t)
 )
@@ -259,7 +265,7 @@ show(
 # Again one difference serves both, $e = np - k$, and minus it is the gradient in the logit. It is measured from
 # whichever is rarer. Near a logit of 0 it is measured from the middle, since a rounded $p$ would lose the logit's digits.
 
-# %%
+# %% tags=["hide-input"]
 for c in map(coin, reversed(SPACES)):
     others = let("others", n - k)
     e = Where(c.p < c.q, n * c.p - k, others - n * c.q)

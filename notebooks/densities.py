@@ -36,6 +36,7 @@ ask(torch.distributions)
 # ten densities.
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
+from dataclasses import replace
 from types import SimpleNamespace
 
 from sympy import Le, Rational, exp, log, nan, oo, pi, sqrt
@@ -64,8 +65,10 @@ from torchlemma.derive import (
     notation,
     recall,
     show,
+    without_indices,
 )
 
+without_indices()
 notation(x="x", z="z", low="a", high="b", loc=r"\mu", scale=r"\sigma")
 notation(rate=r"\lambda", concentration="k", alpha=r"\alpha")
 LEAST = Rational(1, 2**149), Rational(1, 2**1074)  # the smallest floats above 0
@@ -105,7 +108,7 @@ accuracy.plot_curves(grid, curves, yscale="log", xlabel="z", ylabel="density")
 # the family's density $p$ must satisfy $p(x(z)) \, |x'(z)| = f(z)$. We write down each density as the
 # textbook has it, and check just that. It follows that each integrates to 1.
 
-# %%
+# %% tags=["hide-input"]
 x, positive_x = elements("x"), elements("x", positive=True)
 loc, low = elements("loc"), elements("low")
 high = elements("high", domain=(low, oo))
@@ -113,15 +116,17 @@ scale, rate, k, alpha = (
     elements(name, positive=True)
     for name in ("scale", "rate", "concentration", "alpha")
 )
-families = {}
+families, checks = {}, []
 
 
 def family(name, x, parameters, density, shape, point, direction=1):
     f, z, *_ = shapes[shape]
     carried = density.xreplace({x: point(z)}) * direction * point(z).diff(z)
-    identity(carried, f)
+    checks.append(identity(carried, f))
     families[name] = SimpleNamespace(**locals())
-    return Derivation(density, rf"\text{{{name.replace('_', '-')}}}:\quad p")
+    return Derivation(
+        density, rf"\text{{{name.replace('_', '-').capitalize()}}}:\quad p"
+    )
 
 
 def moved(z):
@@ -201,7 +206,12 @@ lines = [
         lambda z: scale * exp(z / alpha),
     ),
 ]
-show(*lines)
+show(
+    *(
+        replace(check, tex=line.opening)
+        for line, check in zip(lines, checks, strict=True)
+    )
+)
 
 # %% [markdown]
 # ## Their logarithms
@@ -241,12 +251,19 @@ def bell(z, constant):
 
 z = let("z", standard(x, loc, scale))
 value, slope, in_scale = bell(z, log(2 * pi) / 2)
-log_prob("normal", value, [slope, -slope, in_scale])
+normal = log_prob("normal", value, [slope, -slope, in_scale])
+show(
+    identity(z, u),
+    identity(-slope, z / scale),
+    normal.value,
+    *normal.gradients.values(),
+)
 
 # %% [markdown]
-# The half-normal and the log-normal are the same bell, at another $z$. The next five are as plain.
+# The half-normal and the log-normal are the same bell, at another $z$. The exponential, Laplace, Gumbel,
+# uniform and Pareto are as plain; the page shows the last, where $L = \log(x / \sigma)$.
 
-# %%
+# %% tags=["hide-input"]
 value, slope, in_scale = bell(let("z", v / scale), log(pi / 2) / 2)
 log_prob("half_normal", value, [slope, in_scale], less(v, 0))
 
@@ -292,7 +309,10 @@ w = let("w", k * L)
 power, excess = let("power", exp(w)), let("excess", expm1(w))
 value = log_ratio(k, scale) + hold(k - 1) * L - power
 in_x = (hold(k - 1) - k * power) / v
-log_prob("weibull", value, [in_x, k * excess / scale, 1 / k - L * excess], ends)
+weibull = log_prob(
+    "weibull", value, [in_x, k * excess / scale, 1 / k - L * excess], ends
+)
+show(L, w, power, weibull.value, weibull.gradients[v])
 
 # %% [markdown]
 # ## Heavy tails
@@ -319,7 +339,8 @@ heavy = Lemma("densities.log1p_square", about, [x, loc, scale], L, share, rest, 
 
 L, share, rest, pull = heavy.let("L share rest pull", x, loc, scale)
 value = -L - hold(log(scale) + log(pi))
-log_prob("cauchy", value, [-2 * pull, 2 * pull, (share - rest) / scale])
+cauchy = log_prob("cauchy", value, [-2 * pull, 2 * pull, (share - rest) / scale])
+show(identity(L, log(1 + u**2)), cauchy.value)
 
 # %% [markdown]
 # ## The code

@@ -61,8 +61,10 @@ from torchlemma.derive import (
     notation,
     recall,
     show,
+    without_indices,
 )
 
+without_indices()
 notation(z="z", a="a", b="b", r="r", u="u", rho=r"\rho")
 for stem, letter in {
     "loc": r"\mu",
@@ -123,7 +125,12 @@ names = [
 normal, half_normal, log_normal, exponential, gumbel, weibull, pareto = map(
     family, names
 )
-show(normal.H, normal.KL, exponential.H, exponential.KL, gumbel.H, gumbel.KL)
+show(
+    *(
+        Derivation(f.KL.body, rf"\mathrm{{KL}}_\text{{{f.name}}}")
+        for f in (normal, exponential)
+    )
+)
 
 # %% [markdown]
 # Laplace's integrand has a kink at each location, so SymPy needs to know which is on the left. The shape
@@ -138,7 +145,7 @@ def laplace_cross(name, p, q):
 
 
 laplace = family("laplace", laplace_cross)
-show(laplace.H, laplace.KL)
+show(laplace.KL)
 
 # %% [markdown]
 # Cauchy's needs $J = \mathbb{E} \log((z - a)^2 + b^2)$, which is beyond SymPy as it stands. But its derivative in
@@ -161,7 +168,7 @@ def cauchy_cross(_, p, q):
 
 cauchy = family("cauchy", cauchy_cross)
 found = Derivation(factor(2 * pi * I * residues), r"\partial J / \partial b")
-show(found.step(J.diff(b)), limit(J - log(b**2), b, oo, 0), cauchy.H, cauchy.KL)
+show(found.step(J.diff(b)), limit(J - log(b**2), b, oo, 0))
 
 # %% [markdown]
 # ## Entropies
@@ -263,7 +270,7 @@ show(
 
 # %% [markdown]
 # A Pareto's logarithm is a shifted exponential. Its KL is infinite if $p$ starts before $q$ does, and otherwise
-# has one more term for the shift. For the three bells, add two squares.
+# has one more term for the shift. For the normal and its two relatives, add two squares.
 
 # %%
 (free, a), (n, b) = pareto.p, pareto.q
@@ -290,7 +297,7 @@ for f in (half_normal, log_normal, normal):
 show(z, line)
 
 # %% [markdown]
-# For Laplace the distance between the locations enters through $h$ as well.
+# For Laplace the distance between the locations enters through $h$ as well, as $t = |\mu_p - \mu_q| / \sigma_p$.
 
 # %%
 (m, b), (n, a) = laplace.p, laplace.q
@@ -330,7 +337,12 @@ far = Where(a < b, -1, 1) * log_ratio(a, b) + 2 * log((1 + least) / 2)
 scales = let("scales", Where(w < 1, log1p(w), far), means=log(1 + w))
 lean, spread = let("lean", (b - a) / both), let("spread", 2 * share / both)
 slopes = [2 * pull, lean / b - spread, -2 * pull, -lean / a - spread]
-show(w, scales.step, finish(cauchy, "kl", L + scales, slopes))
+show(
+    identity(L, log(1 + (m - n) ** 2 / (a + b) ** 2)),
+    w,
+    scales.step,
+    finish(cauchy, "kl", L + scales, slopes),
+)
 
 # %% [markdown]
 # Gumbel's has three parts. One is the mismatch of the scales, as before. One is $h(r)$, where $r$ is the shift of

@@ -24,7 +24,7 @@ print("in float64:", at_the_peak(torch.distributions, torch.float64))
 
 # %% [markdown]
 # The float32 answers are what is left when log-gammas of a hundred million cancel. No better `lgamma` could help,
-# since floats of that size are whole multiples of 8. The cancelling has to be done on paper.
+# since floats of that size are whole multiples of 8 or more. The cancelling has to be done on paper.
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
 from sympy import EulerGamma, Rational, digamma, exp, log, loggamma, oo, pi, sqrt
@@ -53,8 +53,10 @@ from torchlemma.derive import (
     notation,
     recall,
     show,
+    without_indices,
 )
 
+without_indices()
 notation(k="k", m="m", r="r", x="x", a="a", b="b", n="n", e="e", df=r"\nu")
 notation(rate=r"\lambda", loc=r"\mu", scale=r"\sigma", concentration="a")
 HALF = Rational(1, 2)

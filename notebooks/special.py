@@ -60,9 +60,11 @@ from torchlemma.derive import (
     series,
     show,
     solution,
+    without_indices,
 )
 
-notation(loc=r"\mu", scale=r"\sigma", size="|z_#|")
+without_indices()
+notation(loc=r"\mu", scale=r"\sigma", size="|z|")
 HALF = Rational(1, 2)
 lemmas = []
 
@@ -248,7 +250,10 @@ value, slope = (
     let("epsilon", slope, means=epsilon(x)),
 )
 lemma("stirling", "Stirling's remainder, and minus its slope.", [x], value, slope)
-show(delta, epsilon, R, E)
+show(delta, epsilon)
+
+# %%
+show(R, E)
 
 # %% [markdown]
 # $\log\Gamma$ is 0 at 1 and at 2, and there Stirling's pieces cancel. So we also keep how far

@@ -69,8 +69,10 @@ from torchlemma.derive import (
     notation,
     recall,
     show,
+    without_indices,
 )
 
+without_indices()
 notation(
     x="x", z="z", p="p", q="q", t="t", loc=r"\mu", scale=r"\sigma", rate=r"\lambda"
 )
@@ -100,7 +102,9 @@ for name, (values, start, point, F, _) in standards.items():
     density = recall(f"densities.{name}").means(s, *values)
     found = integral(density, s, start, point).value
     lines.append(
-        Derivation(found, rf"\text{{{name.replace('_', '-')}}}:\quad F").step(F)
+        Derivation(
+            found, rf"\text{{{name.replace('_', '-').capitalize()}}}:\quad F"
+        ).step(F)
     )
 show(*lines)
 
@@ -268,10 +272,10 @@ show(tails["normal"][1].log_value)
 
 # %% [markdown]
 # Laplace's tail is simpler. Cauchy's is an arctangent, of $1/z$ once $|z| > 1$, and it falls so slowly that its logarithm
-# outlives $z$ itself.
+# outlives $z$ itself. Once $z$ is too large to hold, the code takes the tail as $1 / (\pi |z|)$, by this limit.
 
 
-# %%
+# %% tags=["hide-input"]
 def laplace(m):
     left = let("left", m.z < 0)
     root = let("root", exp(Where(left, m.z, -m.z) / 2))
@@ -459,10 +463,10 @@ tails["uniform"] = (
 
 # %% [markdown]
 # Now the proof that ties all this to the ten textbook densities: each cdf has the density as its derivative, and the two
-# tails add up to 1. Left of the support they are 0 and 1. **Where a logarithm is $-\infty$, its gradients are 0.**
+# tails add up to 1. The page shows three of the ten. Left of the support they are 0 and 1. **Where a logarithm is $-\infty$, its gradients are 0.**
 
-# %%
-formulas = {}
+# %% tags=["hide-input"]
+formulas, proofs = {}, {}
 
 
 def add(name, method, inputs, definition, value, gradients):
@@ -478,7 +482,8 @@ for name, (m, lower, upper) in tails.items():
     F = lower.exact.xreplace(
         {n: n.body for n in lower.exact.free_symbols if n.role == "defined"}
     )
-    identity(F.diff(value), recall(f"densities.{name}").means(*m.inputs))
+    slope = Derivation(F.diff(value), rf"\text{{{name.capitalize()}}}:\quad F'")
+    proofs[name] = slope.step(recall(f"densities.{name}").means(*m.inputs))
     identity(lower.exact + upper.exact, 1)
 
     def emit_one(
@@ -509,10 +514,7 @@ for name, (m, lower, upper) in tails.items():
         equal(value, oo),
     )
 
-show(
-    formulas["exponential", "log_cdf"].definition,
-    formulas["exponential", "log_cdf"].value,
-)
+show(*(proofs[name] for name in ("normal", "weibull", "pareto")))
 
 # %% [markdown]
 # ## Quantiles
@@ -522,7 +524,7 @@ show(
 # write as a fraction with the small probability below.
 
 
-# %%
+# %% tags=["hide-input"]
 def standard_quantiles(p, q):
     """For each shape, Q and the two parts of its slope in p."""
     least, probit = let("least", Where(p < q, p, q)), recall("special.probit")
@@ -545,7 +547,7 @@ exact_quantiles = {name: row[-1] for name, row in standards.items()}
 exact_quantiles["laplace"] = Where(p < 1 - p, log(2 * p), -log(2 - 2 * p))
 show(
     *(
-        Derivation(Q, rf"\text{{{name.replace('_', '-')}}}:\quad Q")
+        Derivation(Q, rf"\text{{{name.replace('_', '-').capitalize()}}}:\quad Q")
         for name, Q in exact_quantiles.items()
     )
 )

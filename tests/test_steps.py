@@ -91,7 +91,9 @@ def test_a_wrong_step_comes_with_a_counterexample():
 
 
 def test_an_undecided_step_fails_unless_it_is_marked_and_then_shows_the_mark():
-    claim = (sympy.gamma(u + 1), u * sympy.gamma(u))
+    # Legendre's duplication formula is true, and beyond the prover.
+    halves = sympy.gamma(u) * sympy.gamma(u + sympy.S.Half)
+    claim = (halves * 4**u, 2 * sympy.sqrt(sympy.pi) * sympy.gamma(2 * u))
     with pytest.raises(StepError, match="could not decide"):
         identity(*claim)
     assert "only checked numerically" in identity(*claim, numerical=True)._repr_markdown_()

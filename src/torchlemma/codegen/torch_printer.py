@@ -14,7 +14,7 @@ from typing import Literal
 
 from . import prelude
 from .gates import insert_gates
-from .ir import COMPARISONS, CONNECTIVES, ELEMENTARY, INFIX, Level, Node, walk
+from .ir import COMPARISONS, CONNECTIVES, ELEMENTARY, INFIX, INSTRUCTIONS, Level, Node, walk
 
 WIDTH = 100
 _LONGEST_EXPRESSION = 72
@@ -76,12 +76,12 @@ def _is_helper(name: str) -> bool:
     return defined_there or name in ("Weights", *_ANNOTATIONS.values())
 
 
-def _fresh(wanted: str, taken: set[str]) -> str:
+def _fresh(wanted: str, taken: set[str], reserved: set[str] = _RESERVED) -> str:
     """An identifier like `wanted` that is not yet in use."""
     stem = re.sub(r"[^A-Za-z0-9]+", "_", wanted).strip("_")[:24]
     stem = stem if stem[:1].isalpha() else f"v{stem}"
     name, count = stem, 1
-    while name in taken or name in _RESERVED:
+    while name in taken or name in reserved:
         count += 1
         name = f"{stem}_{count}"
     taken.add(name)
@@ -132,7 +132,9 @@ class _Printer:
         self.names = {gated[old]: name for old, name in function.names.items() if old in gated}
         self.order = walk(self.outputs)
         self.uses = Counter(arg for current in self.order for arg in current.args)
-        self.variables = {p: _fresh(p.attr, self.taken) for p in function.parameters}
+        # Callers see the parameters' names, so one may hide an instruction that is not used here.
+        reserved = _RESERVED - ({*INSTRUCTIONS} - {current.op for current in self.order})
+        self.variables = {p: _fresh(p.attr, self.taken, reserved) for p in function.parameters}
         self.tensors = [p for p in function.parameters if p.level >= Level.ROW]
         self.differentiated = [p for p in self.tensors if p is not function.upstream]
         self.lines: list[str] = []

@@ -5,7 +5,7 @@ These are the tools of the book's chapters. They are provisional: a release may 
 
 from .calculus import derivative
 from .chebyshev import fitted, solution
-from .display import notation, show
+from .display import notation, show, without_indices
 from .emit import emit
 from .formula import Formula
 from .integrals import integral
@@ -77,4 +77,5 @@ __all__ = [
     "setting",
     "show",
     "solution",
+    "without_indices",
 ]

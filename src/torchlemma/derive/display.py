@@ -29,8 +29,13 @@ def notation(**templates: str) -> None:
     _NOTATION.update(templates)
 
 
+def without_indices() -> None:
+    """Typeset entries with no index outside a sum, for a chapter of elementwise formulas."""
+    _NOTATION["#"] = ""
+
+
 def _word(text: str) -> str:
-    if text in greek_letters_set or text in ("Delta", "Lambda"):
+    if text in greek_letters_set or text in ("Delta", "Lambda", "varphi", "varepsilon"):
         return "\\" + text
     return text if len(text) == 1 else rf"\mathrm{{{text}}}".replace("_", r"\_")
 
@@ -46,7 +51,10 @@ class _Printer(LatexPrinter):
         head, _, tail = name.name.partition("_")
         text = name.tex or _word(head)
         marked = bool(tail) and not name.tex
-        if name.level < Level.ELEMENT:
+        plain = "#" in _NOTATION and self.depth <= 0
+        if plain and head == "log" and marked:
+            return rf"\log {_word(tail)}"
+        if name.level < Level.ELEMENT or plain:
             return f"{text}_{{{_word(tail)}}}" if marked else text
         index = _INDICES[max(self.depth, 0)]
         return f"{{{text}^{{{_word(tail)}}}_{index}}}" if marked else f"{text}_{index}"

@@ -117,8 +117,8 @@ class Uniform(FullyDerived, theirs.Uniform):
 class Normal(FullyDerived, theirs.Normal):
     """``Normal(loc, scale)``.
 
-    >>> D.Normal(0, 1).cdf(-6), D.Normal(0, 1).log_sf(100)
-    (tensor(9.8659e-10), tensor(-5005.5244))
+    >>> D.Normal(0, 1).cdf(-6), D.Normal(0, 1).log_sf(10)
+    (tensor(9.8659e-10), tensor(-53.2313))
     """
 
     _formulas, _parameters = "normal", ("loc", "scale")

@@ -6,25 +6,25 @@ import math
 import torch
 from torch import Tensor
 
-from ._prelude import Elements, filled, gate, operands
+from ._prelude import Elements, filled, gate, operands, scale
 from .densities import log1p_square
 from .special import capped, deviance, gamma_bend, log_ratio, standard
 
 
-def normal_entropy(loc: Elements, scale_2: Elements) -> Tensor:
+def normal_entropy(loc: Elements, scale: Elements) -> Tensor:
     """The entropy of a normal distribution.
 
         H = log(scale) + log(2)/2 + 1/2 + log(pi)/2
 
     Derived in "Entropy and KL within a family".
     """
-    loc, scale_2 = operands((loc, scale_2))
-    return 1.4189385332046727 + torch.log(scale_2)
+    loc, scale = operands((loc, scale))
+    return 1.4189385332046727 + torch.log(scale)
 
 
 def normal_entropy_grad(
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `normal_entropy` in loc, scale. Each is None if it is not needed.
@@ -33,29 +33,29 @@ def normal_entropy_grad(
 
     Derived in "Entropy and KL within a family".
     """
-    loc, scale_2 = operands((loc, scale_2))
+    loc, scale = operands((loc, scale))
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     if needs[0]:
         grad_loc = filled(loc, 0.0)
     if needs[1]:
-        grad_scale_2 = 1.0 / scale_2
-    return grad_loc, grad_scale_2
+        grad_scale = 1.0 / scale
+    return grad_loc, grad_scale
 
 
-def half_normal_entropy(scale_2: Elements) -> Tensor:
+def half_normal_entropy(scale: Elements) -> Tensor:
     """The entropy of a half-normal distribution.
 
         H = log(scale) - log(2)/2 + 1/2 + log(pi)/2
 
     Derived in "Entropy and KL within a family".
     """
-    (scale_2,) = operands((scale_2,))
-    return 0.7257913526447274 + torch.log(scale_2)
+    (scale,) = operands((scale,))
+    return 0.7257913526447274 + torch.log(scale)
 
 
 def half_normal_entropy_grad(
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True,),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `half_normal_entropy` in scale. Each is None if it is not needed.
@@ -64,27 +64,27 @@ def half_normal_entropy_grad(
 
     Derived in "Entropy and KL within a family".
     """
-    (scale_2,) = operands((scale_2,))
-    grad_scale_2: Tensor | None = None
+    (scale,) = operands((scale,))
+    grad_scale: Tensor | None = None
     if needs[0]:
-        grad_scale_2 = 1.0 / scale_2
-    return (grad_scale_2,)
+        grad_scale = 1.0 / scale
+    return (grad_scale,)
 
 
-def laplace_entropy(loc: Elements, scale_2: Elements) -> Tensor:
+def laplace_entropy(loc: Elements, scale: Elements) -> Tensor:
     """The entropy of a laplace distribution.
 
         H = log(2*scale) + 1
 
     Derived in "Entropy and KL within a family".
     """
-    loc, scale_2 = operands((loc, scale_2))
-    return 1.6931471805599454 + torch.log(scale_2)
+    loc, scale = operands((loc, scale))
+    return 1.6931471805599454 + torch.log(scale)
 
 
 def laplace_entropy_grad(
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `laplace_entropy` in loc, scale. Each is None if it is not needed.
@@ -93,30 +93,30 @@ def laplace_entropy_grad(
 
     Derived in "Entropy and KL within a family".
     """
-    loc, scale_2 = operands((loc, scale_2))
+    loc, scale = operands((loc, scale))
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     if needs[0]:
         grad_loc = filled(loc, 0.0)
     if needs[1]:
-        grad_scale_2 = 1.0 / scale_2
-    return grad_loc, grad_scale_2
+        grad_scale = 1.0 / scale
+    return grad_loc, grad_scale
 
 
-def cauchy_entropy(loc: Elements, scale_2: Elements) -> Tensor:
+def cauchy_entropy(loc: Elements, scale: Elements) -> Tensor:
     """The entropy of a cauchy distribution.
 
         H = log(4*scale*pi)
 
     Derived in "Entropy and KL within a family".
     """
-    loc, scale_2 = operands((loc, scale_2))
-    return 2.5310242469692907 + torch.log(scale_2)
+    loc, scale = operands((loc, scale))
+    return 2.5310242469692907 + torch.log(scale)
 
 
 def cauchy_entropy_grad(
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `cauchy_entropy` in loc, scale. Each is None if it is not needed.
@@ -125,30 +125,30 @@ def cauchy_entropy_grad(
 
     Derived in "Entropy and KL within a family".
     """
-    loc, scale_2 = operands((loc, scale_2))
+    loc, scale = operands((loc, scale))
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     if needs[0]:
         grad_loc = filled(loc, 0.0)
     if needs[1]:
-        grad_scale_2 = 1.0 / scale_2
-    return grad_loc, grad_scale_2
+        grad_scale = 1.0 / scale
+    return grad_loc, grad_scale
 
 
-def gumbel_entropy(loc: Elements, scale_2: Elements) -> Tensor:
+def gumbel_entropy(loc: Elements, scale: Elements) -> Tensor:
     """The entropy of a gumbel distribution.
 
         H = log(scale) + EulerGamma + 1
 
     Derived in "Entropy and KL within a family".
     """
-    loc, scale_2 = operands((loc, scale_2))
-    return 1.5772156649015328 + torch.log(scale_2)
+    loc, scale = operands((loc, scale))
+    return 1.5772156649015328 + torch.log(scale)
 
 
 def gumbel_entropy_grad(
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `gumbel_entropy` in loc, scale. Each is None if it is not needed.
@@ -157,30 +157,30 @@ def gumbel_entropy_grad(
 
     Derived in "Entropy and KL within a family".
     """
-    loc, scale_2 = operands((loc, scale_2))
+    loc, scale = operands((loc, scale))
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     if needs[0]:
         grad_loc = filled(loc, 0.0)
     if needs[1]:
-        grad_scale_2 = 1.0 / scale_2
-    return grad_loc, grad_scale_2
+        grad_scale = 1.0 / scale
+    return grad_loc, grad_scale
 
 
-def log_normal_entropy(loc: Elements, scale_2: Elements) -> Tensor:
+def log_normal_entropy(loc: Elements, scale: Elements) -> Tensor:
     """The entropy of a log-normal distribution.
 
         H = loc + log(scale) + log(2)/2 + 1/2 + log(pi)/2
 
     Derived in "Entropy and KL within a family".
     """
-    loc, scale_2 = operands((loc, scale_2))
-    return (1.4189385332046727 + loc) + torch.log(scale_2)
+    loc, scale = operands((loc, scale))
+    return (1.4189385332046727 + loc) + torch.log(scale)
 
 
 def log_normal_entropy_grad(
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `log_normal_entropy` in loc, scale. Each is None if it is not needed.
@@ -189,14 +189,14 @@ def log_normal_entropy_grad(
 
     Derived in "Entropy and KL within a family".
     """
-    loc, scale_2 = operands((loc, scale_2))
+    loc, scale = operands((loc, scale))
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     if needs[0]:
         grad_loc = filled(loc, 1.0)
     if needs[1]:
-        grad_scale_2 = 1.0 / scale_2
-    return grad_loc, grad_scale_2
+        grad_scale = 1.0 / scale
+    return grad_loc, grad_scale
 
 
 def exponential_entropy(rate: Elements) -> Tensor:
@@ -227,20 +227,20 @@ def exponential_entropy_grad(
     return (grad_rate,)
 
 
-def weibull_entropy(scale_2: Elements, concentration: Elements) -> Tensor:
+def weibull_entropy(scale: Elements, concentration: Elements) -> Tensor:
     """The entropy of a weibull distribution.
 
         H = log(scale/concentration) + EulerGamma + 1 - EulerGamma/concentration
 
     Derived in "Entropy and KL within a family".
     """
-    scale_2, concentration = operands((scale_2, concentration))
+    scale, concentration = operands((scale, concentration))
     part = (0.5772156649015329 + 1.0) - 0.5772156649015329 / concentration
-    return part + log_ratio(scale_2, concentration)
+    return part + log_ratio(scale, concentration)
 
 
 def weibull_entropy_grad(
-    scale_2: Elements,
+    scale: Elements,
     concentration: Elements,
     needs: tuple[bool, ...] = (True, True),
 ) -> tuple[Tensor | None, ...]:
@@ -251,29 +251,29 @@ def weibull_entropy_grad(
 
     Derived in "Entropy and KL within a family".
     """
-    scale_2, concentration = operands((scale_2, concentration))
-    grad_scale_2: Tensor | None = None
+    scale, concentration = operands((scale, concentration))
+    grad_scale: Tensor | None = None
     grad_concentration: Tensor | None = None
     if needs[0]:
-        grad_scale_2 = 1.0 / scale_2
+        grad_scale = 1.0 / scale
     if needs[1]:
         grad_concentration = (0.5772156649015329 / concentration - 1.0) / concentration
-    return grad_scale_2, grad_concentration
+    return grad_scale, grad_concentration
 
 
-def pareto_entropy(scale_2: Elements, alpha: Elements) -> Tensor:
+def pareto_entropy(scale: Elements, alpha: Elements) -> Tensor:
     """The entropy of a pareto distribution.
 
         H = log(scale/alpha) + 1 + 1/alpha
 
     Derived in "Entropy and KL within a family".
     """
-    scale_2, alpha = operands((scale_2, alpha))
-    return (1.0 + 1.0 / alpha) + log_ratio(scale_2, alpha)
+    scale, alpha = operands((scale, alpha))
+    return (1.0 + 1.0 / alpha) + log_ratio(scale, alpha)
 
 
 def pareto_entropy_grad(
-    scale_2: Elements,
+    scale: Elements,
     alpha: Elements,
     needs: tuple[bool, ...] = (True, True),
 ) -> tuple[Tensor | None, ...]:
@@ -283,14 +283,14 @@ def pareto_entropy_grad(
 
     Derived in "Entropy and KL within a family".
     """
-    scale_2, alpha = operands((scale_2, alpha))
-    grad_scale_2: Tensor | None = None
+    scale, alpha = operands((scale, alpha))
+    grad_scale: Tensor | None = None
     grad_alpha: Tensor | None = None
     if needs[0]:
-        grad_scale_2 = 1.0 / scale_2
+        grad_scale = 1.0 / scale
     if needs[1]:
         grad_alpha = -(1.0 + 1.0 / alpha) / alpha
-    return grad_scale_2, grad_alpha
+    return grad_scale, grad_alpha
 
 
 def exponential_kl(rate_p: Elements, rate_q: Elements) -> Tensor:

@@ -6,7 +6,7 @@ import math
 import torch
 from torch import Tensor
 
-from ._prelude import Elements, gate, nearest, operands
+from ._prelude import Elements, gate, nearest, operands, scale
 from .densities import log1p_square
 from .special import deviance, digamma_rise, gamma_bend, log_ratio, stirling
 
@@ -302,7 +302,7 @@ def beta_log_prob_grad(
     return grad_x, grad_a, grad_b
 
 
-def student_t_log_prob(x: Elements, df: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+def student_t_log_prob(x: Elements, df: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The logarithm of Student's t density.
 
         f = C - (df/2 + 1/2)*log(1 + (-loc + x)**2/(df*scale**2)) - log(scale)
@@ -310,7 +310,7 @@ def student_t_log_prob(x: Elements, df: Elements, loc: Elements, scale_2: Elemen
 
     Derived in "Large parameters".
     """
-    x, df, loc, scale_2 = operands((x, df, loc, scale_2))
+    x, df, loc, scale = operands((x, df, loc, scale))
     part = 0.5 * df
     part_2 = 0.5 + part
     delta_up, _ = stirling(part_2)
@@ -320,16 +320,16 @@ def student_t_log_prob(x: Elements, df: Elements, loc: Elements, scale_2: Elemen
     part_3 = torch.log1p(df_gated) - torch.log(df_gated)
     step = torch.where(test, part_3, torch.log1p(1.0 / gate(test, df, False)))
     C = ((delta_up - delta_down) - 0.9189385332046728) + (part * step - 0.5)
-    width = torch.sqrt(df) * scale_2
+    width = torch.sqrt(df) * scale
     L, _, _, _ = log1p_square(x, loc, width)
-    return (C - L * part_2) - torch.log(scale_2)
+    return (C - L * part_2) - torch.log(scale)
 
 
 def student_t_log_prob_grad(
     x: Elements,
     df: Elements,
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `student_t_log_prob` in x, df, loc, scale. Each is None if it is not
@@ -340,13 +340,13 @@ def student_t_log_prob_grad(
 
     Derived in "Large parameters".
     """
-    x, df, loc, scale_2 = operands((x, df, loc, scale_2))
+    x, df, loc, scale = operands((x, df, loc, scale))
     grad_x: Tensor | None = None
     grad_df: Tensor | None = None
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     test = abs(x) == math.inf
-    width = torch.sqrt(df) * scale_2
+    width = torch.sqrt(df) * scale
     L, share, rest, pull = log1p_square(gate(test, x, False), loc, width)
     if needs[0] or needs[1] or needs[2]:
         part = 1.0 + df
@@ -370,5 +370,5 @@ def student_t_log_prob_grad(
     if needs[2]:
         grad_loc = torch.where(test, 0.0, pull_2)
     if needs[3]:
-        grad_scale_2 = torch.where(test, 0.0, (df * share - rest) / scale_2)
-    return grad_x, grad_df, grad_loc, grad_scale_2
+        grad_scale = torch.where(test, 0.0, (df * share - rest) / scale)
+    return grad_x, grad_df, grad_loc, grad_scale

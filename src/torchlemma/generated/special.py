@@ -6,7 +6,7 @@ import math
 import torch
 from torch import Tensor
 
-from ._prelude import gate, horner
+from ._prelude import gate, horner, scale
 from .softmax import offset_probs
 
 TOP = {
@@ -380,7 +380,7 @@ H_SERIES = {
 }
 
 
-def standard(x: Tensor, loc: Tensor, scale_2: Tensor) -> Tensor:
+def standard(x: Tensor, loc: Tensor, scale: Tensor) -> Tensor:
     """How many scales x is from loc.
 
         z = (-loc + x)/scale
@@ -388,7 +388,7 @@ def standard(x: Tensor, loc: Tensor, scale_2: Tensor) -> Tensor:
     Derived in "Special functions".
     """
     fits = abs(loc - x) < math.inf
-    part = torch.where(fits, x - loc, 0.5 * x - 0.5 * loc) / scale_2
+    part = torch.where(fits, x - loc, 0.5 * x - 0.5 * loc) / scale
     z = part * torch.where(fits, x.new_full((), 1.0), 2.0)
     return z
 

@@ -6,7 +6,7 @@ import math
 import torch
 from torch import Tensor
 
-from ._prelude import Elements, gate, operands
+from ._prelude import Elements, gate, operands, scale
 from .special import arctangent, capped, central, log_ratio, mills, probit, standard, turn
 
 VAST = {
@@ -19,7 +19,7 @@ FAINT = {
 }
 
 
-def normal_cdf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+def normal_cdf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The cdf of the normal distribution.
 
         f = Phi(Z)
@@ -27,8 +27,8 @@ def normal_cdf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
-    z = standard(x, loc, scale_2)
+    x, loc, scale = operands((x, loc, scale))
+    z = standard(x, loc, scale)
     part = z * z
     near = part < 0.5
     root = torch.exp(-0.25 * part)
@@ -44,7 +44,7 @@ def normal_cdf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 def normal_cdf_grad(
     x: Elements,
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `normal_cdf` in x, loc, scale. Each is None if it is not needed.
@@ -54,14 +54,14 @@ def normal_cdf_grad(
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
+    x, loc, scale = operands((x, loc, scale))
     grad_x: Tensor | None = None
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
-    z = standard(x, loc, scale_2)
+    grad_scale: Tensor | None = None
+    z = standard(x, loc, scale)
     root = torch.exp(-0.25 * (z * z))
     height = 0.3989422804014327 * root
-    part = height / scale_2
+    part = height / scale
     if needs[1] or needs[2]:
         part_2 = -root
     if needs[0]:
@@ -69,11 +69,11 @@ def normal_cdf_grad(
     if needs[1]:
         grad_loc = part_2 * part
     if needs[2]:
-        grad_scale_2 = part * (part_2 * capped(z))
-    return grad_x, grad_loc, grad_scale_2
+        grad_scale = part * (part_2 * capped(z))
+    return grad_x, grad_loc, grad_scale
 
 
-def normal_sf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+def normal_sf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The sf of the normal distribution.
 
         f = Phi(-Z)
@@ -81,8 +81,8 @@ def normal_sf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
-    z = standard(x, loc, scale_2)
+    x, loc, scale = operands((x, loc, scale))
+    z = standard(x, loc, scale)
     z_2 = -z
     part = z_2 * z_2
     near = part < 0.5
@@ -99,7 +99,7 @@ def normal_sf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 def normal_sf_grad(
     x: Elements,
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `normal_sf` in x, loc, scale. Each is None if it is not needed.
@@ -109,25 +109,25 @@ def normal_sf_grad(
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
+    x, loc, scale = operands((x, loc, scale))
     grad_x: Tensor | None = None
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
-    z = standard(x, loc, scale_2)
+    grad_scale: Tensor | None = None
+    z = standard(x, loc, scale)
     z_2 = -z
     root = torch.exp(-0.25 * (z_2 * z_2))
     height = 0.3989422804014327 * root
-    part = height / scale_2
+    part = height / scale
     if needs[0]:
         grad_x = -root * part
     if needs[1]:
         grad_loc = root * part
     if needs[2]:
-        grad_scale_2 = part * (root * capped(z))
-    return grad_x, grad_loc, grad_scale_2
+        grad_scale = part * (root * capped(z))
+    return grad_x, grad_loc, grad_scale
 
 
-def normal_log_cdf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+def normal_log_cdf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The log_cdf of the normal distribution.
 
         f = log(Phi(Z))
@@ -135,8 +135,8 @@ def normal_log_cdf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
-    z = standard(x, loc, scale_2)
+    x, loc, scale = operands((x, loc, scale))
+    z = standard(x, loc, scale)
     left = z < 0.0
     M = mills(z)
     z_gated = gate(left, z)
@@ -152,7 +152,7 @@ def normal_log_cdf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 def normal_log_cdf_grad(
     x: Elements,
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `normal_log_cdf` in x, loc, scale. Each is None if it is not needed.
@@ -162,12 +162,12 @@ def normal_log_cdf_grad(
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
+    x, loc, scale = operands((x, loc, scale))
     grad_x: Tensor | None = None
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     test = x == -math.inf
-    z = standard(gate(test, x, False), loc, scale_2)
+    z = standard(gate(test, x, False), loc, scale)
     left = z < 0.0
     z_gated = gate(left, z, False)
     root = torch.exp(-0.25 * (z_gated * z_gated))
@@ -176,7 +176,7 @@ def normal_log_cdf_grad(
     height = 0.3989422804014327 * root
     tail = root * (gate(left, M, False) * height)
     b = torch.where(left, 1.0 / gate(left, M), height / (1.0 - tail))
-    part = b / scale_2
+    part = b / scale
     if needs[1] or needs[2]:
         part_2 = -a
     if needs[0]:
@@ -184,11 +184,11 @@ def normal_log_cdf_grad(
     if needs[1]:
         grad_loc = torch.where(test, 0.0, part_2 * part)
     if needs[2]:
-        grad_scale_2 = torch.where(test, 0.0, part * (part_2 * capped(z)))
-    return grad_x, grad_loc, grad_scale_2
+        grad_scale = torch.where(test, 0.0, part * (part_2 * capped(z)))
+    return grad_x, grad_loc, grad_scale
 
 
-def normal_log_sf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+def normal_log_sf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The log_sf of the normal distribution.
 
         f = log(Phi(-Z))
@@ -196,8 +196,8 @@ def normal_log_sf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
-    z = standard(x, loc, scale_2)
+    x, loc, scale = operands((x, loc, scale))
+    z = standard(x, loc, scale)
     z_2 = -z
     left = z_2 < 0.0
     M = mills(z_2)
@@ -214,7 +214,7 @@ def normal_log_sf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 def normal_log_sf_grad(
     x: Elements,
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `normal_log_sf` in x, loc, scale. Each is None if it is not needed.
@@ -224,12 +224,12 @@ def normal_log_sf_grad(
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
+    x, loc, scale = operands((x, loc, scale))
     grad_x: Tensor | None = None
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     test = x == math.inf
-    z = standard(gate(test, x, False), loc, scale_2)
+    z = standard(gate(test, x, False), loc, scale)
     z_2 = -z
     left = z_2 < 0.0
     z_gated = gate(left, z_2, False)
@@ -239,17 +239,17 @@ def normal_log_sf_grad(
     height = 0.3989422804014327 * root
     tail = root * (gate(left, M, False) * height)
     b = torch.where(left, 1.0 / gate(left, M), height / (1.0 - tail))
-    part = b / scale_2
+    part = b / scale
     if needs[0]:
         grad_x = torch.where(test, 0.0, -a * part)
     if needs[1]:
         grad_loc = torch.where(test, 0.0, a * part)
     if needs[2]:
-        grad_scale_2 = torch.where(test, 0.0, part * (a * capped(z)))
-    return grad_x, grad_loc, grad_scale_2
+        grad_scale = torch.where(test, 0.0, part * (a * capped(z)))
+    return grad_x, grad_loc, grad_scale
 
 
-def log_normal_cdf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+def log_normal_cdf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The cdf of the log-normal distribution.
 
         f = Phi(Z)
@@ -257,9 +257,9 @@ def log_normal_cdf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
+    x, loc, scale = operands((x, loc, scale))
     test = x <= 0.0
-    z = (torch.log(gate(test, x, False)) - loc) / scale_2
+    z = (torch.log(gate(test, x, False)) - loc) / scale
     part = z * z
     near = part < 0.5
     root = torch.exp(-0.25 * part)
@@ -275,7 +275,7 @@ def log_normal_cdf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 def log_normal_cdf_grad(
     x: Elements,
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `log_normal_cdf` in x, loc, scale. Each is None if it is not needed.
@@ -285,29 +285,29 @@ def log_normal_cdf_grad(
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
+    x, loc, scale = operands((x, loc, scale))
     grad_x: Tensor | None = None
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     test = x <= 0.0
     x_gated = gate(test, x, False)
-    z = (torch.log(x_gated) - loc) / scale_2
+    z = (torch.log(x_gated) - loc) / scale
     root = torch.exp(-0.25 * (z * z))
     height = 0.3989422804014327 * root
     if needs[1] or needs[2]:
         part = -root
-        part_2 = height / scale_2
+        part_2 = height / scale
     if needs[0]:
         per_root = 1.0 / torch.sqrt(x_gated)
-        grad_x = torch.where(test, 0.0, height * per_root * (per_root * root / scale_2))
+        grad_x = torch.where(test, 0.0, height * per_root * (per_root * root / scale))
     if needs[1]:
         grad_loc = torch.where(test, 0.0, part * part_2)
     if needs[2]:
-        grad_scale_2 = torch.where(test, 0.0, part_2 * (part * capped(z)))
-    return grad_x, grad_loc, grad_scale_2
+        grad_scale = torch.where(test, 0.0, part_2 * (part * capped(z)))
+    return grad_x, grad_loc, grad_scale
 
 
-def log_normal_sf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+def log_normal_sf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The sf of the log-normal distribution.
 
         f = Phi(-Z)
@@ -315,9 +315,9 @@ def log_normal_sf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
+    x, loc, scale = operands((x, loc, scale))
     test = x <= 0.0
-    z = (torch.log(gate(test, x, False)) - loc) / scale_2
+    z = (torch.log(gate(test, x, False)) - loc) / scale
     z_2 = -z
     part = z_2 * z_2
     near = part < 0.5
@@ -334,7 +334,7 @@ def log_normal_sf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 def log_normal_sf_grad(
     x: Elements,
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `log_normal_sf` in x, loc, scale. Each is None if it is not needed.
@@ -344,29 +344,29 @@ def log_normal_sf_grad(
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
+    x, loc, scale = operands((x, loc, scale))
     grad_x: Tensor | None = None
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     test = x <= 0.0
     x_gated = gate(test, x, False)
-    z = (torch.log(x_gated) - loc) / scale_2
+    z = (torch.log(x_gated) - loc) / scale
     z_2 = -z
     root = torch.exp(-0.25 * (z_2 * z_2))
     height = 0.3989422804014327 * root
     if needs[1] or needs[2]:
-        part = height / scale_2
+        part = height / scale
     if needs[0]:
         per_root = 1.0 / torch.sqrt(x_gated)
-        grad_x = torch.where(test, 0.0, height * per_root * (-per_root * root / scale_2))
+        grad_x = torch.where(test, 0.0, height * per_root * (-per_root * root / scale))
     if needs[1]:
         grad_loc = torch.where(test, 0.0, root * part)
     if needs[2]:
-        grad_scale_2 = torch.where(test, 0.0, part * (root * capped(z)))
-    return grad_x, grad_loc, grad_scale_2
+        grad_scale = torch.where(test, 0.0, part * (root * capped(z)))
+    return grad_x, grad_loc, grad_scale
 
 
-def log_normal_log_cdf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+def log_normal_log_cdf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The log_cdf of the log-normal distribution.
 
         f = log(Phi(Z))
@@ -374,9 +374,9 @@ def log_normal_log_cdf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
+    x, loc, scale = operands((x, loc, scale))
     test = x <= 0.0
-    z = (torch.log(gate(test, x, False)) - loc) / scale_2
+    z = (torch.log(gate(test, x, False)) - loc) / scale
     left = z < 0.0
     M = mills(z)
     z_gated = gate(left, z)
@@ -392,7 +392,7 @@ def log_normal_log_cdf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 def log_normal_log_cdf_grad(
     x: Elements,
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `log_normal_log_cdf` in x, loc, scale. Each is None if it is not needed.
@@ -402,13 +402,13 @@ def log_normal_log_cdf_grad(
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
+    x, loc, scale = operands((x, loc, scale))
     grad_x: Tensor | None = None
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     test = (x == 0.0) | (x <= 0.0)
     x_gated = gate(test, x, False)
-    z = (torch.log(x_gated) - loc) / scale_2
+    z = (torch.log(x_gated) - loc) / scale
     left = z < 0.0
     M = mills(z)
     z_gated = gate(left, z, False)
@@ -419,18 +419,18 @@ def log_normal_log_cdf_grad(
     a = torch.where(left, 1.0, root)
     if needs[1] or needs[2]:
         part = -a
-        part_2 = b / scale_2
+        part_2 = b / scale
     if needs[0]:
         per_root = 1.0 / torch.sqrt(x_gated)
-        grad_x = torch.where(test, 0.0, b * per_root * (a * per_root / scale_2))
+        grad_x = torch.where(test, 0.0, b * per_root * (a * per_root / scale))
     if needs[1]:
         grad_loc = torch.where(test, 0.0, part * part_2)
     if needs[2]:
-        grad_scale_2 = torch.where(test, 0.0, part_2 * (part * capped(z)))
-    return grad_x, grad_loc, grad_scale_2
+        grad_scale = torch.where(test, 0.0, part_2 * (part * capped(z)))
+    return grad_x, grad_loc, grad_scale
 
 
-def log_normal_log_sf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+def log_normal_log_sf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The log_sf of the log-normal distribution.
 
         f = log(Phi(-Z))
@@ -438,9 +438,9 @@ def log_normal_log_sf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
+    x, loc, scale = operands((x, loc, scale))
     test = x <= 0.0
-    z = (torch.log(gate(test, x, False)) - loc) / scale_2
+    z = (torch.log(gate(test, x, False)) - loc) / scale
     z_2 = -z
     left = z_2 < 0.0
     M = mills(z_2)
@@ -457,7 +457,7 @@ def log_normal_log_sf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 def log_normal_log_sf_grad(
     x: Elements,
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `log_normal_log_sf` in x, loc, scale. Each is None if it is not needed.
@@ -467,13 +467,13 @@ def log_normal_log_sf_grad(
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
+    x, loc, scale = operands((x, loc, scale))
     grad_x: Tensor | None = None
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     test = (x == math.inf) | (x <= 0.0)
     x_gated = gate(test, x, False)
-    z = (torch.log(x_gated) - loc) / scale_2
+    z = (torch.log(x_gated) - loc) / scale
     z_2 = -z
     left = z_2 < 0.0
     M = mills(z_2)
@@ -484,18 +484,18 @@ def log_normal_log_sf_grad(
     b = torch.where(left, 1.0 / gate(left, M), height / (1.0 - tail))
     a = torch.where(left, 1.0, root)
     if needs[1] or needs[2]:
-        part = b / scale_2
+        part = b / scale
     if needs[0]:
         per_root = 1.0 / torch.sqrt(x_gated)
-        grad_x = torch.where(test, 0.0, b * per_root * (-a * per_root / scale_2))
+        grad_x = torch.where(test, 0.0, b * per_root * (-a * per_root / scale))
     if needs[1]:
         grad_loc = torch.where(test, 0.0, a * part)
     if needs[2]:
-        grad_scale_2 = torch.where(test, 0.0, part * (a * capped(z)))
-    return grad_x, grad_loc, grad_scale_2
+        grad_scale = torch.where(test, 0.0, part * (a * capped(z)))
+    return grad_x, grad_loc, grad_scale
 
 
-def laplace_cdf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+def laplace_cdf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The cdf of the laplace distribution.
 
         f = (exp(Z)/2 if Z < 0 else 1 - exp(-Z)/2)
@@ -503,8 +503,8 @@ def laplace_cdf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
-    z = standard(x, loc, scale_2)
+    x, loc, scale = operands((x, loc, scale))
+    z = standard(x, loc, scale)
     left = z < 0.0
     root = torch.exp(0.5 * torch.where(left, z, -z))
     tail = 0.5 * (root * root)
@@ -515,7 +515,7 @@ def laplace_cdf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 def laplace_cdf_grad(
     x: Elements,
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `laplace_cdf` in x, loc, scale. Each is None if it is not needed.
@@ -525,14 +525,14 @@ def laplace_cdf_grad(
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
+    x, loc, scale = operands((x, loc, scale))
     grad_x: Tensor | None = None
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
-    z = standard(x, loc, scale_2)
+    grad_scale: Tensor | None = None
+    z = standard(x, loc, scale)
     left = z < 0.0
     root = torch.exp(0.5 * torch.where(left, z, -z))
-    part = 0.5 * root / scale_2
+    part = 0.5 * root / scale
     if needs[1] or needs[2]:
         part_2 = -root
     if needs[0]:
@@ -540,11 +540,11 @@ def laplace_cdf_grad(
     if needs[1]:
         grad_loc = part_2 * part
     if needs[2]:
-        grad_scale_2 = part * (part_2 * capped(z))
-    return grad_x, grad_loc, grad_scale_2
+        grad_scale = part * (part_2 * capped(z))
+    return grad_x, grad_loc, grad_scale
 
 
-def laplace_sf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+def laplace_sf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The sf of the laplace distribution.
 
         f = (exp(-Z)/2 if -Z < 0 else 1 - exp(Z)/2)
@@ -552,8 +552,8 @@ def laplace_sf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
-    z = standard(x, loc, scale_2)
+    x, loc, scale = operands((x, loc, scale))
+    z = standard(x, loc, scale)
     z_2 = -z
     left = z_2 < 0.0
     root = torch.exp(0.5 * torch.where(left, z_2, -z_2))
@@ -565,7 +565,7 @@ def laplace_sf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 def laplace_sf_grad(
     x: Elements,
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `laplace_sf` in x, loc, scale. Each is None if it is not needed.
@@ -575,25 +575,25 @@ def laplace_sf_grad(
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
+    x, loc, scale = operands((x, loc, scale))
     grad_x: Tensor | None = None
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
-    z = standard(x, loc, scale_2)
+    grad_scale: Tensor | None = None
+    z = standard(x, loc, scale)
     z_2 = -z
     left = z_2 < 0.0
     root = torch.exp(0.5 * torch.where(left, z_2, -z_2))
-    part = 0.5 * root / scale_2
+    part = 0.5 * root / scale
     if needs[0]:
         grad_x = -root * part
     if needs[1]:
         grad_loc = root * part
     if needs[2]:
-        grad_scale_2 = part * (root * capped(z))
-    return grad_x, grad_loc, grad_scale_2
+        grad_scale = part * (root * capped(z))
+    return grad_x, grad_loc, grad_scale
 
 
-def laplace_log_cdf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+def laplace_log_cdf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The log_cdf of the laplace distribution.
 
         f = log((exp(Z)/2 if Z < 0 else 1 - exp(-Z)/2))
@@ -601,8 +601,8 @@ def laplace_log_cdf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
-    z = standard(x, loc, scale_2)
+    x, loc, scale = operands((x, loc, scale))
+    z = standard(x, loc, scale)
     left = z < 0.0
     z_gated = gate(left, z, False)
     root = torch.exp(0.5 * torch.where(left, z_gated, -z_gated))
@@ -614,7 +614,7 @@ def laplace_log_cdf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 def laplace_log_cdf_grad(
     x: Elements,
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `laplace_log_cdf` in x, loc, scale. Each is None if it is not needed.
@@ -624,18 +624,18 @@ def laplace_log_cdf_grad(
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
+    x, loc, scale = operands((x, loc, scale))
     grad_x: Tensor | None = None
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     test = x == -math.inf
-    z = standard(gate(test, x, False), loc, scale_2)
+    z = standard(gate(test, x, False), loc, scale)
     left = z < 0.0
     z_gated = gate(left, z, False)
     root = torch.exp(0.5 * torch.where(left, z_gated, -z_gated))
     a = torch.where(left, 1.0, root)
     b = torch.where(left, 1.0, root / (2.0 - root * root))
-    part = b / scale_2
+    part = b / scale
     if needs[1] or needs[2]:
         part_2 = -a
     if needs[0]:
@@ -643,11 +643,11 @@ def laplace_log_cdf_grad(
     if needs[1]:
         grad_loc = torch.where(test, 0.0, part_2 * part)
     if needs[2]:
-        grad_scale_2 = torch.where(test, 0.0, part * (part_2 * capped(z)))
-    return grad_x, grad_loc, grad_scale_2
+        grad_scale = torch.where(test, 0.0, part * (part_2 * capped(z)))
+    return grad_x, grad_loc, grad_scale
 
 
-def laplace_log_sf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+def laplace_log_sf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The log_sf of the laplace distribution.
 
         f = log((exp(-Z)/2 if -Z < 0 else 1 - exp(Z)/2))
@@ -655,8 +655,8 @@ def laplace_log_sf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
-    z = standard(x, loc, scale_2)
+    x, loc, scale = operands((x, loc, scale))
+    z = standard(x, loc, scale)
     z_2 = -z
     left = z_2 < 0.0
     z_gated = gate(left, z_2, False)
@@ -669,7 +669,7 @@ def laplace_log_sf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 def laplace_log_sf_grad(
     x: Elements,
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `laplace_log_sf` in x, loc, scale. Each is None if it is not needed.
@@ -679,29 +679,29 @@ def laplace_log_sf_grad(
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
+    x, loc, scale = operands((x, loc, scale))
     grad_x: Tensor | None = None
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     test = x == math.inf
-    z = standard(gate(test, x, False), loc, scale_2)
+    z = standard(gate(test, x, False), loc, scale)
     z_2 = -z
     left = z_2 < 0.0
     z_gated = gate(left, z_2, False)
     root = torch.exp(0.5 * torch.where(left, z_gated, -z_gated))
     a = torch.where(left, 1.0, root)
     b = torch.where(left, 1.0, root / (2.0 - root * root))
-    part = b / scale_2
+    part = b / scale
     if needs[0]:
         grad_x = torch.where(test, 0.0, -a * part)
     if needs[1]:
         grad_loc = torch.where(test, 0.0, a * part)
     if needs[2]:
-        grad_scale_2 = torch.where(test, 0.0, part * (a * capped(z)))
-    return grad_x, grad_loc, grad_scale_2
+        grad_scale = torch.where(test, 0.0, part * (a * capped(z)))
+    return grad_x, grad_loc, grad_scale
 
 
-def cauchy_cdf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+def cauchy_cdf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The cdf of the cauchy distribution.
 
         f = atan(Z)/pi + 1/2
@@ -709,8 +709,8 @@ def cauchy_cdf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
-    z = standard(x, loc, scale_2)
+    x, loc, scale = operands((x, loc, scale))
+    z = standard(x, loc, scale)
     far = z * z > 1.0
     left = z < 0.0
     small = torch.where(far, 1.0 / gate(far, z), z)
@@ -723,7 +723,7 @@ def cauchy_cdf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 def cauchy_cdf_grad(
     x: Elements,
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `cauchy_cdf` in x, loc, scale. Each is None if it is not needed.
@@ -733,34 +733,34 @@ def cauchy_cdf_grad(
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
+    x, loc, scale = operands((x, loc, scale))
     grad_x: Tensor | None = None
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
-    z = standard(x, loc, scale_2)
+    grad_scale: Tensor | None = None
+    z = standard(x, loc, scale)
     far = z * z > 1.0
     small = torch.where(far, 1.0 / gate(far, z), z)
     bulk = 0.3183098861837907 / (1.0 + small * small)
     part = gate(far, x) - gate(far, loc)
     outer = gate(far, bulk) / part
     bulk_gated = gate(far, bulk, False)
-    scale_2_gated = gate(far, scale_2, False)
+    scale_gated = gate(far, scale, False)
     if needs[0] or needs[1]:
-        part_2 = gate(far, scale_2) / part
+        part_2 = gate(far, scale) / part
     if needs[0] or needs[2]:
-        part_3 = bulk_gated / scale_2_gated
+        part_3 = bulk_gated / scale_gated
     if needs[1] or needs[2]:
         part_4 = -outer
     if needs[0]:
         grad_x = torch.where(far, outer * part_2, part_3)
     if needs[1]:
-        grad_loc = torch.where(far, part_4 * part_2, -bulk_gated / scale_2_gated)
+        grad_loc = torch.where(far, part_4 * part_2, -bulk_gated / scale_gated)
     if needs[2]:
-        grad_scale_2 = torch.where(far, part_4, part_3 * -capped(gate(far, z, False)))
-    return grad_x, grad_loc, grad_scale_2
+        grad_scale = torch.where(far, part_4, part_3 * -capped(gate(far, z, False)))
+    return grad_x, grad_loc, grad_scale
 
 
-def cauchy_sf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+def cauchy_sf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The sf of the cauchy distribution.
 
         f = -atan(Z)/pi + 1/2
@@ -768,8 +768,8 @@ def cauchy_sf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
-    z = standard(x, loc, scale_2)
+    x, loc, scale = operands((x, loc, scale))
+    z = standard(x, loc, scale)
     z_2 = -z
     far = z_2 * z_2 > 1.0
     left = z_2 < 0.0
@@ -783,7 +783,7 @@ def cauchy_sf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 def cauchy_sf_grad(
     x: Elements,
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `cauchy_sf` in x, loc, scale. Each is None if it is not needed.
@@ -793,11 +793,11 @@ def cauchy_sf_grad(
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
+    x, loc, scale = operands((x, loc, scale))
     grad_x: Tensor | None = None
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
-    z = standard(x, loc, scale_2)
+    grad_scale: Tensor | None = None
+    z = standard(x, loc, scale)
     z_2 = -z
     far = z_2 * z_2 > 1.0
     small = torch.where(far, 1.0 / gate(far, z_2), z_2)
@@ -805,22 +805,22 @@ def cauchy_sf_grad(
     part = -bulk
     part_2 = gate(far, x) - gate(far, loc)
     outer = gate(far, part) / part_2
-    scale_2_gated = gate(far, scale_2, False)
+    scale_gated = gate(far, scale, False)
     if needs[0] or needs[1]:
-        part_3 = gate(far, scale_2) / part_2
+        part_3 = gate(far, scale) / part_2
     if needs[1] or needs[2]:
         part_4 = -outer
-        part_5 = gate(far, bulk, False) / scale_2_gated
+        part_5 = gate(far, bulk, False) / scale_gated
     if needs[0]:
-        grad_x = torch.where(far, outer * part_3, gate(far, part, False) / scale_2_gated)
+        grad_x = torch.where(far, outer * part_3, gate(far, part, False) / scale_gated)
     if needs[1]:
         grad_loc = torch.where(far, part_4 * part_3, part_5)
     if needs[2]:
-        grad_scale_2 = torch.where(far, part_4, part_5 * capped(gate(far, z, False)))
-    return grad_x, grad_loc, grad_scale_2
+        grad_scale = torch.where(far, part_4, part_5 * capped(gate(far, z, False)))
+    return grad_x, grad_loc, grad_scale
 
 
-def cauchy_log_cdf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+def cauchy_log_cdf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The log_cdf of the cauchy distribution.
 
         f = log(atan(Z)/pi + 1/2)
@@ -828,9 +828,9 @@ def cauchy_log_cdf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
+    x, loc, scale = operands((x, loc, scale))
     dtype = x.dtype
-    z = standard(x, loc, scale_2)
+    z = standard(x, loc, scale)
     far = z * z > 1.0
     left = z < 0.0
     lost = abs(z) > VAST[dtype]
@@ -839,19 +839,19 @@ def cauchy_log_cdf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
     part = torch.where(left, x.new_full((), 0.0), 1.0) - angle
     F = torch.where(far, part, 0.5 + angle)
     part_2 = torch.log(F)
-    part_3 = torch.log(gate(lost, gate(left, gate(far, scale_2))))
-    part_4 = 0.5 * gate(lost, gate(left, gate(far, loc)))
-    part_5 = torch.log(abs(part_4 - 0.5 * gate(lost, gate(left, gate(far, x)))))
-    part_6 = torch.where(lost, (part_3 - 1.8378770664093456) - part_5, part_2)
-    part_7 = torch.log1p(-gate(left, gate(far, angle), False))
-    log_F = torch.where(far, torch.where(left, part_6, part_7), part_2)
+    part_3 = 0.5 * gate(lost, gate(left, gate(far, loc)))
+    part_4 = torch.log(gate(lost, gate(left, gate(far, scale)))) - 1.8378770664093456
+    part_5 = torch.log(abs(part_3 - 0.5 * gate(lost, gate(left, gate(far, x)))))
+    part_6 = torch.log1p(-gate(left, gate(far, angle), False))
+    part_7 = torch.where(left, torch.where(lost, part_4 - part_5, part_2), part_6)
+    log_F = torch.where(far, part_7, part_2)
     return log_F
 
 
 def cauchy_log_cdf_grad(
     x: Elements,
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `cauchy_log_cdf` in x, loc, scale. Each is None if it is not needed.
@@ -861,14 +861,14 @@ def cauchy_log_cdf_grad(
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
+    x, loc, scale = operands((x, loc, scale))
     dtype = x.dtype
     grad_x: Tensor | None = None
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     test = x == -math.inf
     x_gated = gate(test, x, False)
-    z = standard(x_gated, loc, scale_2)
+    z = standard(x_gated, loc, scale)
     far = z * z > 1.0
     left = z < 0.0
     test_2 = far & left
@@ -884,16 +884,16 @@ def cauchy_log_cdf_grad(
     bulk_gated = gate(test_2, bulk, False)
     part_gated = gate(far, gate(test_2, part_3, False))
     outer = gate(far, bulk_gated) / part_gated
-    scale_2_gated = gate(test_2, scale_2, False)
-    scale_2_gated_2 = gate(far, scale_2_gated, False)
+    scale_gated = gate(test_2, scale, False)
+    scale_gated_2 = gate(far, scale_gated, False)
     angle_gated = gate(test_2, angle, False)
     part_4 = torch.where(left, x.new_full((), 0.0), 1.0) - gate(far, angle_gated)
     F = torch.where(far, part_4, 0.5 + gate(far, angle_gated, False))
     if needs[0] or needs[1]:
         part_gated_2 = gate(test_2, part_3)
-        part_5 = gate(far, scale_2_gated) / part_gated
+        part_5 = gate(far, scale_gated) / part_gated
     if needs[0] or needs[2]:
-        part_6 = gate(far, bulk_gated, False) / scale_2_gated_2
+        part_6 = gate(far, bulk_gated, False) / scale_gated_2
     if needs[1] or needs[2]:
         part_7 = -deep
         part_8 = -outer
@@ -901,19 +901,19 @@ def cauchy_log_cdf_grad(
         part_9 = torch.where(far, outer * part_5, part_6) / F
         grad_x = torch.where(test, 0.0, torch.where(test_2, deep / part_gated_2, part_9))
     if needs[1]:
-        part_10 = gate(far, gate(test_2, part, False), False) / scale_2_gated_2
+        part_10 = gate(far, gate(test_2, part, False), False) / scale_gated_2
         part_11 = torch.where(far, part_8 * part_5, part_10) / F
         part_12 = torch.where(test_2, part_7 / part_gated_2, part_11)
         grad_loc = torch.where(test, 0.0, part_12)
     if needs[2]:
         part_13 = part_6 * -capped(gate(far, gate(test_2, z, False), False))
         part_14 = torch.where(far, part_8, part_13) / F
-        part_15 = torch.where(test_2, part_7 / gate(test_2, scale_2), part_14)
-        grad_scale_2 = torch.where(test, 0.0, part_15)
-    return grad_x, grad_loc, grad_scale_2
+        part_15 = torch.where(test_2, part_7 / gate(test_2, scale), part_14)
+        grad_scale = torch.where(test, 0.0, part_15)
+    return grad_x, grad_loc, grad_scale
 
 
-def cauchy_log_sf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+def cauchy_log_sf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The log_sf of the cauchy distribution.
 
         f = log(-atan(Z)/pi + 1/2)
@@ -921,9 +921,9 @@ def cauchy_log_sf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
+    x, loc, scale = operands((x, loc, scale))
     dtype = x.dtype
-    z = standard(x, loc, scale_2)
+    z = standard(x, loc, scale)
     z_2 = -z
     far = z_2 * z_2 > 1.0
     left = z_2 < 0.0
@@ -933,19 +933,19 @@ def cauchy_log_sf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
     part = torch.where(left, x.new_full((), 0.0), 1.0) - angle
     F = torch.where(far, part, 0.5 + angle)
     part_2 = torch.log(F)
-    part_3 = torch.log(gate(lost, gate(left, gate(far, scale_2))))
-    part_4 = 0.5 * gate(lost, gate(left, gate(far, loc)))
-    part_5 = torch.log(abs(part_4 - 0.5 * gate(lost, gate(left, gate(far, x)))))
-    part_6 = torch.where(lost, (part_3 - 1.8378770664093456) - part_5, part_2)
-    part_7 = torch.log1p(-gate(left, gate(far, angle), False))
-    log_F = torch.where(far, torch.where(left, part_6, part_7), part_2)
+    part_3 = 0.5 * gate(lost, gate(left, gate(far, loc)))
+    part_4 = torch.log(gate(lost, gate(left, gate(far, scale)))) - 1.8378770664093456
+    part_5 = torch.log(abs(part_3 - 0.5 * gate(lost, gate(left, gate(far, x)))))
+    part_6 = torch.log1p(-gate(left, gate(far, angle), False))
+    part_7 = torch.where(left, torch.where(lost, part_4 - part_5, part_2), part_6)
+    log_F = torch.where(far, part_7, part_2)
     return log_F
 
 
 def cauchy_log_sf_grad(
     x: Elements,
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `cauchy_log_sf` in x, loc, scale. Each is None if it is not needed.
@@ -955,14 +955,14 @@ def cauchy_log_sf_grad(
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
+    x, loc, scale = operands((x, loc, scale))
     dtype = x.dtype
     grad_x: Tensor | None = None
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     test = x == math.inf
     x_gated = gate(test, x, False)
-    z = standard(x_gated, loc, scale_2)
+    z = standard(x_gated, loc, scale)
     z_2 = -z
     far = z_2 * z_2 > 1.0
     left = z_2 < 0.0
@@ -979,20 +979,20 @@ def cauchy_log_sf_grad(
     part_gated = gate(test_2, part, False)
     part_gated_2 = gate(far, gate(test_2, part_3, False))
     outer = gate(far, part_gated) / part_gated_2
-    scale_2_gated = gate(test_2, scale_2, False)
-    scale_2_gated_2 = gate(far, scale_2_gated, False)
+    scale_gated = gate(test_2, scale, False)
+    scale_gated_2 = gate(far, scale_gated, False)
     angle_gated = gate(test_2, angle, False)
     part_4 = torch.where(left, x.new_full((), 0.0), 1.0) - gate(far, angle_gated)
     F = torch.where(far, part_4, 0.5 + gate(far, angle_gated, False))
     if needs[0] or needs[1]:
         part_gated_3 = gate(test_2, part_3)
-        part_5 = gate(far, scale_2_gated) / part_gated_2
+        part_5 = gate(far, scale_gated) / part_gated_2
     if needs[1] or needs[2]:
         part_6 = -deep
         part_7 = -outer
-        part_8 = gate(far, gate(test_2, bulk, False), False) / scale_2_gated_2
+        part_8 = gate(far, gate(test_2, bulk, False), False) / scale_gated_2
     if needs[0]:
-        part_9 = gate(far, part_gated, False) / scale_2_gated_2
+        part_9 = gate(far, part_gated, False) / scale_gated_2
         part_10 = torch.where(far, outer * part_5, part_9) / F
         part_11 = torch.where(test_2, deep / part_gated_3, part_10)
         grad_x = torch.where(test, 0.0, part_11)
@@ -1003,9 +1003,9 @@ def cauchy_log_sf_grad(
     if needs[2]:
         part_14 = part_8 * capped(gate(far, gate(test_2, z, False), False))
         part_15 = torch.where(far, part_7, part_14) / F
-        part_16 = torch.where(test_2, part_6 / gate(test_2, scale_2), part_15)
-        grad_scale_2 = torch.where(test, 0.0, part_16)
-    return grad_x, grad_loc, grad_scale_2
+        part_16 = torch.where(test_2, part_6 / gate(test_2, scale), part_15)
+        grad_scale = torch.where(test, 0.0, part_16)
+    return grad_x, grad_loc, grad_scale
 
 
 def exponential_cdf(x: Elements, rate: Elements) -> Tensor:
@@ -1185,7 +1185,7 @@ def exponential_log_sf_grad(
     return grad_x, grad_rate
 
 
-def pareto_cdf(x: Elements, scale_2: Elements, alpha: Elements) -> Tensor:
+def pareto_cdf(x: Elements, scale: Elements, alpha: Elements) -> Tensor:
     """The cdf of the pareto distribution.
 
         f = 1 - exp(-Z)
@@ -1193,9 +1193,9 @@ def pareto_cdf(x: Elements, scale_2: Elements, alpha: Elements) -> Tensor:
 
     Derived in "Tails and quantiles".
     """
-    x, scale_2, alpha = operands((x, scale_2, alpha))
-    test = x < scale_2
-    L = log_ratio(gate(test, x, False), gate(test, scale_2, False))
+    x, scale, alpha = operands((x, scale, alpha))
+    test = x < scale
+    L = log_ratio(gate(test, x, False), gate(test, scale, False))
     z = L * alpha
     F = -torch.expm1(-z)
     return torch.where(test, 0.0, F)
@@ -1203,7 +1203,7 @@ def pareto_cdf(x: Elements, scale_2: Elements, alpha: Elements) -> Tensor:
 
 def pareto_cdf_grad(
     x: Elements,
-    scale_2: Elements,
+    scale: Elements,
     alpha: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
@@ -1214,26 +1214,26 @@ def pareto_cdf_grad(
 
     Derived in "Tails and quantiles".
     """
-    x, scale_2, alpha = operands((x, scale_2, alpha))
+    x, scale, alpha = operands((x, scale, alpha))
     grad_x: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     grad_alpha: Tensor | None = None
-    test = x < scale_2
+    test = x < scale
     x_gated = gate(test, x, False)
-    scale_2_gated = gate(test, scale_2, False)
-    L = log_ratio(x_gated, scale_2_gated)
+    scale_gated = gate(test, scale, False)
+    L = log_ratio(x_gated, scale_gated)
     z = L * alpha
     root = torch.exp(-0.5 * z)
     if needs[0]:
         grad_x = torch.where(test, 0.0, root / x_gated * (alpha * root))
     if needs[1]:
-        grad_scale_2 = torch.where(test, 0.0, root / scale_2_gated * (-alpha * root))
+        grad_scale = torch.where(test, 0.0, root / scale_gated * (-alpha * root))
     if needs[2]:
         grad_alpha = torch.where(test, 0.0, root * (root * capped(L)))
-    return grad_x, grad_scale_2, grad_alpha
+    return grad_x, grad_scale, grad_alpha
 
 
-def pareto_sf(x: Elements, scale_2: Elements, alpha: Elements) -> Tensor:
+def pareto_sf(x: Elements, scale: Elements, alpha: Elements) -> Tensor:
     """The sf of the pareto distribution.
 
         f = exp(-Z)
@@ -1241,9 +1241,9 @@ def pareto_sf(x: Elements, scale_2: Elements, alpha: Elements) -> Tensor:
 
     Derived in "Tails and quantiles".
     """
-    x, scale_2, alpha = operands((x, scale_2, alpha))
-    test = x < scale_2
-    L = log_ratio(gate(test, x, False), gate(test, scale_2, False))
+    x, scale, alpha = operands((x, scale, alpha))
+    test = x < scale
+    L = log_ratio(gate(test, x, False), gate(test, scale, False))
     z = L * alpha
     S = torch.exp(-z)
     return torch.where(test, 1.0, S)
@@ -1251,7 +1251,7 @@ def pareto_sf(x: Elements, scale_2: Elements, alpha: Elements) -> Tensor:
 
 def pareto_sf_grad(
     x: Elements,
-    scale_2: Elements,
+    scale: Elements,
     alpha: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
@@ -1262,26 +1262,26 @@ def pareto_sf_grad(
 
     Derived in "Tails and quantiles".
     """
-    x, scale_2, alpha = operands((x, scale_2, alpha))
+    x, scale, alpha = operands((x, scale, alpha))
     grad_x: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     grad_alpha: Tensor | None = None
-    test = x < scale_2
+    test = x < scale
     x_gated = gate(test, x, False)
-    scale_2_gated = gate(test, scale_2, False)
-    L = log_ratio(x_gated, scale_2_gated)
+    scale_gated = gate(test, scale, False)
+    L = log_ratio(x_gated, scale_gated)
     z = L * alpha
     root = torch.exp(-0.5 * z)
     if needs[0]:
         grad_x = torch.where(test, 0.0, root / x_gated * (-alpha * root))
     if needs[1]:
-        grad_scale_2 = torch.where(test, 0.0, root / scale_2_gated * (alpha * root))
+        grad_scale = torch.where(test, 0.0, root / scale_gated * (alpha * root))
     if needs[2]:
         grad_alpha = torch.where(test, 0.0, root * (-root * capped(L)))
-    return grad_x, grad_scale_2, grad_alpha
+    return grad_x, grad_scale, grad_alpha
 
 
-def pareto_log_cdf(x: Elements, scale_2: Elements, alpha: Elements) -> Tensor:
+def pareto_log_cdf(x: Elements, scale: Elements, alpha: Elements) -> Tensor:
     """The log_cdf of the pareto distribution.
 
         f = log(1 - exp(-Z))
@@ -1289,10 +1289,10 @@ def pareto_log_cdf(x: Elements, scale_2: Elements, alpha: Elements) -> Tensor:
 
     Derived in "Tails and quantiles".
     """
-    x, scale_2, alpha = operands((x, scale_2, alpha))
+    x, scale, alpha = operands((x, scale, alpha))
     dtype = x.dtype
-    test = x < scale_2
-    L = log_ratio(gate(test, x, False), gate(test, scale_2, False))
+    test = x < scale
+    L = log_ratio(gate(test, x, False), gate(test, scale, False))
     z = L * alpha
     part = -z
     F = -torch.expm1(part)
@@ -1308,7 +1308,7 @@ def pareto_log_cdf(x: Elements, scale_2: Elements, alpha: Elements) -> Tensor:
 
 def pareto_log_cdf_grad(
     x: Elements,
-    scale_2: Elements,
+    scale: Elements,
     alpha: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
@@ -1319,15 +1319,15 @@ def pareto_log_cdf_grad(
 
     Derived in "Tails and quantiles".
     """
-    x, scale_2, alpha = operands((x, scale_2, alpha))
+    x, scale, alpha = operands((x, scale, alpha))
     dtype = x.dtype
     grad_x: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     grad_alpha: Tensor | None = None
-    test = (x == scale_2) | (x < scale_2)
+    test = (x == scale) | (x < scale)
     x_gated = gate(test, x, False)
-    scale_2_gated = gate(test, scale_2, False)
-    L = log_ratio(x_gated, scale_2_gated)
+    scale_gated = gate(test, scale, False)
+    L = log_ratio(x_gated, scale_gated)
     z = L * alpha
     root = torch.exp(-0.5 * z)
     lost = z < FAINT[dtype]
@@ -1339,13 +1339,13 @@ def pareto_log_cdf_grad(
     if needs[0]:
         grad_x = torch.where(test, 0.0, root / x_gated * (part / L))
     if needs[1]:
-        grad_scale_2 = torch.where(test, 0.0, root / scale_2_gated * (-reach * root / L))
+        grad_scale = torch.where(test, 0.0, root / scale_gated * (-reach * root / L))
     if needs[2]:
         grad_alpha = torch.where(test, 0.0, root / alpha * part)
-    return grad_x, grad_scale_2, grad_alpha
+    return grad_x, grad_scale, grad_alpha
 
 
-def pareto_log_sf(x: Elements, scale_2: Elements, alpha: Elements) -> Tensor:
+def pareto_log_sf(x: Elements, scale: Elements, alpha: Elements) -> Tensor:
     """The log_sf of the pareto distribution.
 
         f = -Z
@@ -1353,9 +1353,9 @@ def pareto_log_sf(x: Elements, scale_2: Elements, alpha: Elements) -> Tensor:
 
     Derived in "Tails and quantiles".
     """
-    x, scale_2, alpha = operands((x, scale_2, alpha))
-    test = x < scale_2
-    L = log_ratio(gate(test, x, False), gate(test, scale_2, False))
+    x, scale, alpha = operands((x, scale, alpha))
+    test = x < scale
+    L = log_ratio(gate(test, x, False), gate(test, scale, False))
     z = L * alpha
     log_F = -z
     return torch.where(test, 0.0, log_F)
@@ -1363,7 +1363,7 @@ def pareto_log_sf(x: Elements, scale_2: Elements, alpha: Elements) -> Tensor:
 
 def pareto_log_sf_grad(
     x: Elements,
-    scale_2: Elements,
+    scale: Elements,
     alpha: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
@@ -1374,26 +1374,26 @@ def pareto_log_sf_grad(
 
     Derived in "Tails and quantiles".
     """
-    x, scale_2, alpha = operands((x, scale_2, alpha))
+    x, scale, alpha = operands((x, scale, alpha))
     grad_x: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     grad_alpha: Tensor | None = None
-    test = (x == math.inf) | (x < scale_2)
+    test = (x == math.inf) | (x < scale)
     if needs[0] or needs[2]:
         x_gated = gate(test, x, False)
     if needs[1] or needs[2]:
-        scale_2_gated = gate(test, scale_2, False)
+        scale_gated = gate(test, scale, False)
     if needs[0]:
         grad_x = torch.where(test, 0.0, -alpha * (1.0 / x_gated))
     if needs[1]:
-        grad_scale_2 = torch.where(test, 0.0, 1.0 / scale_2_gated * alpha)
+        grad_scale = torch.where(test, 0.0, 1.0 / scale_gated * alpha)
     if needs[2]:
-        L = log_ratio(x_gated, scale_2_gated)
+        L = log_ratio(x_gated, scale_gated)
         grad_alpha = torch.where(test, 0.0, -capped(L))
-    return grad_x, grad_scale_2, grad_alpha
+    return grad_x, grad_scale, grad_alpha
 
 
-def half_normal_cdf(x: Elements, scale_2: Elements) -> Tensor:
+def half_normal_cdf(x: Elements, scale: Elements) -> Tensor:
     """The cdf of the half-normal distribution.
 
         f = erf(sqrt(2)*Z/2)
@@ -1401,9 +1401,9 @@ def half_normal_cdf(x: Elements, scale_2: Elements) -> Tensor:
 
     Derived in "Tails and quantiles".
     """
-    x, scale_2 = operands((x, scale_2))
+    x, scale = operands((x, scale))
     test = x < 0.0
-    z = gate(test, x, False) / scale_2
+    z = gate(test, x, False) / scale
     part = z * z
     near = part < 0.5
     root = torch.exp(-0.25 * part)
@@ -1417,7 +1417,7 @@ def half_normal_cdf(x: Elements, scale_2: Elements) -> Tensor:
 
 def half_normal_cdf_grad(
     x: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `half_normal_cdf` in x, scale. Each is None if it is not needed.
@@ -1427,22 +1427,22 @@ def half_normal_cdf_grad(
 
     Derived in "Tails and quantiles".
     """
-    x, scale_2 = operands((x, scale_2))
+    x, scale = operands((x, scale))
     grad_x: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     test = x < 0.0
-    z = gate(test, x, False) / scale_2
+    z = gate(test, x, False) / scale
     root = torch.exp(-0.25 * (z * z))
     height = 0.3989422804014327 * root
-    part = 2.0 * height / scale_2
+    part = 2.0 * height / scale
     if needs[0]:
         grad_x = torch.where(test, 0.0, root * part)
     if needs[1]:
-        grad_scale_2 = torch.where(test, 0.0, part * (-root * capped(z)))
-    return grad_x, grad_scale_2
+        grad_scale = torch.where(test, 0.0, part * (-root * capped(z)))
+    return grad_x, grad_scale
 
 
-def half_normal_sf(x: Elements, scale_2: Elements) -> Tensor:
+def half_normal_sf(x: Elements, scale: Elements) -> Tensor:
     """The sf of the half-normal distribution.
 
         f = 2*Phi(-Z)
@@ -1450,9 +1450,9 @@ def half_normal_sf(x: Elements, scale_2: Elements) -> Tensor:
 
     Derived in "Tails and quantiles".
     """
-    x, scale_2 = operands((x, scale_2))
+    x, scale = operands((x, scale))
     test = x < 0.0
-    z = gate(test, x, False) / scale_2
+    z = gate(test, x, False) / scale
     part = z * z
     near = part < 0.5
     root = torch.exp(-0.25 * part)
@@ -1466,7 +1466,7 @@ def half_normal_sf(x: Elements, scale_2: Elements) -> Tensor:
 
 def half_normal_sf_grad(
     x: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `half_normal_sf` in x, scale. Each is None if it is not needed.
@@ -1476,22 +1476,22 @@ def half_normal_sf_grad(
 
     Derived in "Tails and quantiles".
     """
-    x, scale_2 = operands((x, scale_2))
+    x, scale = operands((x, scale))
     grad_x: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     test = x < 0.0
-    z = gate(test, x, False) / scale_2
+    z = gate(test, x, False) / scale
     root = torch.exp(-0.25 * (z * z))
     height = 0.3989422804014327 * root
-    part = 2.0 * height / scale_2
+    part = 2.0 * height / scale
     if needs[0]:
         grad_x = torch.where(test, 0.0, -root * part)
     if needs[1]:
-        grad_scale_2 = torch.where(test, 0.0, part * (root * capped(z)))
-    return grad_x, grad_scale_2
+        grad_scale = torch.where(test, 0.0, part * (root * capped(z)))
+    return grad_x, grad_scale
 
 
-def half_normal_log_cdf(x: Elements, scale_2: Elements) -> Tensor:
+def half_normal_log_cdf(x: Elements, scale: Elements) -> Tensor:
     """The log_cdf of the half-normal distribution.
 
         f = log(erf(sqrt(2)*Z/2))
@@ -1499,11 +1499,11 @@ def half_normal_log_cdf(x: Elements, scale_2: Elements) -> Tensor:
 
     Derived in "Tails and quantiles".
     """
-    x, scale_2 = operands((x, scale_2))
+    x, scale = operands((x, scale))
     dtype = x.dtype
     test = x < 0.0
     x_gated = gate(test, x, False)
-    z = x_gated / scale_2
+    z = x_gated / scale
     part = z * z
     near = part < 0.5
     root = torch.exp(-0.25 * part)
@@ -1519,7 +1519,7 @@ def half_normal_log_cdf(x: Elements, scale_2: Elements) -> Tensor:
     part_4 = 1.0 - gate(test_2, part_2, False)
     S = torch.where(near, part_4, gate(test_2, part_3, False))
     x_gated_2 = gate(lost, gate(test_2, x_gated))
-    part_5 = log_ratio(x_gated_2, gate(lost, gate(test_2, scale_2)))
+    part_5 = log_ratio(x_gated_2, gate(lost, gate(test_2, scale)))
     part_6 = torch.log(gate(lost, gate(test_2, F), False))
     part_7 = torch.where(lost, -0.22579135264472744 + part_5, part_6)
     log_F = torch.where(test_2, part_7, torch.log1p(-S))
@@ -1528,7 +1528,7 @@ def half_normal_log_cdf(x: Elements, scale_2: Elements) -> Tensor:
 
 def half_normal_log_cdf_grad(
     x: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `half_normal_log_cdf` in x, scale. Each is None if it is not needed.
@@ -1538,13 +1538,13 @@ def half_normal_log_cdf_grad(
 
     Derived in "Tails and quantiles".
     """
-    x, scale_2 = operands((x, scale_2))
+    x, scale = operands((x, scale))
     dtype = x.dtype
     grad_x: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     test = (x == 0.0) | (x < 0.0)
     x_gated = gate(test, x, False)
-    z = x_gated / scale_2
+    z = x_gated / scale
     part = z * z
     root = torch.exp(-0.25 * part)
     height = 0.3989422804014327 * root
@@ -1563,11 +1563,11 @@ def half_normal_log_cdf_grad(
     if needs[0]:
         grad_x = torch.where(test, 0.0, part_2 / x_gated * (reach * root))
     if needs[1]:
-        grad_scale_2 = torch.where(test, 0.0, part_2 / scale_2 * (-reach * root))
-    return grad_x, grad_scale_2
+        grad_scale = torch.where(test, 0.0, part_2 / scale * (-reach * root))
+    return grad_x, grad_scale
 
 
-def half_normal_log_sf(x: Elements, scale_2: Elements) -> Tensor:
+def half_normal_log_sf(x: Elements, scale: Elements) -> Tensor:
     """The log_sf of the half-normal distribution.
 
         f = log(2*Phi(-Z))
@@ -1575,9 +1575,9 @@ def half_normal_log_sf(x: Elements, scale_2: Elements) -> Tensor:
 
     Derived in "Tails and quantiles".
     """
-    x, scale_2 = operands((x, scale_2))
+    x, scale = operands((x, scale))
     test = x < 0.0
-    z = gate(test, x, False) / scale_2
+    z = gate(test, x, False) / scale
     part = z * z
     near = part < 0.5
     root = torch.exp(-0.25 * gate(near, part))
@@ -1594,7 +1594,7 @@ def half_normal_log_sf(x: Elements, scale_2: Elements) -> Tensor:
 
 def half_normal_log_sf_grad(
     x: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `half_normal_log_sf` in x, scale. Each is None if it is not needed.
@@ -1604,21 +1604,21 @@ def half_normal_log_sf_grad(
 
     Derived in "Tails and quantiles".
     """
-    x, scale_2 = operands((x, scale_2))
+    x, scale = operands((x, scale))
     grad_x: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     test = (x == math.inf) | (x < 0.0)
-    z = gate(test, x, False) / scale_2
+    z = gate(test, x, False) / scale
     M = mills(z)
-    part = M * scale_2
+    part = M * scale
     if needs[0]:
         grad_x = torch.where(test, 0.0, -1.0 / part)
     if needs[1]:
-        grad_scale_2 = torch.where(test, 0.0, 1.0 / part * capped(z))
-    return grad_x, grad_scale_2
+        grad_scale = torch.where(test, 0.0, 1.0 / part * capped(z))
+    return grad_x, grad_scale
 
 
-def gumbel_cdf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+def gumbel_cdf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The cdf of the gumbel distribution.
 
         f = exp(-exp(-Z))
@@ -1626,8 +1626,8 @@ def gumbel_cdf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
-    z = standard(x, loc, scale_2)
+    x, loc, scale = operands((x, loc, scale))
+    z = standard(x, loc, scale)
     w = torch.exp(-z)
     F = torch.exp(-w)
     return F
@@ -1636,7 +1636,7 @@ def gumbel_cdf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 def gumbel_cdf_grad(
     x: Elements,
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `gumbel_cdf` in x, loc, scale. Each is None if it is not needed.
@@ -1646,15 +1646,15 @@ def gumbel_cdf_grad(
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
+    x, loc, scale = operands((x, loc, scale))
     grad_x: Tensor | None = None
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
-    z = standard(x, loc, scale_2)
+    grad_scale: Tensor | None = None
+    z = standard(x, loc, scale)
     w = torch.exp(-z)
     part = capped(z)
     root = torch.exp(-0.5 * w - 0.5 * part)
-    part_2 = root / scale_2
+    part_2 = root / scale
     if needs[1] or needs[2]:
         part_3 = -root
     if needs[0]:
@@ -1662,11 +1662,11 @@ def gumbel_cdf_grad(
     if needs[1]:
         grad_loc = part_3 * part_2
     if needs[2]:
-        grad_scale_2 = part_2 * (part_3 * part)
-    return grad_x, grad_loc, grad_scale_2
+        grad_scale = part_2 * (part_3 * part)
+    return grad_x, grad_loc, grad_scale
 
 
-def gumbel_sf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+def gumbel_sf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The sf of the gumbel distribution.
 
         f = 1 - exp(-exp(-Z))
@@ -1674,8 +1674,8 @@ def gumbel_sf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
-    z = standard(x, loc, scale_2)
+    x, loc, scale = operands((x, loc, scale))
+    z = standard(x, loc, scale)
     w = torch.exp(-z)
     S = -torch.expm1(-w)
     return S
@@ -1684,7 +1684,7 @@ def gumbel_sf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 def gumbel_sf_grad(
     x: Elements,
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `gumbel_sf` in x, loc, scale. Each is None if it is not needed.
@@ -1694,25 +1694,25 @@ def gumbel_sf_grad(
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
+    x, loc, scale = operands((x, loc, scale))
     grad_x: Tensor | None = None
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
-    z = standard(x, loc, scale_2)
+    grad_scale: Tensor | None = None
+    z = standard(x, loc, scale)
     w = torch.exp(-z)
     part = capped(z)
     root = torch.exp(-0.5 * w - 0.5 * part)
-    part_2 = root / scale_2
+    part_2 = root / scale
     if needs[0]:
         grad_x = -root * part_2
     if needs[1]:
         grad_loc = root * part_2
     if needs[2]:
-        grad_scale_2 = part_2 * (root * part)
-    return grad_x, grad_loc, grad_scale_2
+        grad_scale = part_2 * (root * part)
+    return grad_x, grad_loc, grad_scale
 
 
-def gumbel_log_cdf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+def gumbel_log_cdf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The log_cdf of the gumbel distribution.
 
         f = -exp(-Z)
@@ -1720,8 +1720,8 @@ def gumbel_log_cdf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
-    z = standard(x, loc, scale_2)
+    x, loc, scale = operands((x, loc, scale))
+    z = standard(x, loc, scale)
     w = torch.exp(-z)
     log_F = -w
     return log_F
@@ -1730,7 +1730,7 @@ def gumbel_log_cdf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 def gumbel_log_cdf_grad(
     x: Elements,
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `gumbel_log_cdf` in x, loc, scale. Each is None if it is not needed.
@@ -1740,14 +1740,14 @@ def gumbel_log_cdf_grad(
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
+    x, loc, scale = operands((x, loc, scale))
     grad_x: Tensor | None = None
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     test = x == -math.inf
-    z = standard(gate(test, x, False), loc, scale_2)
+    z = standard(gate(test, x, False), loc, scale)
     half = torch.exp(-0.5 * z)
-    part = half / scale_2
+    part = half / scale
     if needs[1] or needs[2]:
         part_2 = -half
     if needs[0]:
@@ -1755,11 +1755,11 @@ def gumbel_log_cdf_grad(
     if needs[1]:
         grad_loc = torch.where(test, 0.0, part_2 * part)
     if needs[2]:
-        grad_scale_2 = torch.where(test, 0.0, part * (part_2 * capped(z)))
-    return grad_x, grad_loc, grad_scale_2
+        grad_scale = torch.where(test, 0.0, part * (part_2 * capped(z)))
+    return grad_x, grad_loc, grad_scale
 
 
-def gumbel_log_sf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+def gumbel_log_sf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The log_sf of the gumbel distribution.
 
         f = log(1 - exp(-exp(-Z)))
@@ -1767,9 +1767,9 @@ def gumbel_log_sf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
+    x, loc, scale = operands((x, loc, scale))
     dtype = x.dtype
-    z = standard(x, loc, scale_2)
+    z = standard(x, loc, scale)
     part = -z
     w = torch.exp(part)
     part_2 = -w
@@ -1785,7 +1785,7 @@ def gumbel_log_sf(x: Elements, loc: Elements, scale_2: Elements) -> Tensor:
 def gumbel_log_sf_grad(
     x: Elements,
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `gumbel_log_sf` in x, loc, scale. Each is None if it is not needed.
@@ -1795,16 +1795,16 @@ def gumbel_log_sf_grad(
 
     Derived in "Tails and quantiles".
     """
-    x, loc, scale_2 = operands((x, loc, scale_2))
+    x, loc, scale = operands((x, loc, scale))
     dtype = x.dtype
     grad_x: Tensor | None = None
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     test = x == math.inf
-    z = standard(gate(test, x, False), loc, scale_2)
+    z = standard(gate(test, x, False), loc, scale)
     w = torch.exp(-z)
     decay = torch.exp(-0.5 * w)
-    part = decay / scale_2
+    part = decay / scale
     lost = w < FAINT[dtype]
     w_gated = gate(lost, w, False)
     S = -torch.expm1(-w_gated)
@@ -1816,11 +1816,11 @@ def gumbel_log_sf_grad(
     if needs[1]:
         grad_loc = torch.where(test, 0.0, part * part_2)
     if needs[2]:
-        grad_scale_2 = torch.where(test, 0.0, part * (part_2 * capped(z)))
-    return grad_x, grad_loc, grad_scale_2
+        grad_scale = torch.where(test, 0.0, part * (part_2 * capped(z)))
+    return grad_x, grad_loc, grad_scale
 
 
-def weibull_cdf(x: Elements, scale_2: Elements, concentration: Elements) -> Tensor:
+def weibull_cdf(x: Elements, scale: Elements, concentration: Elements) -> Tensor:
     """The cdf of the weibull distribution.
 
         f = 1 - exp(-exp(-Z))
@@ -1828,9 +1828,9 @@ def weibull_cdf(x: Elements, scale_2: Elements, concentration: Elements) -> Tens
 
     Derived in "Tails and quantiles".
     """
-    x, scale_2, concentration = operands((x, scale_2, concentration))
+    x, scale, concentration = operands((x, scale, concentration))
     test = x <= 0.0
-    L = log_ratio(gate(test, x, False), scale_2)
+    L = log_ratio(gate(test, x, False), scale)
     z = -L * concentration
     w = torch.exp(-z)
     S = -torch.expm1(-w)
@@ -1839,7 +1839,7 @@ def weibull_cdf(x: Elements, scale_2: Elements, concentration: Elements) -> Tens
 
 def weibull_cdf_grad(
     x: Elements,
-    scale_2: Elements,
+    scale: Elements,
     concentration: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
@@ -1851,26 +1851,26 @@ def weibull_cdf_grad(
 
     Derived in "Tails and quantiles".
     """
-    x, scale_2, concentration = operands((x, scale_2, concentration))
+    x, scale, concentration = operands((x, scale, concentration))
     grad_x: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     grad_concentration: Tensor | None = None
     test = x <= 0.0
     x_gated = gate(test, x, False)
-    L = log_ratio(x_gated, scale_2)
+    L = log_ratio(x_gated, scale)
     z = -L * concentration
     w = torch.exp(-z)
     root = torch.exp(-0.5 * w - 0.5 * capped(z))
     if needs[0]:
         grad_x = torch.where(test, 0.0, root / x_gated * (concentration * root))
     if needs[1]:
-        grad_scale_2 = torch.where(test, 0.0, root / scale_2 * (-concentration * root))
+        grad_scale = torch.where(test, 0.0, root / scale * (-concentration * root))
     if needs[2]:
         grad_concentration = torch.where(test, 0.0, root * (root * capped(L)))
-    return grad_x, grad_scale_2, grad_concentration
+    return grad_x, grad_scale, grad_concentration
 
 
-def weibull_sf(x: Elements, scale_2: Elements, concentration: Elements) -> Tensor:
+def weibull_sf(x: Elements, scale: Elements, concentration: Elements) -> Tensor:
     """The sf of the weibull distribution.
 
         f = exp(-exp(-Z))
@@ -1878,9 +1878,9 @@ def weibull_sf(x: Elements, scale_2: Elements, concentration: Elements) -> Tenso
 
     Derived in "Tails and quantiles".
     """
-    x, scale_2, concentration = operands((x, scale_2, concentration))
+    x, scale, concentration = operands((x, scale, concentration))
     test = x <= 0.0
-    L = log_ratio(gate(test, x, False), scale_2)
+    L = log_ratio(gate(test, x, False), scale)
     z = -L * concentration
     w = torch.exp(-z)
     F = torch.exp(-w)
@@ -1889,7 +1889,7 @@ def weibull_sf(x: Elements, scale_2: Elements, concentration: Elements) -> Tenso
 
 def weibull_sf_grad(
     x: Elements,
-    scale_2: Elements,
+    scale: Elements,
     concentration: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
@@ -1900,26 +1900,26 @@ def weibull_sf_grad(
 
     Derived in "Tails and quantiles".
     """
-    x, scale_2, concentration = operands((x, scale_2, concentration))
+    x, scale, concentration = operands((x, scale, concentration))
     grad_x: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     grad_concentration: Tensor | None = None
     test = x <= 0.0
     x_gated = gate(test, x, False)
-    L = log_ratio(x_gated, scale_2)
+    L = log_ratio(x_gated, scale)
     z = -L * concentration
     w = torch.exp(-z)
     root = torch.exp(-0.5 * w - 0.5 * capped(z))
     if needs[0]:
         grad_x = torch.where(test, 0.0, root / x_gated * (-concentration * root))
     if needs[1]:
-        grad_scale_2 = torch.where(test, 0.0, root / scale_2 * (concentration * root))
+        grad_scale = torch.where(test, 0.0, root / scale * (concentration * root))
     if needs[2]:
         grad_concentration = torch.where(test, 0.0, root * (-root * capped(L)))
-    return grad_x, grad_scale_2, grad_concentration
+    return grad_x, grad_scale, grad_concentration
 
 
-def weibull_log_cdf(x: Elements, scale_2: Elements, concentration: Elements) -> Tensor:
+def weibull_log_cdf(x: Elements, scale: Elements, concentration: Elements) -> Tensor:
     """The log_cdf of the weibull distribution.
 
         f = log(1 - exp(-exp(-Z)))
@@ -1927,10 +1927,10 @@ def weibull_log_cdf(x: Elements, scale_2: Elements, concentration: Elements) -> 
 
     Derived in "Tails and quantiles".
     """
-    x, scale_2, concentration = operands((x, scale_2, concentration))
+    x, scale, concentration = operands((x, scale, concentration))
     dtype = x.dtype
     test = x <= 0.0
-    L = log_ratio(gate(test, x, False), scale_2)
+    L = log_ratio(gate(test, x, False), scale)
     z = -L * concentration
     part = -z
     w = torch.exp(part)
@@ -1946,7 +1946,7 @@ def weibull_log_cdf(x: Elements, scale_2: Elements, concentration: Elements) -> 
 
 def weibull_log_cdf_grad(
     x: Elements,
-    scale_2: Elements,
+    scale: Elements,
     concentration: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
@@ -1958,14 +1958,14 @@ def weibull_log_cdf_grad(
 
     Derived in "Tails and quantiles".
     """
-    x, scale_2, concentration = operands((x, scale_2, concentration))
+    x, scale, concentration = operands((x, scale, concentration))
     dtype = x.dtype
     grad_x: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     grad_concentration: Tensor | None = None
     test = (x == 0.0) | (x <= 0.0)
     x_gated = gate(test, x, False)
-    L = log_ratio(x_gated, scale_2)
+    L = log_ratio(x_gated, scale)
     z = -L * concentration
     w = torch.exp(-z)
     decay = torch.exp(-0.5 * w)
@@ -1977,14 +1977,13 @@ def weibull_log_cdf_grad(
         part = decay / x_gated * (concentration * decay * reach)
         grad_x = torch.where(test, 0.0, part)
     if needs[1]:
-        part_2 = decay / scale_2 * (-concentration * decay * reach)
-        grad_scale_2 = torch.where(test, 0.0, part_2)
+        grad_scale = torch.where(test, 0.0, decay / scale * (-concentration * decay * reach))
     if needs[2]:
         grad_concentration = torch.where(test, 0.0, decay * (decay * reach * capped(L)))
-    return grad_x, grad_scale_2, grad_concentration
+    return grad_x, grad_scale, grad_concentration
 
 
-def weibull_log_sf(x: Elements, scale_2: Elements, concentration: Elements) -> Tensor:
+def weibull_log_sf(x: Elements, scale: Elements, concentration: Elements) -> Tensor:
     """The log_sf of the weibull distribution.
 
         f = -exp(-Z)
@@ -1992,9 +1991,9 @@ def weibull_log_sf(x: Elements, scale_2: Elements, concentration: Elements) -> T
 
     Derived in "Tails and quantiles".
     """
-    x, scale_2, concentration = operands((x, scale_2, concentration))
+    x, scale, concentration = operands((x, scale, concentration))
     test = x <= 0.0
-    L = log_ratio(gate(test, x, False), scale_2)
+    L = log_ratio(gate(test, x, False), scale)
     z = -L * concentration
     w = torch.exp(-z)
     log_F = -w
@@ -2003,7 +2002,7 @@ def weibull_log_sf(x: Elements, scale_2: Elements, concentration: Elements) -> T
 
 def weibull_log_sf_grad(
     x: Elements,
-    scale_2: Elements,
+    scale: Elements,
     concentration: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
@@ -2015,22 +2014,22 @@ def weibull_log_sf_grad(
 
     Derived in "Tails and quantiles".
     """
-    x, scale_2, concentration = operands((x, scale_2, concentration))
+    x, scale, concentration = operands((x, scale, concentration))
     grad_x: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     grad_concentration: Tensor | None = None
     test = (x == math.inf) | (x <= 0.0)
     x_gated = gate(test, x, False)
-    L = log_ratio(x_gated, scale_2)
+    L = log_ratio(x_gated, scale)
     z = -L * concentration
     half = torch.exp(-0.5 * z)
     if needs[0]:
         grad_x = torch.where(test, 0.0, half / x_gated * (-concentration * half))
     if needs[1]:
-        grad_scale_2 = torch.where(test, 0.0, half / scale_2 * (concentration * half))
+        grad_scale = torch.where(test, 0.0, half / scale * (concentration * half))
     if needs[2]:
         grad_concentration = torch.where(test, 0.0, half * (-half * capped(L)))
-    return grad_x, grad_scale_2, grad_concentration
+    return grad_x, grad_scale, grad_concentration
 
 
 def uniform_cdf(x: Elements, low: Elements, high: Elements) -> Tensor:
@@ -2279,28 +2278,28 @@ def uniform_log_sf_grad(
     return grad_x, grad_low, grad_high
 
 
-def normal_icdf(p: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+def normal_icdf(p: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The icdf of the normal distribution.
 
         f = loc + sqrt(2)*scale*erfinv(2*p - 1)
 
     Derived in "Tails and quantiles".
     """
-    p, loc, scale_2 = operands((p, loc, scale_2))
+    p, loc, scale = operands((p, loc, scale))
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     rest = 1.0 - given
     least = torch.where(given < rest, given, rest)
     z, _ = probit(given - rest, 2.0 * least)
-    plain = z * scale_2 + loc
+    plain = z * scale + loc
     test = abs(plain) < math.inf
-    part = gate(test, z, False) * (0.5 * gate(test, scale_2, False)) + 0.5 * loc
+    part = gate(test, z, False) * (0.5 * gate(test, scale, False)) + 0.5 * loc
     return torch.where(test, plain, 2.0 * part)
 
 
 def normal_icdf_grad(
     p: Elements,
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `normal_icdf` in p, loc, scale. Each is None if it is not needed.
@@ -2309,49 +2308,49 @@ def normal_icdf_grad(
 
     Derived in "Tails and quantiles".
     """
-    p, loc, scale_2 = operands((p, loc, scale_2))
+    p, loc, scale = operands((p, loc, scale))
     grad_p: Tensor | None = None
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     rest = 1.0 - given
     least = torch.where(given < rest, given, rest)
     z, M = probit(given - rest, 2.0 * least)
     test = abs(z) == math.inf
     if needs[0]:
-        part = gate(test, M, False) * scale_2 / gate(test, least, False)
+        part = gate(test, M, False) * scale / gate(test, least, False)
         grad_p = torch.where(test, 0.0, part)
     if needs[1]:
         grad_loc = torch.where(test, p.new_full((), 0.0), 1.0)
     if needs[2]:
-        grad_scale_2 = torch.where(test, 0.0, z)
-    return grad_p, grad_loc, grad_scale_2
+        grad_scale = torch.where(test, 0.0, z)
+    return grad_p, grad_loc, grad_scale
 
 
-def laplace_icdf(p: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+def laplace_icdf(p: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The icdf of the laplace distribution.
 
         f = loc + scale*(log(2*p) if p < 1 - p else -log(2 - 2*p))
 
     Derived in "Tails and quantiles".
     """
-    p, loc, scale_2 = operands((p, loc, scale_2))
+    p, loc, scale = operands((p, loc, scale))
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     rest = 1.0 - given
     test = given < rest
     least = torch.where(test, given, rest)
     size = torch.log(2.0 * least)
     Q = torch.where(test, size, -size)
-    plain = Q * scale_2 + loc
+    plain = Q * scale + loc
     test_2 = abs(plain) < math.inf
-    part = gate(test_2, Q, False) * (0.5 * gate(test_2, scale_2, False))
-    return torch.where(test_2, plain, 2.0 * (part + 0.5 * loc))
+    part = gate(test_2, Q, False) * (0.5 * gate(test_2, scale, False)) + 0.5 * loc
+    return torch.where(test_2, plain, 2.0 * part)
 
 
 def laplace_icdf_grad(
     p: Elements,
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `laplace_icdf` in p, loc, scale. Each is None if it is not needed.
@@ -2360,10 +2359,10 @@ def laplace_icdf_grad(
 
     Derived in "Tails and quantiles".
     """
-    p, loc, scale_2 = operands((p, loc, scale_2))
+    p, loc, scale = operands((p, loc, scale))
     grad_p: Tensor | None = None
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     rest = 1.0 - given
     test = given < rest
@@ -2372,36 +2371,36 @@ def laplace_icdf_grad(
     Q = torch.where(test, size, -size)
     test_2 = abs(Q) == math.inf
     if needs[0]:
-        grad_p = torch.where(test_2, 0.0, scale_2 / gate(test_2, least, False))
+        grad_p = torch.where(test_2, 0.0, scale / gate(test_2, least, False))
     if needs[1]:
         grad_loc = torch.where(test_2, p.new_full((), 0.0), 1.0)
     if needs[2]:
-        grad_scale_2 = torch.where(test_2, 0.0, Q)
-    return grad_p, grad_loc, grad_scale_2
+        grad_scale = torch.where(test_2, 0.0, Q)
+    return grad_p, grad_loc, grad_scale
 
 
-def cauchy_icdf(p: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+def cauchy_icdf(p: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The icdf of the cauchy distribution.
 
         f = loc - scale*cos(p*pi)/sin(p*pi)
 
     Derived in "Tails and quantiles".
     """
-    p, loc, scale_2 = operands((p, loc, scale_2))
+    p, loc, scale = operands((p, loc, scale))
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     rest = 1.0 - given
     sine, cosine = turn(given, rest)
     Q = -cosine / sine
-    plain = Q * scale_2 + loc
+    plain = Q * scale + loc
     test = abs(plain) < math.inf
-    part = gate(test, Q, False) * (0.5 * gate(test, scale_2, False)) + 0.5 * loc
+    part = gate(test, Q, False) * (0.5 * gate(test, scale, False)) + 0.5 * loc
     return torch.where(test, plain, 2.0 * part)
 
 
 def cauchy_icdf_grad(
     p: Elements,
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `cauchy_icdf` in p, loc, scale. Each is None if it is not needed.
@@ -2410,10 +2409,10 @@ def cauchy_icdf_grad(
 
     Derived in "Tails and quantiles".
     """
-    p, loc, scale_2 = operands((p, loc, scale_2))
+    p, loc, scale = operands((p, loc, scale))
     grad_p: Tensor | None = None
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     rest = 1.0 - given
     sine, cosine = turn(given, rest)
@@ -2423,38 +2422,38 @@ def cauchy_icdf_grad(
         cosine_gated = gate(test, cosine, False)
         sine_gated = gate(test, sine, False)
         part = cosine_gated * cosine_gated / sine_gated + sine_gated
-        grad_p = torch.where(test, 0.0, 3.141592653589793 * scale_2 * part / sine_gated)
+        grad_p = torch.where(test, 0.0, 3.141592653589793 * scale * part / sine_gated)
     if needs[1]:
         grad_loc = torch.where(test, p.new_full((), 0.0), 1.0)
     if needs[2]:
-        grad_scale_2 = torch.where(test, 0.0, Q)
-    return grad_p, grad_loc, grad_scale_2
+        grad_scale = torch.where(test, 0.0, Q)
+    return grad_p, grad_loc, grad_scale
 
 
-def gumbel_icdf(p: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+def gumbel_icdf(p: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The icdf of the gumbel distribution.
 
         f = loc - scale*log(-log(p))
 
     Derived in "Tails and quantiles".
     """
-    p, loc, scale_2 = operands((p, loc, scale_2))
+    p, loc, scale = operands((p, loc, scale))
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     rest = 1.0 - given
     test = given < rest
     part = torch.log1p(-gate(test, rest, False))
     minus_log_p = -torch.where(test, torch.log(gate(test, given)), part)
     Q = -torch.log(minus_log_p)
-    plain = Q * scale_2 + loc
+    plain = Q * scale + loc
     test_2 = abs(plain) < math.inf
-    part_2 = gate(test_2, Q, False) * (0.5 * gate(test_2, scale_2, False))
-    return torch.where(test_2, plain, 2.0 * (part_2 + 0.5 * loc))
+    part_2 = gate(test_2, Q, False) * (0.5 * gate(test_2, scale, False)) + 0.5 * loc
+    return torch.where(test_2, plain, 2.0 * part_2)
 
 
 def gumbel_icdf_grad(
     p: Elements,
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `gumbel_icdf` in p, loc, scale. Each is None if it is not needed.
@@ -2463,10 +2462,10 @@ def gumbel_icdf_grad(
 
     Derived in "Tails and quantiles".
     """
-    p, loc, scale_2 = operands((p, loc, scale_2))
+    p, loc, scale = operands((p, loc, scale))
     grad_p: Tensor | None = None
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     rest = 1.0 - given
     test = given < rest
@@ -2476,12 +2475,12 @@ def gumbel_icdf_grad(
     test_2 = abs(Q) == math.inf
     if needs[0]:
         bottom = gate(test_2, given, False) * gate(test_2, minus_log_p, False)
-        grad_p = torch.where(test_2, 0.0, scale_2 / bottom)
+        grad_p = torch.where(test_2, 0.0, scale / bottom)
     if needs[1]:
         grad_loc = torch.where(test_2, p.new_full((), 0.0), 1.0)
     if needs[2]:
-        grad_scale_2 = torch.where(test_2, 0.0, Q)
-    return grad_p, grad_loc, grad_scale_2
+        grad_scale = torch.where(test_2, 0.0, Q)
+    return grad_p, grad_loc, grad_scale
 
 
 def exponential_icdf(p: Elements, rate: Elements) -> Tensor:
@@ -2527,23 +2526,23 @@ def exponential_icdf_grad(
     return grad_p, grad_rate
 
 
-def half_normal_icdf(p: Elements, scale_2: Elements) -> Tensor:
+def half_normal_icdf(p: Elements, scale: Elements) -> Tensor:
     """The icdf of the half-normal distribution.
 
         f = sqrt(2)*scale*erfinv(p)
 
     Derived in "Tails and quantiles".
     """
-    p, scale_2 = operands((p, scale_2))
+    p, scale = operands((p, scale))
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     rest = 1.0 - given
     z, _ = probit(given, rest)
-    return z * scale_2
+    return z * scale
 
 
 def half_normal_icdf_grad(
     p: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `half_normal_icdf` in p, scale. Each is None if it is not needed.
@@ -2552,41 +2551,41 @@ def half_normal_icdf_grad(
 
     Derived in "Tails and quantiles".
     """
-    p, scale_2 = operands((p, scale_2))
+    p, scale = operands((p, scale))
     grad_p: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     rest = 1.0 - given
     z, M = probit(given, rest)
     test = abs(z) == math.inf
     if needs[0]:
-        part = gate(test, M, False) * scale_2 / gate(test, rest, False)
+        part = gate(test, M, False) * scale / gate(test, rest, False)
         grad_p = torch.where(test, 0.0, part)
     if needs[1]:
-        grad_scale_2 = torch.where(test, 0.0, z)
-    return grad_p, grad_scale_2
+        grad_scale = torch.where(test, 0.0, z)
+    return grad_p, grad_scale
 
 
-def log_normal_icdf(p: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+def log_normal_icdf(p: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The icdf of the log-normal distribution.
 
         f = exp(loc + sqrt(2)*scale*erfinv(2*p - 1))
 
     Derived in "Tails and quantiles".
     """
-    p, loc, scale_2 = operands((p, loc, scale_2))
+    p, loc, scale = operands((p, loc, scale))
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     rest = 1.0 - given
     least = torch.where(given < rest, given, rest)
     z, _ = probit(given - rest, 2.0 * least)
-    root = torch.exp(0.5 * z * scale_2 + 0.5 * loc)
+    root = torch.exp(0.5 * z * scale + 0.5 * loc)
     return root * root
 
 
 def log_normal_icdf_grad(
     p: Elements,
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `log_normal_icdf` in p, loc, scale. Each is None if it is not needed.
@@ -2595,35 +2594,35 @@ def log_normal_icdf_grad(
 
     Derived in "Tails and quantiles".
     """
-    p, loc, scale_2 = operands((p, loc, scale_2))
+    p, loc, scale = operands((p, loc, scale))
     grad_p: Tensor | None = None
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     rest = 1.0 - given
     least = torch.where(given < rest, given, rest)
     z, M = probit(given - rest, 2.0 * least)
     test = abs(z) == math.inf
     z_gated = gate(test, z, False)
-    root = torch.exp(0.5 * z_gated * scale_2 + 0.5 * loc)
+    root = torch.exp(0.5 * z_gated * scale + 0.5 * loc)
     if needs[0]:
-        part = gate(test, M, False) * root * scale_2
-        grad_p = torch.where(test, 0.0, root / gate(test, least, False) * part)
+        part = root / gate(test, least, False) * (gate(test, M, False) * root * scale)
+        grad_p = torch.where(test, 0.0, part)
     if needs[1]:
         grad_loc = torch.where(test, 0.0, root * root)
     if needs[2]:
-        grad_scale_2 = torch.where(test, 0.0, root * (z_gated * root))
-    return grad_p, grad_loc, grad_scale_2
+        grad_scale = torch.where(test, 0.0, root * (z_gated * root))
+    return grad_p, grad_loc, grad_scale
 
 
-def weibull_icdf(p: Elements, scale_2: Elements, concentration: Elements) -> Tensor:
+def weibull_icdf(p: Elements, scale: Elements, concentration: Elements) -> Tensor:
     """The icdf of the weibull distribution.
 
         f = scale*exp(log(-log(1 - p))/concentration)
 
     Derived in "Tails and quantiles".
     """
-    p, scale_2, concentration = operands((p, scale_2, concentration))
+    p, scale, concentration = operands((p, scale, concentration))
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     rest = 1.0 - given
     test = rest < given
@@ -2632,13 +2631,13 @@ def weibull_icdf(p: Elements, scale_2: Elements, concentration: Elements) -> Ten
     Q = -torch.log(minus_log_p)
     y = -Q / concentration
     root = torch.exp(0.5 * y)
-    part_2 = root * scale_2
+    part_2 = root * scale
     return part_2 * root
 
 
 def weibull_icdf_grad(
     p: Elements,
-    scale_2: Elements,
+    scale: Elements,
     concentration: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
@@ -2649,9 +2648,9 @@ def weibull_icdf_grad(
 
     Derived in "Tails and quantiles".
     """
-    p, scale_2, concentration = operands((p, scale_2, concentration))
+    p, scale, concentration = operands((p, scale, concentration))
     grad_p: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     grad_concentration: Tensor | None = None
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     rest = 1.0 - given
@@ -2664,28 +2663,28 @@ def weibull_icdf_grad(
     y = -Q_gated / concentration
     root = torch.exp(0.5 * y)
     if needs[0] or needs[2]:
-        part_2 = root * scale_2
+        part_2 = root * scale
     if needs[0]:
         bottom = gate(test_2, minus_log_p, False) * gate(test_2, rest, False)
         half = torch.sqrt(bottom)
         part_3 = root / half * (-(-1.0 / concentration) * (part_2 / half))
         grad_p = torch.where(test_2, 0.0, part_3)
     if needs[1]:
-        grad_scale_2 = torch.where(test_2, 0.0, root * root)
+        grad_scale = torch.where(test_2, 0.0, root * root)
     if needs[2]:
         part_4 = root * (Q_gated * (part_2 / concentration) / concentration)
         grad_concentration = torch.where(test_2, 0.0, part_4)
-    return grad_p, grad_scale_2, grad_concentration
+    return grad_p, grad_scale, grad_concentration
 
 
-def pareto_icdf(p: Elements, scale_2: Elements, alpha: Elements) -> Tensor:
+def pareto_icdf(p: Elements, scale: Elements, alpha: Elements) -> Tensor:
     """The icdf of the pareto distribution.
 
         f = scale*exp(-log(1 - p)/alpha)
 
     Derived in "Tails and quantiles".
     """
-    p, scale_2, alpha = operands((p, scale_2, alpha))
+    p, scale, alpha = operands((p, scale, alpha))
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     rest = 1.0 - given
     test = rest < given
@@ -2693,13 +2692,13 @@ def pareto_icdf(p: Elements, scale_2: Elements, alpha: Elements) -> Tensor:
     Q = -torch.where(test, torch.log(gate(test, rest)), part)
     y = Q / alpha
     root = torch.exp(0.5 * y)
-    part_2 = root * scale_2
+    part_2 = root * scale
     return part_2 * root
 
 
 def pareto_icdf_grad(
     p: Elements,
-    scale_2: Elements,
+    scale: Elements,
     alpha: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
@@ -2709,9 +2708,9 @@ def pareto_icdf_grad(
 
     Derived in "Tails and quantiles".
     """
-    p, scale_2, alpha = operands((p, scale_2, alpha))
+    p, scale, alpha = operands((p, scale, alpha))
     grad_p: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     grad_alpha: Tensor | None = None
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     rest = 1.0 - given
@@ -2723,15 +2722,15 @@ def pareto_icdf_grad(
     y = Q_gated / alpha
     root = torch.exp(0.5 * y)
     if needs[0] or needs[2]:
-        part_2 = root * scale_2
+        part_2 = root * scale
     if needs[0]:
         half = torch.sqrt(gate(test_2, rest, False))
         grad_p = torch.where(test_2, 0.0, root / half * (1.0 / alpha * (part_2 / half)))
     if needs[1]:
-        grad_scale_2 = torch.where(test_2, 0.0, root * root)
+        grad_scale = torch.where(test_2, 0.0, root * root)
     if needs[2]:
         grad_alpha = torch.where(test_2, 0.0, -root * (Q_gated * (part_2 / alpha) / alpha))
-    return grad_p, grad_scale_2, grad_alpha
+    return grad_p, grad_scale, grad_alpha
 
 
 def uniform_icdf(p: Elements, low: Elements, high: Elements) -> Tensor:
@@ -2782,28 +2781,28 @@ def uniform_icdf_grad(
     return grad_p, grad_low, grad_high
 
 
-def normal_isf(p: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+def normal_isf(p: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The isf of the normal distribution.
 
         f = loc + sqrt(2)*scale*erfinv(1 - 2*p)
 
     Derived in "Tails and quantiles".
     """
-    p, loc, scale_2 = operands((p, loc, scale_2))
+    p, loc, scale = operands((p, loc, scale))
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     rest = 1.0 - given
     least = torch.where(rest < given, rest, given)
     z, _ = probit(rest - given, 2.0 * least)
-    plain = z * scale_2 + loc
+    plain = z * scale + loc
     test = abs(plain) < math.inf
-    part = gate(test, z, False) * (0.5 * gate(test, scale_2, False)) + 0.5 * loc
+    part = gate(test, z, False) * (0.5 * gate(test, scale, False)) + 0.5 * loc
     return torch.where(test, plain, 2.0 * part)
 
 
 def normal_isf_grad(
     p: Elements,
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `normal_isf` in p, loc, scale. Each is None if it is not needed.
@@ -2812,49 +2811,49 @@ def normal_isf_grad(
 
     Derived in "Tails and quantiles".
     """
-    p, loc, scale_2 = operands((p, loc, scale_2))
+    p, loc, scale = operands((p, loc, scale))
     grad_p: Tensor | None = None
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     rest = 1.0 - given
     least = torch.where(rest < given, rest, given)
     z, M = probit(rest - given, 2.0 * least)
     test = abs(z) == math.inf
     if needs[0]:
-        part = -gate(test, M, False) * scale_2 / gate(test, least, False)
+        part = -gate(test, M, False) * scale / gate(test, least, False)
         grad_p = torch.where(test, 0.0, part)
     if needs[1]:
         grad_loc = torch.where(test, p.new_full((), 0.0), 1.0)
     if needs[2]:
-        grad_scale_2 = torch.where(test, 0.0, z)
-    return grad_p, grad_loc, grad_scale_2
+        grad_scale = torch.where(test, 0.0, z)
+    return grad_p, grad_loc, grad_scale
 
 
-def laplace_isf(p: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+def laplace_isf(p: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The isf of the laplace distribution.
 
         f = loc + scale*(log(2 - 2*p) if 1 - p < p else -log(2*p))
 
     Derived in "Tails and quantiles".
     """
-    p, loc, scale_2 = operands((p, loc, scale_2))
+    p, loc, scale = operands((p, loc, scale))
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     rest = 1.0 - given
     test = rest < given
     least = torch.where(test, rest, given)
     size = torch.log(2.0 * least)
     Q = torch.where(test, size, -size)
-    plain = Q * scale_2 + loc
+    plain = Q * scale + loc
     test_2 = abs(plain) < math.inf
-    part = gate(test_2, Q, False) * (0.5 * gate(test_2, scale_2, False))
-    return torch.where(test_2, plain, 2.0 * (part + 0.5 * loc))
+    part = gate(test_2, Q, False) * (0.5 * gate(test_2, scale, False)) + 0.5 * loc
+    return torch.where(test_2, plain, 2.0 * part)
 
 
 def laplace_isf_grad(
     p: Elements,
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `laplace_isf` in p, loc, scale. Each is None if it is not needed.
@@ -2863,10 +2862,10 @@ def laplace_isf_grad(
 
     Derived in "Tails and quantiles".
     """
-    p, loc, scale_2 = operands((p, loc, scale_2))
+    p, loc, scale = operands((p, loc, scale))
     grad_p: Tensor | None = None
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     rest = 1.0 - given
     test = rest < given
@@ -2875,36 +2874,36 @@ def laplace_isf_grad(
     Q = torch.where(test, size, -size)
     test_2 = abs(Q) == math.inf
     if needs[0]:
-        grad_p = torch.where(test_2, 0.0, -scale_2 / gate(test_2, least, False))
+        grad_p = torch.where(test_2, 0.0, -scale / gate(test_2, least, False))
     if needs[1]:
         grad_loc = torch.where(test_2, p.new_full((), 0.0), 1.0)
     if needs[2]:
-        grad_scale_2 = torch.where(test_2, 0.0, Q)
-    return grad_p, grad_loc, grad_scale_2
+        grad_scale = torch.where(test_2, 0.0, Q)
+    return grad_p, grad_loc, grad_scale
 
 
-def cauchy_isf(p: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+def cauchy_isf(p: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The isf of the cauchy distribution.
 
         f = loc - scale*cos(pi*(1 - p))/sin(pi*(1 - p))
 
     Derived in "Tails and quantiles".
     """
-    p, loc, scale_2 = operands((p, loc, scale_2))
+    p, loc, scale = operands((p, loc, scale))
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     rest = 1.0 - given
     sine, cosine = turn(rest, given)
     Q = -cosine / sine
-    plain = Q * scale_2 + loc
+    plain = Q * scale + loc
     test = abs(plain) < math.inf
-    part = gate(test, Q, False) * (0.5 * gate(test, scale_2, False)) + 0.5 * loc
+    part = gate(test, Q, False) * (0.5 * gate(test, scale, False)) + 0.5 * loc
     return torch.where(test, plain, 2.0 * part)
 
 
 def cauchy_isf_grad(
     p: Elements,
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `cauchy_isf` in p, loc, scale. Each is None if it is not needed.
@@ -2913,10 +2912,10 @@ def cauchy_isf_grad(
 
     Derived in "Tails and quantiles".
     """
-    p, loc, scale_2 = operands((p, loc, scale_2))
+    p, loc, scale = operands((p, loc, scale))
     grad_p: Tensor | None = None
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     rest = 1.0 - given
     sine, cosine = turn(rest, given)
@@ -2926,38 +2925,38 @@ def cauchy_isf_grad(
         cosine_gated = gate(test, cosine, False)
         sine_gated = gate(test, sine, False)
         part = cosine_gated * cosine_gated / sine_gated + sine_gated
-        grad_p = torch.where(test, 0.0, -3.141592653589793 * scale_2 * part / sine_gated)
+        grad_p = torch.where(test, 0.0, -3.141592653589793 * scale * part / sine_gated)
     if needs[1]:
         grad_loc = torch.where(test, p.new_full((), 0.0), 1.0)
     if needs[2]:
-        grad_scale_2 = torch.where(test, 0.0, Q)
-    return grad_p, grad_loc, grad_scale_2
+        grad_scale = torch.where(test, 0.0, Q)
+    return grad_p, grad_loc, grad_scale
 
 
-def gumbel_isf(p: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+def gumbel_isf(p: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The isf of the gumbel distribution.
 
         f = loc - scale*log(-log(1 - p))
 
     Derived in "Tails and quantiles".
     """
-    p, loc, scale_2 = operands((p, loc, scale_2))
+    p, loc, scale = operands((p, loc, scale))
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     rest = 1.0 - given
     test = rest < given
     part = torch.log1p(-gate(test, given, False))
     minus_log_p = -torch.where(test, torch.log(gate(test, rest)), part)
     Q = -torch.log(minus_log_p)
-    plain = Q * scale_2 + loc
+    plain = Q * scale + loc
     test_2 = abs(plain) < math.inf
-    part_2 = gate(test_2, Q, False) * (0.5 * gate(test_2, scale_2, False))
-    return torch.where(test_2, plain, 2.0 * (part_2 + 0.5 * loc))
+    part_2 = gate(test_2, Q, False) * (0.5 * gate(test_2, scale, False)) + 0.5 * loc
+    return torch.where(test_2, plain, 2.0 * part_2)
 
 
 def gumbel_isf_grad(
     p: Elements,
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `gumbel_isf` in p, loc, scale. Each is None if it is not needed.
@@ -2966,10 +2965,10 @@ def gumbel_isf_grad(
 
     Derived in "Tails and quantiles".
     """
-    p, loc, scale_2 = operands((p, loc, scale_2))
+    p, loc, scale = operands((p, loc, scale))
     grad_p: Tensor | None = None
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     rest = 1.0 - given
     test = rest < given
@@ -2979,12 +2978,12 @@ def gumbel_isf_grad(
     test_2 = abs(Q) == math.inf
     if needs[0]:
         bottom = gate(test_2, minus_log_p, False) * gate(test_2, rest, False)
-        grad_p = torch.where(test_2, 0.0, -scale_2 / bottom)
+        grad_p = torch.where(test_2, 0.0, -scale / bottom)
     if needs[1]:
         grad_loc = torch.where(test_2, p.new_full((), 0.0), 1.0)
     if needs[2]:
-        grad_scale_2 = torch.where(test_2, 0.0, Q)
-    return grad_p, grad_loc, grad_scale_2
+        grad_scale = torch.where(test_2, 0.0, Q)
+    return grad_p, grad_loc, grad_scale
 
 
 def exponential_isf(p: Elements, rate: Elements) -> Tensor:
@@ -3030,23 +3029,23 @@ def exponential_isf_grad(
     return grad_p, grad_rate
 
 
-def half_normal_isf(p: Elements, scale_2: Elements) -> Tensor:
+def half_normal_isf(p: Elements, scale: Elements) -> Tensor:
     """The isf of the half-normal distribution.
 
         f = sqrt(2)*scale*erfinv(1 - p)
 
     Derived in "Tails and quantiles".
     """
-    p, scale_2 = operands((p, scale_2))
+    p, scale = operands((p, scale))
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     rest = 1.0 - given
     z, _ = probit(rest, given)
-    return z * scale_2
+    return z * scale
 
 
 def half_normal_isf_grad(
     p: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `half_normal_isf` in p, scale. Each is None if it is not needed.
@@ -3055,41 +3054,41 @@ def half_normal_isf_grad(
 
     Derived in "Tails and quantiles".
     """
-    p, scale_2 = operands((p, scale_2))
+    p, scale = operands((p, scale))
     grad_p: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     rest = 1.0 - given
     z, M = probit(rest, given)
     test = abs(z) == math.inf
     if needs[0]:
-        part = -gate(test, M, False) * scale_2 / gate(test, given, False)
+        part = -gate(test, M, False) * scale / gate(test, given, False)
         grad_p = torch.where(test, 0.0, part)
     if needs[1]:
-        grad_scale_2 = torch.where(test, 0.0, z)
-    return grad_p, grad_scale_2
+        grad_scale = torch.where(test, 0.0, z)
+    return grad_p, grad_scale
 
 
-def log_normal_isf(p: Elements, loc: Elements, scale_2: Elements) -> Tensor:
+def log_normal_isf(p: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The isf of the log-normal distribution.
 
         f = exp(loc + sqrt(2)*scale*erfinv(1 - 2*p))
 
     Derived in "Tails and quantiles".
     """
-    p, loc, scale_2 = operands((p, loc, scale_2))
+    p, loc, scale = operands((p, loc, scale))
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     rest = 1.0 - given
     least = torch.where(rest < given, rest, given)
     z, _ = probit(rest - given, 2.0 * least)
-    root = torch.exp(0.5 * z * scale_2 + 0.5 * loc)
+    root = torch.exp(0.5 * z * scale + 0.5 * loc)
     return root * root
 
 
 def log_normal_isf_grad(
     p: Elements,
     loc: Elements,
-    scale_2: Elements,
+    scale: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `log_normal_isf` in p, loc, scale. Each is None if it is not needed.
@@ -3098,35 +3097,35 @@ def log_normal_isf_grad(
 
     Derived in "Tails and quantiles".
     """
-    p, loc, scale_2 = operands((p, loc, scale_2))
+    p, loc, scale = operands((p, loc, scale))
     grad_p: Tensor | None = None
     grad_loc: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     rest = 1.0 - given
     least = torch.where(rest < given, rest, given)
     z, M = probit(rest - given, 2.0 * least)
     test = abs(z) == math.inf
     z_gated = gate(test, z, False)
-    root = torch.exp(0.5 * z_gated * scale_2 + 0.5 * loc)
+    root = torch.exp(0.5 * z_gated * scale + 0.5 * loc)
     if needs[0]:
-        part = -gate(test, M, False) * root * scale_2
-        grad_p = torch.where(test, 0.0, root / gate(test, least, False) * part)
+        part = root / gate(test, least, False) * (-gate(test, M, False) * root * scale)
+        grad_p = torch.where(test, 0.0, part)
     if needs[1]:
         grad_loc = torch.where(test, 0.0, root * root)
     if needs[2]:
-        grad_scale_2 = torch.where(test, 0.0, root * (z_gated * root))
-    return grad_p, grad_loc, grad_scale_2
+        grad_scale = torch.where(test, 0.0, root * (z_gated * root))
+    return grad_p, grad_loc, grad_scale
 
 
-def weibull_isf(p: Elements, scale_2: Elements, concentration: Elements) -> Tensor:
+def weibull_isf(p: Elements, scale: Elements, concentration: Elements) -> Tensor:
     """The isf of the weibull distribution.
 
         f = scale*exp(log(-log(p))/concentration)
 
     Derived in "Tails and quantiles".
     """
-    p, scale_2, concentration = operands((p, scale_2, concentration))
+    p, scale, concentration = operands((p, scale, concentration))
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     rest = 1.0 - given
     test = given < rest
@@ -3135,13 +3134,13 @@ def weibull_isf(p: Elements, scale_2: Elements, concentration: Elements) -> Tens
     Q = -torch.log(minus_log_p)
     y = -Q / concentration
     root = torch.exp(0.5 * y)
-    part_2 = root * scale_2
+    part_2 = root * scale
     return part_2 * root
 
 
 def weibull_isf_grad(
     p: Elements,
-    scale_2: Elements,
+    scale: Elements,
     concentration: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
@@ -3152,9 +3151,9 @@ def weibull_isf_grad(
 
     Derived in "Tails and quantiles".
     """
-    p, scale_2, concentration = operands((p, scale_2, concentration))
+    p, scale, concentration = operands((p, scale, concentration))
     grad_p: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     grad_concentration: Tensor | None = None
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     rest = 1.0 - given
@@ -3167,28 +3166,28 @@ def weibull_isf_grad(
     y = -Q_gated / concentration
     root = torch.exp(0.5 * y)
     if needs[0] or needs[2]:
-        part_2 = root * scale_2
+        part_2 = root * scale
     if needs[0]:
         bottom = gate(test_2, given, False) * gate(test_2, minus_log_p, False)
         half = torch.sqrt(bottom)
         part_3 = root / half * (-(1.0 / concentration) * (part_2 / half))
         grad_p = torch.where(test_2, 0.0, part_3)
     if needs[1]:
-        grad_scale_2 = torch.where(test_2, 0.0, root * root)
+        grad_scale = torch.where(test_2, 0.0, root * root)
     if needs[2]:
         part_4 = root * (Q_gated * (part_2 / concentration) / concentration)
         grad_concentration = torch.where(test_2, 0.0, part_4)
-    return grad_p, grad_scale_2, grad_concentration
+    return grad_p, grad_scale, grad_concentration
 
 
-def pareto_isf(p: Elements, scale_2: Elements, alpha: Elements) -> Tensor:
+def pareto_isf(p: Elements, scale: Elements, alpha: Elements) -> Tensor:
     """The isf of the pareto distribution.
 
         f = scale*exp(-log(p)/alpha)
 
     Derived in "Tails and quantiles".
     """
-    p, scale_2, alpha = operands((p, scale_2, alpha))
+    p, scale, alpha = operands((p, scale, alpha))
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     rest = 1.0 - given
     test = given < rest
@@ -3196,13 +3195,13 @@ def pareto_isf(p: Elements, scale_2: Elements, alpha: Elements) -> Tensor:
     Q = -torch.where(test, torch.log(gate(test, given)), part)
     y = Q / alpha
     root = torch.exp(0.5 * y)
-    part_2 = root * scale_2
+    part_2 = root * scale
     return part_2 * root
 
 
 def pareto_isf_grad(
     p: Elements,
-    scale_2: Elements,
+    scale: Elements,
     alpha: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
@@ -3212,9 +3211,9 @@ def pareto_isf_grad(
 
     Derived in "Tails and quantiles".
     """
-    p, scale_2, alpha = operands((p, scale_2, alpha))
+    p, scale, alpha = operands((p, scale, alpha))
     grad_p: Tensor | None = None
-    grad_scale_2: Tensor | None = None
+    grad_scale: Tensor | None = None
     grad_alpha: Tensor | None = None
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     rest = 1.0 - given
@@ -3226,15 +3225,15 @@ def pareto_isf_grad(
     y = Q_gated / alpha
     root = torch.exp(0.5 * y)
     if needs[0] or needs[2]:
-        part_2 = root * scale_2
+        part_2 = root * scale
     if needs[0]:
         half = torch.sqrt(gate(test_2, given, False))
         grad_p = torch.where(test_2, 0.0, root / half * (-1.0 / alpha * (part_2 / half)))
     if needs[1]:
-        grad_scale_2 = torch.where(test_2, 0.0, root * root)
+        grad_scale = torch.where(test_2, 0.0, root * root)
     if needs[2]:
         grad_alpha = torch.where(test_2, 0.0, -root * (Q_gated * (part_2 / alpha) / alpha))
-    return grad_p, grad_scale_2, grad_alpha
+    return grad_p, grad_scale, grad_alpha
 
 
 def uniform_isf(p: Elements, low: Elements, high: Elements) -> Tensor:
