@@ -392,8 +392,6 @@ def case(label, dtype):
 def measured_against(label, dtype):
     """Our function, its hard inputs, and what `helpers.measured_errors` compares it with."""
     ours, exact, counts, inputs = case(label, dtype)
-    return (
-        ours,
-        inputs,
-        expected(exact, inputs, True, 600 if dtype == torch.float32 else 1700, counts),
-    )
+    # The slope of a bell at a tiny x is a difference of squares, and needs twice the range.
+    bits = 600 if dtype == torch.float32 else 2400 if label.endswith("log_prob") else 1700
+    return ours, inputs, expected(exact, inputs, True, bits, counts)

@@ -55,6 +55,7 @@ def print_module(topic: str, header: str, doc: str, functions: Sequence[Function
 
     code = "\n".join(re.sub(r'""".*?"""', "", body, flags=re.DOTALL) for body in bodies)
     words = set(re.findall(r"(?<![.\w])[A-Za-z_]\w*", code + " torch" * bool(tables)))
+    words -= {*INSTRUCTIONS} - {current.op for current in nodes}  # such a word is a parameter
     helpers = [name for name in dir(prelude) if name in words and _is_helper(name)]
     local = [_wrap("from ._prelude import ", helpers, optional=True)] if helpers else []
     for other in sorted({module for module, _ in calls} - {topic}):

@@ -6,7 +6,7 @@ import math
 import torch
 from torch import Tensor
 
-from ._prelude import Elements, gate, operands, scale
+from ._prelude import Elements, gate, operands
 from .special import log_ratio, standard
 
 LEAST = {

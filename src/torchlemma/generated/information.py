@@ -6,7 +6,7 @@ import math
 import torch
 from torch import Tensor
 
-from ._prelude import Elements, filled, gate, operands, scale
+from ._prelude import Elements, filled, gate, operands
 from .densities import log1p_square
 from .special import capped, deviance, gamma_bend, log_ratio, standard
 

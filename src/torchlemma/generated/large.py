@@ -6,7 +6,7 @@ import math
 import torch
 from torch import Tensor
 
-from ._prelude import Elements, gate, nearest, operands, scale
+from ._prelude import Elements, gate, nearest, operands
 from .densities import log1p_square
 from .special import deviance, digamma_rise, gamma_bend, log_ratio, stirling
 

@@ -6,7 +6,7 @@ import math
 import torch
 from torch import Tensor
 
-from ._prelude import gate, horner, scale
+from ._prelude import gate, horner
 from .softmax import offset_probs
 
 TOP = {
