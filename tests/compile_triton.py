@@ -10,7 +10,6 @@ import sys
 import torch
 import triton
 from triton.backends.compiler import GPUTarget
-from triton.compiler import ASTSource
 
 import torchlemma
 from torchlemma.codegen.ir import Level
@@ -18,13 +17,24 @@ from torchlemma.runtime import apply
 from torchlemma.runtime import triton as backend
 from torchlemma.runtime.operator import load
 
-TYPES = {torch.float16: "fp16", torch.bfloat16: "bf16", torch.float32: "fp32"}
-TYPES |= {torch.float64: "fp64", torch.uint8: "u8", torch.int64: "i64"}
 compiled = []
 
 
+class AbsentGPU:
+    """As much of a driver as Triton needs to bind arguments, specialise and compile."""
+
+    def get_current_device(self):
+        return 0
+
+    def get_current_stream(self, _device):
+        return 0
+
+    def get_current_target(self):
+        return GPUTarget("cuda", int(sys.argv[1]), 32)
+
+
 class Compiling:
-    """Stands for a kernel. A launch compiles it, specialised on its arguments as Triton would."""
+    """Stands for a kernel. A launch does all that Triton's would, short of running it."""
 
     def __init__(self, function):
         self.function = function
@@ -33,20 +43,7 @@ class Compiling:
         return self.compile
 
     def compile(self, *arguments, **keywords):
-        constants = {name: keywords.pop(name) for name in list(keywords) if name.isupper()}
-        signature, hints = {}, {}
-        for k, (name, x) in enumerate(zip(self.function.arg_names, arguments, strict=False)):
-            fixed = not name.startswith(("high", "low"))
-            if isinstance(x, torch.Tensor):
-                signature[name], hints[k,] = "*" + TYPES[x.dtype], [["tt.divisibility", 16]]
-            elif x == 1 and fixed:
-                constants[name] = 1
-            else:
-                signature[name] = "i32" if abs(x) < 2**31 else "i64"
-                hints[k,] = [["tt.divisibility", 16]] * (fixed and x % 16 == 0)
-        signature = {name: signature.get(name, "constexpr") for name in self.function.arg_names}
-        source = ASTSource(self.function, signature, constants, hints)
-        kernel = triton.compile(source, GPUTarget("cuda", int(sys.argv[1]), 32), keywords)
+        kernel = self.function.warmup(*arguments, grid=(1,), **keywords)
         assert kernel.asm["cubin"]
         sloppy = re.findall(r"\S*\.(?:approx|ftz|full)\S*|\batom\.\S*", kernel.asm["ptx"])
         assert not sloppy, f"inexact or unordered instructions: {set(sloppy)}"
@@ -94,6 +91,7 @@ SHAPES = {
 }
 
 if __name__ == "__main__":
+    triton.runtime.driver.set_active(AbsentGPU())
     jitted = backend.jitted
     backend.jitted = lambda program, form: Compiling(jitted(program, form))
     backend.require = lambda: triton
