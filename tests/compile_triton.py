@@ -58,14 +58,13 @@ def formula(name):
         for x in inputs
         if x.level >= Level.ROW
     ]
+    settings = tuple(2.0 if x.attr in ("base", "p") else 0.25 for x in inputs[len(operands) :])
     labels = [
         g is None
-        for g in load(name).gradient(
-            *[operands[0]] * load(name).is_map, *operands, *[1.5] * (len(inputs) - len(operands))
-        )
+        for g in load(name).gradient(*[operands[0]] * load(name).is_map, *operands, *settings)
     ]
     operands = [x.detach() if label else x for x, label in zip(operands, labels, strict=True)]
-    apply(name, operands, (0.5,) * (len(inputs) - len(operands))).sum().backward()
+    apply(name, operands, settings).sum().backward()
 
 
 def leaf(*shape, dtype=torch.float32):

@@ -40,9 +40,8 @@ def _empty_outputs(*call: Any) -> tuple[Tensor, Tensor]:
     shape, dtype = load(name).value_shape(operands), working_dtype(operands)
     count = _saved_count(name, dtype, tuple(needs))
     like = operands[0]
-    return like.new_empty(shape, dtype=dtype), like.new_empty(
-        (count, *like.shape[:-1]), dtype=dtype
-    )
+    rows = like.shape[:-1] if load(name).rows else shape
+    return like.new_empty(shape, dtype=dtype), like.new_empty((count, *rows), dtype=dtype)
 
 
 @torch.library.custom_op(
