@@ -2,9 +2,10 @@
 
 import torch
 from families import FULL, METHODS
-from measure import duration, interleaved, table
+from measure import COMPARED, compare, duration, interleaved, table
 
 import torchlemma.distributions as ours
+from torchlemma.accuracy import method_of
 
 theirs = torch.distributions
 NEAREST = {"sf": "cdf", "log_cdf": "cdf", "log_sf": "cdf", "isf": "icdf"}
@@ -20,48 +21,49 @@ CASES += [(name, "log_prob") for name in ("Gamma", "Beta", "StudentT", "Poisson"
 CASES += [("Bernoulli", method) for method in ("log_prob", "entropy", "kl")]
 
 
-def _steps(name, method, size, scalar):
+def _contest(name, method, size, scalar):
+    """Our function and PyTorch's, and their inputs."""
     torch.manual_seed(0)
     typical = PARAMETERS.get(name, (0.7, 1.3))
     shape, wider = () if scalar else (size,), (0.9, 1.1) if name != "Uniform" else (1.1, 1.1)
-    own = [torch.full(shape, x, requires_grad=x != 20) for x in typical]
-    other = [
-        torch.full(shape, x * f, requires_grad=True) for x, f in zip(typical, wider, strict=False)
-    ]
-    value = getattr(theirs, name)(*typical).sample((size,))
-    if method in ("icdf", "isf"):
-        value = torch.rand(size).clamp(1e-6, 0.999)
-    value.requires_grad_(not scalar and name not in ("Poisson", "Binomial", "Bernoulli"))
-    upstream = torch.ones(size)
+    inputs = [torch.full(shape, x, requires_grad=x != 20) for x in typical]
+    if method == "kl":
+        pairs = zip(typical, wider, strict=False)
+        inputs += [torch.full(shape, x * f, requires_grad=True) for x, f in pairs]
+    elif method != "entropy":
+        value = getattr(theirs, name)(*typical).sample((size,))
+        if method in ("icdf", "isf"):
+            value = torch.rand(size).clamp(1e-6, 0.999)
+        counts = name in ("Poisson", "Binomial", "Bernoulli")
+        inputs.insert(0, value.requires_grad_(not (scalar or counts)))
+    peer = method_of(getattr(theirs, name), NEAREST.get(method, method))
+    return method_of(getattr(ours, name), method), peer, inputs
 
-    def step_of(module, method):
-        def step():
-            p = getattr(module, name)(*own, validate_args=False)
-            if method == "kl":
-                result = theirs.kl_divergence(p, getattr(module, name)(*other, validate_args=False))
-            else:
-                result = p.entropy() if method == "entropy" else getattr(p, method)(value)
-            result.backward(upstream)
-            for x in (value, *own, *other):
-                x.grad = None
 
-        return step
+def _step(function, inputs):
+    upstream = torch.ones_like(function(*inputs))
 
-    return [step_of(ours, method), step_of(theirs, NEAREST.get(method, method))]
+    def step():
+        function(*inputs).backward(upstream)
+        for x in inputs:
+            x.grad = None
+
+    return step
 
 
 def speed():
     rows = []
     for name, method in CASES:
-        cells = ["", ""]
-        for scalar in (False,) if method in ("entropy", "kl") else (False, True):
-            steps = _steps(name, method, 2**22, scalar)
-            mine, *other = interleaved(
-                steps[: 1 if (name, method) == ("Weibull", "kl") else 2], 0.3
-            )
-            cells[scalar] = ", ".join([duration(mine), *(f"{t / mine:.2f}x" for t in other)])
-        rows.append([f"`{name}.{method}`", *cells])
-    return table(["", "tensor parameters", "scalar parameters"], rows)
+        if (name, method) == ("Weibull", "kl"):  # PyTorch has none
+            continue
+        cells, fit = compare(*_contest(name, method, 2**22, False), 0.3, _step), ""
+        if method not in ("entropy", "kl"):
+            *functions, inputs = _contest(name, method, 2**22, True)
+            mine, eager = interleaved([_step(f, inputs) for f in functions], 0.2)
+            fit = f"{eager / mine:.2f}x"
+        rows.append([f"`{name}.{method}`", *cells, fit])
+        print(rows[-1], flush=True)
+    return table(["", *COMPARED, "scalar parameters"], rows)
 
 
 def validation():

@@ -5,7 +5,16 @@ from functools import partial
 
 import peers
 import torch
-from measure import duration, in_new_process, interleaved, peak_bytes, table, training_step
+from measure import (
+    COMPARED,
+    compare,
+    duration,
+    in_new_process,
+    interleaved,
+    peak_bytes,
+    table,
+    training_step,
+)
 
 import torchlemma
 
@@ -18,38 +27,36 @@ RECIPES = {
 }
 
 
-def steps_for(label, shape):
-    """Training steps of the library's function and of its recipe, and a way to make more."""
+def contest(label, shape):
+    """The library's function, its recipe, and their inputs."""
     name, recipe = RECIPES[label]
     generator = torch.Generator().manual_seed(0)
     teacher = torch.randn(shape, generator=generator).mul_(3)
     student = torch.randn(shape, generator=generator).add_(teacher).requires_grad_()
-    step = partial(training_step, inputs=[student] if name == "entropy" else [teacher, student])
     ours = partial(getattr(torchlemma, name), space="logits", reduction="mean")
-    recipe = partial(recipe, reduction="mean")
-    return step(ours), step(recipe), lambda: step(torch.compile(recipe, dynamic=False))
+    inputs = [student] if name == "entropy" else [teacher, student]
+    return ours, partial(recipe, reduction="mean"), inputs
+
+
+def steps_for(label, shape):
+    *functions, inputs = contest(label, shape)
+    return [training_step(function, inputs) for function in functions]
 
 
 def speed():
     rows = []
     for label in RECIPES:
-        ours, eager, compile_recipe = steps_for(label, VOCABULARY)
-        torch.compiler.reset()
-        mine, *theirs = interleaved([ours, eager, compile_recipe()], seconds=8)
-        fallback = torchlemma.use_backend("torch")
-        with fallback:
-            plain, eager_again = interleaved([ours, eager])
-        ratios = [*(time / mine for time in theirs), eager_again / plain]
-        rows.append([label, duration(mine), *(f"{ratio:.2f}x" for ratio in ratios)])
-    return table(
-        ["", "time", "against eager", "against compiled", "torch code against eager"], rows
-    )
+        cells = compare(*contest(label, VOCABULARY), seconds=12)
+        with torchlemma.use_backend("torch"):
+            plain, eager = interleaved(steps_for(label, VOCABULARY))
+        rows.append([label, *cells, f"{eager / plain:.2f}x"])
+    return table(["", *COMPARED, "torch code"], rows)
 
 
 def shapes():
     rows = []
     for shape in [(1, 10**7), (10**6, 10), (32, 32)]:
-        times = [interleaved(list(steps_for(label, shape)[:2])) for label in ("KL", "JS")]
+        times = [interleaved(steps_for(label, shape)) for label in ("KL", "JS")]
         cells = [f"{duration(mine)}, {eager / mine:.2f}x" for mine, eager in times]
         rows.append([f"{shape[0]:,} by {shape[1]:,}", *cells])
     cells = []

@@ -5,7 +5,7 @@ from functools import partial
 
 import torch
 import torch.nn.functional as theirs
-from measure import duration, in_new_process, interleaved, peak_bytes, table, training_step
+from measure import COMPARED, compare, in_new_process, interleaved, peak_bytes, table, training_step
 
 import torchlemma.functional as ours
 
@@ -70,27 +70,12 @@ def peak_beyond_gradients(case):
 def speed():
     rows = []
     for case in CASES:
-        torch.compiler.reset()
         functions = [loss(ours, case), loss(theirs, case)]
         small = inputs_for(case, SMALL)
-        mine_small, eager_small = interleaved(
-            [training_step(f, small) for f in functions], seconds=1
-        )
-        functions.append(torch.compile(lambda *xs, f=functions[1]: f(*xs), dynamic=False))
-        large = inputs_for(case, LARGE)
-        mine, eager, compiled = interleaved([training_step(f, large) for f in functions], seconds=2)
+        mine, eager = interleaved([training_step(f, small) for f in functions], seconds=1)
+        cells = compare(*functions, inputs_for(case, LARGE), seconds=2)
         extra = in_new_process(f"import losses; print(losses.peak_beyond_gradients({case!r}))")
-        ratios = (eager / mine, compiled / mine, eager_small / mine_small)
         name, _, variant = case.partition(",")
-        rows.append(
-            [
-                f"`{name}`{variant}",
-                duration(mine),
-                *(f"{r:.2f}x" for r in ratios),
-                f"{abs(extra):.2f}",
-            ]
-        )
+        rows.append([f"`{name}`{variant}", *cells, f"{eager / mine:.2f}x", f"{abs(extra):.2f}"])
         print(rows[-1], flush=True)
-    return table(
-        ["", "time", "against eager", "against compiled", "1,024 entries", "extra memory"], rows
-    )
+    return table(["", *COMPARED, "small", "memory"], rows)

@@ -26,6 +26,45 @@ def training_step(function, inputs):
     return step
 
 
+def floor(inputs):
+    """A plain pass over the bytes of a training step: each input in twice, each gradient out once.
+
+    It writes to memory that is already mapped, which a real gradient is not.
+    """
+    tensors = [x.detach() for x in inputs]
+    targets = [torch.zeros_like(x) if x.requires_grad else None for x in inputs]
+
+    def step():
+        for x in tensors:
+            x.sum()
+        for x, target in zip(tensors, targets, strict=True):
+            x.sum() if target is None else target.copy_(x)
+
+    return step
+
+
+def in_dtype(inputs, dtype):
+    return [
+        x.detach().to(dtype).requires_grad_(x.requires_grad) if x.is_floating_point() else x
+        for x in inputs
+    ]
+
+
+#: The columns that `compare` fills.
+COMPARED = ["time", "floor", "against eager", "against compiled", "bfloat16"]
+
+
+def compare(ours, theirs, inputs, seconds, step=training_step):
+    """Our time and the floor's, the speed against both peers, and that of bfloat16 against ours."""
+    torch.compiler.reset()
+    compiled = torch.compile(lambda *xs: theirs(*xs), dynamic=False)
+    steps = [step(ours, inputs), floor(inputs), step(theirs, inputs), step(compiled, inputs)]
+    steps.append(step(ours, in_dtype(inputs, torch.bfloat16)))
+    mine, least, eager, compiled, half = interleaved(steps, seconds)
+    ratios = (eager / mine, compiled / mine, mine / half)
+    return [duration(mine), duration(least), *(f"{ratio:.2f}x" for ratio in ratios)]
+
+
 def interleaved(steps, seconds=3.0):
     """The median time of each step, run in turn so that all meet the same disturbances."""
     for step in steps * 2:

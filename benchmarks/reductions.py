@@ -3,17 +3,18 @@
 from functools import partial
 
 import torch
-from measure import duration, interleaved, table
+from measure import COMPARED, compare, duration, interleaved, table
 from operators import usual_standardize
 
 import torchlemma
 
 
-def _step(function, x, dim):
-    upstream = torch.randn(function(x, dim).shape)
+def _step(function, inputs):
+    (x,) = inputs
+    upstream = torch.randn_like(function(x))
 
     def step():
-        function(x, dim).backward(upstream)
+        function(x).backward(upstream)
         x.grad = None
 
     return step
@@ -22,15 +23,11 @@ def _step(function, x, dim):
 def statistics():
     x, rows = torch.randn(4096, 4096, requires_grad=True), []
     for name in ("sum", "mean", "var", "std", "standardize"):
-        theirs, cells = getattr(torch, name, usual_standardize), []
         for dim in (0, 1, None):
-            torch.compiler.reset()
-            compiled = torch.compile(lambda x, dim, f=theirs: f(x, dim), dynamic=False)
-            functions = [getattr(torchlemma, name), theirs, compiled]
-            mine, *others = interleaved([_step(f, x, dim) for f in functions], seconds=1.5)
-            cells.append(", ".join([duration(mine), *(f"{other / mine:.2f}x" for other in others)]))
-        rows.append([f"`{name}`", *cells])
-    return table(["", "`dim=0`", "`dim=1`", "all"], rows)
+            functions = [getattr(torchlemma, name), getattr(torch, name, usual_standardize)]
+            cells = compare(*(partial(f, dim=dim) for f in functions), [x], 1.5, _step)
+            rows.append([f"`{name}`, {'all' if dim is None else f'dim={dim}'}", *cells])
+    return table(["", *COMPARED], rows)
 
 
 def ordering():

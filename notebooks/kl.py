@@ -265,7 +265,7 @@ def value(s):
     ruled_out = let("in_p", less(ABSENT[s.spaces[0]], s.x)) & let(
         "not_in_q", equal(s.y, ABSENT[s.spaces[1]])
     )
-    s.total = let("total", RowSum(term + Where(ruled_out, oo, 0)), means=s.KL)
+    s.total = let("total", RowSum(term) + RowSum(Where(ruled_out, oo, 0)), means=s.KL)
     s.value = Derivation(s.KL / log(base)).step(unit * s.total)
     return show(near, pr, direct, term)
 

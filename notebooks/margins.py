@@ -370,7 +370,7 @@ def triplet(norm, name, settings):
     pull = let("pull", active * ap)
     from_anchor, from_positive = (
         let("push_a", hold(active * (1 - share)) * an),
-        let("push_p", hold(active * share) * pn),
+        let("push_p", Where(equal(swap, 0), 0, hold(active * share) * pn)),
     )
     return Formula.in_one_step(
         f"triplet_{name}",

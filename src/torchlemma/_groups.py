@@ -76,7 +76,8 @@ def _evaluate(
         return tensor.unsqueeze(-1) if not dims else tensor.permute(order) if moved else tensor
 
     operands: list[Operand] = [1.0 if each is None else as_rows(each) for each in (x, *masks)]
-    found = apply(f"variance.{formula}", operands, settings, span=max(len(dims), 1))
+    dtype = x.dtype if formula == "standardize" else None
+    found = apply(f"variance.{formula}", operands, settings, None, max(len(dims), 1), dtype)
     if found.ndim == x.ndim - len(dims):
         return found
     if not dims:

@@ -9,7 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ..runtime import can_look
-from .common import evaluate, reduction_from, result_dtype, rounded
+from .common import evaluate, reduction_from, result_dtype
 
 
 def _assert_on_device(holds: Tensor, message: str) -> None:
@@ -42,13 +42,13 @@ def binary_cross_entropy(
     dtype = result_dtype(F.binary_cross_entropy, *arguments)
     if dtype is None:
         return F.binary_cross_entropy(*arguments)
-    loss = evaluate("classification.bce", (input, target, weight), (), reduction)
+    loss = evaluate("classification.bce", (input, target, weight), (), reduction, dtype)
     if not input.is_cpu:
         inside = (input >= 0) & (input <= 1) & (target >= 0) & (target <= 1)
         _assert_on_device(inside, "all elements of input and target should be between 0 and 1")
     elif can_look(loss) and math.isnan((loss.detach().sum() if loss.ndim else loss).item()):
         F.binary_cross_entropy(*arguments)  # raises, unless the NaN is the weight's
-    return rounded(loss, dtype)
+    return loss
 
 
 def binary_cross_entropy_with_logits(
@@ -75,7 +75,7 @@ def binary_cross_entropy_with_logits(
     if dtype is None:
         return F.binary_cross_entropy_with_logits(*arguments)
     elements = (input, target, weight, pos_weight)
-    return rounded(evaluate("classification.bce_with_logits", elements, (), reduction), dtype)
+    return evaluate("classification.bce_with_logits", elements, (), reduction, dtype)
 
 
 def soft_margin_loss(
@@ -97,7 +97,7 @@ def soft_margin_loss(
     dtype = result_dtype(F.soft_margin_loss, input, target, None, None, reduction)
     if dtype is None:
         return F.soft_margin_loss(input, target, None, None, reduction)
-    return rounded(evaluate("classification.soft_margin", (input, target), (), reduction), dtype)
+    return evaluate("classification.soft_margin", (input, target), (), reduction, dtype)
 
 
 def _bounds(indices: Tensor) -> tuple[int, int]:
@@ -179,10 +179,7 @@ def cross_entropy(
     logits = input.movedim(1, -1) if input.ndim > 2 else input
     settings = (float(label_smoothing) if label_smoothing > 0 else 0.0,)
     if not target.is_floating_point():
-        return rounded(
-            _with_class_indices(logits, target, weight, ignore_index, reduction, settings), dtype
-        )
+        loss = _with_class_indices(logits, target, weight, ignore_index, reduction, settings)
+        return loss if loss.dtype == dtype else loss.to(dtype)
     elements = (logits, target.movedim(1, -1) if input.ndim > 2 else target, weight)
-    return rounded(
-        evaluate("classification.cross_entropy", elements, settings, reduction, rows=True), dtype
-    )
+    return evaluate("classification.cross_entropy", elements, settings, reduction, dtype, rows=True)

@@ -115,6 +115,7 @@ def evaluate(
     elements: Sequence[Tensor | None],
     settings: tuple[float, ...],
     reduction: str,
+    dtype: torch.dtype | None = None,
     *,
     rows: bool = False,
     labels: Tensor | None = None,
@@ -141,15 +142,10 @@ def evaluate(
         labels = labels if labels.dtype in TYPES else labels.float()
         whole = labels.ndim == len(shape) - 1 and labels.numel() == count
         operands.append(labels if whole else labels.expand(shape[:-1]))
-    if reduction != "mean":
-        return apply(formula, operands, settings, None if reduction == "none" else 1.0)
-    count = count if divisor is None else divisor
-    return (
-        apply(formula, operands, settings, 1 / count)
-        if count
-        else apply(formula, operands, settings, 1.0) * math.nan
-    )
-
-
-def rounded(value: Tensor, dtype: torch.dtype) -> Tensor:
-    return value if value.dtype == dtype else value.to(dtype)
+    weight = None if reduction == "none" else 1.0
+    if reduction == "mean":
+        count = count if divisor is None else divisor
+        if not count:
+            return apply(formula, operands, settings, weight, 1, dtype) * math.nan
+        weight = 1 / count
+    return apply(formula, operands, settings, weight, 1, dtype)

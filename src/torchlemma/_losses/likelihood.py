@@ -5,7 +5,7 @@ from __future__ import annotations
 import torch.nn.functional as F
 from torch import Tensor
 
-from .common import evaluate, reduction_from, result_dtype, rounded, warn
+from .common import evaluate, reduction_from, result_dtype, warn
 
 
 def kl_div(
@@ -37,7 +37,7 @@ def kl_div(
     batch = None
     if how == "batchmean":
         how, batch = "mean", input.shape[0] if input.ndim else 1
-    return rounded(evaluate(formula, (input, target), (), how, divisor=batch), dtype)
+    return evaluate(formula, (input, target), (), how, dtype, divisor=batch)
 
 
 def poisson_nll_loss(
@@ -67,4 +67,4 @@ def poisson_nll_loss(
         return F.poisson_nll_loss(*arguments)
     formula = "likelihood.poisson" + ("_log" if log_input else "_rate") + ("_full" if full else "")
     settings = () if log_input else (float(eps),)
-    return rounded(evaluate(formula, (input, target), settings, reduction), dtype)
+    return evaluate(formula, (input, target), settings, reduction, dtype)

@@ -7,7 +7,7 @@ import math
 import torch.nn.functional as F
 from torch import Tensor
 
-from .common import evaluate, reduction_from, result_dtype, rounded
+from .common import evaluate, reduction_from, result_dtype
 
 
 def _are_rows_of_one_length(*vectors: Tensor) -> bool:
@@ -37,9 +37,7 @@ def hinge_embedding_loss(
     if dtype is None:
         return F.hinge_embedding_loss(input, target, margin, None, None, reduction)
     elements = (input, target.detach() if target.requires_grad else target)
-    return rounded(
-        evaluate("margins.hinge_embedding", elements, (float(margin),), reduction), dtype
-    )
+    return evaluate("margins.hinge_embedding", elements, (float(margin),), reduction, dtype)
 
 
 def margin_ranking_loss(
@@ -63,7 +61,7 @@ def margin_ranking_loss(
     if dtype is None:
         return F.margin_ranking_loss(*arguments)
     elements = (input1, input2, target)
-    return rounded(evaluate("margins.margin_ranking", elements, (float(margin),), reduction), dtype)
+    return evaluate("margins.margin_ranking", elements, (float(margin),), reduction, dtype)
 
 
 def cosine_embedding_loss(
@@ -92,15 +90,10 @@ def cosine_embedding_loss(
     if target.ndim and input1.shape[0] < target.shape[0]:
         input1 = input1.expand(target.shape[0], -1)
     labels = target.detach() if target.requires_grad else target
-    loss = evaluate(
-        "margins.cosine_embedding",
-        (input1, input2),
-        (float(margin),),
-        reduction,
-        rows=True,
-        labels=labels,
+    inputs, settings = (input1, input2), (float(margin),)
+    return evaluate(
+        "margins.cosine_embedding", inputs, settings, reduction, dtype, rows=True, labels=labels
     )
-    return rounded(loss, dtype)
 
 
 def triplet_margin_loss(
@@ -140,7 +133,11 @@ def triplet_margin_loss(
         float(swap),
         *([] if norm in ("l1", "l2") else [float(p)]),
     )
-    loss = evaluate(
-        f"margins.triplet_{norm}", (anchor, positive, negative), settings, reduction, rows=True
+    return evaluate(
+        f"margins.triplet_{norm}",
+        (anchor, positive, negative),
+        settings,
+        reduction,
+        dtype,
+        rows=True,
     )
-    return rounded(loss, dtype)

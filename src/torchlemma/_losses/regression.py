@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from .common import evaluate, reduction_from, result_dtype, rounded, warn
+from .common import evaluate, reduction_from, result_dtype, warn
 
 
 def _warn_of_broadcasting(input: Tensor, target: Tensor, depth: int = 2) -> None:
@@ -46,8 +46,8 @@ def _of_modulus(
     formula = f"regression.{name}_complex" if is_complex else f"regression.{name}"
     if weight is not None and reduction == "mean":
         mean = evaluate(formula, (*inputs, weight), (), "mean", divisor=weight.numel())
-        return rounded(mean / weight.to(mean.dtype).mean(), dtype)
-    return rounded(evaluate(formula, (*inputs, weight), (), reduction), dtype)
+        return (mean / weight.to(mean.dtype).mean()).to(dtype)
+    return evaluate(formula, (*inputs, weight), (), reduction, dtype)
 
 
 def mse_loss(
@@ -114,9 +114,7 @@ def smooth_l1_loss(
     if dtype is None:
         return F.smooth_l1_loss(*arguments)
     _warn_of_broadcasting(input, target)
-    return rounded(
-        evaluate("regression.smooth_l1", (input, target), (float(beta),), reduction), dtype
-    )
+    return evaluate("regression.smooth_l1", (input, target), (float(beta),), reduction, dtype)
 
 
 def huber_loss(
@@ -140,6 +138,4 @@ def huber_loss(
     if dtype is None:
         return F.huber_loss(input, target, reduction, delta, weight)  # type: ignore[call-arg]
     _warn_of_broadcasting(input, target)
-    return rounded(
-        evaluate("regression.huber", (input, target, weight), (float(delta),), reduction), dtype
-    )
+    return evaluate("regression.huber", (input, target, weight), (float(delta),), reduction, dtype)

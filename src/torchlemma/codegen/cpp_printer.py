@@ -81,11 +81,14 @@ class _Printer:
                 return f"{'lesser' if current.args[1] is low else 'greater'}({args[1]}, {args[2]})"
         return f"{op}({', '.join(args)})"
 
+    def place(self, k: int) -> str:
+        return f"tile{k}.data, {'NATIVE' if k >= self.first_scratch else f'tile{k}.type'}, i"
+
     def define(self, current: Node, loaded: bool) -> str:
         if not loaded:
             text = self.expression(current)
         elif current.level == Level.ELEMENT:
-            text = f"load(tile{self.tiles[current]} + i)"
+            text = f"load({self.place(self.tiles[current])})"
         else:
             text = f"row[{self.slots[current]}]" + " != splat(0)" * current.is_boolean
         return f"const auto {self.names[current]} = {text};"
@@ -123,14 +126,16 @@ class _Printer:
         nodes = ir.walk([*self.program.roots(index), *stores.values()], known)
         elements = [n for n in nodes if n.level == Level.ELEMENT]
         touched = [*(self.tiles[n] for n in elements if known(n)), *stores]
-        lines = [f"real* const tile{k} = tiles[{k}];" for k in touched]
+        lines = [f"const Tile tile{k} = tiles[{k}];" for k in touched]
         lines += [self.define(n, known(n)) for n in nodes if n.level < Level.ELEMENT]
+        # Loads and stores branch on the type, so they stand outside the arithmetic.
+        elements.sort(key=lambda n: not (known(n) and self.program.is_operand(n)))
         body = [self.define(n, known(n)) for n in elements]
         for k, reduction in enumerate(reductions):
             lines.append(f"Vector partial{k} = neutral({reduction.op.upper()});")
             term = self.names[reduction.args[0]]
             body.append(f"partial{k} = merge({reduction.op.upper()}, partial{k}, {term});")
-        body += [f"store(tile{k} + i, {self.names[output]});" for k, output in stores.items()]
+        body += [f"store({self.place(k)}, {self.names[output]});" for k, output in stores.items()]
         lines += [
             "for (int i = 0; i < tile.count * LANES; i += LANES) {",
             *map("  {}".format, body),
@@ -145,7 +150,7 @@ class _Printer:
             lines += [f"static void advance{k}(Vector* row) {{", *self.advance(k), "}"]
         for k, reductions in enumerate(program.passes):
             body, touched = self.sweep(k)
-            arguments = "const Vector* row, real* const* tiles, const Span tile, Vector* partials"
+            arguments = "const Vector* row, const Tile* tiles, const Span tile, Vector* partials"
             lines += [f"static void sweep{k}({arguments}) {{", *body, "}"]
             kinds = _array(reduction.op.upper() for reduction in reductions)
             lines.append(f"static const int kinds{k}[] = {kinds};")

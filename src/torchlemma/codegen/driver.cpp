@@ -154,20 +154,22 @@ struct Worker {
     const bool across = call->across, ragged = !across && length < LANES;
     const int count = across ? length : pieces(length, LANES);
     const bool in_place = !across && !ragged && length <= call->left_in_run(start);
-    real* tiles[MAX_OPERANDS];
+    Tile tiles[MAX_OPERANDS];
     uint64_t unwritten = 0;
     for (uint64_t todo = pass.touched; todo; todo &= todo - 1) {
       const int k = __builtin_ctzll(todo);
       if (k >= kernel.operands) {
         Vector* scratch_row = scratch + (k - kernel.operands) * call->scratch_length;
-        tiles[k] = (real*)(scratch_row + (across ? start : start / LANES));
+        tiles[k] = {(char*)(scratch_row + (across ? start : start / LANES)), NATIVE};
         continue;
       }
-      if (in_place && call->type(k) == NATIVE && call->step(k) == 1) {
-        tiles[k] = (real*)call->data(k) + offsets[k][0] + call->within_row(k, start);
+      if (const int type = call->type(k); in_place && is_loadable(type) && call->step(k) == 1) {
+        const int64_t entry = offsets[k][0] + call->within_row(k, start);
+        tiles[k] = {(char*)call->data(k) + entry * TYPE_BYTES[type], type};
         continue;
       }
-      real* tile = tiles[k] = buffers + k * call->tile * LANES;
+      real* tile = buffers + k * call->tile * LANES;
+      tiles[k] = {(char*)tile, NATIVE};
       if (k >= kernel.inputs) {
         unwritten |= 1ull << k;
       } else if (!(loaded >> k & 1)) {
@@ -189,8 +191,10 @@ struct Worker {
         if (ragged) partials[r] = where(lane < splat(length), partials[r], neutral(pass.kinds[r]));
         of_segment[r].add(pass.kinds[r], partials[r]);
       }
-      for (uint64_t todo = pass.touched; todo; todo &= todo - 1)
-        tiles[__builtin_ctzll(todo)] += BLOCK * LANES;
+      for (uint64_t todo = pass.touched; todo; todo &= todo - 1) {
+        Tile& tile = tiles[__builtin_ctzll(todo)];
+        tile.data += BLOCK * LANES * TYPE_BYTES[tile.type];
+      }
     }
     for (; unwritten; unwritten &= unwritten - 1) {
       const int k = __builtin_ctzll(unwritten);

@@ -18,9 +18,15 @@ struct Span {
   int count, advance;
 };
 
+// Entries that lie side by side: in a tensor itself, or in a buffer of the driver's.
+struct Tile {
+  char* data;
+  int type;
+};
+
 struct Pass {
   // Reads and writes a span of each operand's tile, and reduces it to `partials`.
-  void (*sweep)(const Vector* row, real* const* tiles, Span span, Vector* partials);
+  void (*sweep)(const Vector* row, const Tile* tiles, Span span, Vector* partials);
   // Computes the row values that follow from this pass's reductions.
   void (*advance)(Vector* row);
   uint64_t touched;  // bit k: the pass uses tile k

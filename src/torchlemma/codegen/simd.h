@@ -27,13 +27,14 @@ typedef int64_t integer;
 #else
 #define REGISTER_BYTES 16
 #endif
-#if defined(HAS_AVX512) || (defined(__AVX2__) && defined(__FMA__))
+#if defined(__AVX2__) && defined(__FMA__)
+#define HAS_AVX2
+#endif
+#if defined(HAS_AVX512) || defined(HAS_AVX2)
 #include <immintrin.h>
 #endif
 
-#ifndef REGISTERS
-#define REGISTERS 2
-#endif
+constexpr int REGISTERS = 2;
 constexpr int WIDTH = REGISTER_BYTES / sizeof(real);
 constexpr int LANES = WIDTH * REGISTERS;
 typedef real Register __attribute__((vector_size(REGISTER_BYTES)));
@@ -73,7 +74,7 @@ INLINE Register where(Flags c, Register a, Register b) { return c ? a : b; }
 INLINE Register lesser(Register a, Register b) { return a < b ? a : b; }
 INLINE Register greater(Register a, Register b) { return b < a ? a : b; }
 INLINE Register fma(Register a, Register b, Register c) {
-#if defined(__AVX2__) && defined(__FMA__)
+#ifdef HAS_AVX2
   return BY_WIDTH(_mm256_fmadd_ps, _mm256_fmadd_pd)(a, b, c);
 #else
   for (int l = 0; l < WIDTH; l++) c[l] = BY_WIDTH(__builtin_fmaf, __builtin_fma)(a[l], b[l], c[l]);
@@ -134,3 +135,50 @@ EACH(Vector, load(const real* from), *(const Unaligned*)(from + k * WIDTH))
 INLINE void store(real* to, Vector x) {
   for (int k = 0; k < REGISTERS; k++) *(Unaligned*)(to + k * WIDTH) = x.r[k];
 }
+
+enum Type { NUMBER, FLOAT16, BFLOAT16, FLOAT32, FLOAT64, BYTE, INT64 };  // as in runtime/layout.py
+constexpr int NATIVE = BY_WIDTH(FLOAT32, FLOAT64);
+
+// Half precision is widened as it is loaded, where that takes a few instructions. The test of the
+// type goes the same way all through a loop, and costs less than a kernel for each type would.
+#if REAL_BITS == 32 && (defined(HAS_AVX512) || (defined(HAS_AVX2) && defined(__F16C__)))
+constexpr bool is_loadable(int type) { return type == NATIVE || type == FLOAT16 || type == BFLOAT16; }
+typedef uint16_t Halves __attribute__((vector_size(2 * WIDTH), aligned(2), may_alias));
+typedef uint32_t Words __attribute__((vector_size(REGISTER_BYTES)));
+
+namespace one {
+#ifdef HAS_AVX512
+INLINE Words widen(Halves x) { return (Words)_mm512_cvtepu16_epi32((__m256i)x); }
+INLINE Register from_float16(Halves x) { return _mm512_cvtph_ps((__m256i)x); }
+INLINE Halves to_float16(Register x) { return (Halves)_mm512_cvtps_ph(x, _MM_FROUND_NO_EXC); }
+#else
+INLINE Words widen(Halves x) { return (Words)_mm256_cvtepu16_epi32((__m128i)x); }
+INLINE Register from_float16(Halves x) { return _mm256_cvtph_ps((__m128i)x); }
+INLINE Halves to_float16(Register x) { return (Halves)_mm256_cvtps_ph(x, _MM_FROUND_NO_EXC); }
+#endif
+INLINE Halves to_bfloat16(Register x) {
+  const Words bits = (Words)x, rounded = (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+  return __builtin_convertvector(x != x ? Words{} + 0x7fc0 : rounded, Halves);
+}
+}  // namespace one
+
+EACH(Vector, load_float16(const Halves* from), one::from_float16(from[k]))
+EACH(Vector, load_bfloat16(const Halves* from), (Register)(one::widen(from[k]) << 16))
+
+INLINE Vector load(const char* from, int type, int i) {
+  if (type == NATIVE) return load((const real*)from + i);
+  const Halves* halves = (const Halves*)((const uint16_t*)from + i);
+  return type == BFLOAT16 ? load_bfloat16(halves) : load_float16(halves);
+}
+
+INLINE void store(char* to, int type, int i, Vector x) {
+  Halves* halves = (Halves*)((uint16_t*)to + i);
+  if (type == NATIVE) store((real*)to + i, x);
+  else if (type == BFLOAT16) for (int k = 0; k < REGISTERS; k++) halves[k] = one::to_bfloat16(x.r[k]);
+  else for (int k = 0; k < REGISTERS; k++) halves[k] = one::to_float16(x.r[k]);
+}
+#else
+constexpr bool is_loadable(int type) { return type == NATIVE; }
+INLINE Vector load(const char* from, int, int i) { return load((const real*)from + i); }
+INLINE void store(char* to, int, int i, Vector x) { store((real*)to + i, x); }
+#endif

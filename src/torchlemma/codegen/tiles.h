@@ -1,8 +1,6 @@
 // Moves values between tensors of any dtype and strides, and contiguous tiles of `real`.
 
-enum Type { NUMBER, FLOAT16, BFLOAT16, FLOAT32, FLOAT64, BYTE, INT64 };  // as in runtime/layout.py
 constexpr int TYPE_BYTES[] = {8, 2, 2, 4, 8, 1, 8};
-constexpr int NATIVE = BY_WIDTH(FLOAT32, FLOAT64);
 
 template <class To, class From>
 INLINE To bit_cast(From from) {
@@ -53,17 +51,14 @@ INLINE void move(Stored* __restrict tensor, real* __restrict tile) {
   if (WRITE) *tensor = Stored(*tile); else *tile = real(*tensor);
 }
 
-template <bool WRITE, class Stored>
+template <bool WRITE, int TYPE, class Stored>
 INLINE void move_vector(Stored* __restrict tensor, real* __restrict tile) {
-  for (int l = 0; l < LANES; l++) move<WRITE>(tensor + l, tile + l);
+  if (!is_loadable(TYPE)) for (int l = 0; l < LANES; l++) move<WRITE>(tensor + l, tile + l);
+  else if (WRITE) store((char*)tensor, TYPE, 0, load(tile));
+  else store(tile, load((char*)tensor, TYPE, 0));
 }
 
-template <bool WRITE>
-INLINE void move_vector(real* tensor, real* tile) {  // the loop would become a slow memcpy
-  if (WRITE) store(tensor, load(tile)); else store(tile, load(tensor));
-}
-
-template <bool WRITE, class Stored>
+template <bool WRITE, int TYPE, class Stored>
 static void transfer(Stored* __restrict data, Piece piece, real* __restrict tile) {
   const int64_t step = piece.step;
   data += piece.start;
@@ -75,12 +70,12 @@ static void transfer(Stored* __restrict data, Piece piece, real* __restrict tile
       // The next unit's entries follow these, and the processor cannot guess that.
       for (size_t b = 0; b < LANES * sizeof(Stored); b += 64)
         __builtin_prefetch((char*)(data + LANES) + b, WRITE, 2);
-      move_vector<WRITE>(data, tile);
+      move_vector<WRITE, TYPE>(data, tile);
     }
   } else if (piece.spacing == 1 && step == 1) {
     data += piece.offsets[0];
     int j = 0;
-    for (; j + LANES <= piece.length; j += LANES) move_vector<WRITE>(data + j, tile + j);
+    for (; j + LANES <= piece.length; j += LANES) move_vector<WRITE, TYPE>(data + j, tile + j);
     for (; j < piece.length; j++) move<WRITE>(data + j, tile + j);
   } else {
     for (int l = 0; l < piece.rows; l++)
@@ -92,13 +87,13 @@ static void transfer(Stored* __restrict data, Piece piece, real* __restrict tile
 template <bool WRITE>
 static void transfer(void* data, int type, Piece piece, real* tile) {
   if constexpr (!WRITE) {  // labels
-    if (type == BYTE) return transfer<false>((uint8_t*)data, piece, tile);
-    if (type == INT64) return transfer<false>((int64_t*)data, piece, tile);
+    if (type == BYTE) return transfer<false, BYTE>((uint8_t*)data, piece, tile);
+    if (type == INT64) return transfer<false, INT64>((int64_t*)data, piece, tile);
   }
   switch (type) {
-    case FLOAT16: return transfer<WRITE>((Float16*)data, piece, tile);
-    case BFLOAT16: return transfer<WRITE>((BFloat16*)data, piece, tile);
-    case FLOAT32: return transfer<WRITE>((float*)data, piece, tile);
-    default: return transfer<WRITE>((double*)data, piece, tile);
+    case FLOAT16: return transfer<WRITE, FLOAT16>((Float16*)data, piece, tile);
+    case BFLOAT16: return transfer<WRITE, BFLOAT16>((BFloat16*)data, piece, tile);
+    case FLOAT32: return transfer<WRITE, FLOAT32>((float*)data, piece, tile);
+    default: return transfer<WRITE, FLOAT64>((double*)data, piece, tile);
   }
 }

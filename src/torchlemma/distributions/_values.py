@@ -82,5 +82,4 @@ def evaluate(formula: str, *tensors: Tensor) -> Tensor:
         dtype = _dtype(tensors)
         wide = torch.promote_types(dtype, torch.float32)
         tensors = tuple(x if x.is_floating_point() else x.to(wide) for x in tensors)
-    result = apply_broadcasting(formula, tensors)
-    return result if result.dtype == dtype else result.to(dtype)
+    return apply_broadcasting(formula, tensors, dtype)

@@ -85,8 +85,8 @@ def kl_logits_logits(
     term = torch.where(near, series, direct)
     in_p = x > -math.inf
     not_in_q = y == -math.inf
-    part_2 = term + torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0)
-    total = row_sum(part_2)
+    part_2 = row_sum(torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0))
+    total = row_sum(term) + part_2
     return (unit * total).squeeze(-1)
 
 
@@ -130,8 +130,8 @@ def kl_logits_logits_grad(
         term = torch.where(near, series, direct)
         in_p = x > -math.inf
         not_in_q = y == -math.inf
-        part = term + torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0)
-        total = row_sum(part)
+        part = row_sum(torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0))
+        total = row_sum(term) + part
         finite = torch.where(total == math.inf, x.new_full((), 0.0), 1.0)
         root = finite * root_p
     if needs[1] or needs[2]:
@@ -191,8 +191,8 @@ def kl_logits_probs(
     term = torch.where(near, series, direct)
     in_p = x > -math.inf
     not_in_q = y == 0.0
-    part_2 = term + torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0)
-    total = row_sum(part_2)
+    part_2 = row_sum(torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0))
+    total = row_sum(term) + part_2
     return (unit * total).squeeze(-1)
 
 
@@ -236,8 +236,8 @@ def kl_logits_probs_grad(
         term = torch.where(near, series, direct)
         in_p = x > -math.inf
         not_in_q = y == 0.0
-        part = term + torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0)
-        total = row_sum(part)
+        part = row_sum(torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0))
+        total = row_sum(term) + part
         finite = torch.where(total == math.inf, x.new_full((), 0.0), 1.0)
         root = finite * root_p
     if needs[1] or needs[2]:
@@ -297,8 +297,8 @@ def kl_probs_logits(
     term = torch.where(near, series, direct)
     in_p = x > 0.0
     not_in_q = y == -math.inf
-    part_2 = term + torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0)
-    total = row_sum(part_2)
+    part_2 = row_sum(torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0))
+    total = row_sum(term) + part_2
     return (unit * total).squeeze(-1)
 
 
@@ -342,8 +342,8 @@ def kl_probs_logits_grad(
         term = torch.where(near, series, direct)
         in_p = x > 0.0
         not_in_q = y == -math.inf
-        part = term + torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0)
-        total = row_sum(part)
+        part = row_sum(torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0))
+        total = row_sum(term) + part
         finite = torch.where(total == math.inf, x.new_full((), 0.0), 1.0)
         root = finite * root_p
     if needs[1] or needs[2]:
@@ -403,8 +403,8 @@ def kl_probs_probs(
     term = torch.where(near, series, direct)
     in_p = x > 0.0
     not_in_q = y == 0.0
-    part_2 = term + torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0)
-    total = row_sum(part_2)
+    part_2 = row_sum(torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0))
+    total = row_sum(term) + part_2
     return (unit * total).squeeze(-1)
 
 
@@ -448,8 +448,8 @@ def kl_probs_probs_grad(
         term = torch.where(near, series, direct)
         in_p = x > 0.0
         not_in_q = y == 0.0
-        part = term + torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0)
-        total = row_sum(part)
+        part = row_sum(torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0))
+        total = row_sum(term) + part
         finite = torch.where(total == math.inf, x.new_full((), 0.0), 1.0)
         root = finite * root_p
     if needs[1] or needs[2]:

@@ -357,7 +357,7 @@ def triplet_l2_grad(
     if needs[1] or needs[2]:
         part_12 = 1.0 / torch.sqrt(torch.where(square_3 < NOTHING[dtype], 1.0, square_3))
         direction_pn = part_12 * part_6
-        push_p = active * share * direction_pn
+        push_p = choose(test, 0.0, active * share * direction_pn)
     if needs[0]:
         grad_anchor = pull - push_a
     if needs[1]:
@@ -464,7 +464,7 @@ def triplet_l1_grad(
     if needs[1] or needs[2]:
         part_5 = torch.where(test_7, anchor.new_full((), 0.0), 1.0)
         direction_pn = torch.where(test_6, -1.0, part_5)
-        push_p = active * share * direction_pn
+        push_p = choose(test_3, 0.0, active * share * direction_pn)
     if needs[0]:
         grad_anchor = pull - push_a
     if needs[1]:
@@ -628,7 +628,7 @@ def triplet_lp_grad(
         part_18 = torch.exp(part_19)
         part_20 = gate(vanished_3, part_6, False) * part_18 * part_18
         direction_pn = torch.where(vanished_3, 0.0, part_20)
-        push_p = active * share * direction_pn
+        push_p = choose(test_2, 0.0, active * share * direction_pn)
     if needs[0]:
         grad_anchor = pull - push_a
     if needs[1]:
@@ -750,7 +750,7 @@ def triplet_max_grad(
         part_15 = torch.where(part_5 == part_6, anchor.new_full((), 1.0), 0.0)
         part_16 = torch.where(test_7, anchor.new_full((), 0.0), 1.0)
         direction_pn = part_9 * part_15 * torch.where(test_6, -1.0, part_16) / row_sum(part_15)
-        push_p = active * share * direction_pn
+        push_p = choose(test_3, 0.0, active * share * direction_pn)
     if needs[0]:
         grad_anchor = pull - push_a
     if needs[1]:

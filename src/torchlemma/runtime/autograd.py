@@ -26,25 +26,37 @@ def apply(
     settings: tuple[float, ...] = (),
     weight: float | None = None,
     span: int = 1,
+    dtype: torch.dtype | None = None,
 ) -> Tensor:
     """Evaluate the generated formula "topic.function", with its derived gradient attached.
 
     Operands with a value for each entry have one shape, and a row covers its last `span`
     dimensions. Those with a value for each row have the shape without these. With a `weight`,
     the result is the sum of all the values times it: weighting first keeps a mean finite.
+    The result is float32 or float64, unless it is rounded to a `dtype`.
     """
-    if span > 1:
-        return _apply_spanning(name, operands, settings, weight, span)
+    if _is_ordinary(operands):
+        plan = Plan(load(name), chosen.name, operands, settings, _needs(operands), weight, span)
+        return _run_plan(plan, operands, dtype)
+    # Only a Plan can walk rows of several dimensions where they lie.
+    flat = flattened(operands, span) if span > 1 else operands
     if torch.compiler.is_dynamo_compiling():
         from .compiled import opaque_run
 
-        return _summed(opaque_run(name, chosen.name, settings, *operands), weight)
-    if is_transformed():
-        return _summed(run(name, chosen.name, settings, *operands), weight)
-    return _run_untransformed(name, chosen.name, settings, operands, weight)
+        value: Tensor = opaque_run(name, chosen.name, settings, *flat)
+    else:
+        value = run(name, chosen.name, settings, *flat)
+    shape = first_tensor(operands).shape
+    if weight is not None:  # times a Python number, a 0-d tensor would get a float64 tangent
+        value = (torch.atleast_1d(value) * weight).sum()
+    elif span > 1 and value.ndim > len(shape) - span:
+        value = value.reshape(shape)
+    return value if dtype is None else value.to(dtype)
 
 
-def apply_broadcasting(name: str, tensors: Sequence[Tensor]) -> Tensor:
+def apply_broadcasting(
+    name: str, tensors: Sequence[Tensor], dtype: torch.dtype | None = None
+) -> Tensor:
     """Evaluate an elementwise formula on tensors that broadcast together.
 
     If all but the first are scalars or like it, a kernel does a scalar's arithmetic once, and
@@ -55,30 +67,17 @@ def apply_broadcasting(name: str, tensors: Sequence[Tensor]) -> Tensor:
         scalars = tuple(x.numel() == 1 and x.ndim <= first.ndim for x in tensors)
         full = [x for x, scalar in zip(tensors, scalars, strict=True) if not scalar]
         alike = all(x.shape == first.shape and x.is_contiguous() for x in full)
-        if any(scalars) and alike and not is_transformed() and is_concrete(tensors):
+        if any(scalars) and alike and _is_ordinary(tensors):
             operands = [x.reshape(()) if x.numel() == 1 else x for x in tensors]
             operator = with_scalars(load(name), scalars)
             plan = Plan(operator, chosen.name, operands, (), _needs(operands), None, first.ndim)
             if plan.kernel:
-                return _run_plan(plan, operands)
-    return apply(name, torch.broadcast_tensors(*tensors))
+                return _run_plan(plan, operands, dtype)
+    return apply(name, torch.broadcast_tensors(*tensors), dtype=dtype)
 
 
-def _apply_spanning(
-    name: str,
-    operands: Sequence[Operand],
-    settings: tuple[float, ...],
-    weight: float | None,
-    span: int,
-) -> Tensor:
-    """A kernel walks such rows where they lie. All other code needs them in one dimension."""
-    if not (torch.compiler.is_dynamo_compiling() or is_transformed()) and is_concrete(operands):
-        plan = Plan(load(name), chosen.name, operands, settings, _needs(operands), weight, span)
-        if plan.kernel:
-            return _run_plan(plan, operands)
-    shape = first_tensor(operands).shape
-    value = apply(name, flattened(operands, span), settings, weight)
-    return value.reshape(shape) if value.ndim > len(shape) - span else value
+def _is_ordinary(operands: Sequence[Operand]) -> bool:
+    return not (torch.compiler.is_dynamo_compiling() or is_transformed()) and is_concrete(operands)
 
 
 def run(name: str, backend: str, settings: tuple[float, ...], *operands: Operand) -> Tensor:
@@ -87,24 +86,15 @@ def run(name: str, backend: str, settings: tuple[float, ...], *operands: Operand
     return _run_untransformed(name, backend, settings, operands)
 
 
-def _summed(values: Tensor, weight: float | None) -> Tensor:
-    # Times a Python number, a 0-d tensor would get a float64 tangent.
-    return values if weight is None else (torch.atleast_1d(values) * weight).sum()
-
-
 def _run_untransformed(
-    name: str,
-    backend: str,
-    settings: tuple[float, ...],
-    operands: Sequence[Operand],
-    weight: float | None = None,
+    name: str, backend: str, settings: tuple[float, ...], operands: Sequence[Operand]
 ) -> Tensor:
     needs = _needs(operands)
     if not is_concrete(operands):
         from .traced import run_traced
 
-        return _summed(run_traced(name, backend, settings, operands, needs), weight)
-    return _run_plan(Plan(load(name), backend, operands, settings, needs, weight), operands)
+        return run_traced(name, backend, settings, operands, needs)
+    return _run_plan(Plan(load(name), backend, operands, settings, needs), operands)
 
 
 def _needs(operands: Sequence[Operand]) -> tuple[bool, ...]:
@@ -112,8 +102,10 @@ def _needs(operands: Sequence[Operand]) -> tuple[bool, ...]:
     return tuple([recording and isinstance(x, Tensor) and x.requires_grad for x in operands])
 
 
-def _run_plan(plan: Plan, operands: Sequence[Operand]) -> Tensor:
-    return _apply_ordinary(plan, *operands) if any(plan.needs) else plan.forward(operands)[0]
+def _run_plan(plan: Plan, operands: Sequence[Operand], dtype: torch.dtype | None = None) -> Tensor:
+    plan.dtype = dtype
+    value = _apply_ordinary(plan, *operands) if any(plan.needs) else plan.forward(operands)[0]
+    return value if dtype is None or value.dtype == dtype else value.to(dtype)
 
 
 def _keep(ctx: Any, operands: Sequence[Operand], saved: Sequence[Tensor] = ()) -> list[Any]:

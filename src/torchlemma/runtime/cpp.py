@@ -23,6 +23,8 @@ from .toolchain import build
 _REAL = {torch.float32: "float", torch.float64: "double"}
 _CPU = torch.device("cpu")
 _NUMBERS = (float, int)
+# On x86, g++ leaves independent chains one after the other unless asked. clang lacks the options.
+_INTERLEAVE = ("-fschedule-insns", "-fsched-pressure")
 _MAX_OPERANDS, _MAX_REDUCTIONS = 64, 16  # as in driver.cpp
 
 
@@ -73,7 +75,7 @@ class _Launcher(Launcher):
                 (x.dtype, x.shape, x.stride(), storage.data_ptr() + storage.nbytes() - address)
             )
             arguments.append(address)
-        key = (span, *views)
+        key = (span, outputs[0].dtype, *views)
         layout = self.layouts.get(key) or self.describe(key, outputs)
         if layout is None:
             outputs[0].zero_()  # a sum of nothing
@@ -95,7 +97,7 @@ def _build_with_driver(source: str, dtype: torch.dtype) -> ctypes.CDLL:
     meanwhile = threading.Thread(target=build_driver)
     meanwhile.start()
     try:
-        return build(source)
+        return build(source, attempts=(_INTERLEAVE, ()))
     finally:
         meanwhile.join()
 

@@ -18,6 +18,7 @@ from .operator import (
     Variant,
     first_tensor,
     flattened,
+    truths,
     with_scalars,
     working_dtype,
 )
@@ -73,6 +74,8 @@ class Plan:
     """How one call runs. `weight` and `span` are those of `apply`."""
 
     __slots__ = (
+        "dense",
+        "dtype",
         "kernel",
         "kernel_settings",
         "needs",
@@ -94,10 +97,13 @@ class Plan:
         span: int = 1,
     ) -> None:
         self.span = span
+        self.dtype: torch.dtype | None = None  # that a kernel may round its entries to
         self.operator, self.settings, self.needs, self.weight = operator, settings, needs, weight
         self.kernel_settings = settings if weight is None else (*settings, weight)
         self.kernel: Kernel | None = None
         like = first_tensor(operands)
+        # Autograd would copy an expanded gradient into a fresh leaf, more slowly than a kernel.
+        self.dense = operator.linear and like.is_leaf and like.grad is None and like.is_contiguous()
         self.optional = backend == "auto"
         if self.optional:
             backend = _KERNELS.get("cpu" if like.is_cpu else like.device.type, "torch")
@@ -108,7 +114,8 @@ class Plan:
         if operator.rows and not triton:
             length = like.shape[-1] if span == 1 else math.prod(like.shape[-span:])
             reuse = length <= (1 << 18 if like.stride(-1) == 1 else 1 << 8)
-        variant = (working_dtype(operands), needs, weight is not None, reuse, triton)
+        decided = truths(operator, settings) if operator.switches else ()
+        variant = (working_dtype(operands), needs, weight is not None, reuse, triton, decided)
         # A plain tuple finds its Variant, and is quicker to make.
         self.kernel = operator.kernels.get(variant) or _build(
             operator, Variant(*variant), self.optional
@@ -150,7 +157,7 @@ class Plan:
     def forward(self, operands: Sequence[Operand]) -> tuple[Tensor, Sequence[Tensor]]:
         if self.kernel:
             try:
-                return self.kernel.forward(operands, self.kernel_settings, self.span)
+                return self.kernel.forward(operands, self.kernel_settings, self.span, self.dtype)
             except BackendError as error:  # Triton compiles anew for each kind of layout
                 self._give_up(self.kernel, error)
         value = plain.forward(*self._for_torch(operands), self.settings, self.weight)
@@ -165,12 +172,13 @@ class Plan:
         if self.kernel and not watched:
             try:
                 return self.kernel.backward(
-                    operands, self.kernel_settings, upstream, saved, self.span
+                    operands, self.kernel_settings, upstream, saved, self.span, self.dense
                 )
             except BackendError as error:
                 self._give_up(self.kernel, error)
         operator, whole = self._for_torch(operands)
         shape = operator.value_shape(whole)
+        upstream = upstream.to(working_dtype(operands))
         if self.weight is not None:
             upstream = (upstream * self.weight).expand(shape)
         method = plain.pull_back if watched else plain.backward

@@ -15,6 +15,7 @@ from torch import Tensor
 from ..codegen import ir
 from ..codegen.ir import Level, Node
 from ..codegen.schedule import Program, evaluate_settings, split, split_map
+from ..codegen.switches import decide
 from ..codegen.trace import trace
 from .backend import BackendError
 from .layout import Layout, Role, describe
@@ -41,11 +42,8 @@ def _expand(roots: Sequence[Node], dtype: torch.dtype) -> list[Node]:
 
 def programs(operator: Operator, variant: Variant) -> tuple[Program, Program]:
     dtype, needs = variant.dtype, variant.needs
-    roots = trace(operator.value, operator.inputs, dtype)
-    if any(needs):
-        arguments = [*[UPSTREAM] * operator.is_map, *operator.inputs]
-        derivatives = trace(operator.gradient, arguments, dtype)
-        roots += [local for local, needed in zip(derivatives, needs, strict=True) if needed]
+    roots = list(compress(operator.graphs(dtype), (True, *needs)))
+    roots = decide(roots, dict(zip(operator.switches, map(bool, variant.truths), strict=False)))
     value, *derivatives = _expand(roots, dtype)
     if operator.is_map:
         return split_map(operator.inputs[: len(needs)], value, derivatives, UPSTREAM)
@@ -97,9 +95,12 @@ class Launcher:
         raise NotImplementedError
 
     def describe(self, key: tuple[Any, ...], outputs: Sequence[Tensor]) -> Layout | None:
-        # The outputs were allocated to match the inputs, so those alone are the key to the layout.
+        """The key is the span, the first output's dtype, and the views of the inputs.
+
+        All else about the outputs follows, because they were allocated to match.
+        """
         fresh = [(x.dtype, x.shape, x.stride(), sys.maxsize) for x in outputs]
-        layout = describe(self.roles, (*key[1:], *self.setting_views, *fresh), key[0])
+        layout = describe(self.roles, (*key[2:], *self.setting_views, *fresh), key[0])
         if layout and layout.operands != self.operands:
             raise ValueError("the saved statistics are not those of this kernel")
         if len(self.layouts) > 256:
@@ -140,7 +141,11 @@ class Kernel:
         raise NotImplementedError
 
     def forward(
-        self, operands: Sequence[Operand], settings: tuple[float, ...], span: int
+        self,
+        operands: Sequence[Operand],
+        settings: tuple[float, ...],
+        span: int,
+        rounded: torch.dtype | None,
     ) -> tuple[Tensor, Sequence[Tensor]]:
         """The value, and what backward needs: a stack of row statistics, if there are rows."""
         like, dtype = first_tensor(operands), self.variant.dtype
@@ -153,7 +158,7 @@ class Kernel:
         elif self.operator.level == Level.ROW:
             value = torch.empty(rows, dtype=dtype, device=like.device)
         else:
-            value = torch.empty_like(like, dtype=dtype)
+            value = torch.empty_like(like, dtype=rounded or dtype)
         self.launch["forward"](operands, settings, (value, *saved), span)
         return value, saved
 
@@ -164,10 +169,12 @@ class Kernel:
         upstream: Tensor,
         saved: Sequence[Tensor],
         span: int,
+        dense: bool,
     ) -> list[Tensor | None]:
         needs, first = self.variant.needs, operands[0]
         # A gradient that reads no entries is the same along its row, and one entry will do.
         repeats = self.operator.linear and not any(isinstance(x, Tensor) for x in operands[1:])
+        repeats = repeats and not dense
         if repeats:
             operands = [first[(..., *[slice(1)] * span)], *operands[1:]]
         gradients = [

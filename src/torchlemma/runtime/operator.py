@@ -6,13 +6,15 @@ import importlib
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
 from ..codegen.ir import REDUCTIONS, Level, Node, variable, walk
+from ..codegen.schedule import evaluate_settings
+from ..codegen.switches import switches
 from ..codegen.trace import parameters, trace
 
 #: A tensor argument of a formula. A number stands for a tensor filled with it.
@@ -29,6 +31,7 @@ class Variant(NamedTuple):
     summed: bool = False  # the result is a weighted sum of the values
     reuse: bool = False  # passes hand element values on in scratch rows
     triton: bool = False
+    truths: tuple[float, ...] = ()  # of the operator's switches; none leaves them all open
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +41,6 @@ class Operator:
     inputs: tuple[Node, ...]  # the operands, and then the settings
     level: Level  # of the value
     rows: bool  # entries of a row affect each other
-    linear: bool  # the gradient does not read the first operand
     kernels: dict[tuple[Any, ...], Any] = field(default_factory=dict)  # by Variant
 
     @property
@@ -50,6 +52,23 @@ class Operator:
     def masks(self) -> list[int]:
         """The operands called masks. Where all are 0, so is the gradient, whatever arrives."""
         return [k for k, x in enumerate(self.inputs) if x.attr.endswith("mask")]
+
+    def graphs(self, dtype: torch.dtype) -> list[Node]:
+        """The value, and then the derivative in each operand."""
+        arguments = [*[UPSTREAM] * self.is_map, *self.inputs]
+        return trace(self.value, self.inputs, dtype) + trace(self.gradient, arguments, dtype)
+
+    @cached_property
+    def linear(self) -> bool:
+        """Whether it reduces rows, and its gradient does not read the first operand."""
+        return self.level == Level.ROW and self.inputs[0] not in walk(
+            self.graphs(torch.float32)[1:]
+        )
+
+    @cached_property
+    def switches(self) -> list[Node]:
+        has_settings = self.inputs[-1].level == Level.SETTING
+        return switches(self.graphs(torch.float32)) if has_settings else []
 
     def value_shape(self, operands: Sequence[Operand]) -> torch.Size:
         shape = first_tensor(operands).shape
@@ -72,10 +91,14 @@ def load(name: str) -> Operator:
     inputs = parameters(value)
     (result,) = trace(value, inputs, torch.float32)
     rows = any(current.op in REDUCTIONS for current in walk([result]))
-    linear = result.level == Level.ROW and inputs[0] not in walk(
-        trace(gradient, inputs, torch.float32)
-    )
-    return Operator(value, gradient, tuple(inputs), result.level, rows, linear)
+    return Operator(value, gradient, tuple(inputs), result.level, rows)
+
+
+@lru_cache(maxsize=64)
+def truths(operator: Operator, settings: tuple[float, ...]) -> tuple[float, ...]:
+    """How these settings set the operator's switches."""
+    given = dict(zip(operator.inputs[-len(settings) :], settings, strict=True))
+    return tuple(evaluate_settings(operator.switches, given))
 
 
 @cache

@@ -49,7 +49,10 @@ def _empty_outputs(*call: Any) -> tuple[Tensor, Tensor]:
 )
 def _forward(*call: Any) -> tuple[Tensor, Tensor]:
     value, saved = _plan(*call).forward(call[-1])
-    return value.contiguous(), saved[0] if saved else _empty_outputs(*call)[1].zero_()
+    stack = _empty_outputs(*call)[1].zero_()  # a tracer cannot know how much of it will be used
+    if saved:
+        stack[: len(saved[0])] = saved[0]
+    return value.contiguous(), stack
 
 
 @torch.library.custom_op(
@@ -61,8 +64,9 @@ def _backward(upstream: Tensor, saved: Tensor, *call: Any) -> list[Tensor]:
     plan = _plan(*call)
     if plan.kernel and plan.kernel.gave_way:  # then `saved` may not be a kernel's
         plan.kernel = None
+    used = [saved[: plan.kernel.statistics]] if plan.kernel and plan.operator.rows else []
     with torch.no_grad():
-        gradients = plan.backward(call[-1], upstream, [saved] if plan.operator.rows else [])
+        gradients = plan.backward(call[-1], upstream, used)
     return [gradient for gradient in gradients if gradient is not None]
 
 

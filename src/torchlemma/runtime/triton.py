@@ -131,7 +131,7 @@ class _Launcher(Launcher):
     ) -> None:
         device = first_tensor(inputs).device
         inputs = [in_memory(x, device) if isinstance(x, Tensor) else x for x in inputs]
-        key = (span, *map(_view, inputs))
+        key = (span, outputs[0].dtype, *map(_view, inputs))
         layout = self.layouts.get(key) or self.describe(key, outputs)
         if layout is None:
             outputs[0].zero_()  # a sum of nothing
