@@ -16,6 +16,7 @@ from types import ModuleType
 
 from ..codegen import prelude
 from ..codegen.torch_printer import print_module
+from .catalogue import catalogue
 from .display import Page
 from .formula import Formula
 from .lemma import Definition, Lemma
@@ -48,6 +49,7 @@ def _files(
         "__init__.py": f"{_header('derive/emit.py')}\n{_INIT}",
         "_prelude.py": f"{_header('codegen/prelude.py')}\n{inspect.getsource(prelude)}",
         f"{topic}.py": print_module(topic, header, doc, functions),
+        f"{topic}.catalogue.json": json.dumps(catalogue(items, chapter, notebook), indent=1) + "\n",
     }
     if lemmas:
         entries = [f'"{lemma.name}": {json.dumps(lemma.record())}' for lemma in lemmas]

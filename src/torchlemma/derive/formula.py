@@ -31,11 +31,11 @@ def docstring(summary: str, equations: Sequence[str], chapter: str, steps: Seque
     return "\n\n".join(filter(None, parts)).replace("\\", "\\\\").replace('"""', "'''")
 
 
-def _definitions(expr: sympy.Basic) -> Iterator[Name]:
+def definitions_in(expr: sympy.Basic) -> Iterator[Name]:
     for name in names_in(expr):
         if name.role in ("defined", "assumed"):
             yield name
-            yield from _definitions(name.body)
+            yield from definitions_in(name.body)
 
 
 @dataclass(frozen=True, repr=False)
@@ -110,7 +110,9 @@ class Formula(Shown):
         return [x for x in self.tensors if x.differentiable]
 
     def functions(self, chapter: str) -> Iterator[Function]:
-        equations = [f"{n} = {text(n.body)}" for n in dict.fromkeys(_definitions(self.definition))]
+        equations = [
+            f"{n} = {text(n.body)}" for n in dict.fromkeys(definitions_in(self.definition))
+        ]
         if not isinstance(self.definition, Name):
             equations.insert(0, text(self.definition))
         about_gradient = (

@@ -27,6 +27,7 @@ class Polynomial(Defined):
     """A series at an argument. A second argument is the condition that it is in range."""
 
     coefficients: tuple[tuple[float, ...], ...]  # for each dtype, highest power first
+    step: Step  # how its error is known
 
     def exact_value(self, *args: Expr) -> Expr:
         return super().exact_value(args[0])
@@ -203,7 +204,7 @@ def assemble(
     low, high = interval
     coefficients, bounds = zip(*fits, strict=True)
     attributes = {"definition": sympy.Lambda(t, exact(f) / t**order), "coefficients": coefficients}
-    polynomial = type(name, (Polynomial,), attributes)
+    polynomial: Any = type(name, (Polynomial,), attributes)
     note = "; ".join(
         f"{dtype}: degree {len(stored) - 1}, within {sympy.ceiling(100 * bound) / 100.0:.2f} eps"
         for dtype, (stored, bound) in zip(EPS, fits, strict=True)
@@ -212,4 +213,6 @@ def assemble(
         rf"{latex(f)} &\approx {latex(t**order * polynomial(t))}"
         rf"\quad\text{{on }} \left[{latex(low)}, {latex(high)}\right]"
     )
-    return Series(tex, known, note, polynomial=polynomial, interval=(low, high), bounds=bounds)
+    step = Series(tex, known, note, polynomial=polynomial, interval=(low, high), bounds=bounds)
+    polynomial.step = step
+    return step

@@ -302,6 +302,11 @@ class Derivation(Shown):
         return self._steps
 
     @property
+    def subject(self) -> str:
+        """What the chain is about, as TeX."""
+        return self._tex
+
+    @property
     def opening(self) -> str:
         return f"{self._tex} &= {latex(self.definition)}"
 

@@ -164,6 +164,7 @@ class Translation:
         result = ir.node(
             "horner", self.node(expr.args[0]), ir.node("table", attr=attr, level=Level.CONSTANT)
         )
+        self.steps.append(expr.step)
         if len(expr.args) > 1:
             self._guards[result] = self.node(expr.args[1])
         return result

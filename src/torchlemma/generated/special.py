@@ -539,7 +539,7 @@ def stirling(x: Tensor) -> tuple[Tensor, ...]:
         delta = x - (x - 1/2)*log(x) + loggamma(x) - log(2*pi)/2
         epsilon = log(x) - polygamma(0, x) - 1/(2*x)
 
-    Derived in "Special functions".
+    Derived in "Special functions". Steps checked only numerically: 2.
     """
     dtype = x.dtype
     low = x < 1.0
@@ -561,7 +561,7 @@ def gamma_bend(w: Tensor) -> tuple[Tensor, ...]:
         bend = -w*(1 - EulerGamma) + loggamma(w + 2)
         lean = polygamma(0, w + 2) - 1 + EulerGamma
 
-    Derived in "Special functions".
+    Derived in "Special functions". Steps checked only numerically: 2.
     """
     dtype = w.dtype
     close = w < 1.0

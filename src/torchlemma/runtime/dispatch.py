@@ -170,9 +170,11 @@ class Plan:
         concrete = is_concrete((upstream, *operands))
         watched = torch.is_grad_enabled() or is_transformed() or not concrete
         if self.kernel and not watched:
+            # The private name is torch's test for `.backward()`, as against `autograd.grad`.
+            dense = self.dense and torch.autograd._is_checkpoint_valid()
             try:
                 return self.kernel.backward(
-                    operands, self.kernel_settings, upstream, saved, self.span, self.dense
+                    operands, self.kernel_settings, upstream, saved, self.span, dense
                 )
             except BackendError as error:
                 self._give_up(self.kernel, error)
