@@ -7,7 +7,7 @@ OWN_PATH := $(PATH)
 export PATH := $(BIN):$(PATH)
 unexport MPLBACKEND
 
-.PHONY: book chapters html test lint regenerate-check bench gpu clean
+.PHONY: book chapters html browser test lint regenerate-check install-check bench gpu clean
 .NOTPARALLEL:
 
 book: chapters html  ## run the chapters, write generated/, and build the HTML book
@@ -19,6 +19,9 @@ html: $(READY)  ## build the book from the stored outputs; any warning is an err
 	$(BIN)/jupyter-book build . --all -W --keep-going -n
 	@echo "Open _build/html/index.html"
 
+browser: html  ## check the built pages in Chromium
+	$(BIN)/pytest tests/browser/test_pages.py
+
 test: $(READY)  ## the tests, and every notebook against its stored outputs
 	$(BIN)/pytest --nbval --nbval-current-env -n 2 --dist loadscope
 
@@ -29,6 +32,9 @@ lint: $(READY)
 
 regenerate-check: $(READY)  ## without generated/, the chapters write the same bytes again
 	$(BIN)/python tools/chapters.py --check
+
+install-check: $(READY)  ## install from git and from the wheel, and run the notebooks against that
+	$(BIN)/python tools/install_check.py
 
 bench: $(READY)  ## measure speed, memory and accuracy into benchmarks/results/
 	$(BIN)/python benchmarks/run.py

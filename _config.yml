@@ -17,12 +17,18 @@ html:
   use_repository_button: false
 
 sphinx:
-  extra_extensions:
-    - sphinx.ext.autodoc
-    - sphinx.ext.napoleon
-    - sphinx-mathjax-offline
+  local_extensions:
+    formulas: book/_ext
   config:
+    # Jupyter Book's own list, less Thebe, which names another host, and then ours.
+    extensions: [
+      sphinx_togglebutton, sphinx_copybutton, myst_nb, jupyter_book, sphinx_external_toc,
+      sphinx_comments, sphinx_design, sphinx_book_theme,
+      sphinx.ext.autodoc, sphinx.ext.napoleon, sphinx.ext.viewcode, sphinx-mathjax-offline, formulas,
+    ]
     autodoc_typehints: none
+    add_module_names: false
+    toc_object_entries: false
     html_static_path: [book/_static]
     html_css_files: [book.css]
     html_theme_options:

@@ -1,9 +1,13 @@
 format: jb-book
 root: book/index
 parts:
-  - caption: Derivations
+  - caption: Start here
     chapters:
+      - file: book/symptoms
+      - file: book/guide
       - file: notebooks/softplus
+  - caption: Divergences
+    chapters:
       - file: notebooks/kl
       - file: notebooks/js
   - caption: PyTorch's losses
@@ -23,10 +27,10 @@ parts:
       - file: notebooks/large
       - file: notebooks/coins
       - file: notebooks/tails
-  - caption: The library
+  - caption: Reference
     chapters:
-      - file: book/guide
       - file: book/api
+      - file: book/formulas
       - file: book/differences
       - file: book/accuracy
       - file: book/speed

@@ -15,6 +15,7 @@ def main():
     import distributions
     import divergences
     import errors
+    import figure
     import gpu
     import losses
     import measure
@@ -35,6 +36,7 @@ def main():
         "errors": errors.worst,
         "limits": errors.limits,
         "outlier": errors.outlier,
+        "front": figure.front,
         "gpu": gpu.speed,
     }
     parser = argparse.ArgumentParser(description=__doc__)
@@ -47,9 +49,12 @@ def main():
     (HERE / "results").mkdir(exist_ok=True)
     for name in names:
         print(f"{name}:", flush=True)
-        text = tables[name]()
-        (HERE / "results" / f"{name}.md").write_text(text, "utf-8")
-        print(text, flush=True)
+        result = tables[name]()
+        if isinstance(result, bytes):
+            (HERE / "results" / f"{name}.png").write_bytes(result)
+        else:
+            (HERE / "results" / f"{name}.md").write_text(result, "utf-8")
+            print(result, flush=True)
 
 
 if __name__ == "__main__":

@@ -63,8 +63,11 @@ def test_each_public_function_has_an_example_that_runs(function):
     assert attempted and not failed
 
 
+PAGES = [ROOT / "README.md", *sorted((ROOT / "book").glob("*.md"))]
+
+
 @pytest.mark.parametrize(
-    "page", ["README.md", "book/index.md", "book/guide.md", "book/differences.md"]
+    "page", [str(page.relative_to(ROOT)) for page in PAGES if "```pycon" in page.read_text()]
 )
 def test_the_examples_in_the_manual_run(page):
     text = "\n".join(re.findall(r"```pycon\n(.*?)```", (ROOT / page).read_text(), re.DOTALL))

@@ -1,0 +1,192 @@
+"""A Sphinx extension that ties the reference, the generated code and the chapters together.
+
+It writes the page of all formulas from the chapters' catalogues, adds links to each public
+function's entry, and ends each chapter with links back.
+"""
+
+from __future__ import annotations
+
+import importlib
+import inspect
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import cache
+from importlib import resources
+from typing import Any
+
+from docutils import nodes
+from sphinx import addnodes
+from sphinx.application import Sphinx
+from sphinx.errors import ExtensionError
+
+import torchlemma
+
+KINDS = {"proved": "proved", "bounded": "bounded", "numerical": "only checked numerically"}
+_PLACEHOLDER = "<!-- formulas -->"
+#: Patterns for the "topic.function" behind a public name, where its own name does not say it.
+_BEHIND = {
+    "kl_divergence": r"kl\..*",
+    "js_divergence|js_distance": r"js\.js_(logits|probs).*",
+    "entropy": r"entropy\..*",
+    "var_mean": r"variance\.(var|mean).*",
+    "std_mean": r"variance\.(std|mean).*",
+    "sort|argsort|topk|kthvalue": r"ordering\.key",
+    "binary_cross_entropy": r"classification\.bce",
+    "binary_cross_entropy_with_logits": r"classification\.bce_with_logits",
+    "poisson_nll_loss": r"likelihood\.poisson.*",
+    "triplet_margin_loss": r"margins\.triplet.*",
+    "Poisson": r"large\.poisson.*",
+    "Gamma": r"large\.gamma_log_prob",
+    "LogNormal": r".*\.log_normal.*",
+}
+
+
+@cache
+def catalogues() -> dict[str, dict[str, Any]]:
+    files = (resources.files("torchlemma") / "generated").iterdir()
+    found = {f.name.split(".")[0]: f for f in files if f.name.endswith(".catalogue.json")}
+    return {topic: json.loads(found[topic].read_text("utf-8")) for topic in sorted(found)}
+
+
+@cache
+def entries() -> dict[str, dict[str, Any]]:
+    """Every formula and lemma, by "topic.function"."""
+    return {
+        f"{topic}.{name}": entry
+        for topic, catalogue in catalogues().items()
+        for name, entry in (catalogue["formulas"] | catalogue["lemmas"]).items()
+    }
+
+
+def _notebook(path: str) -> str:
+    return f"notebooks/{catalogues()[path.split('.')[0]]['notebook']}"
+
+
+@cache
+def behind_public_names() -> dict[str, list[str]]:
+    names = [f"torchlemma.{n}" for n in torchlemma.__all__ if callable(getattr(torchlemma, n))]
+    names.remove("torchlemma.use_backend")
+    for module in (torchlemma.functional, torchlemma.distributions):
+        names += [f"{module.__name__}.{name}" for name in module.DERIVED]
+    found = {}
+    for full in names:
+        name = full.rpartition(".")[2]
+        stem = re.sub(r"(?<=.)(?=[A-Z])", "_", name).lower().removesuffix("_loss")
+        patterns = [pattern for key, pattern in _BEHIND.items() if re.fullmatch(key, name)]
+        pattern = patterns[0] if patterns else rf"\w+\.{stem}(_.*)?"
+        found[full] = [path for path in entries() if re.fullmatch(pattern, path)]
+        if not found[full]:
+            raise ExtensionError(f"no generated function is known to be behind {full}")
+    return found
+
+
+def _with_lemmas(path: str) -> set[str]:
+    return {path}.union(*map(_with_lemmas, entries()[path]["calls"]))
+
+
+def _steps(paths: Iterable[str]) -> Counter[str]:
+    return sum((Counter(entries()[path]["steps"]) for path in paths), Counter())
+
+
+def _summary(topics: list[str]) -> Iterator[str]:
+    yield f"| Module | Formulas | Lemmas | Steps {' | '.join(KINDS.values())} |"
+    yield "| :-- |" + " --: |" * 5
+    total = [0] * 5
+    for topic in topics:
+        catalogue, steps = (
+            catalogues()[topic],
+            _steps(p for p in entries() if p.startswith(f"{topic}.")),
+        )
+        counts = [len(catalogue["formulas"]), len(catalogue["lemmas"]), *(steps[k] for k in KINDS)]
+        total = [a + b for a, b in zip(total, counts, strict=True)]
+        yield f"| [`{topic}`](formulas-{topic}) | {' | '.join(map(str, counts))} |"
+    yield f"| **all** | {' | '.join(f'**{count}**' for count in total)} |"
+
+
+def _function(topic: str, name: str) -> Iterator[str]:
+    module, entry = f"torchlemma.generated.{topic}", entries()[f"{topic}.{name}"]
+    function = getattr(importlib.import_module(module), name)
+    yield f"```{{py:function}} {name}({', '.join(inspect.signature(function).parameters)})"
+    yield f":module: {module}\n"
+    yield " ".join(function.__doc__.split("\n\n")[0].split()).replace("*", r"\*") + "\n"
+    if "definition" in entry:
+        lines = " \\\\\n".join(entry["definition"] + entry["gradients"])
+        yield f"$$\n\\begin{{aligned}}\n{lines}\n\\end{{aligned}}\n$$\n"
+        if not entry["self_contained"]:
+            yield "A long gradient is given in the names of its chapter."
+    steps = _steps(_with_lemmas(f"{topic}.{name}"))
+    marks = [f'<span class="known {k}">{steps[k]} {KINDS[k]}</span>' for k in KINDS if steps[k]]
+    yield " ".join(marks)
+    yield "```\n"
+
+
+def _page(order: list[str]) -> Iterator[str]:
+    topics = sorted(catalogues(), key=lambda topic: order.index(_notebook(topic)))
+    yield from _summary(topics)
+    for topic in topics:
+        catalogue = catalogues()[topic]
+        yield f"\n(formulas-{topic})=\n## `{topic}`\n\nDerived in {{doc}}`/{_notebook(topic)}`.\n"
+        for name in (*catalogue["formulas"], *catalogue["lemmas"]):
+            yield from _function(topic, name)
+
+
+def _fill_page(app: Sphinx, docname: str, source: list[str]) -> None:
+    if _PLACEHOLDER in source[0]:
+        order = re.findall(r"file: (\S+)", (app.srcdir / "_toc.yml").read_text("utf-8"))
+        source[0] = source[0].replace(_PLACEHOLDER, "\n".join(_page(order)))
+
+
+def _link_entry(
+    _app: Sphinx, _what: str, name: str, _obj: Any, _options: Any, lines: list[str]
+) -> None:
+    if paths := behind_public_names().get(name):
+        chapters = [f":doc:`/{each}`" for each in dict.fromkeys(map(_notebook, paths))]
+        sources = [
+            f"`{function} <../_modules/torchlemma/generated/{topic}.html#{function}>`__"
+            for topic, function in (path.split(".") for path in paths)
+        ]
+        lines.append("")
+        if not any(":doc:" in line for line in lines):
+            lines.append(f":Derived in: {'; '.join(chapters)}")
+        lines += [f":Generated: {', '.join(sources)}", ""]
+
+
+def _links(label: str, domain: str, targets: dict[str, str]) -> nodes.paragraph:
+    paragraph = nodes.paragraph("", label)
+    for k, (target, text) in enumerate(targets.items()):
+        options = {"refdomain": domain, "reftype": "obj" if domain == "py" else "ref"}
+        link = addnodes.pending_xref(
+            "", reftarget=target, refexplicit=True, refwarn=True, **options
+        )
+        link += nodes.literal(text, text)
+        paragraph += [nodes.Text(", " if k else " "), link]
+    return paragraph
+
+
+def _link_chapter(app: Sphinx, doctree: nodes.document) -> None:
+    here = app.env.docname
+    topics = {f"formulas-{topic}": topic for topic in catalogues() if _notebook(topic) == here}
+    public = {
+        name: name.rpartition(".")[2]
+        for name, paths in behind_public_names().items()
+        if here in map(_notebook, paths)
+    }
+    if topics:
+        box = nodes.admonition("", nodes.title("", "In the library"), classes=["seealso"])
+        box += [_links("Reference:", "py", public)] if public else []
+        box += _links("Formulas and generated source:", "std", topics)
+        doctree.next_node(nodes.section).append(box)
+
+
+def _read_all_again(app: Sphinx, *_: Any) -> list[str]:
+    """Sphinx does not know that the pages depend on the catalogues."""
+    return list(app.env.found_docs)
+
+
+def setup(app: Sphinx) -> None:
+    app.connect("env-get-outdated", _read_all_again)
+    app.connect("source-read", _fill_page)
+    app.connect("autodoc-process-docstring", _link_entry)
+    app.connect("doctree-read", _link_chapter)

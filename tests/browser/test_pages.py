@@ -1,0 +1,156 @@
+"""The built book in a real browser, served from loopback under a sub-path: `make browser`."""
+
+import os
+import re
+import shutil
+import threading
+from functools import cache, partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote, urldefrag
+
+import pytest
+from helpers import ROOT
+from playwright.sync_api import sync_playwright
+
+HTML = ROOT / "_build" / "html"
+PAGES = re.findall(r"(?:file|root): (\S+)", (ROOT / "_toc.yml").read_text())
+BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+WIDE, PHONE = {"width": 1280, "height": 900}, {"width": 375, "height": 740}
+# What a reader sees outside code and typeset mathematics.
+PROSE = """() => {
+    const copy = document.querySelector("article").cloneNode(true);
+    copy.querySelectorAll("pre, code, mjx-container, script, style").forEach(e => e.remove());
+    return copy.textContent;
+}"""
+
+
+class Handler(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    assert (HTML / "index.html").exists(), "run `make html` first"
+    folder = tmp_path_factory.mktemp("site")
+    (folder / "project").symlink_to(HTML)
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/project/"
+        server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = os.environ.get("BROWSER_PATH") or next(filter(None, map(shutil.which, BROWSERS)), None)
+    assert path, f"install one of {BROWSERS}, or set BROWSER_PATH"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+
+
+@pytest.fixture
+def page(browser, site):
+    """A tab that notes what goes wrong in it, and lets no request leave the site."""
+    page = browser.new_page(viewport=WIDE)
+    page.set_default_timeout(120_000)
+    page.problems = problems = []
+
+    def refuse(route):
+        problems.append(f"request to {route.request.url}")
+        route.abort()
+
+    page.route(lambda url: not url.startswith(site), refuse)
+    page.on("response", lambda r: r.status >= 400 and problems.append(f"{r.status} for {r.url}"))
+    page.on("pageerror", lambda error: problems.append(f"script error: {error}"))
+    yield page
+    page.close()
+
+
+@cache
+def anchors_in(file):
+    return set(re.findall(r'\bid="([^"]*)"', file.read_text()))
+
+
+def is_broken(link, site):
+    address, anchor = urldefrag(link)
+    file = HTML / unquote(address.removeprefix(site))
+    return not (file.is_file() and (not anchor or unquote(anchor) in anchors_in(file)))
+
+
+def faults(page, site):
+    page.evaluate("() => window.MathJax?.startup?.promise")
+    found = list(page.problems)
+    # MathJax sets a command that it does not know in red, without calling it an error.
+    errors = page.locator('mjx-merror, mjx-assistive-mml mtext[mathcolor="red"]')
+    found += [f"MathJax: {text}" for text in errors.all_text_contents()]
+    found += [f"raw TeX: {t}" for t in re.findall(r"\\[a-zA-Z(\[]+|\$", page.evaluate(PROSE))]
+    for source, loaded, alt in page.evaluate(
+        "() => [...document.images].map(i => [i.src, i.naturalWidth > 0, i.alt])"
+    ):
+        found += [f"image: {source}"] * (not loaded)
+        found += [f"no alternative text: {source}"] * (" " not in alt)
+    links = set(page.evaluate("() => [...document.links].map(a => a.href)"))
+    own = [link for link in links if link.startswith(("http://127.0.0.1", "file:"))]
+    found += [f"link: {link}" for link in own if is_broken(link, site)]
+    for size in (WIDE, PHONE):
+        page.set_viewport_size(size)
+        if page.evaluate("() => document.documentElement.scrollWidth") > size["width"]:
+            found.append(f"scrolls sideways at {size['width']}")
+    return found
+
+
+@pytest.mark.parametrize("name", [*PAGES, "_modules/torchlemma/generated/kl"])
+def test_a_page_is_whole(page, site, name):
+    page.goto(f"{site}{name}.html")
+    assert faults(page, site) == []
+
+
+def test_each_kind_of_fault_is_found(page, site):
+    page.goto(f"{site}notebooks/softplus.html")
+    damage = r"""<p>\(x^\) \(\nonesuch\) $y$</p> <a href="kl.html#nowhere">there</a>
+        <img src="none.png"> <img src="/outside.png"> <div style="width: 600px">wide</div>"""
+    page.evaluate(
+        """async html => {
+            const article = document.querySelector("article");
+            article.insertAdjacentHTML("beforeend", html);
+            await Promise.allSettled([...document.images].map(image => image.decode()));
+            await MathJax.startup.promise;
+            const paragraph = article.querySelector(":scope > p");
+            paragraph.className = "math";
+            await MathJax.typesetPromise([paragraph]);
+            document.body.style.minWidth = "600px";
+        }""",
+        damage,
+    )
+    found = "\n".join(faults(page, site))
+    kinds = ["request to", "404", "MathJax: Missing", r"MathJax: \nonesuch", "raw TeX", "image:"]
+    kinds += ["no alternative text", "link:", "sideways at 375"]
+    assert [kind for kind in kinds if kind not in found] == []
+
+
+def test_the_root_leads_to_the_front_page(page, site):
+    page.goto(site)
+    page.wait_for_url(f"{site}book/index.html")
+    assert page.problems == []
+
+
+def test_a_search_for_a_symptom_finds_its_page(page, site):
+    page.goto(f"{site}book/index.html")
+    page.locator(".search-button__button:visible").first.click()
+    page.locator("input[type=search]:visible").fill("kl_div negative")
+    page.keyboard.press("Enter")
+    page.locator("#search-results a[href*=symptoms]").first.click()
+    assert "kl_div is negative" in page.locator("article").inner_text()
+    assert page.problems == []
+
+
+@pytest.mark.parametrize("name", [name for name in PAGES if name.startswith("notebooks/")])
+def test_a_chapter_can_be_downloaded(browser, site, name):
+    page = browser.new_page(java_script_enabled=False)
+    page.goto(f"{site}{name}.html")
+    link = page.locator(".btn-download-source-button").get_attribute("href")
+    assert (
+        page.request.get(f"{site}notebooks/{link}").body() == (ROOT / f"{name}.ipynb").read_bytes()
+    )
+    page.close()

@@ -1,0 +1,59 @@
+"""Install the library as its users do, into a clean environment: python tools/install_check.py
+
+From a git URL and from the wheel, with and without a compiler. Then every notebook runs alone, in
+an empty folder, against that wheel and its own stored outputs.
+"""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        tools = folder / "environment" / "bin"
+        clean = {name: x for name, x in os.environ.items() if name not in ("PYTHONPATH", "CXX")}
+        clean["PATH"] = os.pathsep.join([str(tools), os.environ["PATH"]])
+
+        def run(*command: object, where: Path = folder, **more: str) -> str:
+            print("+", *command, flush=True)
+            options = {"cwd": where, "env": clean | more, "stdout": subprocess.PIPE, "text": True}
+            done = subprocess.run(list(map(str, command)), **options)
+            if done.returncode:
+                sys.exit(done.stdout)
+            return done.stdout
+
+        def check_back_ends() -> None:
+            for path, backend in ((str(tools), "torch"), (clean["PATH"], "cpp")):
+                cache = tempfile.mkdtemp(dir=folder)
+                report = run(*python, "torchlemma", PATH=path, TORCHLEMMA_CACHE_DIR=cache)
+                if f"back end: {backend}" not in report:
+                    sys.exit(f"Expected the back end {backend}:\n{report}")
+
+        python = (tools / "python", "-m")
+        install = (*python, "pip", "install", "--constraint", ROOT / "constraints.txt")
+        run(sys.executable, "-m", "venv", tools.parent)
+        run(*install, f"git+{ROOT.as_uri()}")
+        check_back_ends()
+
+        run(*python, "pip", "uninstall", "--yes", "torchlemma")
+        run(*python, "pip", "wheel", "--no-deps", ROOT)
+        run(*install, f"{next(folder.glob('*.whl'))}[notebooks]", "nbval")
+        check_back_ends()
+        for notebook in sorted((ROOT / "notebooks").glob("*.ipynb")):
+            alone = Path(tempfile.mkdtemp(dir=folder))
+            shutil.copy(notebook, alone)
+            run(*python, "pytest", "--nbval", "--nbval-current-env", notebook.name, where=alone)
+    print("Both installations work, and every notebook runs against the wheel.")
+
+
+if __name__ == "__main__":
+    main()
