@@ -16,6 +16,7 @@ from sympy import Rational, exp, log, nan, oo, sqrt
 
 from torchlemma.accuracy import device, error_in_eps, magnitudes, plot_errors
 from torchlemma.derive import (
+    Definition,
     Lemma,
     Where,
     elements,
@@ -29,10 +30,16 @@ from torchlemma.derive import (
     let,
     machine,
     nearest,
+    notation,
     scale,
     series,
     show,
+    without_indices,
 )
+
+without_indices()
+notation(**{f"{f}_x": rf"\mathtt{{{f}}}(x)" for f in ("exp", "expm1", "log", "log1p")})
+notation(ln2_hi=r"(\log 2)_\mathrm{hi}", ln2_lo=r"(\log 2)_\mathrm{lo}")
 
 # %% [markdown]
 # ## How a polynomial is found, and bounded
@@ -66,8 +73,8 @@ show(E)
 # %%
 x = elements("x")
 reach = machine("reach", 120, 800, ideally=oo)
-short = [Rational(round(log(2) * 2**bits), 2**bits) for bits in (12, 32)]
-ln2_hi = machine("ln2_hi", *short)
+short32, short64 = (Rational(round(log(2) * 2**bits), 2**bits) for bits in (12, 32))
+ln2_hi = machine("ln2_hi", short32, short64)
 ln2_lo = let("ln2_lo", log(2) - ln2_hi)
 
 above = let("above", Where(x < -reach, -reach, x))
@@ -124,7 +131,7 @@ x1 = elements("x", domain=(-1, oo))
 k = guess("k", exponent(hold(1 + x1) / sqrt(2)) + 1)
 z = let("z", scale(x1, -k) + hold(scale(1, -k) - 1), means=(1 + x1) / 2**k - 1)
 log1p_x = logarithm("log1p_x", k, z, x1, -1, means=log(1 + x1))
-show(k, z, log1p_x)
+show(k, z, log1p_x.step)
 
 # %% [markdown]
 # `log` itself takes one more step. Its argument may be subnormal, with so few digits that
@@ -138,7 +145,7 @@ mantissa = let("mantissa", scale(x0, -e))
 k = guess("k", exponent(sqrt(2) * mantissa))
 z = let("z", scale(mantissa, -k) - 1)
 log_x = logarithm("log_x", let("power", e + k), z, x0, 0, means=log(x0))
-show(e, mantissa, k, z, log_x)
+show(e, mantissa, k, z, log_x.step)
 
 # %% [markdown]
 # ## The code
@@ -150,6 +157,8 @@ elementary = emit(
     Lemma("elementary.expm1", "The exponential less 1.", [x], expm1_x),
     Lemma("elementary.log", "The natural logarithm.", [x0], log_x),
     Lemma("elementary.log1p", "The natural logarithm of 1 + x.", [x1], log1p_x),
+    Definition("elementary.short_ln2_float32", [], short32),
+    Definition("elementary.short_ln2_float64", [], short64),
     chapter="The polynomials inside the kernels",
 )
 elementary.listing("exp")

@@ -37,10 +37,12 @@ from torchlemma.accuracy import (
     plot_errors,
 )
 from torchlemma.derive import (
+    Definition,
     Lemma,
     RowMax,
     RowSum,
     Where,
+    define,
     elements,
     emit,
     equal,
@@ -49,20 +51,20 @@ from torchlemma.derive import (
     given,
     guess,
     hold,
+    identity,
     less,
     let,
     machine,
     notation,
     per_row,
     product_error,
+    recall,
     scale,
     series,
     show,
 )
 
-notation(root_p=r"\sqrt{p_#}", root_q=r"\sqrt{q_#}")
-
-# %%
+notation(root_p=r"\sqrt{p_#}", root_q=r"\sqrt{q_#}", x0="x_0", y0="y_0")
 lemmas = []
 
 
@@ -72,8 +74,38 @@ def lemma(name, summary, parameters, *results):
 
 
 # %% [markdown]
-# A *lemma* is a piece of program with a proved meaning. It becomes a function in the generated
-# code, and later proofs use its meaning without looking inside.
+# ## The plan
+#
+# A class has a *weight*, $e^{x_i/T}$ for a logit and $x_i^{1/T}$ for a count or a probability. Its
+# share of the row's total weight $Z$ is its probability. Every chapter takes its softmax from here.
+
+# %%
+T = per_row("temperature", tex="T", positive=True)
+x, y, count = elements("x"), elements("y"), elements("x", positive=True)
+softmax = {
+    space: Definition(f"softmax.of_{space}", [row, T], weight / RowSum(weight))
+    for space, row, weight in [
+        ("logits", x, exp(x / T)),
+        ("probs", count, count ** (1 / T)),
+    ]
+}
+
+# %% [markdown]
+# A softmax does not change when a constant is subtracted from its row. So measure each row from an
+# *anchor*, $x_0$ or $y_0$, which is usually its peak. The log-ratio then has two parts: a difference
+# of the inputs, and a *shift* that is the same for the whole row.
+
+# %%
+x0, y0 = per_row("x0"), per_row("y0")
+Z_x = define("Z_x", RowSum(exp((x - x0) / T)))
+Z_y = define("Z_y", RowSum(exp((y - y0) / T)))
+r = define("r", log(softmax["logits"].means(x, T) / softmax["logits"].means(y, T)))
+show(Z_x, identity(r, hold(hold(x - x0) - hold(y - y0)) / T + log(Z_y / Z_x)))
+
+# %% [markdown]
+# The difference is three subtractions, and what each of them rounds off can be recovered. The shift
+# is small when the rows are close, and we can then find it from the differences, without dividing two
+# rounded totals. The sections below build up to these, and each ends in a lemma.
 #
 # ## A subtraction that loses nothing
 #
@@ -94,11 +126,10 @@ show(d, taken, lost)
 #
 # ## Measuring from an anchor
 #
-# A softmax does not change when a constant is subtracted from its row, so we measure each logit
-# from an *anchor*, usually the row's peak. A row with no finite peak, or with a negative
+# The anchor is the peak, if the row has one. A row with no finite peak, or with a negative
 # probability, is no distribution. Its peak is NaN, and so will everything else about it be.
 
-# %%
+# %% tags=["hide-input"]
 x, weight = elements("x"), elements("x", positive=True)
 
 top = let("top", RowMax(x))
@@ -116,10 +147,10 @@ find_peak["probs"] = lemma(
 )
 
 # %% [markdown]
-# Masked logits are often set to the most negative float, and the difference of two such
-# extremes overflows. So we work with an eighth of each logit, which costs no digits and leaves
-# room for all the subtractions to come. It also frees a finite number, `bottom`, to stand for
-# $-\infty$.
+# A logit's *offset* $u$ is its distance from the anchor. Masked logits are often set to the most
+# negative float, and the difference of two such extremes overflows. So the offset is kept at an
+# eighth of its size, which costs no digits and leaves room for all the subtractions to come. It
+# also frees a finite number, `bottom`, to stand for $-\infty$.
 
 # %%
 largest = [Rational(torch.finfo(dtype).max) for dtype in (torch.float32, torch.float64)]
@@ -131,17 +162,20 @@ u = let("u", x8 - anchor8, means=(x - anchor) / 8)
 u_lo = let("u_lo", rounding(x8, anchor8), means=0)
 about = "An eighth of the log-weight, measured from the anchor's, and what rounding it lost."
 offset = {"logits": lemma("offset_logits", about, [x, anchor], u, u_lo)}
-show(u, u_lo)
+u.step
 
 # %% [markdown]
 # Probabilities and counts need a logarithm first, and $\log x - \log(\text{anchor})$ would round
-# twice before it cancels. Instead we take each number apart into a power of two and a mantissa.
-# The powers subtract exactly. The mantissas, once they are brought within a factor of $\sqrt2$
-# of each other, subtract exactly too, and `log1p` does the rest. A zero is replaced by 1 for
-# this, and then sent to `bottom`.
+# twice before it cancels. Instead we take each number apart, into a power of two and a mantissa.
+# The powers subtract exactly. So do the mantissas, once they are brought within a factor of
+# $\sqrt2$ of each other, and `log1p` does the rest.
+#
+# The powers make the coarse part of the offset. It is exact, because it uses the short $\log 2$ of
+# {doc}`the next appendix <elementary>`. A probability of 0 is sent to `bottom`.
 
-# %%
-ln2_hi = machine("ln2_hi", *(Rational(round(log(2) * 2**n), 2**n) for n in (12, 32)))
+# %% tags=["hide-input"]
+short = [recall(f"elementary.short_ln2_float{bits}").means() for bits in (32, 64)]
+ln2_hi = machine("ln2_hi", *short)
 ln2_lo = let("ln2_lo", log(2) - ln2_hi)
 
 
@@ -164,22 +198,22 @@ u = let(
 )
 u_lo = let("u_lo", rounding(coarse, fine), means=0)
 offset["probs"] = lemma("offset_probs", about, [weight, anchor], u, u_lo)
-show(coarse, fine, u.step)
+u.step
 
 # %% [markdown]
 # ## The weights
 #
-# At temperature $T$ a class has the weight $e^{8u/T}$. An exponential turns the *absolute* error
-# of its argument into a *relative* error of its result, and a logit some hundreds below the peak
-# has an absolute rounding error of some hundreds of eps. So the argument, too, is carried in two
-# parts, and the small one is applied to first order.
+# In terms of its offset, a class has the weight $e^{8u/T}$. An exponential turns the *absolute*
+# error of its argument into a *relative* error of its result, and a logit some hundreds below the
+# peak has an absolute rounding error of some hundreds of eps. So the argument, too, is carried in
+# two parts, and the small one is applied to first order:
+# $e^{a + a^\mathrm{lo}} \approx e^a + e^a a^\mathrm{lo}$.
 #
-# We compute the square root of the weight, and square it at the last moment. A root underflows
-# only twice as far down, so that $p_i r_i$ is still right when $p_i$ alone is too small for a
-# float and $r_i$ is huge.
+# We compute the square root of the weight, and square it at the last moment. A root reaches twice
+# as far below the peak before it underflows, so $p_i r_i$ is still right when $p_i$ alone is too
+# small for a float and $r_i$ is huge.
 
-# %%
-T = per_row("temperature", tex="T", positive=True)
+# %% tags=["hide-input"]
 u, u_lo = elements("u"), given("u_lo", 0)
 underflow = machine("underflow", -110, -750, ideally=-oo)
 
@@ -194,10 +228,10 @@ root = let("root", Where(a < underflow, 0, fma(e, a_lo, e)), means=exp(4 * u / T
 root_weight = lemma(
     "root_weight", "The square root of a class's weight.", [u, u_lo, T], root
 )
-show(rate, a, a_lo, e, root)
+root.step
 
 # %% [markdown]
-# The difference of two weights needs care of its own. Where their log-ratio $r$ is small,
+# The *gap* between two weights needs care of its own. Where their log-ratio $r$ is small,
 # $q - p = p\,(e^{-r} - 1)$ has no cancellation in it, and a short series gives the bracket.
 
 # %%
@@ -215,17 +249,19 @@ result = let("gap", Where(near, by_series, direct), means=root_q**2 - root_p**2)
 gap = lemma(
     "gap", "q - p from their roots, with all its digits.", [root_p, r, root_q], result
 )
-show(G, near, result)
+show(G, result)
 
 # %% [markdown]
 # ## The difference of two rows
 #
-# Now subtract one row's offsets from the other's, and add a `shift` that we have yet to choose.
-# The difference is gathered into one float $d$, and all that was rounded off on the way into
-# another. The shift meets $d$ first, where the two may cancel exactly, and the dust is added to
-# what is left.
+# Now for the plan itself. Subtract one row's offsets $v$ from the other's $u$, and add a shift that we
+# have yet to find.
+#
+# Each offset is two floats. Their difference is gathered into one float $d$, and all that was rounded
+# off on the way, the *dust*, into another. The order of the last two additions is the point. The
+# shift meets $d$ first, where the two may cancel exactly, and the dust is added to what is left.
 
-# %%
+# %% tags=["hide-input"]
 SPACES = ("logits", "probs")
 shift = per_row("shift")
 difference = {}
@@ -251,15 +287,16 @@ for spaces in [("logits", "probs"), ("probs", "logits"), ("logits", "logits")]:
     delta = let("Delta", hold(d + shift) + dust, means=u - v + shift)
     name = "difference_" + "_".join(spaces)
     difference[spaces] = lemma(name, about, [x, y, x0, y0, shift], delta)
-show(high, low, d, lost, dust, delta)
+show(delta)
 
 # %% [markdown]
-# For two rows of probabilities that will not do, since each offset has already been through a
-# logarithm. The exact thing to subtract is the pair of cross products $x\,y_0$ and $y\,x_0$,
-# whose rounding errors a fused multiply-add can recover. The shift has to take part in that
-# cancellation, so it is moved inside the logarithm, as a factor on $y_0$.
+# For two rows of probabilities that will not do, since each offset has already been rounded by a
+# logarithm. So we subtract before the logarithm. The two offsets together are the logarithm of
+# $x\,y_0 \,/\, y\,x_0$, and a fused multiply-add gives each of those products exactly, as two floats.
+# Their difference then goes to `log1p`. The shift has to take part in that cancellation, so it
+# moves inside the logarithm, as a factor on $y_0$.
 
-# %%
+# %% tags=["hide-input"]
 x, y, x0, y0 = symbols_for(("probs", "probs"))
 (m_x, m_y, m_x0, m_y0), (k_x, k_y, k_x0, k_y0), voids = zip(
     *map(take_apart, (x, y, x0, y0)), strict=True
@@ -290,24 +327,20 @@ delta = let("Delta", delta, means=log(x * y0 / (y * x0)) / 8 + shift)
 difference["probs", "probs"] = lemma(
     "difference_probs_probs", about, [x, y, x0, y0, shift], delta
 )
-show(excess, inside, delta.step)
+delta.step
 
 # %% [markdown]
 # ## Normalising
 #
-# With the peaks as anchors and no shift, the difference is the log-ratio of the *weights*. To
-# make it the log-ratio of the probabilities, the shift must be the logarithm of $Z_y / Z_x$, the
-# ratio of the two rows' totals. Those totals are rounded, and their ratio would be off by an eps,
-# far more than the whole of a small $r$. But their difference is a sum of gaps, each with all
-# its digits.
+# The shift stands for $\log(Z_y / Z_x)$. The totals are rounded, and their ratio would be off by an
+# eps, far more than the whole of a small $r$. But their *difference* is a sum of gaps, one for each
+# class, and each with all its digits.
+#
+# So we take the difference of the rows twice. Without a shift it gives the gaps, and their sum
+# gives the `surplus` of one total over the other. That sets the shift, and with the shift the
+# difference is $r$, in the offsets' units.
 
-
-# %%
-def softmax(v, space):
-    weight = exp((log(v) if space == "probs" else v) / T)
-    return weight / RowSum(weight)
-
-
+# %% tags=["hide-input"]
 compare = {}
 about = "Two rows' peaks, the roots of their probabilities, and their log-ratio r = 8 Delta / T."
 for spaces in reversed(list(product(SPACES, SPACES))):
@@ -328,16 +361,18 @@ for spaces in reversed(list(product(SPACES, SPACES))):
     log_totals = Where(abs(surplus) < Rational(1, 2), log1p(surplus), log(Z_y / Z_x))
     shift = let("shift", log_totals / rate, means=log(Z_y / Z_x) / rate)
 
-    p, q = softmax(x, spaces[0]), softmax(y, spaces[1])
+    p, q = softmax[spaces[0]].means(x, T), softmax[spaces[1]].means(y, T)
     root_p = let("root_p", root_x * hold(1 / sqrt(Z_x)), means=sqrt(p))
     root_q = let("root_q", root_y * hold(1 / sqrt(Z_y)), means=sqrt(q))
     delta = let("Delta", difference[spaces](x, y, *peaks, shift))
     r = let("r", rate * delta, means=log(p / q))
     results = (*peaks, root_p, root_q, shift, delta, r)
     compare[spaces] = lemma("compare_" + "_".join(spaces), about, [x, y, T], *results)
-show(surplus, shift, r)
+show(surplus.step, rate, shift, identity(r, rate * delta))
 
 # %% [markdown]
+# ## Two more pieces
+#
 # A single row's total $Z$ has a trap of its own. When the row is confident, $Z$ is 1 plus
 # something too small to show, and $\log Z$ is that something. So the peak's weight, which is
 # exactly 1, is summed apart from the rest and taken off before they meet.
@@ -352,8 +387,8 @@ lemma("total_less_one", "A row's total weight, less 1.", [x, root, peak], excess
 show(ties, rest, excess)
 
 # %% [markdown]
-# One last piece serves the gradients. A derivative in a logit always carries a factor $p_i$, and
-# a derivative in a count carries $p_i / x_i$. We hand out the root of that factor, which is safe
+# The other piece serves the gradients. A derivative in a logit always carries a factor $p_i$, and
+# a derivative in a count carries $p_i / x_i$. The *lever* is the root of that factor, which is safe
 # even for a subnormal count. At a count of exactly 0 the true derivative is infinite or does not
 # exist, and **the convention of this library is 0**, as it is for a logit of $-\infty$.
 
@@ -373,7 +408,8 @@ show(lever)
 # ## The code
 
 # %%
-generated = emit("softmax", *lemmas, chapter="From two rows to their log-ratio")
+chapter = "From two rows to their log-ratio"
+generated = emit("softmax", *lemmas, *softmax.values(), chapter=chapter)
 generated.listing("compare_logits_logits")
 
 # %% [markdown]
@@ -381,7 +417,7 @@ generated.listing("compare_logits_logits")
 # divergence feels it, relative to the size of $r$ in the same sense.
 
 
-# %%
+# %% tags=["hide-input"]
 def log_ratio_errors(log_ratio, x, y, space):
     errors = []
     for found, *rows in zip(
@@ -404,6 +440,7 @@ def ours(space):
     return lambda x, y: compare(x, y, x.new_ones(1))[-1]
 
 
+# %%
 for space, dtype in product(SPACES, (torch.float32, torch.float64)):
     x, y = (rows.to(device()) for rows in hard_pairs(dtype, space))
     assert log_ratio_errors(ours(space), x, y, space).max() < 10

@@ -282,16 +282,17 @@ def difference_probs_probs(x: Tensor, y: Tensor, x0: Tensor, y0: Tensor, shift: 
 def compare_probs_probs(x: Tensor, y: Tensor, temperature: Tensor) -> tuple[Tensor, ...]:
     """Two rows' peaks, the roots of their probabilities, and their log-ratio r = 8 Delta / T.
 
-        root_p = exp(log(x)/(2*temperature))/sqrt(sum(exp(log(x)/temperature)))
-        root_q = exp(log(y)/(2*temperature))/sqrt(sum(exp(log(y)/temperature)))
+        root_p = x**(1/(2*temperature))/sqrt(sum(x**(1/temperature)))
+        root_q = y**(1/(2*temperature))/sqrt(sum(y**(1/temperature)))
         shift =
             temperature*log(sum(exp(log(y/peak_y)/temperature))/sum(exp(log(x/peak_x)/temperature)))
             /8
         Delta =
             temperature*log(sum(exp(log(y/peak_y)/temperature))/sum(exp(log(x/peak_x)/temperature)))
             /8 + log(peak_y*x/(peak_x*y))/8
-        r = log(exp(log(x)/temperature)*exp(-
-            log(y)/temperature)*sum(exp(log(y)/temperature))/sum(exp(log(x)/temperature)))
+        r =
+            log(x**(1/temperature)*sum(y**(1/temperature))/(y**(1/temperature)*sum(x**(1/temperature
+            ))))
 
     Derived in "From two rows to their log-ratio".
     """
@@ -319,15 +320,15 @@ def compare_probs_probs(x: Tensor, y: Tensor, temperature: Tensor) -> tuple[Tens
 def compare_probs_logits(x: Tensor, y: Tensor, temperature: Tensor) -> tuple[Tensor, ...]:
     """Two rows' peaks, the roots of their probabilities, and their log-ratio r = 8 Delta / T.
 
-        root_p = exp(log(x)/(2*temperature))/sqrt(sum(exp(log(x)/temperature)))
+        root_p = x**(1/(2*temperature))/sqrt(sum(x**(1/temperature)))
         root_q = exp(y/(2*temperature))/sqrt(sum(exp(y/temperature)))
         shift = temperature*log(sum(exp(8*(-peak_y/8 +
             y/8)/temperature))/sum(exp(log(x/peak_x)/temperature)))/8
         Delta = peak_y/8 + temperature*log(sum(exp(8*(-peak_y/8 +
             y/8)/temperature))/sum(exp(log(x/peak_x)/temperature)))/8 - y/8 + log(x/peak_x)/8
-        r = log(exp(-
-            y/temperature)*exp(log(x)/temperature)*sum(exp(y/temperature))/sum(exp(log(x)/temperatur
-            e)))
+        r =
+            log(x**(1/temperature)*exp(-
+            y/temperature)*sum(exp(y/temperature))/sum(x**(1/temperature)))
 
     Derived in "From two rows to their log-ratio".
     """
@@ -357,13 +358,14 @@ def compare_logits_probs(x: Tensor, y: Tensor, temperature: Tensor) -> tuple[Ten
     """Two rows' peaks, the roots of their probabilities, and their log-ratio r = 8 Delta / T.
 
         root_p = exp(x/(2*temperature))/sqrt(sum(exp(x/temperature)))
-        root_q = exp(log(y)/(2*temperature))/sqrt(sum(exp(log(y)/temperature)))
+        root_q = y**(1/(2*temperature))/sqrt(sum(y**(1/temperature)))
         shift = temperature*log(sum(exp(log(y/peak_y)/temperature))/sum(exp(8*(-peak_x/8 +
             x/8)/temperature)))/8
         Delta = -peak_x/8 + temperature*log(sum(exp(log(y/peak_y)/temperature))/sum(exp(8*(-peak_x/8
             + x/8)/temperature)))/8 + x/8 - log(y/peak_y)/8
-        r = log(exp(x/temperature)*exp(-
-            log(y)/temperature)*sum(exp(log(y)/temperature))/sum(exp(x/temperature)))
+        r =
+            log(exp(x/temperature)*sum(y**(1/temperature))/(y**(1/temperature)*sum(exp(x/temperature
+            ))))
 
     Derived in "From two rows to their log-ratio".
     """
