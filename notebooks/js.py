@@ -70,13 +70,7 @@ from torchlemma.derive import (
     show,
 )
 
-notation(root_p=r"\sqrt{p_#}", root_q=r"\sqrt{q_#}", complement=r"\bar w")
-notation(
-    other=r"\bar\omega_#", log_mu=r"\log\mu_#", q_leads="q_# > p_#", lift=r"\Lambda"
-)
-notation(per_other=r"\bar\omega_#^{-1}", per_omega=r"\omega_#^{-1}")
-notation(near_first=r"\mathrm{near}", near_second=r"\mathrm{near}")
-notation(lift_squared=r"\Lambda^2", ratio0=r"\sqrt{\rho_0}")
+notation(rho0=r"\rho_0", mu0=r"\mu_0")
 
 # %%
 T = per_row("temperature", tex="T", default=1.0, positive=True)
@@ -86,8 +80,7 @@ HALF = Rational(1, 2)
 
 def distribution(name, row, space):
     x = elements(row, positive=True) if space == "probs" else elements(row)
-    weight = x ** (1 / T) if space == "probs" else exp(x / T)
-    return x, define(name, weight / RowSum(weight))
+    return x, define(name, recall(f"softmax.of_{space}").means(x, T))
 
 
 def share(p, q, w):
@@ -110,42 +103,33 @@ show(m, JS)
 # is symmetric.
 
 # %%
-identity(JS, js(q, p, 1 - w))
+Derivation(js(q, p, 1 - w), r"\mathrm{JS}_{1 - w}(q, p)").step(JS)
 
 # %% [markdown]
 # ## Between 0 and one bit
 #
-# The lower bound comes as it did {doc}`for KL <kl>`. Add terms that sum to zero, until each is a
-# function that is never negative. This time it is $g(\ell)$, where $\ell$ is the log-ratio of
-# the mixture to one of its parts.
+# JS is a weighted mean of two KLs, so the lower bound comes as it did {doc}`for KL <kl>`: each term
+# becomes a multiple of $h(r) = e^{-r} - 1 + r$, which is never negative.
 
 # %%
-ell = per_row("l", tex=r"\ell")
-g = function("g", ell, exp(ell) - 1 - ell)
-g_is_nonnegative = inequality(0, g(ell), touching=(ell, 0))
-show(g, g_is_nonnegative)
-
-
-# %%
-def lower_bound(p, q, m, JS):
-    parts = w * p * g(log(m / p)) + (1 - w) * q * g(log(m / q))
-    return inequality(0, JS, gap=RowSum(parts), using=[g_is_nonnegative])
-
-
-lower_bound(p, q, m, JS)
+t = per_row("r")
+h = function("h", t, recall("kl.h").means(t))
+parts = w * p * h(log(p / m)) + (1 - w) * q * h(log(q / m))
+inequality(0, JS, gap=RowSum(parts), using=[inequality(0, h(t), touching=(t, 0))])
 
 # %% [markdown]
 # It is reached only when every term is 0, that is, when $p = m = q$.
 #
 # For the upper bound: a class cannot tell you more about the coin than there is to know, which is
-# the entropy of the weights. The difference is a sum of logarithms of numbers above 1.
+# the entropy of the weights. Write $a = w p$ and $b = (1 - w) q$ for the two parts of the mixture.
+# The difference is then a sum of logarithms of numbers above 1.
 
 # %%
 coin = define("H_w", -w * log(w) - (1 - w) * log1p(-w))
 
 
 def upper_bound(p, q, JS, w, coin):
-    a, b = w * p, (1 - w) * q
+    a, b = define("a", w * p), define("b", (1 - w) * q)
     return inequality(JS, coin, gap=RowSum(a * log(1 + b / a) + b * log(1 + a / b)))
 
 
@@ -154,13 +138,13 @@ show(coin, upper_bound(p, q, JS, w, coin))
 # %% [markdown]
 # A class's part of that difference is 0 only in the limit where one of the rows rules it out. So
 # the bound is reached exactly when no class is possible in both: then the class gives the coin
-# away. At $w = \tfrac12$ the bound is $\ln 2$ nats, which is one bit.
+# away. At $w = \tfrac12$ the bound is $\log 2$ nats, which is one bit.
 
 # %%
 a, b = per_row("a", positive=True), per_row("b", positive=True)
 show(
     limit(a * log(1 + b / a) + b * log(1 + a / b), b, 0, 0),
-    identity(coin.body.subs(w, HALF), log(2)),
+    Derivation(coin.body.subs(w, HALF), "H_{1/2}").step(log(2)),
 )
 
 # %% [markdown]
@@ -209,7 +193,7 @@ accuracy.plot_curves(weights, curves, xlabel="w, the weight of p", ylabel="nats"
 # ## Four ways to get it wrong
 #
 # PyTorch has no Jensen-Shannon function, so everyone builds one, and the same slips recur. Here
-# are three, on two rows that hardly overlap, where the answer is just under $\ln 2$.
+# are three, on two rows that hardly overlap, where the answer is just under $\log 2$.
 
 # %%
 logits = torch.tensor([[10.0, 0.0], [0.0, 10.0]], dtype=torch.float64)
@@ -260,20 +244,38 @@ print(f"distance {patched.item()}, gradient {leaf.grad[0].tolist()}")
 # %% [markdown]
 # ## One class at a time
 #
-# The proof of the lower bound has already written JS as a sum in which nothing cancels. To
-# compute a term, call the larger of $p_i$ and $q_i$ the *leader*, with weight $\omega$, and
-# measure everything in units of it. The other one is then $\rho = e^{-|r|}$, at most 1, and the
-# mixture is $\mu$; `depth` is $-|r|$. Nothing can overflow, and a class that one row rules out is just $\rho = 0$.
-#
-# This piece will be a lemma of its own. A `given` is a parameter whose meaning is checked at each
-# use, and a `machine` constant depends on the dtype.
+# The proof of the lower bound has already written JS as a sum in which nothing cancels. To compute
+# one class's part, measure everything in units of the larger of its two probabilities. Say that is
+# $p$. Then $q$ becomes a ratio $\rho$, at most 1, and the mixture becomes $\mu$. Nothing can overflow,
+# and a class that one row rules out is just $\rho = 0$.
 
 # %%
+rho = define("rho", q1 / p1)
+mu = define("mu", w + (1 - w) * rho)
+in_units = w * h(-log(mu)) + (1 - w) * rho * h(log(rho / mu))
+show(rho, mu, identity(part, p1 * in_units))
+
+# %% [markdown]
+# When the rows are close, $\mu$ and $\mu / \rho$ are both $1 + z$ for some small $z$. Each $z$ is a
+# multiple of $\rho - 1$, which `expm1` gives us from the log-ratio, and $h$ is a series in it.
+
+# %%
+z = per_row("z", domain=(-1, oo))
+S = series("S", z - log(1 + z), z, ("-0.375", "0.375"), order=2, within=4)
+show(identity(h(-log(1 + z)), z - log(1 + z)), S)
+
+# %% [markdown]
+# The program picks the larger probability, takes each $h$ from the series or as it stands, and
+# adds the two. It computes the *rescaled* part, so that a tiny weight cannot make it underflow.
+#
+# This piece is a lemma of our own. In its code, a `given` is a parameter whose meaning is checked
+# at each use, and a `machine` constant depends on the dtype.
+
+# %% tags=["hide-input"]
 root_p, root_q = elements("root_p", positive=True), elements("root_q", positive=True)
 r = given("r", log(root_p**2 / root_q**2))
-reach = machine(
-    "reach", 256, 2048, ideally=oo
-)  # an infinite log-ratio is as good as this
+# An infinite log-ratio is as good as this.
+reach = machine("reach", 256, 2048, ideally=oo)
 v = let("complement", 1 - w)
 
 q_leads = let("q_leads", r < 0)
@@ -283,15 +285,6 @@ rho, lack = let("rho", exp(depth)), let("lack", expm1(depth))
 root = let("root", Where(q_leads, root_q, root_p))
 omega, other = let("omega", Where(q_leads, v, w)), let("other", Where(q_leads, w, v))
 mu = let("mu", fma(other, rho, omega))
-show(v, rho, lack, omega, other, mu)
-
-# %% [markdown]
-# The leader and the other each contribute a $g(\ell)$. With $1 + z = e^\ell$ that is
-# $z - \log(1 + z)$, a series where $z$ is small. We compute the *rescaled* term, so that a tiny weight cannot make it underflow.
-
-# %%
-z = per_row("z")
-S = series("S", z - log(1 + z), z, ("-0.375", "0.375"), order=2, within=4)
 
 log_mu, square = let("log_mu", log(mu)), let("square", hold(root * lack) ** 2)
 near, S1 = S.near(let("z", other * lack), name="near_first")
@@ -309,7 +302,6 @@ total = let(
 )
 about = "One class's part of the Jensen-Shannon divergence, over w (1 - w)."
 term = Lemma("js.js_term", about, [root_p, root_q, r, w], total)
-show(S, first, second, total)
 
 # %% [markdown]
 # ## The gradient
@@ -324,17 +316,31 @@ derivative(JS, x).step(w * p * (log(p / m) - RowSum(p * log(p / m))) / T)
 # Since $p / m$ is at most $1 / w$, this is bounded, which is why JS is the gentler loss. It also
 # fades when the rows stop overlapping, for $\log(p/m)$ is then the same wherever $p$ has mass.
 #
-# That makes the subtraction delicate, so we measure $\log(p_i / m_i)$ from its value at a
-# reference ratio $q/p = \rho_0$, and get the difference $\psi$ straight from the gap between the
-# two ratios. The argument of `log1p` is arranged never to be negative, and where $q / p$ is
-# huge the logarithm is taken from $r$. A class too faint to have a gradient gets 0.
+# That makes the subtraction delicate. But a deviation from a mean does not care about a constant,
+# so we may measure $\log(p/m)$ from its value at any *reference ratio* $q/p = \rho_0$. Call the
+# result $\psi$. It comes straight from the gap between the two ratios, with nothing left to cancel.
 
 # %%
+rho0 = per_row("rho0", positive=True)
+rho, mu0 = define("rho", q / p), define("mu0", w + (1 - w) * rho0)
+measured = define("psi", log(p / m) + log(mu0))
+show(
+    mu0,
+    measured,
+    identity(measured, -log1p((1 - w) * (rho - rho0) / mu0)),
+    derivative(JS, x).step(w * p * (measured - RowSum(p * measured)) / T),
+)
+
+# %% [markdown]
+# A second lemma computes $\psi$. It turns the fraction over when that keeps the argument of `log1p`
+# positive, and where $\rho$ is huge it takes the logarithm from the log-ratio instead. A class too
+# faint to have a gradient gets 0.
+
+# %% tags=["hide-input"]
 ratio0 = per_row("ratio0", positive=True)
 away = given("away", log(ratio0**2 * root_p**2 / root_q**2))
-v = given(
-    "complement", 1 - w
-)  # passed in: with the rows swapped, 1 - (1 - w) would lose a tiny w
+# Passed in: with the rows swapped, 1 - (1 - w) would lose a tiny w.
+v = given("complement", 1 - w)
 cap = machine("cap", 2**54, 2**502, ideally=oo)
 faint = machine("faint", Rational(1, 2**70), Rational(1, 2**518), ideally=0)
 
@@ -353,16 +359,16 @@ signed = let(
 result = let("psi", Where(root_p < faint, 0, signed), means=log(B / A))
 about = "log(p / m), less its value where q / p is the square of ratio0."
 psi = Lemma("js.js_slope", about, [root_p, root_q, r, ratio0, away, w, v], result)
-show(A, B, change, size, signed, result)
 
 # %% [markdown]
 # ## Putting it together
 #
-# One formula serves the divergence, its rescaled form and the distance. A distance may be a fair
-# number whose square is too small for a float, so the sum is taken with every root lifted by a
-# large power of two, $\Lambda$. The upper bound is then enforced on it: we have proved it, so the
-# clamp can only ever remove rounding. Without `rescale`, a weight of exactly 0 or 1 makes the
-# whole thing 0.
+# One formula serves the divergence, its rescaled form and the distance. It adds up the rescaled
+# parts, multiplies by $w(1 - w)$ unless `rescale` is set, and takes the root for a distance.
+#
+# Two precautions go with that. A distance may be a fair number whose square is too small for a
+# float, so the sum is taken with every term lifted by a large power of two. And the sum is clamped
+# at the upper bound. We have proved that bound, so the clamp can only ever remove rounding.
 
 # %% tags=["hide-input"]
 base = setting("base", tex="b", default=float(E), domain=(1, oo))
@@ -419,19 +425,22 @@ class Pair:
 
 
 pairs = [Pair(*spaces) for spaces in product(("logits", "probs"), repeat=2)]
-show(factor, pairs[0].total, pairs[0].root, pairs[0].value)
 
 # %% [markdown]
-# It remains to choose the reference ratio. It should be near the mean, so that little is left to
-# cancel. When the rows are close that is $\rho_0 = 1$. Otherwise it is the ratio at the row's own
-# peak, which makes $\psi$ exactly 0 for the class that matters most. The rows are `close` if the
-# divergence is small beside that peak's log-ratio. The choice is made through an `anchor` in the
-# other row and the part of the normalising `shift` that is `kept`. Both are guesses, and the proof
-# is indifferent to them.
+# For the gradient it remains to choose the reference ratio. Any choice is correct, and a good one
+# makes the mean of $\psi$ small, so that subtracting it costs no digits. There are two candidates.
 #
-# At equal rows the distance has a kink, like $|x|$ at 0. There every $\psi$ is 0, and a floor
-# under the divisor makes the gradient 0 as well. The floor is a little above `tiny`; at a
-# distance below it, the gradient comes out too small.
+# - When the rows are close, every ratio is near 1, and we take $\rho_0 = 1$.
+# - Otherwise we take the ratio at the row's own peak. That makes $\psi$ exactly 0 for the class
+#   that weighs most in the mean.
+#
+# The rows count as close if their divergence is small, and small beside the log-ratio at that peak.
+# From there on the gradient is the last equation above: $\psi$, less its mean, times $w p / T$.
+# SymPy checks the program against the derivative of the definition, in all four pairs of spaces.
+#
+# For the distance, that gradient is divided by twice the distance. At equal rows there is a kink, like
+# $|x|$ at 0. There every $\psi$ is 0, and a floor under the divisor makes the gradient 0 as well. The
+# floor is a little above `tiny`; at a distance below it, the gradient comes out too small.
 
 # %% tags=["hide-input"]
 floor = machine("floor", Rational(1, 2**118), Rational(1, 2**1011), ideally=-oo)
@@ -480,12 +489,11 @@ def deviation(s, own):
     raised = let(f"psi_{name}", hold(factor / weights[far] * chain) * found)
     mean = let(f"mean_{name}", RowSum(hold(s.roots[own] * raised) * s.roots[own]))
     centred = let(f"deviation_{name}", raised - mean)
-    s.lines += [close, anchor, ratio0, mean, centred]
     return centred
 
 
 def formula(s):
-    gradients, heat, s.lines = {}, 0, []
+    gradients, heat = {}, 0
     for own, (row, space, root) in enumerate(
         zip(s.rows, s.spaces, s.roots, strict=True)
     ):
@@ -510,7 +518,6 @@ def formula(s):
 
 
 formulas = {s.spaces: formula(s) for s in pairs}
-show(*pairs[0].lines[:5], formulas["logits", "logits"].gradients[pairs[0].rows[0]])
 
 # %% [markdown]
 # ## The code

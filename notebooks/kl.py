@@ -32,9 +32,10 @@ print(f"in float64: {usual_kl(teacher.double(), student.double()):.4e}")
 #
 # ## Two definitions
 #
-# Take rows of logits $x$ and $y$, of any length, and a temperature $T$. The entropy $H$ is the
-# average surprise of a class drawn from $p$. The Kullback-Leibler divergence is the *extra*
-# surprise of someone who believes $q$ instead.
+# Take rows of logits $x$ and $y$, of any length, and a temperature $T$. Their softmaxes are $p$ and
+# $q$; `recall` fetches that definition from the page that made it. The entropy $H$ is the average
+# surprise of a class drawn from $p$. The Kullback-Leibler divergence is the *extra* surprise of
+# someone who believes $q$ instead.
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
 from functools import partial
@@ -45,6 +46,7 @@ from sympy.codegen.cfunctions import log1p
 
 from torchlemma import accuracy
 from torchlemma.derive import (
+    Definition,
     Derivation,
     Formula,
     RowMax,
@@ -73,6 +75,7 @@ from torchlemma.derive import (
 )
 
 notation(root_p=r"\sqrt{p_#}", root_q=r"\sqrt{q_#}", gap_qp=r"\mathrm{gap}_#")
+notation(scaled=r"(\sqrt{p_#}\, r_#)", pr=r"p_# r_#")
 
 # %%
 T = per_row("temperature", tex="T", default=1.0, positive=True)
@@ -81,8 +84,7 @@ T = per_row("temperature", tex="T", default=1.0, positive=True)
 def distribution(name, row, space):
     """An input row of logits or of counts, and its probabilities."""
     x = elements(row, positive=True) if space == "probs" else elements(row)
-    weight = x ** (1 / T) if space == "probs" else exp(x / T)
-    return x, define(name, weight / RowSum(weight))
+    return x, define(name, recall(f"softmax.of_{space}").means(x, T))
 
 
 def entropy_of(p):
@@ -128,9 +130,9 @@ identity(kl_div(log(q), p), KL)
 
 # %% [markdown]
 # The order matters. Against a fair coin, a model that is nearly sure of heads is punished without
-# limit, while a fair model of a nearly sure coin is never wrong by more than $\ln 2$.
+# limit, while a fair model of a nearly sure coin is never wrong by more than $\log 2$.
 
-# %% tags=["hide-input"] mystnb={"image": {"alt": "KL between a fair and a biased coin in both orders. One order grows without bound towards a sure coin, the other stays under ln 2."}}
+# %% tags=["hide-input"] mystnb={"image": {"alt": "KL between a fair and a biased coin in both orders. One order grows without bound towards a sure coin, the other stays under log 2."}}
 heads = torch.linspace(0.005, 0.995, 199, dtype=torch.float64)
 biased = torch.stack([heads, 1 - heads], -1).log()
 fair = torch.zeros_like(biased)
@@ -200,10 +202,10 @@ S = series("S", h(t), t, (-1, 1), order=2)
 show(S)
 
 # %% [markdown]
-# That leaves $r$ itself, which {doc}`an appendix <softmax>` derives with all its digits. We
-# recall the result here. Its lemma `compare` gives $r$, the same ratio scaled as
-# $\Delta = T r / 8$ so that it cannot overflow, and the *roots* of $p$ and $q$, which underflow
-# later than they do.
+# That leaves $r$ itself, which {doc}`an appendix <softmax>` derives with all its digits. It comes
+# as a *lemma*: a piece of program with a proved meaning. A lemma becomes a function in the generated
+# code, and later proofs use its meaning without looking inside. This one also gives the *roots* of
+# $p$ and $q$, which underflow later than they do, and $\Delta = T r / 8$, which cannot overflow.
 #
 # Each input may hold logits or probabilities, so there are four cases. We write the derivation
 # once, as functions of the pair. SymPy checks all four, and the page shows the first.
@@ -267,7 +269,7 @@ def value(s):
     )
     s.total = let("total", RowSum(term) + RowSum(Where(ruled_out, oo, 0)), means=s.KL)
     s.value = Derivation(s.KL / log(base)).step(unit * s.total)
-    return show(near, pr, direct, term)
+    return show(by_series, direct, term)
 
 
 in_every_space(value)
@@ -302,12 +304,11 @@ show(
 )
 
 # %% [markdown]
-# Both hide a subtraction. For $q - p$ the appendix has the lemma `gap`. What error remains in $r$
-# is nearly the same for every class, and shows up as a `drift` in the sum of the gaps, which
-# should be 0. We measure it and take it out. The `lever` is the root of a probability, with the
-# division by the count folded in.
+# Both hide a subtraction. The appendix computes the *gap* $q - p$ from $r$, so that it keeps its
+# digits. What error remains in $r$ is nearly the same for every class. It shows up as a *drift* in
+# the sum of the gaps, which should be 0, so we measure it and take it out.
 
-# %%
+# %% tags=["hide-input"]
 gap = recall("softmax.gap")
 lever = {space: recall(f"softmax.lever_{space}") for space in ABSENT}
 gain = let("gain", unit / T)
@@ -322,7 +323,7 @@ def gradient_in_y(s):
         for n, root in (("p", s.root_p), ("q", s.root_q))
     )
     s.in_y = derivative(s.KL / log(base), s.y).step(fma(Q, -drift * Q, gap(P, s.r, Q)))
-    return show(drift, s.in_y)
+    return show(s.gap.step, drift)
 
 
 in_every_space(gradient_in_y)
@@ -330,15 +331,19 @@ in_every_space(gradient_in_y)
 # %% [markdown]
 # In $r_i - \mathrm{KL}$ the danger is different. KL is the mean of $r$ under $p$, so this is a
 # deviation from a mean, and it can be tiny while $r$ is large. That happens whenever the teacher
-# is confident, or was cut down to its top few classes. A deviation does not care about a
-# constant, so we take the difference of the rows afresh, anchored at the teacher's best class,
-# where it is exactly 0. We centre that on a first estimate of its mean, and then centre again.
+# is confident, or was cut down to its top few classes.
+#
+# A deviation does not care about a constant. So we take the difference of the rows afresh, from an
+# *anchor* at the teacher's best class, where it is exactly 0. That `rough` difference gives a first
+# estimate of the mean. Taken again from that centre it is `fine`, and what little mean it still has
+# can be subtracted safely.
 #
 # The anchor and the estimate are *guesses*, shown with $\approx$. The proof holds whatever they
-# are; they only decide how many digits survive.
+# are; they only decide how many digits survive. Like $\Delta$, these differences are
+# log-ratios divided by a `rate` of $8 / T$.
 
 
-# %%
+# %% tags=["hide-input"]
 def gradient_in_x(s):
     difference = recall(f"softmax.difference_{s.suffix}")
     at_peak = RowMax(Where(equal(s.x, s.peak_x), s.y, -oo))
@@ -381,22 +386,22 @@ def gradient_in_temperature(s):
     )
     heat = let("heat", RowSum(u * pull + v * hold(s.finite * s.gap)))
     s.in_T = derivative(s.KL / log(base), T).step(-gain * rate * heat)
-    return show(pull, heat, s.in_T)
 
 
 in_every_space(gradient_in_temperature)
+derivative(KL, T).step(-RowSum(x * p * (log(p / q) - KL) + y * (q - p)) / T**2)
 
 # %% [markdown]
 # ## Entropy
 #
-# With $a_i$ for a logit less the peak, which is never positive, and $Z$ for the total weight,
-# the entropy is $\log Z - \sum_i p_i a_i$. Neither part is negative, so nothing cancels. The one trap is a
-# confident row, where $Z$ is 1 plus something too small to show. The appendix gives us that
-# `excess` by itself. The gradient is again a deviation from a mean, centred
-# twice, and the derivative in the temperature is a variance.
+# Let $a_i$ be a logit less the peak, over $T$, and $Z$ the sum of the weights $e^{a_i}$. The entropy
+# is $\log Z - \sum_i p_i a_i$. No $a_i$ is positive, so nothing cancels. The one trap is a confident
+# row, where $Z$ is 1 plus something too small to show, and the appendix gives us that excess by
+# itself. The gradient is again a deviation from a mean, centred twice, and the derivative in the
+# temperature is a variance.
 
 
-# %%
+# %% tags=["hide-input"]
 def entropy(space):
     x, p = distribution("p", "x", space)
     H = entropy_of(p)
@@ -427,12 +432,16 @@ def entropy(space):
 
 
 entropies = {space: entropy(space) for space in ABSENT}
-show(entropies["logits"].value, derivative(H, x).step(-p * (log(p) + H) / T))
+show(
+    derivative(H, x).step(-p * (log(p) + H) / T),
+    derivative(H, T).step(RowSum(p * (log(p) + H) ** 2) / T),
+)
 
 # %% [markdown]
 # ## The code
 #
-# `emit` writes a value and a gradient function for each pair of spaces. This is the first.
+# `emit` writes a value and a gradient function for each pair of spaces. This is the first. A
+# `gate` in it changes no value. It keeps a branch that was not taken out of second derivatives.
 
 # %% tags=["hide-input"]
 formulas = {
@@ -446,7 +455,9 @@ formulas = {
     for s in pairs
 }
 emit("entropy", *entropies.values(), chapter="Entropy and KL", notebook="kl")
-emit("kl", *formulas.values(), chapter="Entropy and KL").listing("kl_logits_logits")
+for_later = Definition("kl.h", [t], h(t))
+generated = emit("kl", *formulas.values(), for_later, chapter="Entropy and KL")
+generated.listing("kl_logits_logits")
 
 # %% [markdown]
 # The library's functions run that code, or a kernel printed from it. Here is the student from

@@ -53,7 +53,8 @@ for dtype in (torch.float32, torch.float64):
 # Some questions cannot be answered accurately by any method, because rounding the *input* already
 # moves the answer. Rounding $x$ changes $f$ by up to $S = |x f'(x)|$ half-eps. So we judge a
 # formula by its error in units of $\mathrm{eps} \cdot (|f| + S)$, and allow it 16 of them. That
-# is its *budget*. Where $S$ is not much larger than $f$, a large error is the method's fault.
+# is its *budget*, and a formula over a whole row gets 100. Where $S$ is not much larger than $f$,
+# a large error is the method's fault.
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Softplus and its sensitivity S from minus six to six. S is never much larger than the function."}}
 from torchlemma import accuracy
