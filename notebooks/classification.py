@@ -57,6 +57,7 @@ from torchlemma.derive import (
     show,
 )
 
+notation(depth="-|x_#|", faintest="e^{-100}")
 notation(weight="w_#", pos_weight="c_#", smoothing=r"\varepsilon", classes="C")
 
 # %% [markdown]
@@ -75,11 +76,9 @@ show(sigma, with_logits)
 
 # %% [markdown]
 # Both logarithms are softpluses, which {doc}`the first chapter <softplus>` split into a linear
-# part and a small one. They share the small one. What remains is a sum of terms that are never
-# negative, and it treats the two classes alike.
-#
-# An infinite logit is a legitimate way to be sure. If it is right, the linear part is 0 times
-# infinity, and the limit says that it should be 0.
+# part and a small one. They share the small one, the `tail`. The linear part is paid only by the
+# class that the logit's sign speaks against. So the loss is a sum of terms that are never negative,
+# and it treats the two classes alike.
 
 
 # %%
@@ -99,14 +98,28 @@ negative, small, tail = split(x)
 yes, no = let("yes", w * hold(c * y)), let("no", w * (1 - y))
 wrong = let("wrong", Where(negative, yes, no))
 value = let("value", (yes + no) * tail + times(wrong, abs(x)), means=with_logits)
-show(small, tail, yes, no, wrong, value, limit(-log(sigma(x)), x, oo, 0))
+show(
+    small,
+    tail,
+    yes,
+    no,
+    wrong,
+    identity(with_logits, (yes + no) * tail + wrong * abs(x)),
+)
+
+# %% [markdown]
+# An infinite logit is a legitimate way to be sure. If it is right, the linear part is 0 times
+# infinity. The limit says that the loss should be 0, and `times` sees to that.
+
+# %%
+limit(-log(sigma(x)), x, oo, 0)
 
 # %% [markdown]
 # The textbook gradient is $\sigma(x) - y$, and for $y = 1$ that is the fatal subtraction. Keep the
 # two classes apart instead. Then a hard label leaves a single term, and each of $\sigma(x)$ and
 # $\sigma(-x)$ comes straight from the small exponential.
 
-# %%
+# %% tags=["hide-input"]
 up, down = let("up", Where(negative, small, 1)), let("down", Where(negative, 1, small))
 if_yes = let("if_yes", tail + Where(negative, -x, 0), means=-log(sigma(x)))
 if_no = let("if_no", tail + Where(negative, 0, x), means=-log(sigma(-x)))
@@ -161,15 +174,14 @@ derivative(from_probability, p).step(w * (p - y) / (p * (1 - p)))
 # the cancellation fails, and a confidently *wrong* sample stops learning. We use that floor only
 # where the logarithm is clamped.
 
-# %%
+# %% tags=["hide-input"]
 faintest = machine("faintest", exp(-100), exp(-100), ideally=0)
 at_0, at_1 = let("at_0", less(p, faintest)), let("at_1", equal(p, 1))
 log_yes = let("log_yes", Where(at_0, -100, log(p)), means=log(p))
 log_no = let("log_no", Where(at_1, -100, log1p(-p)), means=log(1 - p))
 spread = let("spread", p * (1 - p))
-outside = Where(
-    less(spread, 0), nan, Where(less(y * (1 - y), 0), nan, 0)
-)  # the library raises
+# The library raises an error for these.
+outside = Where(less(spread, 0), nan, Where(less(y * (1 - y), 0), nan, 0))
 plain = let("plain", outside - hold(y * log_yes + (1 - y) * log_no))
 floor = Rational(1, 10**12)
 below = let("below", Where(at_0, floor, Where(at_1, floor, spread)), means=spread)
@@ -194,7 +206,7 @@ show(spread, below, bce.gradients[p])
 smoothing = setting("smoothing", default=0.0)
 classes = define("classes", RowMax(position(x)) + 1)
 y = elements("y")
-p = define("p", exp(x) / RowSum(exp(x)))
+p = define("p", recall("softmax.of_logits").means(x, 1))
 
 
 def cross_entropy_of(y):
@@ -209,10 +221,11 @@ show(mixed, t, derivative(definition, x).step(p * RowSum(t) - t))
 # %% [markdown]
 # For a single class the gradient is $p - 1$ there, which is the subtraction again. We need
 # $1 - p_i$ for its own sake. In units of the largest weight, the total is $Z = 1 + \text{excess}$,
-# and {doc}`the appendix <softmax>` computes the excess without ever adding the 1. So the weight of
-# all the *other* classes is known to its last digit, and so is $\log Z$.
+# and {doc}`the appendix <softmax>` computes the excess without ever adding the 1. So beside a
+# class's `own` weight, that of all the `others` is known to its last digit, and so is $\log Z$.
+# The `mass` is the sum of the target.
 
-# %%
+# %% tags=["hide-input"]
 peak = recall("softmax.peak_logits").let("peak", x)
 offsets = recall("softmax.offset_logits").let("u u_lo", x, peak)
 root = let("root", recall("softmax.root_weight")(*offsets, 1))
@@ -252,7 +265,7 @@ of_class = cross_entropy(
     [x, w, index],
     one_hot,
 )
-show(own, others, surprise, of_class.gradients[x])
+show(own.step, others, of_class.gradients[x])
 
 # %% [markdown]
 # A class with no target adds nothing, even if its logit or its weight is infinite. A sample whose label is
@@ -270,7 +283,7 @@ emit("classification", *formulas, chapter="Losses of a predicted class").listing
 mirrored(F.binary_cross_entropy_with_logits)
 
 
-# %%
+# %% tags=["hide-input"]
 def scores_and(*labels):
     def sample(dtype):
         scores = accuracy.magnitudes(dtype, 60)
@@ -296,6 +309,7 @@ def each_sample(logits, weight, index):
     )
 
 
+# %%
 unreduced = {"reduction": "none"}
 accuracy.check(
     partial(F.binary_cross_entropy_with_logits, **unreduced),

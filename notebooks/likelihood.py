@@ -34,6 +34,7 @@ from torchlemma.derive import (
     Formula,
     Where,
     define,
+    derivative,
     elements,
     emit,
     equal,
@@ -74,9 +75,10 @@ show(from_log, from_rate)
 
 # %% [markdown]
 # Both gradients compare the rate with the count, and both do best by subtracting early. In the
-# first, a count of 1 and a log-rate near 0 call for `expm1`.
+# first, a count of 1 and a log-rate near 0 call for `expm1`. The page shows the first gradient, and
+# then the second.
 
-# %%
+# %% tags=["hide-input"]
 no_events = let("none", equal(y, 0))
 
 lam = let("rate", exp(log_rate))
@@ -108,7 +110,10 @@ poisson_rate = Formula.in_one_step(
     rate_value,
     {rate: rate_slope, y: -log_padded},
 )
-show(excess, poisson_log.gradients[log_rate], surplus, poisson_rate.gradients[rate])
+show(
+    derivative(from_log, log_rate).step(excess.body),
+    derivative(from_rate, rate).step(surplus.body / (rate + eps)),
+)
 
 # %% [markdown]
 # ## Stirling's term
@@ -127,7 +132,8 @@ stirling = function("s", n, n * log(n) - n + log(2 * pi * n) / 2)
 show(stirling, identity(stirling(n), height + log(area)))
 
 # %% [markdown]
-# How wrong is it? Call the error $e(y) = \log y! - s(y)$. Since $(y+1)! = (y+1)\, y!$, the step
+# How wrong is it? Call the error $\delta(y) = \log y! - s(y)$, *Stirling's remainder*.
+# Since $(y+1)! = (y+1)\, y!$, the step
 # from one error to the next is elementary, and it is squeezed between 0 and a difference that
 # telescopes.
 
@@ -143,7 +149,7 @@ show(
 
 # %% [markdown]
 # The error tends to 0, so it is the sum of all the steps from $y$ onward, and
-# $0 \le e(y) \le 1 / (12 y)$. That is poor for small counts, and PyTorch applies the term only where
+# $0 \le \delta(y) \le 1 / (12 y)$. That is poor for small counts, and PyTorch applies the term only where
 # $y > 1$; at 0 and 1 the true value is 0 anyway. We keep both the approximation and that rule, as
 # they are part of what this loss is.
 #
@@ -153,7 +159,7 @@ show(
 # with $y \log y$. So compute the difference $\lambda - y$ and the log-ratio $L = \log(\lambda/y)$
 # directly, the second from the first where they are close.
 
-# %%
+# %% tags=["hide-input"]
 log_y, counted = let("log_y", log(y)), let("counted", y > 1)
 width = let("width", (log_y + log(2 * pi)) / 2)
 
@@ -246,7 +252,7 @@ emit("likelihood", *poissons, kl_div, kl_div_log_target, chapter=chapter).listin
 print(surprise(F.poisson_nll_loss, torch.float32))
 
 
-# %%
+# %% tags=["hide-input"]
 def rates_and_counts(dtype, log_input=False):
     counts = torch.logspace(-0.5, 9, 45, dtype=torch.float64).round()
     misses = torch.tensor([0, 1, -2, 30, -1e9]).repeat(9)  # in standard deviations
@@ -263,6 +269,7 @@ def log_probabilities(dtype):
     ]
 
 
+# %%
 for formula in poissons:
     options = {"log_input": "log" in formula.name, "full": "full" in formula.name}
     loss = partial(F.poisson_nll_loss, reduction="none", **options)

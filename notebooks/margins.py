@@ -39,7 +39,6 @@ from torchlemma.derive import (
     elements,
     emit,
     equal,
-    exponent,
     guess,
     hold,
     identity,
@@ -49,21 +48,17 @@ from torchlemma.derive import (
     machine,
     notation,
     product_error,
+    recall,
     scale,
     setting,
     show,
 )
 
-notation(
-    X0="X_0",
-    Y0="Y_0",
-    per_a="a^{-1}",
-    own_a="a'",
-    own_P="P'",
-    sine_squared=r"\sin^2\theta",
-)
-notation(margin="m", eps=r"\epsilon", perp=r"Y^\perp_#", cos=r"\cos\theta")
+notation(sine_squared=r"\sin^2\theta", cosine=r"\cos\theta", apart=r"\mathrm{loss}")
+notation(D_uv="D", margin="m", eps=r"\epsilon", perp=r"Y^\perp_#", cos=r"\cos\theta")
 HALF = Rational(1, 2)
+exponent_of = recall("regression.exponent_of")
+magnitude = recall("regression.magnitude").means
 
 # %% [markdown]
 # ## The hinge
@@ -165,20 +160,27 @@ accuracy.plot_curves(
 )
 
 # %% [markdown]
-# First, range. Each vector is scaled by a power of two, to $X$ and $Y$ with their largest entries
-# near 1, so that no square can overflow or underflow. For a tiny vector the padding would overflow
-# instead, so the padded norms $A$ and $B$ are taken at a scale that stops at $2^{-20}$.
-
+# Now the failure. Once a cosine has rounded to 1 it knows nothing of the angle, but a sine does.
+# So we use $1 - \cos\theta = \sin^2\theta / (1 + \cos\theta)$, and take the sine from the part of $y$
+# that is perpendicular to $x$. Without the padding, that is all there is to it.
 
 # %%
-def power_near(size, name):
-    """The exponent of a size, or 0 if it has none."""
-    return guess(name, exponent(Where(less(0, size) & less(size, oo), size, 1)))
+unpadded = define("cos", RowSum(x * y) / (sqrt(RowSum(x**2)) * sqrt(RowSum(y**2))))
+across = define("across", y - x * RowSum(x * y) / RowSum(x**2), tex=r"y^\perp")
+show(across, identity(1 - unpadded**2, RowSum(across**2) / RowSum(y**2)))
+
+# %% [markdown]
+# To keep every digit of that takes three precautions.
+#
+# **Range.** Each vector is {doc}`scaled by a power of two <regression>`, to $X$ and $Y$ with their
+# largest entries near 1, so that no square can overflow or underflow. For a tiny vector the padding
+# would overflow instead, so the padded norms are taken at a scale that stops at $2^{-20}$.
 
 
+# %% tags=["hide-input"]
 def scaled(v, padded_name):
     top = guess(f"top_{v}", RowMax(abs(v)))
-    k = power_near(top, f"k_{v}")
+    k = exponent_of.let(f"k_{v}", top)
     j = guess(f"j_{v}", Where(k < -20, -20, k))
     V, unit = let(v.name.upper(), scale(v, -k)), let(f"unit_{v}", scale(1, -j))
     shrink, pad = (
@@ -194,12 +196,13 @@ def scaled(v, padded_name):
 
 top, X, unit_x, rho_x, pad_x, a, A = scaled(x, "A")
 _, Y, unit_y, rho_y, pad_y, _, B = scaled(y, "B")
-show(X, a, A)
+show(X, a)
 
 # %% [markdown]
-# Next the dot product, which cancels when the vectors are nearly *orthogonal*: just where the label
-# $-1$ takes them. Adding and removing a large number $\sigma$ rounds each product to a coarse grid,
-# on which sums are exact. What it rounds off is small, and is summed separately.
+# **The dot product** $c$ cancels when the vectors are nearly *orthogonal*, which is just where the
+# label $-1$ takes them. Adding and removing a large number $\sigma$ rounds each product to a coarse
+# grid, on which sums are exact. What that rounds off is small, and is summed separately, along with
+# the `product_error` that the multiplication itself lost.
 
 # %%
 both = let("product", X * Y)
@@ -209,18 +212,17 @@ rest = hold(both - coarse) + product_error(X, Y)
 c = let("c", RowSum(coarse) + RowSum(rest), means=RowSum(X * Y))
 dot, norms = let("dot", hold(rho_x * c) * rho_y), let("norms", sqrt(A) * sqrt(B))
 cosine = let("cosine", dot / norms, means=cos)
-show(both, sigma, coarse, c, dot, norms, cosine)
+show(both, sigma, coarse, c.step)
 
 # %% [markdown]
-# For nearly *parallel* vectors, everything depends on the part of $Y$ that is perpendicular to $X$.
-# Subtracting the projection directly would leave its rounding error behind. So we first take a cross
-# product against the largest entry, with its rounding errors, which is exactly 0 for parallel
+# **The perpendicular part** cancels when they are nearly *parallel*. Subtracting the projection
+# directly would leave its rounding error behind. So we first take a cross product against the
+# largest entry $X_0$, as $Y_i X_0 - X_i Y_0$. With its rounding errors, that is exactly 0 for parallel
 # vectors. Then we project out what remains of $X$, twice.
 
-# %%
-nothing = machine(
-    "nothing", HALF, HALF, ideally=-oo
-)  # a scaled square is 0 or at least 1
+# %% tags=["hide-input"]
+# A scaled square is 0 or at least 1.
+nothing = machine("nothing", HALF, HALF, ideally=-oo)
 per_a = let("per_a", Where(a < nothing, 0, 1 / a))
 X0 = guess("X0", Where(a < nothing, 1, RowMax(abs(X))), positive=True)
 Y0 = guess("Y0", RowMax(Where(equal(abs(x), top), Where(x < 0, -Y, Y), -oo)))
@@ -232,14 +234,14 @@ perp = let(
     "perp", (e - hold(per_a * RowSum(e * X)) * X) * hold(1 / X0), means=Y - c * X / a
 )
 P = let("P", RowSum(perp**2), means=RowSum(Y**2) - c**2 / a)
-show(cross, dust, along, e, perp, P)
+perp.step
 
 # %% [markdown]
-# Now $1 - \cos\theta = \sin^2\theta / (1 + \cos\theta)$, and the squared sine is a sum of positive
-# parts: the perpendicular one, and the two paddings. Each gradient is perpendicular to its own
-# vector, padding apart, so the same pieces give both.
+# With the padding, the squared sine is still a sum of positive parts: the perpendicular one, and
+# one for each padding. Each gradient is perpendicular to its own vector, padding apart, so the same
+# pieces give both.
 
-# %%
+# %% tags=["hide-input"]
 own_a, own_P = let("own_a", rho_x**2 * a), let("own_P", rho_y**2 * P + pad_y)
 sine2 = let("sine_squared", (own_a * own_P + pad_x * B) / (A * B), means=1 - cos**2)
 apart = let("apart", Where(cosine < 0, 1 - cosine, sine2 / (1 + cosine)), means=1 - cos)
@@ -257,23 +259,51 @@ cosine_embedding = Formula.in_one_step(
         y: unit_y * hold(hold(sign / norms) * in_y),
     },
 )
-show(own_a, own_P, sine2, apart)
+show(apart)
 
 # %% [markdown]
 # ## Triplets
 #
-# The triplet loss wants an anchor nearer to a positive than to a negative, by a margin. Its
-# distance is the $p$-norm of $u - v + \epsilon$, and the $\epsilon$ keeps it off the kink at 0. With
-# `swap`, the positive stands in for the anchor if it is nearer to the negative.
+# The triplet loss wants an anchor $u$ nearer to a positive $v$ than to a negative $n$, by a margin:
 #
-# There are more kinks here, and the choices are PyTorch's. A zero entry, or a zero vector, has
-# gradient 0. Entries that tie for the largest share the gradient of the $\infty$-norm evenly, and so
-# do two distances that tie under `swap`.
+# $$f = \max\bigl(0,\; D(u, v) - D(u, n) + m\bigr).$$
 #
-# Each norm below gives its definition, a way to compute it, and its gradient. The powers are taken
-# of scaled entries, so that a distance overflows only if it is itself too large.
+# With `swap`, the positive stands in for the anchor if it is nearer to the negative. The distance
+# $D$ is a norm of $d = u - v + \epsilon$, where the $\epsilon$ keeps it off the kink at 0. So all that
+# the loss needs of a norm is its value, and its gradient, which we call its *direction*.
+#
+# Take the Euclidean norm first. We scale $d$ before we square it, so that a distance overflows only
+# if it is itself too large. The direction is the unit vector along $d$, and there the scale cancels.
+
 
 # %%
+def l2(d, _):
+    """The definition, the value as it is computed, and the direction."""
+    k = exponent_of.let("k", RowMax(abs(d)))
+    part = let("part", scale(d, -k))
+    square = let("square", RowSum(part**2))
+    direction = part * hold(1 / sqrt(Where(square < nothing, 1, square)))
+    norm = define(f"D_{d.name[2:]}", sqrt(RowSum(d**2)))
+    return norm, scale(sqrt(square), k), direction
+
+
+d = elements("d_uv", tex="d")
+norm, _, _ = l2(d, d)
+show(norm, derivative(norm, d).step(d / norm))
+
+# %% [markdown]
+# The other norms differ in little but their kinks, and there the choices are PyTorch's.
+#
+# | $p$ | Computed as | Direction |
+# | :-- | :-- | :-- |
+# | 1 | the sum of the sizes | the sign of each entry, and 0 for a 0 |
+# | $\infty$ | the largest size | the sign of the largest entry, shared evenly among ties |
+# | any other | the largest size, times the norm of $d$ over it | $\operatorname{sign}(d_i)\,(\lvert d_i \rvert / D)^{p - 1}$ |
+#
+# A negative $p$ looks to the smallest entry instead of the largest. In every norm, a zero vector has
+# the direction 0.
+
+# %% tags=["hide-input"]
 anchor, positive, negative = (
     elements("anchor", tex="u"),
     elements("positive", tex="v"),
@@ -288,10 +318,6 @@ order = let("order", Where(p < 0, -1, 1))  # a negative p looks to the smallest 
 faint = machine("faint", Rational(1, 2**126), Rational(1, 2**1022), ideally=-oo)
 
 
-def magnitude(d):
-    return Where(d < 0, -d, Where(equal(d, 0), 0, d))
-
-
 def l1(d, u):
     norm = define(f"D_{d.name[2:]}", RowSum(magnitude(d)))
     return norm, norm, derivative(norm, u).last
@@ -300,18 +326,6 @@ def l1(d, u):
 def largest(d, u):
     norm = define(f"D_{d.name[2:]}", order * RowMax(order * magnitude(d)))
     return norm, norm, derivative(norm, u).last
-
-
-def l2(d, _):
-    k = power_near(RowMax(abs(d)), "k")
-    part = let("part", scale(d, -k))
-    square = let("square", RowSum(part**2))
-    direction = part * hold(1 / sqrt(Where(square < nothing, 1, square)))
-    return (
-        define(f"D_{d.name[2:]}", sqrt(RowSum(d**2))),
-        scale(sqrt(square), k),
-        direction,
-    )
 
 
 def lp(d, _):
@@ -338,13 +352,11 @@ def distance(norm, name, u, v):
     )
 
 
-exact, value, _ = distance(l2, "uv", anchor, positive)
-show(exact, value, derivative(exact, anchor).step((anchor - positive + eps) / exact))
-
 # %% [markdown]
 # The loss and its three gradients are then the same for every norm. The anchor and the positive
 # are *pulled* together along the direction of their distance, and the negative is *pushed* from
-# whichever of the two it was measured against.
+# whichever of the two it was measured against: $\mathrm{push}^a$ from the anchor, $\mathrm{push}^p$
+# from the positive. If those two distances tie, each gives half.
 
 
 # %% tags=["hide-input"]
@@ -392,7 +404,7 @@ triplets = {
     3: triplet(lp, "lp", [p]),
     float("inf"): triplet(largest, "max", [p]),
 }
-triplets[2]
+show(*triplets[2].gradients.values())
 
 # %% [markdown]
 # ## The code
@@ -407,7 +419,7 @@ emit("margins", *formulas, chapter="Margins and embeddings").listing(
 print(at_small_angles(F.cosine_embedding_loss))
 
 
-# %%
+# %% tags=["hide-input"]
 def scores(count):
     def sample(dtype):
         labels = torch.tensor([1, -1, 0], dtype=dtype).repeat(20)
@@ -426,6 +438,7 @@ def triples(dtype):
     return [*(rows * torch.tensor([1, 1e-3, 1e25, 30], dtype=dtype)[:, None])]
 
 
+# %%
 unreduced = {"reduction": "none"}
 accuracy.check(partial(F.margin_ranking_loss, **unreduced), margin_ranking, scores(2))
 accuracy.check(partial(F.hinge_embedding_loss, **unreduced), hinge_embedding, scores(1))
@@ -469,7 +482,6 @@ accuracy.plot_errors(
 # perpendicular to it. Prove it.
 
 # %% tags=["hide-cell"]
-unpadded = RowSum(x * y) / (sqrt(RowSum(x**2)) * sqrt(RowSum(y**2)))
 identity(RowSum(x * define("g", derivative(unpadded, x).last)), 0)
 
 # %% [markdown]

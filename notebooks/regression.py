@@ -31,7 +31,9 @@ from sympy import Rational, oo, sqrt
 import torchlemma.functional as F
 from torchlemma import accuracy
 from torchlemma.derive import (
+    Definition,
     Formula,
+    Lemma,
     RowSum,
     Where,
     define,
@@ -106,14 +108,16 @@ show(d, pull, mse.value, mse.gradients[x])
 # branch of its own.
 
 # %%
-magnitude = Where(x - y < 0, y - x, Where(equal(x - y, 0), 0, x - y))
+t = elements("d")
+kinked = Where(t < 0, -t, Where(equal(t, 0), 0, t))
+magnitude = Definition("regression.magnitude", [t], kinked)
 size = let("size", abs(d))
 slope = let("slope", Where(d > 0, w, Where(d < 0, -w, 0)))
 l1 = Formula.in_one_step(
     "l1",
     "The absolute error.",
     [x, y, w],
-    definition=w * magnitude,
+    definition=w * magnitude.means(x - y),
     value=w * size,
     gradients={x: slope, y: -slope, w: size},
 )
@@ -139,7 +143,6 @@ def huber_of(d, delta):
     return Where(abs(d) < delta, d**2 / 2, delta * (abs(d) - delta / 2))
 
 
-t = elements("d")
 identity(huber_of(t, delta), delta * smooth_l1_of(t, delta))
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Half the squared error, the absolute error, and Huber's loss, which follows the first near zero and runs parallel to the second beyond."}}
@@ -168,7 +171,7 @@ show(
 # the difference, clipped. With $\beta = 0$ the library calls L1, and a negative $\beta$ or a
 # $\delta$ that is not positive raises an error, as in PyTorch.
 
-# %%
+# %% tags=["hide-input"]
 sign = Where(d > 0, 1, Where(d < 0, -1, d))
 slope = let("slope", Where(size < beta, d / beta, sign))
 smooth_l1 = Formula.in_one_step(
@@ -196,14 +199,22 @@ show(smooth_l1.value, slope, smooth_l1.gradients[x], plain)
 # %% [markdown]
 # ## Complex numbers
 #
-# For a complex difference $a + ib$ the size is the modulus. PyTorch's gradient of a real loss is
-# $\partial f / \partial a + i\, \partial f / \partial b$, so we may treat the two parts as
-# separate inputs. The gradient of L1 is then the *complex sign*, $d / |d|$, and 0 at 0. Both parts
-# are scaled by a power of two before they are squared.
-#
-# PyTorch refuses a complex `mse_loss`. We take the square of the modulus.
+# For a complex difference $a + ib$ the size is the modulus. Its squares may overflow or underflow
+# where the modulus would not, so both parts are first scaled by a power of two, which rounds
+# nothing. `scale(x, k)` is $2^k x$, and this small lemma chooses the power. Later chapters recall it.
 
 # %%
+size = elements("size")
+k = guess("k", exponent(Where(less(0, size) & less(size, oo), size, 1)))
+about = "The exponent of a size, or 0 if it is 0, infinite or NaN."
+exponent_of = Lemma("regression.exponent_of", about, [size], k)
+
+# %% [markdown]
+# PyTorch's gradient of a real loss is $\partial f / \partial a + i\, \partial f / \partial b$, so we
+# may treat the two parts as separate inputs. The gradient of L1 is then the *complex sign*,
+# $d / |d|$, and 0 at 0. PyTorch refuses a complex `mse_loss`; we take the square of the modulus.
+
+# %% tags=["hide-input"]
 parts = x_re, x_im, y_re, y_im = [
     elements(f"{v}_{part}") for v in "xy" for part in ("re", "im")
 ]
@@ -219,12 +230,11 @@ def of_parts(name, summary, definition, size, in_a, in_b):
 
 
 larger = let("larger", Where(abs(a) < abs(b), abs(b), abs(a)))
-k = guess("k", exponent(Where(less(0, larger) & less(larger, oo), larger, 1)))
+k = exponent_of.let("k", larger)
 u, v = let("u", scale(a, -k)), let("v", scale(b, -k))
 norm = let("norm", u**2 + v**2)
-nothing = machine(
-    "nothing", Rational(1, 2), Rational(1, 2), ideally=-oo
-)  # norm is 0 or at least 1
+# The norm is 0 or at least 1.
+nothing = machine("nothing", Rational(1, 2), Rational(1, 2), ideally=-oo)
 gain = let("gain", w / sqrt(Where(norm < nothing, 1, norm)))
 modulus = let("modulus", scale(sqrt(norm), k), means=sqrt(squared))
 
@@ -244,16 +254,16 @@ complex_mse = of_parts(
     2 * hold(w * a),
     2 * hold(w * b),
 )
-show(u, v, norm, modulus, gain, complex_l1.gradients[x_re], complex_l1.gradients[x_im])
+show(u, v, norm, modulus)
 
 # %% [markdown]
 # ## The code
 
 # %%
 formulas = [mse, l1, smooth_l1, huber, complex_mse, complex_l1]
-emit("regression", *formulas, chapter="Losses of a difference").listing(
-    "smooth_l1_grad"
-)
+chapter = "Losses of a difference"
+generated = emit("regression", magnitude, exponent_of, *formulas, chapter=chapter)
+generated.listing("smooth_l1_grad")
 
 # %% [markdown]
 # The masked sample now stays out of the gradient, and all six are within budget over the whole
@@ -263,7 +273,7 @@ emit("regression", *formulas, chapter="Losses of a difference").listing(
 print(masked_gradient(F.mse_loss))
 
 
-# %%
+# %% tags=["hide-input"]
 def numbers(count):
     return lambda dtype: [accuracy.magnitudes(dtype, 40, seed) for seed in range(count)]
 
@@ -274,6 +284,7 @@ def on_parts(loss):
     )
 
 
+# %%
 accuracy.check(partial(F.mse_loss, reduction="none"), mse, numbers(2))
 accuracy.check(partial(F.l1_loss, reduction="none"), l1, numbers(2))
 accuracy.check(

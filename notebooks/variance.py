@@ -46,7 +46,6 @@ from torchlemma.derive import (
     elements,
     emit,
     equal,
-    exponent,
     guess,
     hold,
     identity,
@@ -57,6 +56,7 @@ from torchlemma.derive import (
     machine,
     notation,
     per_row,
+    recall,
     scale,
     setting,
     show,
@@ -236,7 +236,7 @@ show(
 # since it may be NaN.
 
 
-# %%
+# %% tags=["hide-input"]
 def counted(w, term, otherwise=0):
     return Where(equal(w, 0), otherwise, term)
 
@@ -262,11 +262,12 @@ sums = [
 show(plain, spare, sums[1].value)
 
 # %% [markdown]
-# Deviations take three passes. The first finds the row's extremes, and from their distance a power
-# of two, `unit`, that brings the largest deviation near 1. Then no square overflows, and none that matters underflows.
-# If the distance itself overflows, the row is halved first.
+# Deviations take three passes. The first finds the row's extremes, and from their distance a
+# {doc}`power of two <regression>`, $2^K$, in units of which the largest deviation is near 1. Then no
+# square overflows, and none that matters underflows. If the distance itself overflows, the row is
+# halved first.
 
-# %%
+# %% tags=["hide-input"]
 reach = machine("reach", 126, 1022)
 
 
@@ -284,22 +285,23 @@ def scales(x, masks, tag=""):
     j = guess(f"j{tag}", Where(less(widest(1), oo), 0, 1))
     half = let(f"half{tag}", scale(1, -j))
     width = guess(f"width{tag}", widest(half))
-    k = guess(f"k{tag}", exponent(Where(less(0, width) & less(width, oo), width, 1)))
+    k = recall("regression.exponent_of").let(f"k{tag}", width)
     k = guess(f"k{tag}", Where(k < -reach, -reach, Where(reach < k, reach, k)))
     unit, power = let(f"unit{tag}", scale(1, -k)), let(f"K{tag}", j + k)
     return tops, half, unit, power
 
 
 # %% [markdown]
-# The second pass measures from the top, and finds a centre $m$. In a constant row every term is 0,
-# so $m$ is that constant exactly. In any other it is the float nearest the mean, or as good as that.
-# The third pass takes the residuals $r$, and their own mean $\delta$: the term that was 0.
+# The second pass measures each entry from the top, and finds a centre $m$. In a constant row every
+# term is 0, so $m$ is that constant exactly. In any other it is the float nearest the mean, or as good
+# as that. The third pass takes the scaled residuals $r$ from $m$, and their own mean $\delta$: the term
+# that was 0. Taking it off gives the deviations $d$, and the sum of their squares $Q$.
 #
 # A complex row is two real ones that share a divisor, so the code takes a list of masks, one for each
 # part. The page shows the real case.
 
 
-# %%
+# %% tags=["hide-input"]
 def centred(x, masks, tag=""):
     tops, half, unit, K = scales(x, masks, tag)
     parts = []
@@ -321,7 +323,7 @@ def centred(x, masks, tag=""):
 
 
 (real,), K = centred(x, [w])
-show(real.lag, real.m, real.r, real.delta, real.d, real.Q)
+show(Derivation(real.delta.body, r"\delta"), real.d, real.Q)
 
 # %% [markdown]
 # The last line looks like the notorious one-pass formula, but it is safe here. No entry is nearer
@@ -369,10 +371,10 @@ show(
 
 # %% [markdown]
 # **Our convention is 0**, as PyTorch's is: the row is at a minimum, and should stay there. The
-# convention only helps if a constant row is recognised, and ours has $Q = 0$ exactly. Below, `ratio` is
-# $Q / \nu$ and `root` its square root; `size` is $2^K$, which undoes the scaling.
+# convention only helps if a constant row is recognised, and ours has $Q = 0$ exactly. Any other row
+# gives $Q / \nu$ or its root, with the scaling undone last of all.
 
-# %%
+# %% tags=["hide-input"]
 nothing = machine("nothing", Rational(1, 2**126), Rational(1, 2**1022), ideally=-oo)
 
 
@@ -401,7 +403,6 @@ def var_and_std(s, suffix=""):
 
 
 var, std = var_and_std(s)
-show(var.value, std.value)
 
 # %% [markdown]
 # ## Standardising

@@ -10,7 +10,6 @@ from ._prelude import (
     Elements,
     PerRow,
     choose,
-    exponent,
     gate,
     operands,
     product_error,
@@ -18,6 +17,7 @@ from ._prelude import (
     row_sum,
     scale,
 )
+from .regression import exponent_of
 
 NOTHING = {
     torch.float32: 0.5,
@@ -120,12 +120,12 @@ def cosine_embedding(x: Elements, y: Elements, target: PerRow, margin: float = 0
     dtype = x.dtype
     test = target == 1.0
     top_y = row_max(abs(y)).detach()
-    k_y = exponent(torch.where((top_y > 0.0) & (top_y < math.inf), top_y, 1.0))
+    k_y = exponent_of(top_y).detach()
     j_y = torch.where(k_y < -20.0, -20.0, k_y).detach()
     rho_y = scale(1.0, k_y - j_y)
     part = abs(x)
     top_x = row_max(part).detach()
-    k_x = exponent(torch.where((top_x > 0.0) & (top_x < math.inf), top_x, 1.0))
+    k_x = exponent_of(top_x).detach()
     X = scale(x, -k_x)
     Y = scale(y, -k_y)
     product = X * Y
@@ -195,11 +195,11 @@ def cosine_embedding_grad(
     grad_target: Tensor | None = None
     part = abs(x)
     top_x = row_max(part).detach()
-    k_x = exponent(torch.where((top_x > 0.0) & (top_x < math.inf), top_x, 1.0))
+    k_x = exponent_of(top_x).detach()
     j_x = torch.where(k_x < -20.0, -20.0, k_x).detach()
     unit_x = scale(1.0, -j_x)
     top_y = row_max(abs(y)).detach()
-    k_y = exponent(torch.where((top_y > 0.0) & (top_y < math.inf), top_y, 1.0))
+    k_y = exponent_of(top_y).detach()
     j_y = torch.where(k_y < -20.0, -20.0, k_y).detach()
     rho_y = scale(1.0, k_y - j_y)
     X = scale(x, -k_x)
@@ -267,26 +267,23 @@ def triplet_l2(
     """
     anchor, positive, negative = operands((anchor, positive, negative))
     d_ap = eps + (anchor - positive)
-    part = row_max(abs(d_ap))
-    k = exponent(torch.where((part > 0.0) & (part < math.inf), part, 1.0))
-    part_2 = scale(d_ap, -k)
-    square = row_sum(part_2 * part_2)
+    k = exponent_of(row_max(abs(d_ap))).detach()
+    part = scale(d_ap, -k)
+    square = row_sum(part * part)
     norm_ap = scale(torch.sqrt(square), k)
     d_an = eps + (anchor - negative)
-    part_3 = row_max(abs(d_an))
-    k_2 = exponent(torch.where((part_3 > 0.0) & (part_3 < math.inf), part_3, 1.0))
-    part_4 = scale(d_an, -k_2)
-    square_2 = row_sum(part_4 * part_4)
+    k_2 = exponent_of(row_max(abs(d_an))).detach()
+    part_2 = scale(d_an, -k_2)
+    square_2 = row_sum(part_2 * part_2)
     norm_an = scale(torch.sqrt(square_2), k_2)
     d_pn = eps + (positive - negative)
-    part_5 = row_max(abs(d_pn))
-    k_3 = exponent(torch.where((part_5 > 0.0) & (part_5 < math.inf), part_5, 1.0))
-    part_6 = scale(d_pn, -k_3)
-    square_3 = row_sum(part_6 * part_6)
+    k_3 = exponent_of(row_max(abs(d_pn))).detach()
+    part_3 = scale(d_pn, -k_3)
+    square_3 = row_sum(part_3 * part_3)
     norm_pn = scale(torch.sqrt(square_3), k_3)
-    part_7 = torch.where(norm_pn < norm_an, norm_pn, 0.5 * norm_an + 0.5 * norm_pn)
-    part_8 = torch.where(norm_an < norm_pn, norm_an, part_7)
-    short = margin + (norm_ap - choose(swap == 0.0, norm_an, part_8))
+    part_4 = torch.where(norm_pn < norm_an, norm_pn, 0.5 * norm_an + 0.5 * norm_pn)
+    part_5 = torch.where(norm_an < norm_pn, norm_an, part_4)
+    short = margin + (norm_ap - choose(swap == 0.0, norm_an, part_5))
     return torch.where(short < 0.0, 0.0, short).squeeze(-1)
 
 
@@ -320,43 +317,40 @@ def triplet_l2_grad(
     grad_positive: Tensor | None = None
     grad_negative: Tensor | None = None
     d_ap = eps + (anchor - positive)
-    part = row_max(abs(d_ap))
-    k = exponent(torch.where((part > 0.0) & (part < math.inf), part, 1.0))
-    part_2 = scale(d_ap, -k)
-    square = row_sum(part_2 * part_2)
+    k = exponent_of(row_max(abs(d_ap))).detach()
+    part = scale(d_ap, -k)
+    square = row_sum(part * part)
     norm_ap = scale(torch.sqrt(square), k)
     test = swap == 0.0
     d_an = eps + (anchor - negative)
-    part_3 = row_max(abs(d_an))
-    k_2 = exponent(torch.where((part_3 > 0.0) & (part_3 < math.inf), part_3, 1.0))
-    part_4 = scale(d_an, -k_2)
-    square_2 = row_sum(part_4 * part_4)
+    k_2 = exponent_of(row_max(abs(d_an))).detach()
+    part_2 = scale(d_an, -k_2)
+    square_2 = row_sum(part_2 * part_2)
     norm_an = scale(torch.sqrt(square_2), k_2)
     d_pn = eps + (positive - negative)
-    part_5 = row_max(abs(d_pn))
-    k_3 = exponent(torch.where((part_5 > 0.0) & (part_5 < math.inf), part_5, 1.0))
-    part_6 = scale(d_pn, -k_3)
-    square_3 = row_sum(part_6 * part_6)
+    k_3 = exponent_of(row_max(abs(d_pn))).detach()
+    part_3 = scale(d_pn, -k_3)
+    square_3 = row_sum(part_3 * part_3)
     norm_pn = scale(torch.sqrt(square_3), k_3)
     test_2 = norm_an < norm_pn
     test_3 = norm_pn < norm_an
-    part_7 = torch.where(test_3, norm_pn, 0.5 * norm_an + 0.5 * norm_pn)
-    part_8 = norm_ap - choose(test, norm_an, torch.where(test_2, norm_an, part_7))
-    short = margin + part_8
+    part_4 = torch.where(test_3, norm_pn, 0.5 * norm_an + 0.5 * norm_pn)
+    part_5 = norm_ap - choose(test, norm_an, torch.where(test_2, norm_an, part_4))
+    short = margin + part_5
     active = torch.where(short < 0.0, anchor.new_full((), 0.0), 1.0)
-    part_9 = torch.where(test_3, anchor.new_full((), 1.0), 0.5)
-    share = choose(test, 0.0, torch.where(test_2, 0.0, part_9))
+    part_6 = torch.where(test_3, anchor.new_full((), 1.0), 0.5)
+    share = choose(test, 0.0, torch.where(test_2, 0.0, part_6))
     if needs[0] or needs[1]:
-        part_10 = 1.0 / torch.sqrt(torch.where(square < NOTHING[dtype], 1.0, square))
-        direction_ap = part_10 * part_2
+        part_7 = 1.0 / torch.sqrt(torch.where(square < NOTHING[dtype], 1.0, square))
+        direction_ap = part_7 * part
         pull = active * direction_ap
     if needs[0] or needs[2]:
-        part_11 = 1.0 / torch.sqrt(torch.where(square_2 < NOTHING[dtype], 1.0, square_2))
-        direction_an = part_11 * part_4
+        part_8 = 1.0 / torch.sqrt(torch.where(square_2 < NOTHING[dtype], 1.0, square_2))
+        direction_an = part_8 * part_2
         push_a = active * (1.0 - share) * direction_an
     if needs[1] or needs[2]:
-        part_12 = 1.0 / torch.sqrt(torch.where(square_3 < NOTHING[dtype], 1.0, square_3))
-        direction_pn = part_12 * part_6
+        part_9 = 1.0 / torch.sqrt(torch.where(square_3 < NOTHING[dtype], 1.0, square_3))
+        direction_pn = part_9 * part_3
         push_p = choose(test, 0.0, active * share * direction_pn)
     if needs[0]:
         grad_anchor = pull - push_a

@@ -14,6 +14,15 @@ NOTHING = {
 }
 
 
+def exponent_of(size: Tensor) -> Tensor:
+    """The exponent of a size, or 0 if it is 0, infinite or NaN.
+
+    Derived in "Losses of a difference".
+    """
+    k = exponent(torch.where((size > 0.0) & (size < math.inf), size, 1.0))
+    return k
+
+
 def mse(x: Elements, y: Elements, weight: Weights = 1.0) -> Tensor:
     """The squared error.
 
@@ -277,7 +286,7 @@ def l1_complex(
     b = x_im - y_im
     part_2 = abs(b)
     larger = torch.where(part < part_2, part_2, part)
-    k = exponent(torch.where((larger > 0.0) & (larger < math.inf), larger, 1.0))
+    k = exponent_of(larger).detach()
     part_3 = -k
     u = scale(a, part_3)
     v = scale(b, part_3)
@@ -313,7 +322,7 @@ def l1_complex_grad(
     b = x_im - y_im
     part_2 = abs(b)
     larger = torch.where(part < part_2, part_2, part)
-    k = exponent(torch.where((larger > 0.0) & (larger < math.inf), larger, 1.0))
+    k = exponent_of(larger).detach()
     part_3 = -k
     u = scale(a, part_3)
     v = scale(b, part_3)

@@ -6,7 +6,8 @@ import math
 import torch
 from torch import Tensor
 
-from ._prelude import Elements, Weights, exponent, gate, operands, row_max, row_sum, scale
+from ._prelude import Elements, Weights, gate, operands, row_max, row_sum, scale
+from .regression import exponent_of
 
 HUGE = {
     torch.float32: 1.8446744073709552e+19,
@@ -128,7 +129,7 @@ def var(x: Elements, mask: Weights = 1.0, correction: float = 1.0) -> Tensor:
     half = scale(1.0, -j)
     start = half * top
     width = (start - half * low).detach()
-    k = exponent(torch.where((width > 0.0) & (width < math.inf), width, 1.0))
+    k = exponent_of(width).detach()
     part = torch.where(k > REACH[dtype], REACH[dtype], k)
     k_2 = torch.where(k < -REACH[dtype], -REACH[dtype], part).detach()
     K = j + k_2
@@ -175,7 +176,7 @@ def var_grad(
         half = scale(1.0, -j)
         start = half * top
         width = (start - half * low).detach()
-        k = exponent(torch.where((width > 0.0) & (width < math.inf), width, 1.0))
+        k = exponent_of(width).detach()
         part = torch.where(k > REACH[dtype], REACH[dtype], k)
         k_2 = torch.where(k < -REACH[dtype], -REACH[dtype], part).detach()
         K = j + k_2
@@ -215,7 +216,7 @@ def std(x: Elements, mask: Weights = 1.0, correction: float = 1.0) -> Tensor:
     half = scale(1.0, -j)
     start = half * top
     width = (start - half * low).detach()
-    k = exponent(torch.where((width > 0.0) & (width < math.inf), width, 1.0))
+    k = exponent_of(width).detach()
     part = torch.where(k > REACH[dtype], REACH[dtype], k)
     k_2 = torch.where(k < -REACH[dtype], -REACH[dtype], part).detach()
     K = j + k_2
@@ -264,7 +265,7 @@ def std_grad(
         half = scale(1.0, -j)
         start = half * top
         width = (start - half * low).detach()
-        k = exponent(torch.where((width > 0.0) & (width < math.inf), width, 1.0))
+        k = exponent_of(width).detach()
         part = torch.where(k > REACH[dtype], REACH[dtype], k)
         k_2 = torch.where(k < -REACH[dtype], -REACH[dtype], part).detach()
         unit = scale(1.0, -k_2)
@@ -308,7 +309,7 @@ def standardize(x: Elements, mask: Weights = 1.0, correction: float = 1.0) -> Te
     half = scale(1.0, -j)
     start = half * top
     width = (start - half * low).detach()
-    k = exponent(torch.where((width > 0.0) & (width < math.inf), width, 1.0))
+    k = exponent_of(width).detach()
     part = torch.where(k > REACH[dtype], REACH[dtype], k)
     k_2 = torch.where(k < -REACH[dtype], -REACH[dtype], part).detach()
     unit = scale(1.0, -k_2)
@@ -365,7 +366,7 @@ def standardize_grad(
         half = scale(1.0, -j)
         start = half * top
         width = (start - half * low).detach()
-        k = exponent(torch.where((width > 0.0) & (width < math.inf), width, 1.0))
+        k = exponent_of(width).detach()
         part_2 = torch.where(k > REACH[dtype], REACH[dtype], k)
         k_2 = torch.where(k < -REACH[dtype], -REACH[dtype], part_2).detach()
         unit = scale(1.0, -k_2)
@@ -392,28 +393,27 @@ def standardize_grad(
         half_g = scale(1.0, -j_g)
         start_g = half_g * top_g
         width_g = (start_g - half_g * low_g).detach()
-        part_7 = torch.where((width_g > 0.0) & (width_g < math.inf), width_g, 1.0)
-        k_g = exponent(part_7)
-        part_8 = torch.where(k_g > REACH[dtype], REACH[dtype], k_g)
-        k_g_2 = torch.where(k_g < -REACH[dtype], -REACH[dtype], part_8).detach()
+        k_g = exponent_of(width_g).detach()
+        part_7 = torch.where(k_g > REACH[dtype], REACH[dtype], k_g)
+        k_g_2 = torch.where(k_g < -REACH[dtype], -REACH[dtype], part_7).detach()
         unit_g = scale(1.0, -k_g_2)
-        part_9 = half_g * gate(test_2, upstream, False)
-        u_g = torch.where(test, 0.0, unit_g * (part_9 - start_g))
+        part_8 = half_g * gate(test_2, upstream, False)
+        u_g = torch.where(test, 0.0, unit_g * (part_8 - start_g))
         lag_g = row_sum(mask * u_g) / n
         m_g = (lag_g / unit_g + start_g).detach()
-        r_g = torch.where(test, 0.0, unit_g * (part_9 - m_g))
+        r_g = torch.where(test, 0.0, unit_g * (part_8 - m_g))
         delta_g = row_sum(mask_gated * r_g) / n_gated
-        part_10 = gate(test, r_g, False) - gate(test, delta_g, False)
-        d_g = torch.where(test, 0.0, part_10)
+        part_9 = gate(test, r_g, False) - gate(test, delta_g, False)
+        d_g = torch.where(test, 0.0, part_9)
         e = d_g * gate(test_2, gate(test, mask, False), False)
         d = torch.where(test, 0.0, gate(test, r, False) - gate(test, delta, False))
         d_2 = d * mask_gated
         along = row_sum(d_2 * r_g) / safe_Q
         K_g = j_g + k_g_2
         K = j + k_2
-        part_11 = e - gate(test, along, False) * gate(test, d_2, False)
-        part_12 = torch.where(test_2, 0.0, gate(test, per_sigma, False) * part_11)
-        grad_x = torch.where(test, 0.0, scale(part_12, K_g - K))
+        part_10 = e - gate(test, along, False) * gate(test, d_2, False)
+        part_11 = torch.where(test_2, 0.0, gate(test, per_sigma, False) * part_10)
+        grad_x = torch.where(test, 0.0, scale(part_11, K_g - K))
     return grad_x, grad_mask
 
 
@@ -455,7 +455,7 @@ def var_complex(
     start_2 = half * top_2
     part_5 = start_2 - half * low_2
     width = torch.where(part_4 < part_5, part_5, part_4).detach()
-    k = exponent(torch.where((width > 0.0) & (width < math.inf), width, 1.0))
+    k = exponent_of(width).detach()
     part_6 = torch.where(k > REACH[dtype], REACH[dtype], k)
     k_2 = torch.where(k < -REACH[dtype], -REACH[dtype], part_6).detach()
     K = j + k_2
@@ -530,7 +530,7 @@ def var_complex_grad(
         start_2 = half * top_2
         part_5 = start_2 - half * low_2
         width = torch.where(part_4 < part_5, part_5, part_4).detach()
-        k = exponent(torch.where((width > 0.0) & (width < math.inf), width, 1.0))
+        k = exponent_of(width).detach()
         part_6 = torch.where(k > REACH[dtype], REACH[dtype], k)
         k_2 = torch.where(k < -REACH[dtype], -REACH[dtype], part_6).detach()
         K = j + k_2
@@ -603,7 +603,7 @@ def std_complex(
     start_2 = half * top_2
     part_5 = start_2 - half * low_2
     width = torch.where(part_4 < part_5, part_5, part_4).detach()
-    k = exponent(torch.where((width > 0.0) & (width < math.inf), width, 1.0))
+    k = exponent_of(width).detach()
     part_6 = torch.where(k > REACH[dtype], REACH[dtype], k)
     k_2 = torch.where(k < -REACH[dtype], -REACH[dtype], part_6).detach()
     K = j + k_2
@@ -680,7 +680,7 @@ def std_complex_grad(
         start_2 = half * top_2
         part_5 = start_2 - half * low_2
         width = torch.where(part_4 < part_5, part_5, part_4).detach()
-        k = exponent(torch.where((width > 0.0) & (width < math.inf), width, 1.0))
+        k = exponent_of(width).detach()
         part_6 = torch.where(k > REACH[dtype], REACH[dtype], k)
         k_2 = torch.where(k < -REACH[dtype], -REACH[dtype], part_6).detach()
         unit = scale(1.0, -k_2)
@@ -760,7 +760,7 @@ def standardize_complex(
     start_2 = half * top_2
     part_5 = start_2 - half * low_2
     width = torch.where(part_4 < part_5, part_5, part_4).detach()
-    k = exponent(torch.where((width > 0.0) & (width < math.inf), width, 1.0))
+    k = exponent_of(width).detach()
     part_6 = torch.where(k > REACH[dtype], REACH[dtype], k)
     k_2 = torch.where(k < -REACH[dtype], -REACH[dtype], part_6).detach()
     unit = scale(1.0, -k_2)
@@ -846,7 +846,7 @@ def standardize_complex_grad(
         start_2 = half * top_2
         part_5 = start_2 - half * low_2
         width = torch.where(part_4 < part_5, part_5, part_4).detach()
-        k = exponent(torch.where((width > 0.0) & (width < math.inf), width, 1.0))
+        k = exponent_of(width).detach()
         part_6 = torch.where(k > REACH[dtype], REACH[dtype], k)
         k_2 = torch.where(k < -REACH[dtype], -REACH[dtype], part_6).detach()
         unit = scale(1.0, -k_2)
@@ -890,38 +890,37 @@ def standardize_complex_grad(
         start_g_2 = half_g * top_g_2
         part_16 = start_g_2 - half_g * low_g_2
         width_g = torch.where(part_15 < part_16, part_16, part_15).detach()
-        part_17 = torch.where((width_g > 0.0) & (width_g < math.inf), width_g, 1.0)
-        k_g = exponent(part_17)
-        part_18 = torch.where(k_g > REACH[dtype], REACH[dtype], k_g)
-        k_g_2 = torch.where(k_g < -REACH[dtype], -REACH[dtype], part_18).detach()
+        k_g = exponent_of(width_g).detach()
+        part_17 = torch.where(k_g > REACH[dtype], REACH[dtype], k_g)
+        k_g_2 = torch.where(k_g < -REACH[dtype], -REACH[dtype], part_17).detach()
         unit_g = scale(1.0, -k_g_2)
-        part_19 = half_g * upstream
-        u_g = torch.where(test_2, 0.0, unit_g * (part_19 - start_g))
+        part_18 = half_g * upstream
+        u_g = torch.where(test_2, 0.0, unit_g * (part_18 - start_g))
         lag_g = row_sum(real_mask * u_g) / n
         m_g = (lag_g / unit_g + start_g).detach()
-        r_g = torch.where(test_2, 0.0, unit_g * (gate(test_2, part_19, False) - m_g))
+        r_g = torch.where(test_2, 0.0, unit_g * (gate(test_2, part_18, False) - m_g))
         delta_g = row_sum(r_g * real_mask) / n
         delta_g_gated = gate(test_2, gate(test, delta_g, False), False)
-        part_20 = gate(test_2, gate(test, r_g, False), False) - delta_g_gated
-        d_g = torch.where(test_2, 0.0, part_20)
+        part_19 = gate(test_2, gate(test, r_g, False), False) - delta_g_gated
+        d_g = torch.where(test_2, 0.0, part_19)
         real_mask_gated = gate(test, real_mask, False)
-        u_g_2 = torch.where(test_3, 0.0, unit_g * (part_19 - start_g_2))
+        u_g_2 = torch.where(test_3, 0.0, unit_g * (part_18 - start_g_2))
         lag_g_2 = row_sum(imaginary_mask * u_g_2) / n_2
         m_g_2 = (lag_g_2 / unit_g + start_g_2).detach()
-        part_21 = unit_g * (gate(test_3, part_19, False) - m_g_2)
-        r_g_2 = torch.where(test_3, 0.0, part_21)
+        part_20 = unit_g * (gate(test_3, part_18, False) - m_g_2)
+        r_g_2 = torch.where(test_3, 0.0, part_20)
         delta_g_2 = row_sum(imaginary_mask * r_g_2) / n_2
         delta_g_gated_2 = gate(test_3, gate(test, delta_g_2, False), False)
-        part_22 = gate(test_3, gate(test, r_g_2, False), False) - delta_g_gated_2
-        d_g_2 = torch.where(test_3, 0.0, part_22)
+        part_21 = gate(test_3, gate(test, r_g_2, False), False) - delta_g_gated_2
+        d_g_2 = torch.where(test_3, 0.0, part_21)
         e = d_g * real_mask_gated + d_g_2 * gate(test, imaginary_mask, False)
         d = torch.where(test_2, 0.0, r - delta)
         d_2 = torch.where(test_3, 0.0, r_2 - delta_2)
-        part_23 = d_2 * imaginary_mask
-        along = (row_sum(d * r_g * real_mask) + row_sum(part_23 * r_g_2)) / safe_Q
-        d_3 = gate(test, d, False) * real_mask_gated + gate(test, part_23, False)
+        part_22 = d_2 * imaginary_mask
+        along = (row_sum(d * r_g * real_mask) + row_sum(part_22 * r_g_2)) / safe_Q
+        d_3 = gate(test, d, False) * real_mask_gated + gate(test, part_22, False)
         K_g = j_g + k_g_2
         K = j + k_2
-        part_24 = gate(test, per_sigma, False) * (e - gate(test, along, False) * d_3)
-        grad_x = torch.where(test, 0.0, scale(part_24, K_g - K))
+        part_23 = gate(test, per_sigma, False) * (e - gate(test, along, False) * d_3)
+        grad_x = torch.where(test, 0.0, scale(part_23, K_g - K))
     return grad_x, grad_real_mask, grad_imaginary_mask
