@@ -175,19 +175,19 @@ show(magnitude, key)
 # payload, and $N$ is chosen above $I$ or below $-I$. These are the two orders proved above. A descending sort
 # negates the keys, and `nan="last"` picks whichever $N$ then puts NaN at the end.
 
-# %%
+# %% tags=["hide-input"]
 m, up, room = (per_row(name, positive=True) for name in ("m", "up", "room"))
-N = per_row("N")
+N, top = per_row("N"), per_row("I", positive=True)
 classes = {  # the magnitude, the pattern of infinity, and the size of the key
     "0": (S.Zero, m, 0),
     "x": (m, m + up, m),
-    r"\infty": (m, m, m),
+    r"\infty": (top, top, top),
     r"\mathrm{NaN}": (m + up, m, None),
 }
 lines = []
-for (name, (pattern, top, rank)), side in product(classes.items(), (1, -1)):
-    s = -(m + up + room)
-    _, found = key_of(pattern + (s if side < 0 else 0), s, top, N)
+for (name, (pattern, infinity, rank)), side in product(classes.items(), (1, -1)):
+    s = -(pattern + infinity + room)
+    _, found = key_of(pattern + (s if side < 0 else 0), s, infinity, N)
     shown = rf"\mathrm{{key}}({'+' if side > 0 else '-'}{name})"
     lines.append(Derivation(found, shown).step(N if rank is None else side * rank))
 show(*lines)
