@@ -20,20 +20,29 @@ print(million.lgamma() - stirling, 1 / (12 * million))
 # recall these lemmas, and cancel the large parts on paper.
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
+from functools import cache
+
 from mpmath import mp
 from sympy import (
+    QQ,
     EulerGamma,
+    Poly,
     Rational,
     atan,
     bernoulli,
     cos,
     digamma,
+    erf,
     erfinv,
     exp,
+    expand_func,
+    field,
+    lambdify,
     log,
     loggamma,
     oo,
     pi,
+    polygamma,
     sin,
     sqrt,
 )
@@ -41,6 +50,7 @@ from sympy.codegen.cfunctions import log1p
 
 from torchlemma.accuracy import device, error_in_eps, plot_errors
 from torchlemma.derive import (
+    Definition,
     Lemma,
     Phi,
     Where,
@@ -52,8 +62,10 @@ from torchlemma.derive import (
     function,
     given,
     hold,
+    identity,
     less,
     let,
+    limit,
     machine,
     notation,
     recall,
@@ -62,6 +74,8 @@ from torchlemma.derive import (
     solution,
     without_indices,
 )
+from torchlemma.derive.series import EPS, assemble
+from torchlemma.derive.steps import Step
 
 without_indices()
 notation(loc=r"\mu", scale=r"\sigma", size="|z|")
@@ -79,9 +93,10 @@ def lemma(name, summary, parameters, *results):
 #
 # Three small things first. A standardised value $z$ should not overflow just because $x - \mu$ does.
 # A factor that may be infinite is *capped* before it meets one that is 0. And the logarithm of a ratio
-# should keep its digits near 1 and survive at the ends of the range, as {doc}`softmax` showed how.
+# should keep its digits near 1 and survive at the ends of the range. That is the *offset* of
+# {doc}`the first appendix <softmax>`.
 
-# %%
+# %% tags=["hide-input"]
 x, loc, scale = elements("x"), elements("loc"), elements("scale", positive=True)
 fits = let("fits", less(abs(x - loc), oo))
 z = Where(fits, 1, 2) * hold(Where(fits, x - loc, x / 2 - loc / 2) / scale)
@@ -111,10 +126,11 @@ show(z.step, r.step)
 t = elements("t")
 L = series("L", t - log(1 + t), t, ("-0.4", "0.4"), order=2)
 k, r = elements("k"), elements("r")
+h = function("h", r, recall("kl.h").means(r))
 e = given("e", k * (exp(-r) - 1))
 near, rest = L.near(e, over=k)
 D = Where(near, e * hold(hold(e / k) * rest), e + k * r)
-D = let("D", D, means=k * (exp(-r) - 1 + r))
+D = let("D", D, means=k * h(r))
 lemma("deviance", "k h(r), which is never negative.", [k, r, e], D)
 show(L, D)
 
@@ -190,8 +206,12 @@ show(sinc, sine.step, cosine.step)
 # a rough guess and take two steps of Halley's method, each of which triples the digits. For small $c$ the
 # equation is the area itself. In the tail it is the logarithm of the probability $1 - |c|$ outside, which
 # the caller hands in unrounded.
+#
+# This result is only checked numerically, at points from the centre out to a tail as small as a
+# float64 can hold. A bound would have to follow the guess through nested logarithms and roots, and
+# through both steps, for every $c$, and we know no way to lead SymPy through that.
 
-# %%
+# %% tags=["hide-input"]
 c = elements("c", domain=(-1, 1))
 outside = given("outside", 1 - abs(c))
 
@@ -218,28 +238,146 @@ with mp.workprec(1400):
 wanted = sqrt(2) * erfinv(c)
 z = Where(abs(c) < HALF, z_in, Where(c < 0, -size, size))
 z = approximately("z", z, wanted, points)
-ratio = approximately("ratio", mills(z), outside / (2 * phi(wanted)), points)
+z.step
+
+# %% [markdown]
+# The quantile's slope needs Mills' ratio there. Given $z$, that is an identity. SymPy does not know
+# the sign of `erfinv`, so we write $c$ as the probability within some $s$, with each sign in turn.
+
+# %%
+at_quantile, s = outside / (2 * phi(wanted)), elements("s", positive=True)
+ratio = approximately("ratio", mills(z), at_quantile, points)
+# Times the density, both sides are the tail.
+sides = [phi(wanted) * side for side in (mills.means(wanted), ratio.meaning)]
+for sign in (1, 0, -1):
+    identity(*(side.xreplace({c: sign * erf(s / sqrt(2))}) for side in sides))
+ratio.step = Step(ratio.step.tex.replace(r"\approx", "="), "proved")
 about = "The z with normal probability c between -z and z, and Mills' ratio there."
 lemma("probit", about, [c, outside], z, ratio)
-show(z.step, ratio.step)
+ratio.step
+
+# %% [markdown]
+# ## A bound from a recurrence
+#
+# $\log\Gamma$ obeys no differential equation of that kind. What it has is a recurrence,
+# $\Gamma(x + 1) = x\,\Gamma(x)$. For its slope, the digamma function $\psi$, that reads
+# $\psi(x + 1) = \psi(x) + 1/x$. Ten such steps carry any $x$ to where eight terms of the asymptotic
+# series serve, and give a stand-in $\tilde\psi$. Its slope is a *rational* function, which exact
+# arithmetic can deal with.
+
+# %%
+x = elements("x", positive=True)
+terms = [bernoulli(2 * j) / (2 * j * x ** (2 * j)) for j in range(1, 9)]
+asymptotic = log(x) - 1 / (2 * x) - sum(terms)
+stand_in = asymptotic.subs(x, x + 10) - sum(1 / (x + j) for j in range(10))
+rational = stand_in.diff(x)
+
+# %% [markdown]
+# We need one tool: a bound on a rational function over an interval. Map the interval onto
+# $s \ge 0$. If the denominator's coefficients then all have one sign, the function is a weighted
+# mean of the ratios of corresponding coefficients, and no larger than the largest of them. The
+# arithmetic is exact, and short intervals make the bound tight.
+
+# %%
+t = elements("t", domain=(-1, 1))
+fraction, _ = field([t], QQ)
+
+
+def largest(f):
+    """A bound on the size of a rational function, for t from -1 to 1."""
+    pair = [Poly(p.to_dense(), t, domain=QQ) for p in (f.numer, f.denom)]
+    n, ratios = max(p.degree() for p in pair), []
+    for k in range(-16, 16, 2):  # from k / 16 to (k + 2) / 16
+        point, weight = Poly(k + (k + 2) * t, t), Poly(16 + 16 * t, t)
+        above, below = (
+            p.retract().transform(point, weight) * weight ** (n - p.degree())
+            for p in pair
+        )
+        assert all(below.nth(j) * below.nth(0) > 0 for j in range(n + 1))
+        ratios += [abs(above.nth(j) / below.nth(j)) for j in range(n + 1)]
+    return max(ratios)
+
+
+# %% [markdown]
+# Now the error $\psi' - \tilde\psi'$. By the recurrence, its change from $x$ to $x + 1$ is rational
+# too, and that is never larger than the change in $U(x) = 55 / (x + 10)^{19}$. Far out the error is
+# 0, so it is the sum of all its changes from $x$ onward, and they telescope.
+
+# %%
+error, U = polygamma(1, x) - rational, 55 / (x + 10) ** 19
+change = expand_func(error - error.subs(x, x + 1))
+every_x = {x: (1 + t) / (1 - t)}
+found, allowed = (fraction(f.subs(every_x)) for f in (change, U - U.subs(x, x + 1)))
+assert largest(found / allowed) <= 1
+assert fraction(rational.subs(every_x)).subs(fraction.gens[0], 1) == 0  # at infinity
+limit(polygamma(1, x), x, oo, 0)
+Step(r"\left|\psi'(x) - \tilde\psi'(x)\right| &\le U(x)", "bounded")
 
 # %% [markdown]
 # ## Stirling's remainder
 #
 # Take Stirling's formula out of $\log\Gamma$, and a remainder $\delta$ is left, about $1 / (12x)$. Its
-# slope is $-\varepsilon$. These obey no differential equation with polynomial coefficients, so their
-# polynomials are only measured. Below 1 they take one step of $\Gamma(x + 1) = x\,\Gamma(x)$.
+# slope is $-\varepsilon$. Both vanish far out, and the second derivative is $\psi'$ and little else.
 
 # %%
-x = elements("x", positive=True)
 delta = function("delta", x, loggamma(x) - (x - HALF) * log(x) + x - log(2 * pi) / 2)
 epsilon = function("varepsilon", x, log(x) - digamma(x) - 1 / (2 * x))
+plain = 1 / x + 1 / (2 * x**2)
+identity(-delta.definition(x).diff(x), epsilon(x))
+identity(-epsilon.definition(x).diff(x), polygamma(1, x) - plain)
+limit(delta(x), x, oo, 0), limit(epsilon(x), x, oo, 0)
+show(delta, epsilon)
 
-t = elements("t", domain=(-1, 1))
+# %% [markdown]
+# We fold $x \ge 1$ onto an interval, and fit polynomials $R$ to $x\,\delta$ and $E$ to
+# $x^2 \varepsilon$. To bound them we go by way of a third fit to $\delta$, far longer than the code
+# could afford. It is a rational function of $x$, so its second derivative can be compared with the
+# stand-in, and misses $\delta''$ by at most some $K / x^3$. Integrate that from infinity, and it misses
+# $\varepsilon$ by at most $K / (2x^2)$, and $\delta$ by $K / (2x)$. What is left is to compare the short
+# polynomials with the long one.
+
+
+# %% tags=["hide-input"]
+def long_fit(f):
+    """A long polynomial near f. Nothing rests on how it was found."""
+    with mp.workprec(400):
+        found = mp.chebyfit(cache(lambdify(t, f, "mpmath")), [-1, 1 - 1e-9], 48)
+        return Poly([Rational(int(mp.ldexp(c, 140)), 2**140) for c in found], t)
+
+
+def bounded(name, f, long, miss):
+    """A polynomial for f, which is known to be within `miss` of the polynomial `long`."""
+    fits, least = [], 1 / largest(1 / long) - miss
+    stored = fitted(name, f, t).polynomial.coefficients
+    for coefficients, eps in zip(stored, EPS.values(), strict=True):
+        short = fraction(Poly(map(Rational, coefficients), t).as_expr())
+        bound = (largest(short - long) + miss) / least / eps
+        assert 0 < bound < 1
+        fits.append((coefficients, bound))
+    return assemble(name, f, t, tuple(map(Rational, t.domain)), fits, "bounded")
+
+
+def in_t(f):
+    return fraction(f.subs(x, unfolded))
+
+
+def in_x(f):
+    """The derivative in x of a rational function of t."""
+    return f.diff(fraction(t)) / in_t(x).diff(fraction(t))
+
+
 unfolded = 6 / (1 - t) - 2
-R = fitted("R", unfolded * delta(unfolded), t)
-E = fitted("E", unfolded**2 * epsilon(unfolded), t)
+long = fraction(long_fit(unfolded * delta.definition(unfolded)).as_expr()) / in_t(x)
+residual = in_x(in_x(long)) - in_t(rational - plain)
+K = largest(residual * in_t(x**3)) + largest(in_t(U * x**3))
+R = bounded("R", unfolded * delta(unfolded), long * in_t(x), K / 2)
+E = bounded("E", unfolded**2 * epsilon(unfolded), -in_x(long) * in_t(x**2), K / 2)
+show(R, E)
 
+# %% [markdown]
+# Below 1, the code takes one step of the recurrence first.
+
+# %% tags=["hide-input"]
 low = let("low", x < 1)
 up = let("up", Where(low, x + 1, x))
 folded, rise = let("t", 1 - 6 / (up + 2)), let("rise", log(up) - log(x))
@@ -249,27 +387,42 @@ value, slope = (
     let("delta", value, means=delta(x)),
     let("epsilon", slope, means=epsilon(x)),
 )
-lemma("stirling", "Stirling's remainder, and minus its slope.", [x], value, slope)
-show(delta, epsilon)
-
-# %%
-show(R, E)
+stirling = lemma(
+    "stirling", "Stirling's remainder, and minus its slope.", [x], value, slope
+)
 
 # %% [markdown]
+# ## Where Stirling's formula cancels
+#
 # $\log\Gamma$ is 0 at 1 and at 2, and there Stirling's pieces cancel. So we also keep how far
-# $\log\Gamma(2 + u)$ bends away from its tangent at 2, and the slope of that.
+# $\log\Gamma(2 + u)$ bends away from its tangent at 2, and the slope of that. Both
+# are 0 at $u = 0$, and the second derivative is $\psi'(2 + u)$. So the same bound serves,
+# integrated from 0 this time.
 
 # %%
 u = elements("u")
 bend = function("B", u, loggamma(2 + u) - (1 - EulerGamma) * u)
 lean = function("b", u, digamma(2 + u) - 1 + EulerGamma)
-G, H = fitted("G", bend(t) / t**2, t), fitted("H", lean(t) / t, t)
+assert bend.definition(0) == lean.definition(0) == 0
+identity(bend.definition(t).diff(t), lean(t))
 
+long = long_fit(curvature := lean.definition(t).diff(t))
+identity(curvature, polygamma(1, 2 + t))
+K = largest(fraction(long.as_expr()) - fraction(rational.subs(x, 2 + t))) + U.subs(x, 1)
+once, twice = long.integrate(), long.integrate().integrate()
+G = bounded("G", bend(t) / t**2, fraction(twice.as_expr() / t**2), K / 2)
+H = bounded("H", lean(t) / t, fraction(once.as_expr() / t), K)
+show(bend, lean, G, H)
+
+# %% [markdown]
+# From $u = 1$ up, Stirling's formula takes over.
+
+# %% tags=["hide-input"]
 w = elements("w", domain=(-1, oo))
 close = let("close", w < 1)
 held = let("u", Where(close, w, HALF))
 above = let("above", w + 2)
-d, e = lemmas[-1].let("delta epsilon", above)
+d, e = stirling.let("delta epsilon", above)
 log_above = let("log_above", log(above))
 far_bend = (
     (w + Rational(3, 2)) * log_above
@@ -280,34 +433,46 @@ far_lean = log_above - 1 / (2 * above) - e - (1 - EulerGamma)
 bent = let("bend", Where(close, held**2 * G.at(held), far_bend), means=bend(w))
 leant = let("lean", Where(close, held * H.at(held), far_lean), means=lean(w))
 about = "How far log Gamma(2 + w) is above its tangent at 2, and the slope of that."
-lemma("gamma_bend", about, [w], bent, leant)
-show(bend, lean, G, H)
+gamma_bend = lemma("gamma_bend", about, [w], bent, leant)
 
 # %% [markdown]
-# Last, the difference $\psi(x + a) - \psi(x)$ of two slopes of $\log\Gamma$, however small $a$ is. Ten steps
-# of the recurrence carry both arguments to where the asymptotic series serves, and $a$ is a factor of
-# every term.
+# ## The rise of the digamma function
+#
+# Last, the difference $\psi(x + a) - \psi(x)$, however small $a$ is. The code takes the same
+# difference of the stand-in, term by term, arranged so that $a$ is a factor of each.
+#
+# The rise is the integral of $\psi'$ from $x$ to $x + a$, and its error is the integral of something
+# no larger than $U$. So the relative error is at most the largest value of $U / \psi'$.
 
-# %%
-steps = sum(hold(hold(a / hold(hold(x + j) + a)) / hold(x + j)) for j in range(10))
+# %% tags=["hide-input"]
+steps = [hold(hold(a / hold(hold(x + j) + a)) / hold(x + j)) for j in range(10)]
 first = let("first", 1 / (x + 10))
 second = let("second", 1 / (hold(x + 10) + a))
 apart = let("apart", first * hold(a * second))  # first - second
 quotient, power, series_sum = 1, 1, bernoulli(2) / 2
-for j in range(
-    2, 9
-):  # quotient = (first**(2j) - second**(2j)) / (first**2 - second**2)
+for j in range(2, 9):
+    # quotient = (first**(2j) - second**(2j)) / (first**2 - second**2)
     power = let("power", power * second**2)
     quotient = let("quotient", quotient * first**2 + power)
     series_sum += bernoulli(2 * j) / (2 * j) * quotient
-total = (
-    let("steps", steps)
-    + log1p(a * first)
-    + apart * (HALF + (first + second) * let("terms", series_sum))
+beyond = log1p(a * first) + apart * (HALF + (first + second) * let("terms", series_sum))
+total = let("steps", sum(steps)) + beyond
+
+# Part by part, that is the rise of the stand-in.
+for j, step in enumerate(steps):
+    identity(step, 1 / (x + j) - 1 / (x + a + j))
+start, end = elements("start", positive=True), elements("end", positive=True)
+identity(
+    let("beyond", beyond).meaning.xreplace({x: start - 10, a: end - start}),
+    asymptotic.subs(x, end) - asymptotic.subs(x, start),
 )
+least_slope = fraction((rational - U).subs(every_x))
+assert largest(fraction(U.subs(every_x)) / least_slope) < Rational(1, 10**17)
+
 sizes = [mp.mpf(10) ** k for k in (-20, -3, -1, 0, 1, 3, 12)]
 points = [{x: i, a: j} for i in sizes for j in sizes]
 rise = approximately("rise", total, digamma(x + a) - digamma(x), points)
+rise.step = Step(rise.step.tex, "bounded", "relative error under $10^{-17}$")
 lemma("digamma_rise", "How much digamma rises from x to x + a.", [x, a], rise)
 rise.step
 
@@ -315,7 +480,8 @@ rise.step
 # ## The code
 
 # %%
-special = emit("special", *lemmas, chapter="Special functions")
+for_later = Definition("special.remainder", [x], delta(x))
+special = emit("special", *lemmas, for_later, chapter="Special functions")
 special.listing("mills")
 
 # %% [markdown]
@@ -349,7 +515,7 @@ for name, pair in functions.items():
     print(f"{name}: within 16 eps")
 print(special.stirling(million)[0])
 
-# %% tags=["hide-input"] mystnb={"image": {"alt": "Errors of Mills' ratio, the arctangent and Stirling's remainder in float32 over twelve decades. All stay within a few eps."}}
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Errors of Mills' ratio, the arctangent and Stirling's remainder in float32 over twelve decades. All stay within the budget of 16 eps."}}
 points = torch.logspace(-5, 7, 300)
 table = torch.stack([measure(*pair, points) for pair in functions.values()], 1)
 plot_errors(
@@ -364,8 +530,9 @@ plot_errors(
 # %% [markdown]
 # ## Where it stops
 #
-# Seven claims on this page are only checked numerically: the four polynomials for $\Gamma$, and the
-# three results of an iteration or an asymptotic series. Everything that rests on them is proved *given* them.
+# The normal quantile is the one claim that is only checked numerically, and whatever rests on it is
+# proved *given* it. In the bounds, SymPy decides each identity, limit and inequality. The short
+# arguments that join those, such as a sum that telescopes, are made in the text.
 #
 # ## Exercises
 #

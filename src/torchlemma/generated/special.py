@@ -508,7 +508,7 @@ def probit(c: Tensor, outside: Tensor) -> tuple[Tensor, ...]:
         z = sqrt(2)*erfinv(c)
         ratio = sqrt(2)*sqrt(pi)*(1 - (-c if c < 0 else c))*exp(erfinv(c)**2)/2
 
-    Derived in "Special functions". Steps checked only numerically: 2.
+    Derived in "Special functions". Steps checked only numerically: 1.
     """
     test = abs(c) < 0.5
     linear = 1.2533141373155003 * gate(test, c)
@@ -539,7 +539,7 @@ def stirling(x: Tensor) -> tuple[Tensor, ...]:
         delta = x - (x - 1/2)*log(x) + loggamma(x) - log(2*pi)/2
         epsilon = log(x) - polygamma(0, x) - 1/(2*x)
 
-    Derived in "Special functions". Steps checked only numerically: 2.
+    Derived in "Special functions".
     """
     dtype = x.dtype
     low = x < 1.0
@@ -561,7 +561,7 @@ def gamma_bend(w: Tensor) -> tuple[Tensor, ...]:
         bend = -w*(1 - EulerGamma) + loggamma(w + 2)
         lean = polygamma(0, w + 2) - 1 + EulerGamma
 
-    Derived in "Special functions". Steps checked only numerically: 2.
+    Derived in "Special functions".
     """
     dtype = w.dtype
     close = w < 1.0
@@ -583,7 +583,7 @@ def digamma_rise(x: Tensor, a: Tensor) -> Tensor:
 
         rise = -polygamma(0, x) + polygamma(0, a + x)
 
-    Derived in "Special functions". Steps checked only numerically: 1.
+    Derived in "Special functions".
     """
     part = 10.0 + x
     first = 1.0 / part
