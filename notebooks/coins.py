@@ -52,7 +52,6 @@ from torchlemma.derive import (
     function,
     hold,
     identity,
-    inequality,
     label,
     less,
     let,
@@ -76,10 +75,11 @@ formulas = {}
 # ## A coin
 #
 # Everything below needs four numbers: the probabilities $p$ of heads and $q$ of tails, and their logarithms. From a
-# logit they come as they did for {doc}`softplus <softplus>`, from the one exponential that cannot overflow.
+# logit they come as they did for {doc}`softplus <softplus>`, from the one exponential that cannot overflow. That is
+# `small`, $e^{-|x|}$, and the likelier side has the probability `likely`, $1 / (1 + e^{-|x|})$.
 
 
-# %%
+# %% tags=["hide-input"]
 def coin(space, name="x"):
     if space == "probs":
         x = elements(name, domain=(0, 1))
@@ -164,12 +164,12 @@ show(entropy.definition, entropy.gradients[c.x])
 # %% [markdown]
 # ## Two coins
 #
-# As in {doc}`the chapter on KL <kl>`, KL regroups into one deviance for heads and one
-# for tails. Let the two coins have the probabilities $a$ and $b$ of heads.
+# As in {doc}`the chapter on KL <kl>`, KL regroups into terms of $h$ that cannot be negative: one
+# {doc}`deviance <large>` for heads, and one for tails. Let the two coins have the probabilities $a$ and $b$ of heads.
 
 # %%
 r = elements("r")
-h = function("h", r, exp(-r) - 1 + r)
+h = function("h", r, recall("kl.h").means(r))
 p, q = elements("a", domain=(0, 1)), elements("b", domain=(0, 1))
 
 
@@ -177,16 +177,11 @@ def divergence(p, q):
     return p * log(p / q) + (1 - p) * log((1 - p) / (1 - q))
 
 
-show(
-    identity(
-        define("KL", divergence(p, q)),
-        p * h(log(p / q)) + (1 - p) * h(log((1 - p) / (1 - q))),
-    ),
-    inequality(0, h(r), touching=(r, 0)),
-)
+regrouped = p * h(log(p / q)) + (1 - p) * h(log((1 - p) / (1 - q)))
+identity(define("KL", divergence(p, q)), regrouped)
 
 # %% [markdown]
-# Both hang on one difference, $e = b - a$. Between two probabilities it is exact. Between two close logits it comes
+# Both hang on one difference, $e = b - a$. Between two close probabilities it is exact. Between two close logits it comes
 # from their own difference, through `expm1`. A side that the first coin rules out adds just $e$, and one that only
 # the second rules out makes KL infinite. The gradient is 0 in a first coin that is sure, and in a second whose probability is 0 or 1.
 
@@ -238,9 +233,7 @@ show(e.step, formulas["bernoulli_logits_logits_kl"].gradients[b.x])
 k = label("k", integer=True, positive=True)
 n = label("n", positive=True, domain=(k, oo))
 t, p = elements("t", positive=True), elements("p", domain=(0, 1))
-delta = function(
-    "delta", t, stirling.results[0].meaning.subs(stirling.parameters[0], t)
-)
+delta = function("delta", t, recall("special.remainder").means(t))
 
 
 def binomial(p):
@@ -313,7 +306,7 @@ show(e)
 # sum the row for each. So it is summed once, for its most likely class, and any other is measured from that. Both
 # terms are then negative.
 
-# %%
+# %% tags=["hide-input"]
 x, peak = elements("x", positive=True), label("peak", each_row=True)
 chosen = equal(position(x), peak)
 top = per_row("top", positive=True)
@@ -343,9 +336,8 @@ for space in SPACES:
         )
     else:
         lag, code, slopes, absent = x - top, hold(x - top), (1, -1), equal(x, -oo)
-    still = (
-        equal(other, 0) | absent
-    )  # at the peak itself, 1 - 1 would swamp its small gradient
+    # At the peak itself, 1 - 1 would swamp its small gradient.
+    still = equal(other, 0) | absent
     add(
         f"categorical_{space}_log_prob",
         "A class's log-probability from that of the peak; `other` is 0 if it is the peak.",
@@ -372,7 +364,7 @@ emit("coins", *formulas.values(), chapter="Coins and dice").listing(
 rare(D)
 
 
-# %%
+# %% tags=["hide-input"]
 def chances(space, dtype, seed=0):
     logits = accuracy.magnitudes(dtype, 32, seed)[16:].clamp(-80, 15)
     return logits if space == "logits" else logits.sigmoid()
@@ -382,6 +374,7 @@ def made(family, space, x, *counts):
     return family(*counts, **{space: x}, validate_args=False)
 
 
+# %%
 for space in SPACES:
     accuracy.check(
         lambda x, space=space: made(D.Bernoulli, space, x).entropy(),
@@ -415,9 +408,11 @@ tables = {
         formulas["bernoulli_probs_log_prob"],
         torch.ones(120),
         probs,
+        slack=False,
     )
     for name, module in {"PyTorch": torch.distributions, "torchlemma": D}.items()
 }
+assert tables["torchlemma"].max() < 16
 titles = ("Bernoulli.log_prob(1), float32", "gradient")
 accuracy.plot_errors(
     probs, tables, budget=16, titles=titles, xscale="log", xlabel="probability"

@@ -104,8 +104,8 @@ accuracy.plot_curves(grid, curves, yscale="log", xlabel="z", ylabel="density")
 # %% [markdown]
 # ## Ten families
 #
-# A family is a shape $f$ carried along by a monotone map $x(z)$. Probability is conserved on the way, so
-# the family's density $p$ must satisfy $p(x(z)) \, |x'(z)| = f(z)$. We write down each density as the
+# A family is a shape $g$ carried along by a monotone map $x(z)$. Probability is conserved on the way, so
+# the family's density $p$ must satisfy $p(x(z)) \, |x'(z)| = g(z)$. We write down each density as the
 # textbook has it, and check just that. It follows that each integrates to 1.
 
 # %% tags=["hide-input"]
@@ -216,13 +216,15 @@ show(
 # %% [markdown]
 # ## Their logarithms
 #
-# Taking logarithms on paper removes most of the danger. What is left is overflow on the way: a squared
-# scale, say, where only the ratio matters. So we form $z$ first, and halve it before it is squared.
+# Write $f$ for $\log p$. Taking that logarithm on paper removes most of the danger. What is left is
+# overflow on the way: a squared scale, say, where only the ratio matters. So we form $z$ first, and halve
+# it before it is squared.
 #
 # Where the density is 0 its logarithm is $-\infty$, and **every gradient is 0**. At the tip of the Laplace
-# density the slope is 0 too, as in PyTorch.
+# density the slope is 0 too, as in PyTorch. The page shows only the branch inside the support, and
+# begins with the normal.
 
-# %%
+# %% tags=["hide-input"]
 formulas = {}
 
 
@@ -243,6 +245,11 @@ def log_prob(name, value, gradients, outside=False):
     return formulas[name]
 
 
+def inside(*chains):
+    """These derivations, without their branch for the outside of the support."""
+    return [Derivation(c.definition, c.subject).step(c.last.args[2]) for c in chains]
+
+
 def bell(z, constant):
     """The value, the slope in the value, and the slope in the scale."""
     pull = let("pull", z / scale)
@@ -255,13 +262,13 @@ normal = log_prob("normal", value, [slope, -slope, in_scale])
 show(
     identity(z, u),
     identity(-slope, z / scale),
-    normal.value,
-    *normal.gradients.values(),
+    *inside(normal.value, *normal.gradients.values()),
 )
 
 # %% [markdown]
 # The half-normal and the log-normal are the same bell, at another $z$. The exponential, Laplace, Gumbel,
-# uniform and Pareto are as plain; the page shows the last, where $L = \log(x / \sigma)$.
+# uniform and Pareto are as plain. The page shows the last, where $L = \log(x / \sigma)$, and `log_ratio` is
+# {doc}`a logarithm of a quotient <special>` that cannot overflow. A uniform's width can, and is then halved.
 
 # %% tags=["hide-input"]
 value, slope, in_scale = bell(let("z", v / scale), log(pi / 2) / 2)
@@ -282,8 +289,12 @@ excess = let("excess", expm1(-z))
 value, slope = -hold(z + exp(-z)) - log(scale), let("slope", excess / scale)
 log_prob("gumbel", value, [slope, -slope, -z * slope - 1 / scale])
 
-fits = let("fits", less(high - low, oo))
+first, last = elements("low"), elements("high")
+fits = let("fits", less(last - first, oo))
 half = guess("half", Where(fits, 1, Rational(1, 2)), positive=True)
+about = "A half if high - low overflows, and else 1."
+halving = Lemma("densities.halving", about, [first, last], half)
+half = halving.let("half", low, high)
 width = let("width", half * high - half * low)
 off = less(between, low) | Le(high, between, evaluate=False)
 nan_stays = Where(equal(between, between), 0, nan)
@@ -297,7 +308,8 @@ log_prob(
 L = let("L", log_ratio(beyond, scale))
 value = log_ratio(alpha, beyond) - alpha * L
 gradients = [-(alpha + 1) / beyond, alpha / scale, 1 / alpha - L]
-log_prob("pareto", value, gradients, less(beyond, scale))
+pareto = log_prob("pareto", value, gradients, less(beyond, scale))
+show(*inside(pareto.value, *pareto.gradients.values()))
 
 # %% [markdown]
 # Weibull's density has the factor $(x/\sigma)^{k - 1}$. We keep $k - 1$ together, so that at $k = 1$ it is the
@@ -312,7 +324,7 @@ in_x = (hold(k - 1) - k * power) / v
 weibull = log_prob(
     "weibull", value, [in_x, k * excess / scale, 1 / k - L * excess], ends
 )
-show(L, w, power, weibull.value, weibull.gradients[v])
+show(w, power, *inside(weibull.value, weibull.gradients[v]))
 
 # %% [markdown]
 # ## Heavy tails
@@ -321,7 +333,7 @@ show(L, w, power, weibull.value, weibull.gradients[v])
 # overflowed. Out there we go back to $x - \mu$ and $\sigma$. Student's $t$ will want the same pieces, so they
 # are a lemma.
 
-# %%
+# %% tags=["hide-input"]
 far, huge = let("far", z**2 > 1), let("huge", z**2 > 2**100)
 small = let("small", Where(far, scale / (x - loc), z))
 bulk = let("bulk", 1 / (1 + small**2))
@@ -340,7 +352,7 @@ heavy = Lemma("densities.log1p_square", about, [x, loc, scale], L, share, rest, 
 L, share, rest, pull = heavy.let("L share rest pull", x, loc, scale)
 value = -L - hold(log(scale) + log(pi))
 cauchy = log_prob("cauchy", value, [-2 * pull, 2 * pull, (share - rest) / scale])
-show(identity(L, log(1 + u**2)), cauchy.value)
+show(identity(L, log(1 + u**2)), *inside(cauchy.value))
 
 # %% [markdown]
 # ## The code
@@ -355,7 +367,7 @@ for name, f in families.items():
         Definition(f"densities.{name}_shape", [f.z], f.f),
         Definition(f"densities.{name}_point", [f.z, *f.parameters], f.point(f.z)),
     ]
-items = [heavy, *formulas.values(), *definitions]
+items = [halving, heavy, *formulas.values(), *definitions]
 emit("densities", *items, chapter="Ten densities").listing("exponential_log_prob")
 
 # %%

@@ -50,10 +50,8 @@ from torchlemma.derive import (
     elements,
     emit,
     function,
-    guess,
     hold,
     identity,
-    inequality,
     integral,
     less,
     let,
@@ -86,7 +84,7 @@ deviance = recall("special.deviance")
 # the two. We recall each family from {doc}`densities` as a shape and a map, and take the expectation over
 # the shape.
 
-# %%
+# %% tags=["hide-input"]
 HALF_LINE = {"gumbel", "exponential", "half_normal", "weibull", "pareto"}
 
 
@@ -240,13 +238,14 @@ show(
 # %% [markdown]
 # ## KL, in parts that cannot be negative
 #
-# Two scales $a$ and $b$ nearly always meet in the same way: as $b/a - 1 - \log(b/a)$, which is KL's
-# $h(r) = e^{-r} - 1 + r$ at $r = \log(a/b)$. The {doc}`deviance lemma <special>` computes it from the relative
-# difference $u$, which has all its digits. Between two exponentials that is the whole answer.
+# Two scales $a$ and $b$ nearly always meet in the same way: as $b/a - 1 - \log(b/a)$, which is
+# {doc}`KL's function <kl>` $h(r) = e^{-r} - 1 + r$ at $r = \log(a/b)$. Call it their *mismatch*.
+# {doc}`An appendix <special>` computes it from the relative difference $u$, which has all its digits. Between two
+# exponentials it is the whole answer.
 
 # %%
 r = elements("r")
-h = function("h", r, exp(-r) - 1 + r)
+h = function("h", r, recall("kl.h").means(r))
 
 
 def mismatch(a, b):
@@ -262,7 +261,6 @@ def in_second(a, b, u):
 (a,), (b,) = exponential.p, exponential.q
 scales, u = mismatch(a, b)
 show(
-    inequality(0, h(r), touching=(r, 0)),
     u,
     scales.step,
     finish(exponential, "kl", scales, [-u / a, in_second(a, b, u)]),
@@ -270,9 +268,12 @@ show(
 
 # %% [markdown]
 # A Pareto's logarithm is a shifted exponential. Its KL is infinite if $p$ starts before $q$ does, and otherwise
-# has one more term for the shift. For the normal and its two relatives, add two squares.
+# has one more term for the shift.
+#
+# For the normal and its two relatives, add two squares: one for the scales, and one for the distance $z$
+# between the locations.
 
-# %%
+# %% tags=["hide-input"]
 (free, a), (n, b) = pareto.p, pareto.q
 m = elements("scale_p", positive=True, domain=(n, oo))
 pareto.p, pareto.KL = [m, a], define("KL", pareto.KL.body.xreplace({free: m}))
@@ -294,12 +295,12 @@ for f in (half_normal, log_normal, normal):
     in_b, in_a = hold(u / b) * (rho + 1), -hold(u / a) * (rho + 1) - z * sum(pull)
     value = scales + u * hold(u / 2) + z * hold(z / 2)
     line = finish(f, "kl", value, [*pull, in_b, *(-each for each in pull), in_a])
-show(z, line)
+show(identity(z, (m[0] - n[0]) / a), line)
 
 # %% [markdown]
 # For Laplace the distance between the locations enters through $h$ as well, as $t = |\mu_p - \mu_q| / \sigma_p$.
 
-# %%
+# %% tags=["hide-input"]
 (m, b), (n, a) = laplace.p, laplace.q
 (scales, u), rho = mismatch(a, b), let("rho", b / a)
 left = let("left", m < n)
@@ -325,7 +326,7 @@ show(rho, Derivation(apart, r"\mathrm{apart}").step(rho * h(t)), line)
 # Cauchy's KL, alone among these, is symmetric. It splits into a logarithm for the locations and one for the
 # scales, each of 1 plus a square.
 
-# %%
+# %% tags=["hide-input"]
 (m, b), (n, a) = cauchy.p, cauchy.q
 both = let("both", a + b)
 L, share, _, pull = recall("densities.log1p_square").let(
@@ -345,15 +346,17 @@ show(
 )
 
 # %% [markdown]
-# Gumbel's has three parts. One is the mismatch of the scales, as before. One is $h(r)$, where $r$ is the shift of
-# the location, less $\log\Gamma(2 + u)$. The third, $B$, is how far that log-gamma lies above its tangent at 2, which
-# by convexity is not negative. In the code, `push` and `stretch` are the slopes in the shift and in the log of the scale.
+# Gumbel's has three parts, and none is negative.
+#
+# - The mismatch of the scales, as before.
+# - $h(r)$, where $r$ is the shift of the location, less $\log\Gamma(2 + u)$.
+# - $B$, the height of that log-gamma above its tangent at 2. A convex function stays above its tangents.
 #
 # Minus the logarithm of a Weibull is a Gumbel. KL does not change under such a map, so one
 # derivation serves both. PyTorch has no KL between two Weibulls.
 
 
-# %%
+# %% tags=["hide-input"]
 def extreme(a, b, z):
     """KL, and its derivatives in z and in log(b / a)."""
     (scales, u), rho = mismatch(a, b), let("rho", b / a)
@@ -419,7 +422,7 @@ uniform = SimpleNamespace(
 
 
 def halved_if_need_be(low, high):
-    half = guess("half", Where(less(high - low, oo), 1, Rational(1, 2)), positive=True)
+    half = recall("densities.halving").let("half", low, high)
     return half, lambda a, b: let("width", half * b - half * a)
 
 

@@ -27,7 +27,7 @@ print("in float64:", at_the_peak(torch.distributions, torch.float64))
 # since floats of that size are whole multiples of 8 or more. The cancelling has to be done on paper.
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
-from sympy import EulerGamma, Rational, digamma, exp, log, loggamma, oo, pi, sqrt
+from sympy import EulerGamma, Rational, digamma, log, loggamma, oo, pi, sqrt
 from sympy.codegen.cfunctions import log1p
 
 import torchlemma.distributions as D
@@ -66,22 +66,24 @@ stirling = recall("special.stirling")
 # %% [markdown]
 # ## Stirling's remainder, and the deviance
 #
-# Write $\log k!$ as Stirling's formula plus a remainder $\delta(k)$, which is about $1 / (12 k)$. In Poisson's
-# log-probability the large terms then gather into $m - k + k \log(k / m)$. Statisticians call that the
-# *deviance*. We know it already: it is $k$ times {doc}`KL's function <kl>` $h$, at the log-ratio of count and mean.
+# {doc}`The Poisson loss <likelihood>` has shown the way. Write $\log k!$ as Stirling's formula plus its remainder
+# $\delta(k)$, which this time we keep. In the log-probability of a count $k$ with mean $m$, the large terms then
+# gather into $m - k + k \log(k / m)$. Statisticians call that the *deviance*. We know it already: it is $k$ times
+# {doc}`KL's function <kl>` $h$, at the log-ratio of count and mean.
 
 # %%
 k, m, r = elements("k", positive=True), elements("m", positive=True), elements("r")
-h = function("h", r, exp(-r) - 1 + r)
-delta = function("delta", k, loggamma(k) - (k - HALF) * log(k) + k - log(2 * pi) / 2)
+h = function("h", r, recall("kl.h").means(r))
+delta = function("delta", k, recall("special.remainder").means(k))
 regrouped = -k * h(log(k / m)) - log(2 * pi * k) / 2 - delta(k)
-show(h, delta, identity(k * log(m) - m - loggamma(k + 1), regrouped))
+poisson_law = define("f", k * log(m) - m - loggamma(k + 1))
+show(h, delta, poisson_law, identity(poisson_law, regrouped))
 
 # %% [markdown]
 # All three terms have one sign, so nothing is left to cancel. {doc}`special` computes $\delta$, and $k\,h$ from the
 # difference $e = m - k$. A mean may be a product that underflows, so the caller also hands in its logarithm.
 
-# %%
+# %% tags=["hide-input"]
 e, log_m = given("e", m - k), given("log_m", log(m))
 floor = machine("floor", Rational(1, 10**25), Rational(1, 10**280))
 faint = let("faint", m < floor)
@@ -97,7 +99,7 @@ surprise = Lemma("large.surprise", about, [k, m, e, log_m], apart, r)
 # A count of 0 has the probability $e^{-\lambda}$. Anything but a whole number from 0 up has none. As in
 # {doc}`densities`, an impossible value gets $-\infty$, and the gradient 0.
 
-# %%
+# %% tags=["hide-input"]
 x = elements("x")
 whole = machine("whole", 2**22, 2**51, ideally=oo)  # where `nearest` stops working
 flaw = Where(
@@ -130,10 +132,10 @@ poisson = Formula.in_one_step(
 # The KL between two Poissons is the expectation of $k \log(\lambda_p / \lambda_q) - \lambda_p + \lambda_q$, and
 # the expectation of $k$ is $\lambda_p$. So it is the deviance itself.
 
-# %%
+# %% tags=["hide-input"]
 p, q = (
-    elements("rate_p", tex="p", positive=True),
-    elements("rate_q", tex="q", positive=True),
+    elements("rate_p", tex=r"\lambda_p", positive=True),
+    elements("rate_q", tex=r"\lambda_q", positive=True),
 )
 log_odds = poisson.definition.body.subs(rate, p) - poisson.definition.body.subs(rate, q)
 r, idle, barred = let("r", log_ratio(p, q)), let("idle", equal(p, 0)), equal(q, 0)
@@ -150,10 +152,11 @@ show(poisson_kl.definition, identity(poisson_kl.definition, p * h(log(p / q))))
 # %% [markdown]
 # ## Gamma
 #
-# At rate 1, the Gamma density $T$ of shape $a$ at the point $m$ is Poisson's formula for the "count" $a - 1$.
-# That serves from $a = 2$ up. Below, nothing is large, and the textbook form is the better one.
+# At rate 1, the Gamma log-density $T$ of shape $a$ at the point $m$ is Poisson's formula for the "count" $a - 1$.
+# That serves from $a = 2$ up. Below, nothing is large, and the textbook form is the better one. We call
+# $T$ the *kernel*, for the Beta is made of it too.
 
-# %%
+# %% tags=["hide-input"]
 a = elements("a", positive=True)
 e = given("e", m - (a - 1))
 T = define("T", (a - 1) * log(m) - m - loggamma(a))
@@ -184,7 +187,7 @@ show(T, slope.step)
 # Another rate only stretches it. At $x = 0$ the density is infinite, $\lambda$ or 0, as $a$ is under 1, 1 or over.
 # **Where a log-density is infinite, its gradients are 0**, and so is a slope in $a$ across that jump.
 
-# %%
+# %% tags=["hide-input"]
 x, shape = elements("x", positive=True), elements("concentration", positive=True)
 m, log_rate = let("m", rate * x), let("log_rate", log(rate))
 log_m = let("log_m", Where(m < floor, log_rate + log(x), log(m)))
@@ -215,7 +218,7 @@ show(gamma.definition)
 # ## Beta
 #
 # A Beta variable is one Gamma's share of the sum of two, and its density is made of the same kernel. With
-# $n = a + b$:
+# $n = a + b$, its log-density is this.
 
 # %%
 x, b = elements("x", domain=(0, 1)), elements("b", positive=True)
@@ -233,7 +236,6 @@ heads, tails = (
     define("T_b", kernel_at(b, n * (1 - x))),
 )
 show(
-    f,
     heads,
     tails,
     identity(f, heads + tails + 3 * log(n) / 2 + log(2 * pi) / 2 + delta(n)),
@@ -244,7 +246,7 @@ show(
 # amount, $b x - a (1 - x)$, and that has no large part. The slopes in $a$ and $b$ are rises of the digamma function,
 # which the appendix computes without subtracting.
 
-# %%
+# %% tags=["hide-input"]
 n, y = let("n", a + b), let("y", 1 - x)
 log_n, log_x, log_y = (
     let("log_n", log(n)),
@@ -285,9 +287,10 @@ beta = Formula.in_one_step(
 # %% [markdown]
 # ## Student's $t$
 #
-# Here two log-gammas half a step apart cancel, and leave a constant that tends to the normal's.
+# Here two log-gammas half a step apart cancel, and leave a constant $C$ that tends to the normal's. Stirling's
+# formula cancels them on paper, and leaves the difference of its remainders at the upper and the lower argument.
 
-# %%
+# %% tags=["hide-input"]
 x, nu, loc, scale = (
     elements("x"),
     elements("df", positive=True),
@@ -310,13 +313,18 @@ C = let(
     hold(nu * step / 2 - HALF) + hold(upper - lower) - log(2 * pi) / 2,
     means=constant,
 )
-show(constant, step.step, C, limit(constant, nu, oo, -log(2 * pi) / 2))
+show(
+    constant,
+    step.step,
+    identity(constant, C.body),
+    limit(constant, nu, oo, -log(2 * pi) / 2),
+)
 
 # %% [markdown]
 # The slope in $\nu$ falls like $1 / \nu^2$, while its textbook terms fall like $1 / \nu$. They pair off into two more
 # values of $h$: one for the constant, and one for $L = \log(1 + z^2 / \nu)$.
 
-# %%
+# %% tags=["hide-input"]
 width = let("width", scale * sqrt(nu))
 L, share, rest, half_slope = recall("densities.log1p_square").let(
     "L share rest pull", x, loc, width
@@ -336,7 +344,11 @@ student = Formula.in_one_step(
     C - log(scale) - hold((nu + 1) / 2) * L,
     {name: Where(equal(abs(x), oo), 0, slope) for name, slope in slopes.items()},
 )
-show(in_constant.step, in_body.step, student.gradients[nu])
+z2 = define("z", (x - loc) / scale) ** 2
+show(
+    identity(log(1 + 1 / nu) - 1 / (nu + 1), h(step)),
+    identity(L - z2 / (nu + z2), h(L)),
+)
 
 # %% [markdown]
 # ## The code
@@ -350,7 +362,7 @@ emit("large", *items, chapter="Large parameters").listing("poisson_log_prob")
 print(at_the_peak(D))
 
 
-# %%
+# %% tags=["hide-input"]
 def near_the_peak(family, dtype):
     """Parameters from small to huge, and values a few standard deviations from the mean."""
     size = torch.logspace(-0.7, 8, 14, dtype=torch.float64)
@@ -364,6 +376,7 @@ def near_the_peak(family, dtype):
     return [x.to(dtype) for x in (value, *parameters)]
 
 
+# %%
 for family, formula in formulas.items():
     method = accuracy.method_of(family, "log_prob")
     accuracy.check(
@@ -392,7 +405,7 @@ accuracy.plot_errors(
 #
 # A narrow distribution is sensitive to its parameters. With a shape of $10^7$, rounding $\lambda x$ moves a value
 # that is one standard deviation out by thousands of eps, and so would rounding either factor. The budget allows for
-# that, and no formula can mend it. Their other methods are PyTorch's.
+# that, and no formula can mend it. The other methods of these four families are PyTorch's.
 #
 # ## Exercises
 #

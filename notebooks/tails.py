@@ -55,10 +55,11 @@ from torchlemma.derive import (
     Phi,
     Where,
     define,
+    derivative,
     elements,
     emit,
     equal,
-    guess,
+    function,
     hold,
     identity,
     integral,
@@ -82,12 +83,13 @@ standard, log_ratio = recall("special.standard"), recall("special.log_ratio")
 capped, mills = recall("special.capped"), recall("special.mills")
 
 # %% [markdown]
-# ## Five standard distributions
+# ## Standard distributions
 #
-# Each cdf $F$ is the integral of a density from {doc}`densities`, at the standard parameters, and each quantile $Q$ undoes
-# it. SymPy integrates, and we say how we would like the answer written.
+# Ten families with six methods each make sixty formulas, but they rest on a few ideas. The first is that
+# every family is a standard one in disguise. Each standard cdf $F$ is the integral of a density from
+# {doc}`densities`. SymPy integrates, and we say how we would like the answer written.
 
-# %%
+# %% tags=["hide-input"]
 z, t, p = elements("z"), elements("t", positive=True), elements("p", domain=(0, 1))
 s = elements("s")
 standards = {  # the parameters, where the support starts, a point, F there, and Q
@@ -109,23 +111,18 @@ for name, (values, start, point, F, _) in standards.items():
 show(*lines)
 
 # %% [markdown]
-# Laplace's is an exponential tail on each side, and the uniform's is a straight line. They come below.
+# Laplace's is an exponential tail on each side, and the uniform's is a straight line.
 #
-# ## One chain rule for all
-#
-# Every family is a standard one seen through a map $z(x)$. So its cdf is $F(z)$, and each gradient is the density at $z$
-# times a derivative of $z$. The density may underflow where that product does not, as when $\sigma$ is tiny. So we keep
-# both as pairs of factors, and multiply them crosswise. For the normal, with $r = e^{-z^2/4}$, the slope in $x$ is
-# $r \cdot (r / \sigma)$ over $\sqrt{2\pi}$: `chain(a, b)` multiplies $a$ by one factor of each derivative, and $b$ by the other.
-#
-# The slope of a logarithm near the end of a support is like $1 / z$, and may overflow instead. There we go through
-# $\log z$, whose derivatives are tame.
+# The disguise is a map $z(x)$, so that a family's cdf is $F(z)$. For the normal, Laplace, Cauchy and Gumbel it is
+# $z = (x - \mu) / \sigma$. The five families on a half-line each have a map of their own. Pareto's leads to the
+# exponential. Weibull's leads, backwards, to the Gumbel, because the logarithm of $(x / \sigma)^k$ is safe where the
+# power itself is not.
 
 
-# %%
+# %% tags=["hide-input"]
 @dataclass(frozen=True)
 class Map:
-    """z as it is meant and as it is computed, and its derivatives in the value and the parameters."""
+    """z as it is meant and as it is computed, and its derivative in each input."""
 
     inputs: list
     Z: object
@@ -136,6 +133,7 @@ class Map:
     below: object = False  # x is left of the support
 
     def chain(self, a, b, logarithmic=False):
+        """The gradients, where the slope in z (or in log |z|) is a times b."""
         pairs = self.log_slopes if logarithmic else self.slopes
         return [times(a * u, b * v) for u, v in pairs]
 
@@ -171,11 +169,6 @@ shifted = Map(
     log_slopes=[(1, 1 / (x - loc)), (-1, 1 / (x - loc)), (-1, 1 / scale)],
 )
 
-# %% [markdown]
-# That is location and scale. The five families on a half-line each have a map of their own. Weibull's runs backwards, from
-# a Gumbel: the logarithm of $(x / \sigma)^k$ is safe where the power itself is not.
-
-# %% tags=["hide-input"]
 v, beyond = (
     elements("x", positive=True),
     elements("x", positive=True, domain=(scale, oo)),
@@ -226,14 +219,44 @@ maps = {
 show(*(Derivation(m.Z.body, rf"\text{{{name}}}:\quad z") for name, m in maps.items()))
 
 # %% [markdown]
-# ## The normal tail
+# ## One chain rule for all
 #
-# Beyond $|z|$ lies $\varphi(z) M(|z|)$, where {doc}`Mills' ratio <special>` $M$ is a tame function. Its logarithm is then
-# $\log M - z^2 / 2$ and a constant, however far out we go, and the slope of that is $1 / M$. On the other side, where the
-# cdf is near 1, `log1p` takes the small tail. The right tail is the left one in a mirror.
-
+# Each gradient of $F(z)$ is then the standard density times a derivative of $z$. That product has a trap in it.
+# Take a normal with a tiny scale, far out in its tail. The density underflows, although dividing it by $\sigma$ would
+# have brought it back into range. So we keep the density as *two* factors, here two square roots, and let the
+# derivative in between them.
 
 # %%
+far, narrow = torch.tensor(-15.0), torch.tensor(1e-30)
+root = (-(far**2) / 4).exp()
+print(f"density first: {root * root / narrow:.2e}")
+print(f"in between:    {root * (root / narrow):.2e}")
+
+# %% [markdown]
+# The gradients below are all put together that way. What is left for each standard distribution is to find its
+# two tails, their logarithms, and a pair of factors for each slope.
+#
+# ## The normal tail
+#
+# The tail $S$ beyond $t$ is the density times {doc}`Mills' ratio <special>` $M$, a tame function that falls like $1/t$. All that is
+# violent about the tail is in the density, and there the logarithm can be taken on paper. So the logarithm of the
+# tail is right however far out we go, and its slope is simply $-1/M$.
+
+# %%
+M = function("M", t, mills.means(t))
+tail = define("S", Phi(-t))
+show(
+    identity(tail, exp(-(t**2) / 2) * M(t) / sqrt(2 * pi)),
+    identity(log(tail), log(M(t)) - t**2 / 2 - log(2 * pi) / 2),
+    Derivation(derivative(log(tail), t).last, r"(\log S)'").step(-1 / M(t)),
+)
+
+# %% [markdown]
+# On the side where the cdf is near 1, its logarithm is `log1p` of the small tail. The survival function is the cdf in
+# a mirror, and the log-normal is the same code behind another map.
+
+
+# %% tags=["hide-input"]
 def Tail(exact, value, gradients, log_value, log_gradients):
     value, log_value = (
         let("F", value, means=exact),
@@ -268,11 +291,14 @@ def both_sides(tail, m):
 
 tails = {"normal": (shifted, *both_sides(normal, shifted))}
 tails["log_normal"] = by_log, *both_sides(normal, by_log)
-show(tails["normal"][1].log_value)
 
 # %% [markdown]
-# Laplace's tail is simpler. Cauchy's is an arctangent, of $1/z$ once $|z| > 1$, and it falls so slowly that its logarithm
-# outlives $z$ itself. Once $z$ is too large to hold, the code takes the tail as $1 / (\pi |z|)$, by this limit.
+# ## Heavier tails
+#
+# Laplace's tail is half an exponential, and needs no help. Cauchy's is an arctangent, which we take of $1/z$ once
+# $|z| > 1$, so that nothing is subtracted from a half. It falls so slowly that its logarithm is still a modest number
+# after $z$ has overflowed. Out there the tail is $1 / (\pi |z|)$, by this limit, and we take the logarithm from
+# $x - \mu$ and $\sigma$.
 
 
 # %% tags=["hide-input"]
@@ -326,10 +352,17 @@ limit(t * (HALF + atan(-t) / pi), t, oo, 1 / pi)
 # %% [markdown]
 # ## Near the end of a half-line
 #
-# There the cdf is the density at 0 times $z$. The limit says so, and when $z$ is too small to be trusted, we take its
-# logarithm from its factors.
+# A distribution on a half-line has a small tail at its start, too. There the cdf is the density at 0, times $z$.
 
 # %%
+show(limit((1 - exp(-t)) / t, t, 0, 1), limit(erf(t / sqrt(2)) / t, t, 0, sqrt(2 / pi)))
+
+# %% [markdown]
+# For the cdf itself, `expm1` or the area from the centre keeps those digits. Its logarithm asks for more. A $z$ such as
+# $\lambda x$ may underflow, so for a tiny one we take $\log z$ from its factors. And the slope of $\log F$ is like $1/z$,
+# which may overflow, so its chain rule goes through $\log z$, whose derivatives are tame.
+
+# %% tags=["hide-input"]
 faint = machine("faint", Rational(1, 10**20), Rational(1, 10**150), ideally=-oo)
 
 
@@ -378,11 +411,10 @@ def half_normal(m):
 tails["exponential"] = by_rate, *exponential(by_rate)
 tails["pareto"] = by_log_ratio, *exponential(by_log_ratio)
 tails["half_normal"] = by_scale, *half_normal(by_scale)
-show(limit((1 - exp(-t)) / t, t, 0, 1), limit(erf(t / sqrt(2)) / t, t, 0, sqrt(2 / pi)))
 
 # %% [markdown]
-# Gumbel's right tail is the start of an exponential, at $e^{-z}$. The uniform needs no map: each tail is a distance over the
-# width.
+# The same code serves Gumbel's right tail, $1 - e^{-w}$ at $w = e^{-z}$, and through it the start of a Weibull. The
+# uniform needs no map: each tail is a distance over the width.
 
 
 # %% tags=["hide-input"]
@@ -409,7 +441,7 @@ tails["weibull"] = by_power, *reversed(gumbel(by_power))
 low = elements("low")
 high = elements("high", domain=(low, oo))
 between = elements("x", domain=(low, high))
-half = guess("half", Where(less(high - low, oo), 1, HALF), positive=True)
+half = recall("densities.halving").let("half", low, high)
 width = let("width", half * high - half * low)
 gone, left = (
     let("gone", half * between - half * low),
@@ -462,8 +494,11 @@ tails["uniform"] = (
 )
 
 # %% [markdown]
+# ## Back to the densities
+#
 # Now the proof that ties all this to the ten textbook densities: each cdf has the density as its derivative, and the two
-# tails add up to 1. The page shows three of the ten. Left of the support they are 0 and 1. **Where a logarithm is $-\infty$, its gradients are 0.**
+# tails add up to 1. The page shows three of the ten. Left of the support the tails are 0 and 1, and as for `log_prob`,
+# **where a logarithm is $-\infty$, its gradients are 0.**
 
 # %% tags=["hide-input"]
 formulas, proofs = {}, {}
@@ -519,9 +554,12 @@ show(*(proofs[name] for name in ("normal", "weibull", "pareto")))
 # %% [markdown]
 # ## Quantiles
 #
-# A quantile is handed both $p$ and $q = 1 - p$, and uses the smaller. The caller gave one of them exactly, and if that is not
-# the smaller, the subtraction was exact. So one derivation serves `icdf` and `isf`. The slope is 1 over the density, which we
-# write as a fraction with the small probability below.
+# A quantile $Q$ undoes a cdf, and the same rule holds backwards: start from whichever tail is small. So $Q$ is handed both
+# $p$ and $1 - p$, and uses the smaller. The caller gave one of them exactly. If that is not the smaller, it is at least a
+# half, and the subtraction was exact. One derivation therefore serves both `icdf` and `isf`.
+#
+# The slope of $Q$ is 1 over the density. We keep it as a fraction with the small probability below, so that the scale can
+# come in between, as it did above.
 
 
 # %% tags=["hide-input"]
@@ -619,9 +657,8 @@ sides = {
 
 
 def undoes(name, quantile, tail, x):
-    if (
-        name == "cauchy"
-    ):  # SymPy knows the tangent of an arctangent, but not the reverse
+    if name == "cauchy":
+        # SymPy knows the tangent of an arctangent, but not the reverse.
         return identity(expand(quantile.xreplace({p: tail})), x)
     halves = [elements("p", domain=ends) for ends in ((0, HALF), (HALF, 1))]
     for share in halves if name == "laplace" else [p]:
@@ -674,7 +711,7 @@ emit("tails", *formulas.values(), chapter="Tails and quantiles").listing(
 far_out(D)
 
 # %% [markdown]
-# There are sixty formulas. The tests hold every one to its budget, and here we try one of each family's six.
+# The tests hold all sixty formulas to their budgets. Here we try one from each family.
 
 # %%
 methods = ["cdf", "log_cdf", "isf", "sf", "log_sf", "icdf"]

@@ -15,6 +15,16 @@ LEAST = {
 }
 
 
+def halving(low: Tensor, high: Tensor) -> Tensor:
+    """A half if high - low overflows, and else 1.
+
+    Derived in "Ten densities".
+    """
+    fits = high - low < math.inf
+    half = torch.where(fits, low.new_full((), 1.0), 0.5).detach()
+    return half
+
+
 def log1p_square(x: Tensor, loc: Tensor, scale: Tensor) -> tuple[Tensor, ...]:
     """log(1 + z**2), the shares of z**2 and of 1 in that sum, and half its slope in x.
 
@@ -303,8 +313,7 @@ def uniform_log_prob(x: Elements, low: Elements, high: Elements) -> Tensor:
     """
     x, low, high = operands((x, low, high))
     outside = (high <= x) | (x < low) | (abs(x) == math.inf)
-    fits = high - low < math.inf
-    half = torch.where(fits, x.new_full((), 1.0), 0.5).detach()
+    half = halving(low, high).detach()
     width = half * gate(outside, high, False) - half * gate(outside, low, False)
     part = torch.where(x == x, x.new_full((), 0.0), math.nan)
     return torch.where(outside, -math.inf, log_ratio(half, width) + part)
@@ -328,8 +337,7 @@ def uniform_log_prob_grad(
     grad_high: Tensor | None = None
     outside = (high <= x) | (x < low) | (abs(x) == math.inf)
     if needs[1] or needs[2]:
-        fits = high - low < math.inf
-        half = torch.where(fits, x.new_full((), 1.0), 0.5).detach()
+        half = halving(low, high).detach()
         width = half * gate(outside, high, False) - half * gate(outside, low, False)
     if needs[0]:
         part = torch.where(x == x, x.new_full((), 0.0), math.nan)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ._prelude import Elements, filled, gate, operands
-from .densities import log1p_square
+from .densities import halving, log1p_square
 from .special import capped, deviance, gamma_bend, log_ratio, standard
 
 
@@ -860,7 +860,7 @@ def uniform_entropy(low: Elements, high: Elements) -> Tensor:
     Derived in "Entropy and KL within a family".
     """
     low, high = operands((low, high))
-    half = torch.where(high - low < math.inf, low.new_full((), 1.0), 0.5).detach()
+    half = halving(low, high).detach()
     width = half * high - half * low
     return log_ratio(width, half)
 
@@ -879,7 +879,7 @@ def uniform_entropy_grad(
     low, high = operands((low, high))
     grad_low: Tensor | None = None
     grad_high: Tensor | None = None
-    half = torch.where(high - low < math.inf, low.new_full((), 1.0), 0.5).detach()
+    half = halving(low, high).detach()
     width = half * high - half * low
     slope = half / width
     if needs[0]:
@@ -898,21 +898,20 @@ def uniform_kl(low_p: Elements, high_p: Elements, low_q: Elements, high_q: Eleme
     """
     low_p, high_p, low_q, high_q = operands((low_p, high_p, low_q, high_q))
     uncovered = (high_q < high_p) | (low_p < low_q)
-    part = torch.where(high_q - low_q < math.inf, low_p.new_full((), 1.0), 0.5)
-    half = part.detach()
-    part_2 = half * gate(uncovered, low_p, False)
-    part_3 = half * gate(uncovered, low_q, False)
-    width = part_2 - part_3
-    part_4 = half * gate(uncovered, high_q, False)
-    part_5 = half * gate(uncovered, high_p, False)
-    width_2 = part_4 - part_5
+    half = halving(low_q, high_q).detach()
+    part = half * gate(uncovered, low_p, False)
+    part_2 = half * gate(uncovered, low_q, False)
+    width = part - part_2
+    part_3 = half * gate(uncovered, high_q, False)
+    part_4 = half * gate(uncovered, high_p, False)
+    width_2 = part_3 - part_4
     margins = width + width_2
-    width_3 = part_5 - part_2
+    width_3 = part_4 - part
     test = margins < width_3
-    width_4 = gate(test, part_4, False) - gate(test, part_3, False)
-    part_6 = torch.log1p(gate(test, margins) / gate(test, width_3))
-    part_7 = log_ratio(width_4, gate(test, width_3, False))
-    return torch.where(uncovered, math.inf, torch.where(test, part_6, part_7))
+    width_4 = gate(test, part_3, False) - gate(test, part_2, False)
+    part_5 = torch.log1p(gate(test, margins) / gate(test, width_3))
+    part_6 = log_ratio(width_4, gate(test, width_3, False))
+    return torch.where(uncovered, math.inf, torch.where(test, part_5, part_6))
 
 
 def uniform_kl_grad(
@@ -935,22 +934,21 @@ def uniform_kl_grad(
     grad_low_q: Tensor | None = None
     grad_high_q: Tensor | None = None
     uncovered = (high_q < high_p) | (low_p < low_q)
-    part = torch.where(high_q - low_q < math.inf, low_p.new_full((), 1.0), 0.5)
-    half = part.detach()
+    half = halving(low_q, high_q).detach()
     if needs[0] or needs[1]:
-        part_2 = half * gate(uncovered, high_p, False)
-        width = part_2 - half * gate(uncovered, low_p, False)
+        part = half * gate(uncovered, high_p, False)
+        width = part - half * gate(uncovered, low_p, False)
     if needs[1] or needs[2]:
-        part_3 = -half
+        part_2 = -half
     if needs[2] or needs[3]:
-        part_4 = half * gate(uncovered, high_q, False)
-        width_2 = part_4 - half * gate(uncovered, low_q, False)
+        part_3 = half * gate(uncovered, high_q, False)
+        width_2 = part_3 - half * gate(uncovered, low_q, False)
     if needs[0]:
         grad_low_p = torch.where(uncovered, 0.0, half / width)
     if needs[1]:
-        grad_high_p = torch.where(uncovered, 0.0, part_3 / width)
+        grad_high_p = torch.where(uncovered, 0.0, part_2 / width)
     if needs[2]:
-        grad_low_q = torch.where(uncovered, 0.0, part_3 / width_2)
+        grad_low_q = torch.where(uncovered, 0.0, part_2 / width_2)
     if needs[3]:
         grad_high_q = torch.where(uncovered, 0.0, half / width_2)
     return grad_low_p, grad_high_p, grad_low_q, grad_high_q

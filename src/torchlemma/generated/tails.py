@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from ._prelude import Elements, gate, operands
+from .densities import halving
 from .special import arctangent, capped, central, log_ratio, mills, probit, standard, turn
 
 VAST = {
@@ -2042,7 +2043,7 @@ def uniform_cdf(x: Elements, low: Elements, high: Elements) -> Tensor:
     x, low, high = operands((x, low, high))
     test = x < low
     over = high < x
-    half = torch.where(high - low < math.inf, x.new_full((), 1.0), 0.5).detach()
+    half = halving(low, high).detach()
     part = half * gate(over, gate(test, low, False), False)
     gone = half * gate(over, gate(test, x, False), False) - part
     width = half * gate(over, high, False) - part
@@ -2069,7 +2070,7 @@ def uniform_cdf_grad(
     grad_high: Tensor | None = None
     test = x < low
     over = high < x
-    half = torch.where(high - low < math.inf, x.new_full((), 1.0), 0.5).detach()
+    half = halving(low, high).detach()
     part = half * gate(over, high, False)
     part_2 = half * gate(over, gate(test, low, False), False)
     width = part - part_2
@@ -2099,7 +2100,7 @@ def uniform_sf(x: Elements, low: Elements, high: Elements) -> Tensor:
     x, low, high = operands((x, low, high))
     test = x < low
     over = high < x
-    half = torch.where(high - low < math.inf, x.new_full((), 1.0), 0.5).detach()
+    half = halving(low, high).detach()
     part = half * gate(over, high, False)
     left = part - half * gate(over, gate(test, x, False), False)
     width = part - half * gate(over, gate(test, low, False), False)
@@ -2126,7 +2127,7 @@ def uniform_sf_grad(
     grad_high: Tensor | None = None
     test = x < low
     over = high < x
-    half = torch.where(high - low < math.inf, x.new_full((), 1.0), 0.5).detach()
+    half = halving(low, high).detach()
     part = half * gate(over, high, False)
     part_2 = half * gate(over, gate(test, low, False), False)
     width = part - part_2
@@ -2156,7 +2157,7 @@ def uniform_log_cdf(x: Elements, low: Elements, high: Elements) -> Tensor:
     x, low, high = operands((x, low, high))
     test = x < low
     over = high < x
-    half = torch.where(high - low < math.inf, x.new_full((), 1.0), 0.5).detach()
+    half = halving(low, high).detach()
     part = half * gate(over, gate(test, x, False), False)
     part_2 = half * gate(over, gate(test, low, False), False)
     gone = part - part_2
@@ -2189,7 +2190,7 @@ def uniform_log_cdf_grad(
     grad_high: Tensor | None = None
     test = (x == low) | (x < low)
     over = high < x
-    half = torch.where(high - low < math.inf, x.new_full((), 1.0), 0.5).detach()
+    half = halving(low, high).detach()
     part = half * gate(over, gate(test, low, False), False)
     if needs[0] or needs[1]:
         part_2 = half * gate(over, gate(test, x, False), False)
@@ -2219,7 +2220,7 @@ def uniform_log_sf(x: Elements, low: Elements, high: Elements) -> Tensor:
     x, low, high = operands((x, low, high))
     test = x < low
     over = high < x
-    half = torch.where(high - low < math.inf, x.new_full((), 1.0), 0.5).detach()
+    half = halving(low, high).detach()
     part = half * gate(over, high, False)
     part_2 = half * gate(over, gate(test, x, False), False)
     left = part - part_2
@@ -2253,7 +2254,7 @@ def uniform_log_sf_grad(
     grad_high: Tensor | None = None
     test = (x == math.inf) | (x < low)
     over = high < x
-    half = torch.where(high - low < math.inf, x.new_full((), 1.0), 0.5).detach()
+    half = halving(low, high).detach()
     part = half * gate(over, high, False)
     part_2 = half * gate(over, gate(test, x, False), False)
     left = part - part_2
@@ -2744,7 +2745,7 @@ def uniform_icdf(p: Elements, low: Elements, high: Elements) -> Tensor:
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     rest = 1.0 - given
     test = given < rest
-    half = torch.where(high - low < math.inf, p.new_full((), 1.0), 0.5).detach()
+    half = halving(low, high).detach()
     width = half * high - half * low
     part = high - gate(test, rest, False) * gate(test, width, False) / half
     part_2 = low + gate(test, given) * gate(test, width) / half
@@ -2770,7 +2771,7 @@ def uniform_icdf_grad(
     if needs[1] or needs[2]:
         given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     if needs[0]:
-        half = torch.where(high - low < math.inf, p.new_full((), 1.0), 0.5).detach()
+        half = halving(low, high).detach()
         width = half * high - half * low
         grad_p = width / half
     if needs[1]:
@@ -3247,7 +3248,7 @@ def uniform_isf(p: Elements, low: Elements, high: Elements) -> Tensor:
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     rest = 1.0 - given
     test = rest < given
-    half = torch.where(high - low < math.inf, p.new_full((), 1.0), 0.5).detach()
+    half = halving(low, high).detach()
     width = half * high - half * low
     part = high - gate(test, given, False) * gate(test, width, False) / half
     part_2 = low + gate(test, rest) * gate(test, width) / half
@@ -3273,7 +3274,7 @@ def uniform_isf_grad(
     if needs[1] or needs[2]:
         given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
     if needs[0]:
-        half = torch.where(high - low < math.inf, p.new_full((), 1.0), 0.5).detach()
+        half = halving(low, high).detach()
         width = half * high - half * low
         grad_p = -width / half
     if needs[1]:
