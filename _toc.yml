@@ -40,3 +40,4 @@ parts:
       - file: notebooks/softmax
       - file: notebooks/elementary
       - file: notebooks/special
+      - file: notebooks/borrowed

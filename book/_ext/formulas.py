@@ -95,10 +95,8 @@ def _summary(topics: list[str]) -> Iterator[str]:
     yield "| :-- |" + " --: |" * 5
     total = [0] * 5
     for topic in topics:
-        catalogue, steps = (
-            catalogues()[topic],
-            _steps(p for p in entries() if p.startswith(f"{topic}.")),
-        )
+        catalogue = catalogues()[topic]
+        steps = Counter(catalogue["steps"])
         counts = [len(catalogue["formulas"]), len(catalogue["lemmas"]), *(steps[k] for k in KINDS)]
         total = [a + b for a, b in zip(total, counts, strict=True)]
         yield f"| [`{topic}`](formulas-{topic}) | {' | '.join(map(str, counts))} |"
@@ -115,7 +113,7 @@ def _function(topic: str, name: str) -> Iterator[str]:
         lines = " \\\\\n".join(entry["definition"] + entry["gradients"])
         yield f"$$\n\\begin{{aligned}}\n{lines}\n\\end{{aligned}}\n$$\n"
         if not entry["self_contained"]:
-            yield "A long gradient is given in the names of its chapter."
+            yield "A long gradient is given in the names of its chapter.\n"
     steps = _steps(_with_lemmas(f"{topic}.{name}"))
     marks = [f'<span class="known {k}">{steps[k]} {KINDS[k]}</span>' for k in KINDS if steps[k]]
     yield " ".join(marks)

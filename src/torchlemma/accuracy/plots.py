@@ -32,26 +32,52 @@ def plot_curves(x: Tensor, curves: Mapping[str, Tensor], **axes: Any) -> None:
         plt.show()
 
 
+def _stretched(x: Tensor) -> Tensor:
+    """A scale that is widest around 1 and -1, and has room for every float."""
+    return x.sign() * (x.abs().log10().asinh() + 7).clamp(min=0)
+
+
+def _ticks(x: Tensor) -> dict[str, Any]:
+    marks = x.new_tensor([-1e30, -100, -1, -0.01, 0, 0.01, 1, 100, 1e30])
+    marks = marks[(x.min() <= marks) & (marks <= x.max())]
+    marks = (
+        marks[::2]
+        if len(marks) > 5
+        else marks
+        if len(marks) > 1
+        else x.new_tensor([x.min(), x.max()])
+    )
+    return {"xticks": _stretched(marks).tolist(), "xticklabels": [f"{m:.3g}" for m in marks]}
+
+
 def plot_errors(
     x: Tensor,
     tables: Mapping[str, Tensor],
     *,
     budget: float,
     titles: Sequence[str] = ("value", "gradient"),
+    whole_range: bool = False,
     **axes: Any,
 ) -> None:
-    """One panel for each column of the tables that `errors` gives. A cross marks NaN or inf."""
+    """One panel for each column of the tables that `errors` gives. A cross marks NaN or inf.
+
+    With `whole_range`, x may have both signs and any size.
+    """
     import matplotlib.pyplot as plt
 
     floor = 0.05
-    top = 10 * max(budget, *(float(t[t.isfinite()].max()) for t in tables.values()))
+    top = 10 * max(
+        budget, *(float(t.nan_to_num(0, 0).clamp(max=1e30).max()) for t in tables.values())
+    )
+    if whole_range:
+        x, axes = _stretched(x), {**_ticks(x), **axes}
     with plt.rc_context(_STYLE):
         figure, grid = plt.subplots(
             1, len(titles), figsize=(7.6, 3.3), sharey=True, squeeze=False, layout="constrained"
         )
         for column, (panel, title) in enumerate(zip(grid[0], titles, strict=True)):
             for colour, (label, table) in zip(_COLOURS, tables.items(), strict=False):
-                y, failed = table[:, column].clamp(min=floor), table[:, column].isinf()
+                y, failed = table[:, column].clamp(floor, top), table[:, column].isinf()
                 panel.plot(x[~failed], y[~failed], ".", ms=4, color=colour, label=label)
                 panel.plot(x[failed], [top] * int(failed.sum()), "x", ms=4, color=colour)
             panel.axhline(budget, color="grey", linestyle="--", lw=1, label=f"budget, {budget} eps")

@@ -14,7 +14,7 @@ from .ir import Level, Node, node, walk, with_args
 Branches = tuple[tuple[Node, bool], ...]
 
 _NO_DERIVATIVE = {"detach", "nearest", "exponent", "product_error", "position", "filled"}
-_TAME = {"add", "sub", "neg", "abs", "where", "item", "row_sum", "row_max"}
+_TAME = {"add", "sub", "neg", "abs", "where", "item", "row_sum", "row_max", "copy"}
 
 
 def _carries_derivative(current: Node) -> bool:

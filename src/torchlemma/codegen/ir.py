@@ -27,6 +27,10 @@ CONNECTIVES = {"and": "&", "or": "|"}
 REDUCTIONS = ("row_sum", "row_max")
 #: Functions that torch and math both have. Kernels expand them into polynomials.
 ELEMENTARY = ("exp", "expm1", "log", "log1p")
+#: The same, for the functions that only a reader's own formula calls.
+BORROWED = ("erf", "erfc", "erfcx", "atan", "power")
+#: Kernels leave these to the machine's library.
+TRIGONOMETRIC = ("sin", "cos")
 #: What processors do in one instruction and torch does not offer; see prelude.py.
 INSTRUCTIONS = ("fma", "product_error", "nearest", "exponent", "scale", "position")
 

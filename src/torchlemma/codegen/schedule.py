@@ -134,7 +134,7 @@ def split_map(
 
 
 _ON_NUMBERS: dict[str, Callable[..., Any]] = {
-    **{op: getattr(math, op) for op in (*ir.ELEMENTARY, "sqrt")},
+    **{op: getattr(math, op) for op in (*ir.ELEMENTARY, *ir.TRIGONOMETRIC, "sqrt")},
     **{op: getattr(operator, op) for op in (*ir.COMPARISONS, "add", "sub", "mul", "neg", "abs")},
     "div": operator.truediv,
     "and": operator.and_,

@@ -101,6 +101,13 @@ INLINE Register scale(Register x, Register k) {
 }
 #endif
 
+#define LANE_BY_LANE(name)                                                               \
+  INLINE Register name(Register x) {                                                     \
+    for (int l = 0; l < WIDTH; l++) x[l] = BY_WIDTH(__builtin_##name##f, __builtin_##name)(x[l]); \
+    return x;                                                                            \
+  }
+LANE_BY_LANE(sin) LANE_BY_LANE(cos)
+
 }  // namespace one
 
 struct Vector { Register r[REGISTERS]; };
@@ -117,7 +124,7 @@ struct Mask { one::Flags r[REGISTERS]; };
 #define INFIX(Type, sign) EACH(Type, operator sign(Type a, Type b), a.r[k] sign b.r[k])
 
 INFIX(Vector, +) INFIX(Vector, -) INFIX(Vector, *) INFIX(Vector, /) INFIX(Mask, &) INFIX(Mask, |)
-UNARY(abs) UNARY(sqrt) UNARY(nearest) UNARY(exponent)
+UNARY(abs) UNARY(sqrt) UNARY(nearest) UNARY(exponent) UNARY(sin) UNARY(cos)
 BINARY(Mask, operator<, lt) BINARY(Mask, operator<=, le)
 BINARY(Mask, operator==, eq) BINARY(Mask, operator!=, ne)
 BINARY(Vector, scale, scale)

@@ -14,7 +14,18 @@ from typing import Literal
 
 from . import prelude
 from .gates import insert_gates
-from .ir import COMPARISONS, CONNECTIVES, ELEMENTARY, INFIX, INSTRUCTIONS, Level, Node, walk
+from .ir import (
+    BORROWED,
+    COMPARISONS,
+    CONNECTIVES,
+    ELEMENTARY,
+    INFIX,
+    INSTRUCTIONS,
+    TRIGONOMETRIC,
+    Level,
+    Node,
+    walk,
+)
 
 WIDTH = 100
 _LONGEST_EXPRESSION = 72
@@ -220,7 +231,9 @@ class _Printer:
             shared = self.uses[current] + self.outputs.count(current) > 1
             if current.level == Level.CONSTANT or current in self.variables:
                 continue
-            if current.op == "call" and self.items(current):
+            if current.op == "copy" and current.args[0] in self.variables:
+                self.variables[current] = self.variables[current.args[0]]
+            elif current.op == "call" and self.items(current):
                 self.unpack(current)
             elif current in self.names or shared:
                 self.store(current)
@@ -250,6 +263,8 @@ class _Printer:
             return self.names[current]
         if current.op == "gate":
             return f"{self.name_for(current.args[1]).removesuffix('_gated')}_gated"
+        if current.op == "copy":
+            return self.name_for(current.args[0])
         if current.op == "input":
             return self.variables[current]
         return "test" if current.is_boolean else "part"
@@ -293,6 +308,8 @@ class _Printer:
             return f"{left} {sign} {self.operand(args[1], level + 1)}", level
         if op == "neg":
             return f"-{self.operand(args[0], _ATOM)}", _UNARY
+        if op == "copy":
+            return self.operand(args[0], _ATOM), _ATOM
         if op == "detach":
             return f"{self.operand(args[0], _ATOM)}.detach()", _ATOM
         texts = [self.operand(arg, 0) for arg in args]
@@ -310,6 +327,8 @@ class _Printer:
             op = "torch.where"
             if max(args[1].level, args[2].level) < Level.ROW:  # two numbers would lose the dtype
                 texts[1] = f"{filled}((), {texts[1]})"
-        elif op in (*ELEMENTARY, "sqrt"):
+        elif op in BORROWED:
+            op = {"power": "torch.pow", "erfcx": "torch.special.erfcx"}.get(op, f"torch.{op}")
+        elif op in (*ELEMENTARY, *TRIGONOMETRIC, "sqrt"):
             op = f"torch.{op}" if on_tensors else f"math.{op}"
         return f"{op}({', '.join(texts)})", _ATOM

@@ -58,10 +58,14 @@ class _Value:
         return _Value(_lift(value), self.dtype)
 
 
-_FUNCTIONS = {op: _operation(op) for op in (*ir.ELEMENTARY, "sqrt", "where")}
+_FUNCTIONS = {
+    op: _operation(op) for op in (*ir.ELEMENTARY, *ir.BORROWED, *ir.TRIGONOMETRIC, "sqrt", "where")
+}
 _VOCABULARY: dict[str, Any] = {
     **{op: _operation(op) for op in (*ir.REDUCTIONS, *ir.INSTRUCTIONS)},
-    "torch": SimpleNamespace(**_FUNCTIONS),
+    "torch": SimpleNamespace(
+        **_FUNCTIONS, pow=_FUNCTIONS["power"], special=SimpleNamespace(**_FUNCTIONS)
+    ),
     "math": SimpleNamespace(**_FUNCTIONS, inf=math.inf, nan=math.nan),
     "filled": _operation("filled"),
     "choose": _operation("where"),

@@ -18,6 +18,7 @@ from .schedule import Program
 CONSTANTS = ("ROWS", "BLOCK", "SPLIT", "STAGE", "SEGMENTS", "COMPENSATED")
 _OPERATORS = {**ir.INFIX, **ir.COMPARISONS, **ir.CONNECTIVES}
 _BUILT_IN = {"abs": "tl.abs", "where": "tl.where", "fma": "tl.fma", "sqrt": "tl.sqrt"}
+_BUILT_IN |= {op: f"tl.{op}" for op in ir.TRIGONOMETRIC}
 _NEUTRAL = {"row_sum": "0.0", "row_max": 'float("-inf")'}
 _HEAD = """import triton
 import triton.language as tl

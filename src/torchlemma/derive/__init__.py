@@ -1,8 +1,12 @@
 """Formulas over rows of any length, steps that are checked, and the way from them to code.
 
-These are the tools of the book's chapters. They are provisional: a release may change them.
+`to_torch` and `audit`, and what they return, are stable. The rest are the tools of the book's
+chapters. They are provisional: a release may change them.
 """
 
+from .automatic.api import AccuracyWarning, audit, to_torch
+from .automatic.function import TorchFunction
+from .automatic.report import Report
 from .calculus import derivative
 from .chebyshev import fitted, solution
 from .display import notation, show, without_indices
@@ -34,17 +38,21 @@ from .symbols import (
 )
 
 __all__ = [
+    "AccuracyWarning",
     "Definition",
     "Derivation",
     "Formula",
     "Lemma",
     "Phi",
+    "Report",
     "RowMax",
     "RowSum",
     "StepError",
+    "TorchFunction",
     "Where",
     "approximately",
     "assume",
+    "audit",
     "by_cases",
     "define",
     "derivative",
@@ -77,5 +85,6 @@ __all__ = [
     "setting",
     "show",
     "solution",
+    "to_torch",
     "without_indices",
 ]

@@ -43,24 +43,31 @@ def _size(expr: sympy.Basic) -> int:
     return sum(len(part.args) - 1 or 1 for part in sympy.preorder_traversal(expr) if part.args)
 
 
-def _support(graph: Translation, steps: Iterable[Step] = ()) -> dict[str, Any]:
-    """How the steps under this code are known, and the lemmas that it calls."""
-    counts = Counter(step.known for step in {*graph.steps, *steps})
-    calls = {".".join(n.attr) for n in ir.walk(graph.outputs) if n.op == "call"}
-    return {"steps": dict(sorted(counts.items())), "calls": sorted(calls)}
+def _chains(formula: Formula) -> list[Derivation]:
+    return [formula.value, *(formula.gradients[x] for x in formula.variables)]
 
 
-def _formula(formula: Formula) -> dict[str, Any]:
-    chains = [formula.value, *(formula.gradients[x] for x in formula.variables)]
+def _graph_and_steps(item: Formula | Lemma) -> tuple[Translation, set[Step]]:
+    if isinstance(item, Lemma):
+        return item.graph, set(item.graph.steps)
+    upstream = [] if item.upstream is None else [item.upstream]
+    graph = Translation([*upstream, *item.inputs], [chain.last for chain in _chains(item)])
+    return graph, {*graph.steps, *(step for chain in _chains(item) for step in chain.steps)}
+
+
+def _counts(steps: Iterable[Step]) -> dict[str, int]:
+    return dict(sorted(Counter(step.known for step in steps).items()))
+
+
+def _mathematics(formula: Formula) -> dict[str, Any]:
+    chains = _chains(formula)
     forms = [_plainest(chain) for chain in chains[1:]]
     shown = sympy.Tuple(formula.definition, *(form for form, plain in forms if plain))
     lines = [
         f"{latex(name)} &= {latex(name.body)}" for name in dict.fromkeys(definitions_in(shown))
     ]
     if not isinstance(formula.definition, Name):
-        lines.insert(0, formula.value.opening)
-    upstream = [] if formula.upstream is None else [formula.upstream]
-    graph = Translation([*upstream, *formula.inputs], [chain.last for chain in chains])
+        lines.insert(0, f"f &= {latex(formula.definition)}")
     return {
         "summary": formula.summary,
         "definition": lines,
@@ -69,14 +76,20 @@ def _formula(formula: Formula) -> dict[str, Any]:
             for chain, (form, _) in zip(chains[1:], forms, strict=True)
         ],
         "self_contained": all(plain for _, plain in forms),
-        **_support(graph, (step for chain in chains for step in chain.steps)),
     }
 
 
 def catalogue(items: Sequence[Any], chapter: str, notebook: str) -> dict[str, Any]:
-    return {
-        "chapter": chapter,
-        "notebook": notebook,
-        "formulas": {item.name: _formula(item) for item in items if isinstance(item, Formula)},
-        "lemmas": {item.name: _support(item.graph) for item in items if isinstance(item, Lemma)},
-    }
+    entries: dict[str, dict[str, Any]] = {"formulas": {}, "lemmas": {}}
+    every: set[Step] = set()  # one that serves several functions counts once
+    for item in items:
+        if isinstance(item, Formula | Lemma):
+            graph, steps = _graph_and_steps(item)
+            calls = {".".join(n.attr) for n in ir.walk(graph.outputs) if n.op == "call"}
+            entry = {"steps": _counts(steps), "calls": sorted(calls)}
+            every |= steps
+            if isinstance(item, Formula):
+                entries["formulas"][item.name] = _mathematics(item) | entry
+            else:
+                entries["lemmas"][item.name] = entry
+    return {"chapter": chapter, "notebook": notebook, "steps": _counts(every), **entries}

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from .steps import Step
 
 _INDICES = "ijklmn"
-_MARKS = {"proved": "proved", "bounded": "bounded", "numerical": "only checked numerically"}
+MARKS = {"proved": "proved", "bounded": "bounded", "numerical": "only checked numerically"}
 
 
 _OPERATORS = (r"\sqrt", r"\cos", r"\log")  # a name that is typeset with one needs brackets
@@ -174,7 +174,7 @@ def markdown(lines: Sequence[str], steps: Sequence[Step]) -> str:
     for step in steps:
         notes.setdefault(step.known, {})[step.note] = None
     marks = [
-        f'<span class="known {known}">{_MARKS[known]}</span> ' + "; ".join(filter(None, texts))
+        f'<span class="known {known}">{MARKS[known]}</span> ' + "; ".join(filter(None, texts))
         for known, texts in notes.items()
     ]
     return "\n\n".join([equations, " ".join(map(str.rstrip, marks))]).rstrip()

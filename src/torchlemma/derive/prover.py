@@ -88,14 +88,14 @@ def _conditions(expr: sympy.Basic, in_sum: bool = False) -> Iterator[Any]:
         yield from _conditions(arg, in_sum or isinstance(expr, _ROW))
 
 
-def _assume(expr: sympy.Basic, condition: Any, holds: bool) -> Any:
+def assuming(expr: sympy.Basic, condition: Any, holds: bool) -> Any:
     if not expr.has(Where) or (isinstance(expr, _ROW) and level_of(condition) == Level.ELEMENT):
         return expr  # one entry's branch says nothing of the other entries of a sum
     if isinstance(expr, Where) and expr.args[0] in (condition, ~condition):
-        return _assume(
+        return assuming(
             expr.args[1 if (expr.args[0] == condition) == holds else 2], condition, holds
         )
-    return expr.func(*(_assume(arg, condition, holds) for arg in expr.args))
+    return expr.func(*(assuming(arg, condition, holds) for arg in expr.args))
 
 
 def _possible(condition: Any) -> tuple[bool, ...]:
@@ -115,7 +115,7 @@ def _cases(expr: Expr) -> Iterator[Expr]:
         yield expr
         return
     for holds in _possible(condition):
-        case = _assume(expr, condition, holds)
+        case = assuming(expr, condition, holds)
         yield from _cases(_solved(case, condition) if holds else case)
 
 
@@ -152,7 +152,7 @@ def _by_sign(expr: Expr) -> Iterator[Expr]:
             name = min(
                 linear, key=lambda n: bool(n.is_nonnegative and not solutions[n].is_nonnegative)
             )
-            case = _assume(expr, condition, bool(condition.func(value, 0)))
+            case = assuming(expr, condition, bool(condition.func(value, 0)))
             yield from _by_sign(case.xreplace({name: solutions[name]}))
         return
     yield expr

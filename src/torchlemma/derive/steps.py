@@ -121,6 +121,8 @@ def _undecided(claim: str) -> StepError:
 
 
 def check_equal(lhs: Expr, rhs: Expr, numerical: bool = False) -> Known:
+    if exact(lhs) == exact(rhs) and not numerical:
+        return "proved"
     # Numbers first: they refute a slip at once, and they would catch the prover out.
     _refute(lhs, rhs, "=", _NUMERICAL_CHECKS if numerical else _SPOT_CHECKS)
     if numerical:

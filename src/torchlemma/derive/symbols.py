@@ -218,6 +218,20 @@ class position(Operation):
         return sympy.S.Zero
 
 
+class erfc(Operation):
+    """1 - erf(x). SymPy's own turns erfc(-x) into 2 - erfc(x), which has no left tail."""
+
+    def exact_value(self, *args: Expr) -> Expr:
+        return 1 - sympy.erf(args[0])
+
+
+class erfcx(Operation):
+    """exp(x**2) erfc(x), which neither underflows nor overflows for a large x."""
+
+    def exact_value(self, *args: Expr) -> Expr:
+        return sympy.exp(args[0] ** 2) * (1 - sympy.erf(args[0]))
+
+
 class Defined(Operation):
     """A function with a name of its own in the text, and a definition behind it."""
 

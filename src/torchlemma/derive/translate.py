@@ -19,7 +19,7 @@ from .series import Polynomial
 from .steps import Clamp, Step, StepError
 from .symbols import Defined, Name, RowMax, RowSum, Where, hold, level_of, names_in
 
-_SAME_NAME = (*ir.ELEMENTARY, *ir.INSTRUCTIONS)
+_SAME_NAME = (*ir.ELEMENTARY, *ir.INSTRUCTIONS, *ir.BORROWED, *ir.TRIGONOMETRIC)
 _OPS = {RowSum: "row_sum", RowMax: "row_max", Where: "where", sympy.Abs: "abs"}
 _RELATIONS = {"<": "lt", "<=": "le", "==": "eq", "!=": "ne"}
 
@@ -153,11 +153,22 @@ class Translation:
         base, power = expr.args
         if power == sympy.S.Half:
             return ir.node("sqrt", self.node(base))
+        if (2 * power).is_Integer and not power.is_Integer:
+            return ir.node("mul", self.node(base ** (power // 1)), self.node(sympy.sqrt(base)))
         if not power.is_Integer:
-            raise ValueError(f"there is no code for the power {expr}; write it with exp and log")
+            return self._fractional_power(expr)
         return ir.node(
             "mul", self.node(base ** (power - power // 2)), self.node(base ** (power // 2))
         )
+
+    def _fractional_power(self, expr: Expr) -> Node:
+        base, power = expr.args
+        if names_in(power) or level_of(base) < Level.ROW:
+            raise ValueError(f"there is no code for the power {expr}; write it with exp and log")
+        # Rounding an exponent such as 1/3 would cost a large base many eps.
+        high = sympy.Rational(int(power * 2**16), 2**16)
+        parts = [ir.node("power", self.node(base), self.node(b)) for b in (high, power - high) if b]
+        return reduce(lambda a, b: ir.node("mul", a, b), parts)
 
     def _polynomial(self, expr: Polynomial) -> Node:
         attr = (f"{expr.func.__name__}_series", *expr.coefficients)

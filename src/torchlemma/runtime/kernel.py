@@ -15,6 +15,7 @@ from torch import Tensor
 from ..codegen import ir
 from ..codegen.ir import Level, Node
 from ..codegen.schedule import Program, evaluate_settings, split, split_map
+from ..codegen.sharing import share_calls
 from ..codegen.switches import decide
 from ..codegen.trace import trace
 from .backend import BackendError
@@ -25,17 +26,18 @@ from .operator import UPSTREAM, Operand, Operator, Variant, first_tensor
 Roles = tuple[Sequence[Role], Sequence[Role]]
 
 _ROLES: dict[Level, Role] = {Level.ELEMENT: "elements", Level.ROW: "rows"}
+_POLYNOMIALS = dict.fromkeys(ir.ELEMENTARY, "elementary") | dict.fromkeys(ir.BORROWED, "borrowed")
 _WEIGHT = ir.variable("(weight)", Level.SETTING)
 
 
 def _expand(roots: Sequence[Node], dtype: torch.dtype) -> list[Node]:
     """Replace exp, log and their kin by the polynomials that the book derives."""
-    polynomials = importlib.import_module("torchlemma.generated.elementary")
 
     def rule(_old: Node, new: Node) -> Node:
-        if new.op in ir.ELEMENTARY and new.level != Level.SETTING:
-            return trace(getattr(polynomials, new.op), new.args, dtype)[0]
-        return new
+        if new.op not in _POLYNOMIALS or new.level == Level.SETTING:
+            return new
+        module = importlib.import_module(f"torchlemma.generated.{_POLYNOMIALS[new.op]}")
+        return trace(getattr(module, new.op), new.args, dtype)[0]
 
     return ir.rewrite(roots, rule)
 
@@ -44,7 +46,11 @@ def programs(operator: Operator, variant: Variant) -> tuple[Program, Program]:
     dtype, needs = variant.dtype, variant.needs
     roots = list(compress(operator.graphs(dtype), (True, *needs)))
     roots = decide(roots, dict(zip(operator.switches, map(bool, variant.truths), strict=False)))
-    value, *derivatives = _expand(roots, dtype)
+    for _ in range(2):  # a borrowed function is made of elementary ones
+        # Rows must keep the reductions that forward and backward have in common.
+        groups = [roots] if operator.rows else [roots[:1], roots[1:]]
+        roots = _expand([root for group in groups for root in share_calls(group)], dtype)
+    value, *derivatives = roots
     if operator.is_map:
         return split_map(operator.inputs[: len(needs)], value, derivatives, UPSTREAM)
     weight = _WEIGHT if variant.summed else None

@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, lru_cache
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import torch
@@ -82,11 +83,26 @@ class Operator:
         return [x.new_zeros(()).expand(x.shape), *operands[1:]]
 
 
+_REGISTERED: dict[str, ModuleType] = {}
+
+
+def register(source: str) -> str:
+    """Run a generated module that is no part of the package, and give the topic that it goes by."""
+    import hashlib
+
+    topic = f"own_{hashlib.sha256(source.encode()).hexdigest()[:24]}"
+    if topic not in _REGISTERED:
+        module = ModuleType(topic)
+        exec(compile(source, f"<{topic}>", "exec"), vars(module))
+        _REGISTERED[topic] = module
+    return topic
+
+
 @cache
 def load(name: str) -> Operator:
-    """The formula "topic.function" from `torchlemma.generated`."""
+    """The formula "topic.function", from `torchlemma.generated` or from a registered module."""
     topic, function = name.split(".")
-    module = importlib.import_module(f"torchlemma.generated.{topic}")
+    module = _REGISTERED.get(topic) or importlib.import_module(f"torchlemma.generated.{topic}")
     value, gradient = getattr(module, function), getattr(module, f"{function}_grad")
     inputs = parameters(value)
     (result,) = trace(value, inputs, torch.float32)

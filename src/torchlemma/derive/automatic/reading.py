@@ -1,0 +1,290 @@
+"""Check a reader's expression, and restate it in the book's names and a few basic functions."""
+
+from __future__ import annotations
+
+import keyword
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+from sympy import Expr, Rational, atan, cos, erf, exp, log, oo, pi, sin, sqrt
+from sympy.codegen import cfunctions
+from sympy.core.relational import Relational
+
+from ...codegen.ir import Level
+from ..prover import assuming
+from ..steps import limit_of
+from ..symbols import Name, Phi, RowMax, RowSum, Where, equal, level_of, names_in, new_name
+
+MOST_NODES, MOST_ARGUMENTS, MOST_PIECES, HIGHEST_POWER = 150, 6, 32, 64
+_MOST_BITS = 1100  # of a constant's numerator or denominator
+
+
+def _extreme(larger: bool, first: Expr, *others: Expr) -> Expr:
+    for other in others:
+        first = Where(first < other, *((other, first) if larger else (first, other)))
+    return first
+
+
+def _by_sign(u: Expr, negative: Any, zero: Any, positive: Any) -> Expr:
+    return Where(u < 0, negative, Where(equal(u, 0), zero, positive))
+
+
+def _power(base: Expr, power: Expr) -> Expr:
+    return base**power if not names_in(power) else exp(power * log(base))
+
+
+_BASIC = (sympy.Add, sympy.Mul, exp, log, sin, cos, atan, erf, RowSum, RowMax, Where)
+_BASIC += (sympy.And, sympy.Or, sympy.Not)
+#: The definitions of the other functions. At a kink, `Abs` has the gradient 0, as in torch.
+_DEFINITIONS: dict[Any, Callable[..., Expr]] = {
+    sympy.Pow: _power,
+    cfunctions.log1p: lambda u: log(1 + u),
+    cfunctions.expm1: lambda u: exp(u) - 1,
+    sympy.sinh: lambda u: (exp(u) - exp(-u)) / 2,
+    sympy.cosh: lambda u: (exp(u) + exp(-u)) / 2,
+    sympy.tanh: lambda u: (exp(2 * u) - 1) / (exp(2 * u) + 1),
+    sympy.coth: lambda u: (exp(2 * u) + 1) / (exp(2 * u) - 1),
+    sympy.sech: lambda u: 2 / (exp(u) + exp(-u)),
+    sympy.csch: lambda u: 2 / (exp(u) - exp(-u)),
+    sympy.asinh: lambda u: log(u + sqrt(u**2 + 1)),
+    sympy.acosh: lambda u: log(u + sqrt(u - 1) * sqrt(u + 1)),
+    sympy.atanh: lambda u: log((1 + u) / (1 - u)) / 2,
+    sympy.tan: lambda u: sin(u) / cos(u),
+    sympy.cot: lambda u: cos(u) / sin(u),
+    sympy.sinc: lambda u: sin(u) / u,
+    sympy.asin: lambda u: 2 * atan(u / (1 + sqrt(1 - u) * sqrt(1 + u))),
+    sympy.acos: lambda u: pi / 2 - 2 * atan(u / (1 + sqrt(1 - u) * sqrt(1 + u))),
+    sympy.erfc: lambda u: 1 - erf(u),
+    Phi: lambda u: (1 + erf(u / sqrt(2))) / 2,
+    sympy.Abs: lambda u: _by_sign(u, -u, 0, u),
+    sympy.sign: lambda u: _by_sign(u, -1, 0, 1),
+    sympy.Heaviside: lambda u, at_zero=sympy.S.Half: _by_sign(u, 0, at_zero, 1),
+    sympy.Max: lambda *args: _extreme(True, *args),
+    sympy.Min: lambda *args: _extreme(False, *args),
+}
+SUPPORTED = sorted(
+    {f.__name__ for f in (*_BASIC[2:-4], *_DEFINITIONS)} - {"Pow"} | {"sqrt", "Piecewise", "Sum"}
+)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A definition over inputs whose names are safe to print."""
+
+    definition: Expr
+    inputs: tuple[Name, ...]
+    text: str  # the expression as it was given, in those names
+
+
+def identifier(text: str, taken: set[str], longest: int = 20) -> str:
+    """A Python name like `text`, of ASCII letters, digits and inner underscores alone."""
+    stem = re.sub(r"[^A-Za-z0-9]+", "_", text).strip("_")[:longest].rstrip("_") or "x"
+    stem = stem if stem[0].isalpha() else f"x{stem}"
+    name, count = stem, 1
+    while name in taken or keyword.iskeyword(name):
+        count += 1
+        name = f"{stem}_{count}"
+    taken.add(name)
+    return name
+
+
+def _check_size(expr: sympy.Basic) -> None:
+    for count, part in enumerate(sympy.preorder_traversal(expr)):
+        if count == MOST_NODES:
+            raise ValueError(f"the expression has more than {MOST_NODES} nodes; split it up")
+        if getattr(part, "is_Pow", False) and part.exp.is_Number and abs(part.exp) > HIGHEST_POWER:
+            raise ValueError(f"a power is above {HIGHEST_POWER}; write it with exp and log")
+        if (
+            getattr(part, "is_Rational", False)
+            and max(abs(part.p), part.q).bit_length() > _MOST_BITS
+        ):
+            raise ValueError("a constant is beyond the range of float64")
+
+
+def _number(value: Any) -> Expr:
+    """A float stands for the decimal that was typed."""
+    value = sympy.sympify(value, strict=True)
+    if value.is_Float and not 1e-308 < abs(value) < 1e308 and value != 0.0:
+        raise ValueError(f"the constant {value} is beyond the range of float64")
+    return Rational(repr(float(value))) if value.is_Float else value
+
+
+def _interval(symbol: Any, given: Any) -> tuple[Expr, Expr]:
+    low = sympy.S.Zero if symbol.is_nonnegative else -oo
+    high = sympy.S.Zero if symbol.is_nonpositive else oo
+    if (
+        given is None
+        and isinstance(symbol, Name)
+        and not sympy.Tuple(*symbol.domain or ()).free_symbols
+    ):
+        given = symbol.domain
+    if given is None:
+        return low, high
+    try:
+        first, second = (_number(end) for end in given)
+        if not all(end.is_comparable for end in (first, second)):
+            raise TypeError
+    except (TypeError, ValueError):
+        raise ValueError(
+            f"the domain of {symbol.name!r} is {given!r}; it must be a pair of numbers (low, high)"
+        ) from None
+    low, high = max(low, first), min(high, second)
+    if not low < high:
+        raise ValueError(f"the domain {given!r} and the assumptions leave {symbol.name!r} no room")
+    return low, high
+
+
+def _input(symbol: Any, name: str, level: Level, given: Any) -> Name:
+    if symbol.is_real is False:
+        raise ValueError(f"{symbol.name!r} is declared not to be real")
+    low, high = _interval(symbol, given)
+    signs = {}
+    if low >= 0:
+        signs["positive" if low > 0 or symbol.is_nonzero else "nonnegative"] = True
+    if high <= 0:
+        signs["negative" if high < 0 or symbol.is_nonzero else "nonpositive"] = True
+    if symbol.is_integer:
+        signs["integer"] = True
+    bounded = (low, high) not in ((-oo, oo), (0, oo), (-oo, 0))
+    differentiable = getattr(symbol, "differentiable", not symbol.is_integer)
+    facts = {"domain": (low, high) if bounded else None, "differentiable": differentiable}
+    return new_name(name, "input", level, signs, **facts)
+
+
+def _without_indices(expr: sympy.Basic, arguments: Sequence[Any]) -> sympy.Basic:
+    """Turn Sum(f(x[i]), (i, 0, n - 1)) into RowSum(f(x)), and its n into RowSum(1)."""
+    counts: dict[Any, Expr] = {}
+
+    def convert(part: Any, index: Any) -> Any:
+        if isinstance(part, sympy.Sum):
+            (i, first, last), *others = part.limits
+            count = last - first + 1
+            if others or not count.is_Symbol or count in arguments:
+                raise ValueError(
+                    f"a Sum must cover one whole row, as in (i, 0, n - 1): {part.limits}"
+                )
+            counts[count] = RowSum(1)
+            return RowSum(convert(part.function, i))
+        if isinstance(part, sympy.Indexed):
+            if part.indices != (index,):
+                raise ValueError(f"the index of {part} must be that of the Sum nearest around it")
+            return part.base.label
+        return part.func(*(convert(arg, index) for arg in part.args)) if part.args else part
+
+    result = convert(expr, None) if expr.has(sympy.Sum, sympy.Indexed) else expr
+    if len(counts) > 1:
+        raise ValueError("all Sums must have the same length")
+    return result.xreplace(counts)
+
+
+def _lowered(expr: Any) -> Any:
+    if isinstance(expr, sympy.Piecewise):
+        result = sympy.nan
+        for value, condition in reversed(expr.args):
+            result = Where(_lowered(condition), _lowered(value), result)
+        return result
+    if isinstance(expr, sympy.ITE):
+        return _lowered(expr.to_nnf())
+    if not expr.args:
+        if isinstance(expr, Name) or expr in (sympy.true, sympy.false, oo, -oo, sympy.nan):
+            return expr
+        if not (expr.is_number and expr.is_real):
+            raise ValueError(f"the expression holds {expr}, which is not a real number")
+        return _number(expr)
+    if not (expr.func in _BASIC or expr.func in _DEFINITIONS or isinstance(expr, Relational)):
+        raise ValueError(
+            f"{expr.func.__name__!r} is not supported. These are: {', '.join(SUPPORTED)}"
+        )
+    return _DEFINITIONS.get(expr.func, expr.func)(*map(_lowered, expr.args))
+
+
+def _is_redundant(test: sympy.Eq, there: Expr, elsewhere: Expr) -> bool:
+    """Whether the value at a single point adds nothing: it is undefined, or fills a hole.
+
+    The piece around a hole has the true gradient there, and a constant would have 0.
+    """
+    if there.has(sympy.nan, sympy.zoo, oo, -oo):
+        return True
+    x, point = test.args
+    if not (isinstance(x, Name) and point.is_number and not elsewhere.has(Where)):
+        return False
+    if not elsewhere.subs(x, point).has(sympy.nan, sympy.zoo):
+        return False
+    return all(limit_of(elsewhere, x, point, side) == there.subs(x, point) for side in "+-")
+
+
+def in_pieces(expr: Expr) -> Expr:
+    """The same function with its branches outermost, so that each piece is smooth."""
+    count = 0
+
+    def split(part: Expr) -> Expr:
+        nonlocal count
+        tests = [w.args[0] for w in sympy.preorder_traversal(part) if isinstance(w, Where)]
+        test = next((test for test in tests if not test.has(Where)), None)
+        if test is None:
+            count += 1
+            if count > MOST_PIECES:
+                raise ValueError(f"the expression has more than {MOST_PIECES} pieces")
+            return part
+        holds, fails = (assuming(part, test, truth) for truth in (True, False))
+        if isinstance(test, sympy.Eq) and _is_redundant(test, holds, fails):
+            return split(fails)
+        return Where(test, split(holds), split(fails))
+
+    return split(expr)
+
+
+def _symbols(arguments: Any) -> list[Any]:
+    arguments = (
+        [arguments] if isinstance(arguments, sympy.Symbol | sympy.IndexedBase) else arguments
+    )
+    if not isinstance(arguments, list | tuple):
+        raise TypeError(f"args must be a list of SymPy symbols, not {type(arguments).__name__}")
+    symbols = [x.label if isinstance(x, sympy.IndexedBase) else x for x in arguments]
+    for x in symbols:
+        if not isinstance(x, sympy.Symbol):
+            raise TypeError(f"args must be SymPy symbols, and {x!r} is not one")
+    if len(set(symbols)) < len(symbols) or not 0 < len(symbols) <= MOST_ARGUMENTS:
+        raise ValueError(f"args must be from 1 to {MOST_ARGUMENTS} different symbols")
+    return symbols
+
+
+def read(expr: Any, arguments: Any, domain: Mapping[Any, Any] | None) -> Problem:
+    if not isinstance(expr, Expr) or isinstance(expr, sympy.MatrixExpr):
+        advice = "; build it from sympy.Symbol objects" * isinstance(expr, str)
+        raise TypeError(f"expr must be a SymPy expression, not {type(expr).__name__}{advice}")
+    _check_size(expr)
+    symbols = _symbols(arguments)
+    if not isinstance(domain, Mapping | None):
+        raise TypeError(f"domain must be a dict such as {{x: (low, high)}}, not {domain!r}")
+    ends = {getattr(x, "label", x): pair for x, pair in (domain or {}).items()}
+    if strays := [x for x in ends if x not in symbols]:
+        raise ValueError(f"domain has the key {strays[0]!r}, which is not among args")
+    expr = _without_indices(expr, symbols)
+    if stray := sorted(x.name for x in expr.free_symbols - set(symbols)):
+        twin = ", which has another symbol of that name" * any(x.name in stray for x in symbols)
+        raise ValueError(f"the expression has the free symbol {stray[0]!r}, not among args{twin}")
+
+    in_rows = {x for total in expr.atoms(RowSum, RowMax) for x in total.free_symbols}
+    taken, inputs = set[str](), []
+    for x in symbols:
+        each_entry = x in in_rows or not in_rows
+        if in_rows and isinstance(x, Name):
+            each_entry = x.level == Level.ELEMENT
+        level = Level.ELEMENT if each_entry else Level.ROW
+        inputs.append(_input(x, identifier(x.name, taken), level, ends.get(x)))
+    renamed = expr.xreplace(dict(zip(symbols, inputs, strict=True)))
+    definition = _lowered(_lowered(renamed))  # SymPy may answer the first with an Abs of its own
+    if not any(x.differentiable for x in names_in(definition)):
+        raise ValueError("the expression depends on no real argument")
+    if definition.has(RowSum, RowMax):
+        if level_of(definition) == Level.ELEMENT:
+            raise ValueError(
+                "a formula with row sums must have one value for each row. If an argument is the "
+                "same along the row, make it with torchlemma.derive.per_row"
+            )
+        return Problem(definition, tuple(inputs), str(renamed))
+    return Problem(in_pieces(definition), tuple(inputs), str(renamed))

@@ -1,0 +1,100 @@
+# Generated from notebooks/borrowed.py. Do not edit: change that file and run `make book`.
+"""Derived in the chapter "The error function, and powers"."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from ._prelude import exponent, fma, gate, nearest, product_error, scale
+from .special import arctangent, central, mills
+
+REACH = {
+    torch.float32: 200.0,
+    torch.float64: 1500.0,
+}
+
+
+def erf(x: Tensor) -> Tensor:
+    """The error function.
+
+        erf = erf(x)
+
+    Derived in "The error function, and powers".
+    """
+    z = 1.4142135623730951 * x
+    test = z * z < 0.5
+    bell = torch.exp(-(x * x))
+    scaled = 0.7978845608028654 * mills(gate(test, z, False))
+    tail = gate(test, bell, False) * scaled
+    part = 0.7978845608028654 * gate(test, bell) * central(gate(test, z))
+    erf_2 = torch.where(test, part, torch.where(x < 0.0, tail - 1.0, 1.0 - tail))
+    return erf_2
+
+
+def erfc(x: Tensor) -> Tensor:
+    """One less the error function.
+
+        erfc = 1 - erf(x)
+
+    Derived in "The error function, and powers".
+    """
+    bell = torch.exp(-(x * x))
+    z = 1.4142135623730951 * x
+    scaled = 0.7978845608028654 * mills(z)
+    tail = bell * scaled
+    erfc_2 = torch.where(x < 0.0, 2.0 - tail, tail)
+    return erfc_2
+
+
+def erfcx(x: Tensor) -> Tensor:
+    """erfc(x) times exp(x**2).
+
+        erfcx = (1 - erf(x))*exp(x**2)
+
+    Derived in "The error function, and powers".
+    """
+    test = x < 0.0
+    x_gated = gate(test, x)
+    z = 1.4142135623730951 * x
+    scaled = 0.7978845608028654 * mills(z)
+    erfcx_2 = torch.where(test, 2.0 * torch.exp(x_gated * x_gated) - scaled, scaled)
+    return erfcx_2
+
+
+def atan(x: Tensor) -> Tensor:
+    """The arctangent.
+
+        angle = atan(x)
+
+    Derived in "The error function, and powers".
+    """
+    angle = arctangent(x)
+    return angle
+
+
+def power(a: Tensor, b: Tensor) -> Tensor:
+    """a to a power b that is not 0.
+
+        power = exp(b*log(a))
+
+    Derived in "The error function, and powers".
+    """
+    dtype = a.dtype
+    finite = a < math.inf
+    over = a > 0.0
+    test = finite & over
+    b_gated = gate(test, b)
+    k = exponent(a)
+    kb = b_gated * k
+    part = torch.where(kb > REACH[dtype], REACH[dtype], kb)
+    n = nearest(torch.where(kb < -REACH[dtype], -REACH[dtype], part))
+    rest = (kb - n) + product_error(k, b)
+    test_2 = a < 0.0
+    test_3 = b < 0.0
+    part_2 = b_gated * torch.log(scale(gate(test, a), -k))
+    part_3 = 1.0 / gate(test_3, gate(test_2, gate(test, a, False), False))
+    part_4 = torch.where(test_2, math.nan, torch.where(test_3, part_3, a))
+    part_5 = scale(torch.exp(fma(rest, 0.6931471805599453, part_2)), n)
+    power_2 = torch.where(test, part_5, part_4)
+    return power_2
