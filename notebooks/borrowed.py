@@ -16,7 +16,6 @@ from torchlemma.derive import (
     Where,
     elements,
     emit,
-    equal,
     exponent,
     fma,
     guess,

@@ -9,10 +9,12 @@ import sys
 import zipfile
 
 import pytest
+import sympy
 import torch
 from helpers import ROOT, python
 
 import torchlemma
+from torchlemma.derive import audit, to_torch
 
 
 def test_importing_it_loads_no_heavy_module_and_compiles_nothing(tmp_path):
@@ -50,12 +52,13 @@ def test_the_wheel_works_outside_the_checkout_without_sympy(tmp_path):
 PUBLIC = [getattr(torchlemma, name) for name in torchlemma.__all__]
 PUBLIC += [getattr(torchlemma.distributions, name) for name in torchlemma.distributions.DERIVED]
 PUBLIC += [getattr(torchlemma.functional, name) for name in torchlemma.functional.DERIVED]
+PUBLIC += [to_torch, audit]
 
 
 @pytest.mark.parametrize("function", list(filter(callable, PUBLIC)))
 def test_each_public_function_has_an_example_that_runs(function):
     names = {"torch": torch, "torchlemma": torchlemma, "F": torchlemma.functional}
-    names["D"] = torchlemma.distributions
+    names |= {"D": torchlemma.distributions, "sympy": sympy, "to_torch": to_torch, "audit": audit}
     (examples,) = doctest.DocTestFinder(recurse=False).find(
         function, function.__name__, globs=names
     )

@@ -19,7 +19,7 @@ from .algebra import TooLargeError, as_fraction, bottom_up, size_of
 from .enclosure import Enclosure, Interval, UndefinedError, exactly, sign
 from .remainders import Remainder
 from .report import Branch, Rewrite
-from .rules import ASYMPTOTIC
+from .rules import INEXACT
 from .samples import ends_of
 from .seams import Seam
 from .search import Candidate
@@ -157,7 +157,7 @@ class Assembly:
                 signs[x] = _positive(x) if low >= 0 else -_positive(x)
         steps, before, samples = [], expr, points(tests)
         for rule, after in chosen.path:
-            known = "numerical" if rule == ASYMPTOTIC else check(before, after, samples, signs)
+            known = "numerical" if rule in INEXACT else check(before, after, samples, signs)
             steps.append(Rewrite(rule, known, str(after), latex(after)))
             before = after
         for series in dict.fromkeys(

@@ -39,7 +39,7 @@ def _program(tree: Candidate | Seam) -> Expr:
 
 
 def _beside_seams(tree: Candidate | Seam, trials: Trials, inputs: list[Tensor]) -> list[int]:
-    """The points nearest to each seam, on either side: a form is weakest at the end of its reach."""
+    """The points nearest to each seam, on either side: a form is weakest where it ends."""
     if isinstance(tree, Candidate):
         return []
     apart = trials.elsewhere(tree.feature, inputs) - float(tree.threshold)

@@ -70,10 +70,22 @@ def _padded(x: Interval, bits: int) -> Any:
     return libmpi.mpi_mul(x, factor, bits)
 
 
+def _log_of(raw: Any, bits: int) -> Any:
+    if abs(bits_of(raw)) < 2:
+        t = libmp.mpf_sub(raw, fone)
+        if -math.inf < (depth := bits_of(t)) < -bits / 40:  # mpmath is very slow this near to 1
+            total = fzero
+            for k in range(int((bits + 20) / -depth) + 2, 0, -1):
+                rest = libmp.mpf_sub(libmp.from_rational(1, k, bits + 20), total, bits + 20)
+                total = libmp.mpf_mul(t, rest, bits + 20)
+            return total
+    return libmp.mpf_log(raw, bits)
+
+
 def _log(x: Interval, bits: int) -> Any:
     if x == (fzero, fzero):
         raise SingularError
-    ends = [libmp.mpf_log(end, bits) for end in dict.fromkeys(_nonnegative(x))]
+    ends = [_log_of(end, bits) for end in dict.fromkeys(_nonnegative(x))]
     return _padded((ends[0], ends[-1]), bits)
 
 

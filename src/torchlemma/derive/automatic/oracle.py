@@ -166,7 +166,8 @@ class Oracle:
 
     def _lines(self, numbers: list[float], dtype: torch.dtype) -> list[tuple[Any, ...]]:
         self.tick()
-        site, lines = _Site(self, self.nudged(numbers, dtype, 0), dtype), []
+        site = _Site(self, self.nudged(numbers, dtype, 0), dtype)
+        lines: list[tuple[Any, ...]] = []
         for output in self.outputs:
             try:
                 line = None if lines and any(map(site.is_zero, self.kinks)) else site.line(output)

@@ -36,8 +36,8 @@ def _power(base: Expr, power: Expr) -> Expr:
     return base**power if not names_in(power) else exp(power * log(base))
 
 
-_BASIC = (sympy.Add, sympy.Mul, exp, log, sin, cos, atan, erf, RowSum, RowMax, Where)
-_BASIC += (sympy.And, sympy.Or, sympy.Not)
+_FUNCTIONS = (exp, log, sin, cos, atan, erf, RowSum, RowMax)
+_BASIC = (*_FUNCTIONS, sympy.Add, sympy.Mul, Where, sympy.And, sympy.Or, sympy.Not)
 #: The definitions of the other functions. At a kink, `Abs` has the gradient 0, as in torch.
 _DEFINITIONS: dict[Any, Callable[..., Expr]] = {
     sympy.Pow: _power,
@@ -66,7 +66,7 @@ _DEFINITIONS: dict[Any, Callable[..., Expr]] = {
     sympy.Min: lambda *args: _extreme(False, *args),
 }
 SUPPORTED = sorted(
-    {f.__name__ for f in (*_BASIC[2:-4], *_DEFINITIONS)} - {"Pow"} | {"sqrt", "Piecewise", "Sum"}
+    {f.__name__ for f in (*_FUNCTIONS, *_DEFINITIONS)} - {"Pow"} | {"sqrt", "Piecewise", "Sum"}
 )
 
 

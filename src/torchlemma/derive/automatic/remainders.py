@@ -103,7 +103,7 @@ def _series(kind: str, order: int) -> Series:
 
 
 def expanded(kind: str, u: Expr, order: int) -> Expr:
-    """The function of u (for atanh, twice it), with at least its terms below `order` written out."""
+    """The function of u (for atanh, twice it), with its terms below `order` written out."""
     while not EXPANSIONS[kind].coefficient(order):
         order += 1
     result = _taylor(kind, u, order) + u**order * _remainder(kind, order)(u)

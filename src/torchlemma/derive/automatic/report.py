@@ -13,6 +13,10 @@ Inputs = tuple[float | tuple[float, ...], ...]
 _MOST_REGIONS = 4
 
 
+def _numbers(entries: float | tuple[float, ...]) -> str:
+    return ", ".join(f"{x:.4g}" for x in (entries if isinstance(entries, tuple) else [entries]))
+
+
 @dataclass(frozen=True)
 class Rewrite:
     """One step: the rule, how it is known ("proved", "bounded" or "numerical"), and its result."""
@@ -86,25 +90,19 @@ class Errors:
             yield f"{name} = {low}" if low == high else f"{low} <= {name} <= {high}"
 
     def __repr__(self) -> str:
-        shown = {
-            k: ", ".join(f"{x:.4g}" for x in (v if isinstance(v, tuple) else [v]))
-            for k, v in self.worst_input.items()
+        if math.isnan(self.worst):
+            summary = "nothing could be measured"
+        else:
+            worst = "NaN or inf" if self.worst == math.inf else f"{self.worst:.3g} eps"
+            place = "; ".join(f"{name} = {_numbers(x)}" for name, x in self.worst_input.items())
+            summary = f"{worst} at {place}"
+        counts = {
+            "over the budget": sum(error > self.budget for error in self.errors),
+            "with no exact answer found": sum(map(math.isnan, self.errors)),
         }
-        worst = "NaN or inf" if self.worst == math.inf else f"{self.worst:.3g} eps"
-        text = f"{self.output}, {self.dtype}: {worst} at {'; '.join(f'{k} = {v}' for k, v in shown.items())}"
-        text = text if shown else f"{self.output}, {self.dtype}: nothing could be measured"
-        missed, unknown = (
-            sum(e > self.budget for e in self.errors),
-            sum(map(math.isnan, self.errors)),
-        )
-        faults = [f"{missed} over the budget"] * bool(missed) + [
-            f"{unknown} with no exact answer found"
-        ] * bool(unknown)
-        return (
-            text
-            + f"\n    of {len(self.errors)} samples, {' and '.join(faults)}: {self.region}"
-            * bool(faults)
-        )
+        if faults := " and ".join(f"{n} {fault}" for fault, n in counts.items() if n):
+            summary += f"\n    of {len(self.errors)} samples, {faults}: {self.region}"
+        return f"{self.output}, {self.dtype}: {summary}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -182,8 +180,7 @@ class Report:
         ]
         for output, branches in self.rewrites.items():
             for branch in branches:
-                lines.append(
-                    f"{output}{f', where {branch.condition}' * bool(branch.condition)}: {branch.start}"
-                )
+                where = f", where {branch.condition}" if branch.condition else ""
+                lines.append(f"{output}{where}: {branch.start}")
                 lines += [f"  {s.rule} [{MARKS[s.known]}]: {s.result}" for s in branch.steps]
         return "\n".join(lines)

@@ -237,7 +237,8 @@ class RowStabiliser:
                 yield ((name, result),)
 
     def stabilise(self, output: int, expr: Expr) -> tuple[Expr, list[Branch]]:
-        trials, options = Trials(self.inputs, self.sets, output), []
+        trials = Trials(self.inputs, self.sets, output)
+        options: list[tuple[int, int, Expr, Path, list[Branch]]] = []
         for mend, path in product((False, True), list(self._paths(expr))):
             self.used: list[Branch] = []
             form = path[-1][1] if path else expr

@@ -1,4 +1,4 @@
-"""Rewrites. Each is an identity, and looks at one point to decide where to apply it.
+"""Rewrites. All but two are identities. Each looks at one point to decide where to apply it.
 
 None knows any particular formula, and none needs to be right about what helps: the search measures.
 """
@@ -24,12 +24,14 @@ from .algebra import (
     factored,
     multiplied_out,
     one_exponential,
+    size_of,
 )
 from .remainders import EXPANSIONS, expanded
 from .spot import Spot
+from .taylor import taylor_polynomial
 
 Rule = Callable[[Expr, Spot], Expr]
-_HIGHEST_ORDER = 8
+_HIGHEST_ORDER, _LARGEST_TO_EXPAND = 8, 130
 _NEGLIGIBLE = 80  # bits
 
 
@@ -214,7 +216,7 @@ def _series(expr: Expr, spot: Spot, extra: int) -> Expr:
         rebuilt = e.func(*(walk(arg, total) for arg in e.args))
         return as_fraction(rebuilt) if spot.cancels(rebuilt) else rebuilt
 
-    return walk(expr, None)
+    return walk(expr, None) if size_of(expr) <= _LARGEST_TO_EXPAND else expr
 
 
 def _in_logarithms(expr: Expr, spot: Spot) -> Expr:
@@ -277,7 +279,7 @@ def _in_order(expr: Expr, spot: Spot) -> Expr:
 
 
 def _asymptotic(expr: Expr, spot: Spot) -> Expr:
-    """Drop what is far below the rounding of any dtype. This alone is no identity."""
+    """Drop what is far below the rounding of any dtype."""
 
     def walk(e: Expr, exposed: bool) -> Expr:
         if not e.args or e.is_number:
@@ -286,13 +288,15 @@ def _asymptotic(expr: Expr, spot: Spot) -> Expr:
             floor = spot.size(e) - _NEGLIGIBLE
             e = Add(*(term for term in e.args if spot.size(term) >= floor))
             return Add(*(walk(term, not spot.cancels(e)) for term in Add.make_args(e)))
-        inner = exposed and (e.is_Mul or e.is_Pow or isinstance(e, log) and spot.size(e) > -1)
+        inner = exposed and (e.is_Mul or e.is_Pow or (isinstance(e, log) and spot.size(e) > -1))
         return e.func(*(walk(arg, inner) for arg in e.args))
 
     return sympy.S.Zero if spot.size(expr) < -2 * spot.top else walk(expr, True)
 
 
-ASYMPTOTIC = "keep the asymptotic form"
+ASYMPTOTIC, TAYLOR = "keep the asymptotic form", "take the Taylor polynomial"
+#: The rules that are no identities, and that only measurement vouches for.
+INEXACT = (ASYMPTOTIC, TAYLOR)
 multiply_out = _where_it_cancels(lambda total, _: multiplied_out(total))
 common_denominator = _where_it_cancels(lambda total, _: as_fraction(total))
 RULES: dict[str, Rule] = {
@@ -314,6 +318,7 @@ RULES: dict[str, Rule] = {
     "order the operations": _in_order,
     "multiply in logarithms": _in_logarithms,
     ASYMPTOTIC: _asymptotic,
+    TAYLOR: taylor_polynomial,
 }
 
 

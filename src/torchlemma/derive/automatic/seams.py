@@ -46,6 +46,8 @@ def _features(inputs: Sequence[Name], forms: Sequence[Candidate]) -> list[Expr]:
     guarded = [
         guard.lhs for candidate in forms for guard in candidate.guards if guard.rel_op == "<"
     ]
+    if len(inputs) == 1:  # the input itself says as much, and is not rounded
+        guarded = [u for u in guarded if not u.has(sympy.exp, expm1)]
     calls = (sympy.exp, expm1, sympy.erf, erfc, erfcx)
     inner = [c.args[0] for each in forms for c in sympy.ordered(each.form.atoms(*calls))]
     inner = [-u if u.could_extract_minus_sign() else u for u in inner if not u.has(hold)]

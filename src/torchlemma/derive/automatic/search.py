@@ -20,13 +20,13 @@ from .algebra import TooLargeError, size_of
 from .enclosure import Enclosure
 from .oracle import Oracle
 from .remainders import Remainder
-from .rules import ASYMPTOTIC, RULES, finished
+from .rules import INEXACT, RULES, TAYLOR, finished
 from .spot import Spot
 from .trials import Trials
 
 #: In eps. A form that is `GOOD` leaves room under the budget for points that were not sampled.
 GOOD, PASSABLE = 5.0, 11.0
-_FRAGILE = 9.0
+_FRAGILE = 6.0
 MOST_CANDIDATES = 1200
 _MOST_FAILURES, _EXPANSIONS, _LARGEST = 5, 24, 400
 _PATIENCE = 8  # expansions that look for a closed form, once a series or an asymptote would do
@@ -49,11 +49,13 @@ class Candidate:
 
     @property
     def is_exact(self) -> bool:
-        return all(rule != ASYMPTOTIC for rule, _ in self.path)
+        return all(rule not in INEXACT for rule, _ in self.path)
 
     def errors(self, trials: Trials) -> Tensor:
         errors = trials.errors(self.form)
-        if trials.is_gradient:  # the answer may survive an overflow, but a Hessian would not
+        # The answer may survive an overflow, but a Hessian would not. With more than two inputs,
+        # avoiding every one would take more seams than the samples can place.
+        if trials.is_gradient and len(trials.translation.parameters) <= 2:
             errors = errors.clamp(min=_FRAGILE * trials.overflows(self.form))
         for guard in self.guards:
             errors = errors.where(trials.values(guard), math.inf)
@@ -70,20 +72,22 @@ class Search:
         self.expr, self.oracle, self.tick = expr, oracle, tick
         first = _finish(expr, ())
         self.candidates = {first.form: first}
-        self.failures = 0
+        # Points that could not be mended: those over the budget, and those that only came near it.
+        self.failures = {True: 0, False: 0}
 
     def cover(self, trials: Trials, region: Tensor) -> dict[Candidate, Tensor]:
         """Search on these samples, and give the errors of every form that has been found."""
         errors = {candidate: candidate.errors(trials) for candidate in self.candidates.values()}
         left = region.clone()
-        while self.failures < _MOST_FAILURES and len(self.candidates) < MOST_CANDIDATES:
+        while len(self.candidates) < MOST_CANDIDATES:
             best = torch.stack(list(errors.values())).amin(0).where(left, 0)
-            if best.max() <= GOOD:
+            serious = bool(best.max() > PASSABLE)
+            if best.max() <= GOOD or self.failures[serious] == _MOST_FAILURES:
                 break
             target = int(best.clamp(max=1e4).argmax())
             left[target] = False
             if not self._mend(trials, target, errors, float(best[target])):
-                self.failures += 1
+                self.failures[serious] += 1
         return errors
 
     def _mend(
@@ -104,6 +108,8 @@ class Search:
             *_, expr, path = queue.pop(0)
             for name, rule in RULES.items():
                 self.tick()
+                if name == TAYLOR and path:  # every form has the same one
+                    continue
                 try:
                     result = rule(expr, spot)
                 except TooLargeError:
@@ -126,7 +132,8 @@ class Search:
                 rank = (
                     spot.troubles(candidate.form) + len(longer) / 2 + 2 * (not candidate.is_exact)
                 )
-                queue.append((rank, size_of(result), len(seen), result, longer))
+                if name != TAYLOR:
+                    queue.append((rank, size_of(result), len(seen), result, longer))
         return served
 
     def _is_special(self, point: Any) -> bool:

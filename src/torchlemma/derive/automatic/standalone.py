@@ -11,7 +11,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from importlib import import_module
 from inspect import Parameter
-from typing import Any
 
 from ...codegen import prelude
 from ...codegen.torch_printer import print_module
@@ -32,11 +31,9 @@ _GLOBALS = {*re.findall(r"\w+", _IMPORTS), *dir(builtins)}
 def _definitions(source: str) -> dict[str, str]:
     found = {}
     for statement in ast.parse(source).body:
-        if isinstance(statement, ast.FunctionDef | ast.Assign):
-            target: Any = statement.targets[0] if isinstance(statement, ast.Assign) else None
-            found[target.id if target else statement.name] = str(
-                ast.get_source_segment(source, statement)
-            )  # type: ignore[union-attr]
+        match statement:
+            case ast.FunctionDef(name=name) | ast.Assign(targets=[ast.Name(id=name)]):
+                found[name] = str(ast.get_source_segment(source, statement))
     return found
 
 
