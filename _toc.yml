@@ -10,6 +10,11 @@ parts:
     chapters:
       - file: notebooks/kl
       - file: notebooks/js
+  - caption: At language-model scale
+    chapters:
+      - file: book/scale
+      - file: notebooks/sampled
+      - file: notebooks/vocabulary
   - caption: PyTorch's losses
     chapters:
       - file: notebooks/regression
@@ -27,6 +32,9 @@ parts:
       - file: notebooks/large
       - file: notebooks/coins
       - file: notebooks/tails
+  - caption: Your own formulas
+    chapters:
+      - file: notebooks/own
   - caption: Reference
     chapters:
       - file: book/api

@@ -59,6 +59,36 @@ def _divergence(name, space, thorough=False, **options):
     )
 
 
+def _at_last_class(p, q, space):
+    return torchlemma.log_ratio(p, q, torch.atleast_1d(p).shape[-1] - 1, space=space)
+
+
+def _log_ratio(space, **fields):
+    spaces = [space] * 2 if isinstance(space, str) else space
+    return Operator(
+        "-".join(["log_ratio", *dict.fromkeys(spaces)]),
+        partial(_at_last_class, space=space),
+        partial(textbook.log_ratio, space=space),
+        tuple(torch.exp if each == "probs" else torch.positive for each in spaces),
+        lambda dtype: _hard_rows(dtype, spaces),
+        slack=len(set(spaces)) > 1,
+        **fields,
+    )
+
+
+def _estimate(estimator, peer):
+    return Operator(
+        f"kl_estimate-{estimator}",
+        partial(torchlemma.kl_estimate, estimator=estimator),
+        partial(textbook.kl_estimate, estimator=estimator),
+        (ANY,),
+        lambda dtype: [magnitudes(dtype, 60, seed=1)],
+        rows=False,
+        slack=True,
+        peer=peer,
+    )
+
+
 def _loss(name, smooth, hard, tag="", rows=False, slack=True, thorough=False, **options):
     label = "-".join(
         filter(None, [name, tag, *(f"{key}={value}" for key, value in options.items())])
@@ -124,6 +154,11 @@ OPERATORS = [
     _divergence("js_distance", "logits"),
     _divergence("js_distance", "probs", mixture=0.3),
     _divergence("js_distance", ("logits", "probs")),
+    _log_ratio("logits", peer=lambda p, q: (p.log_softmax(-1) - q.log_softmax(-1))[..., -1]),
+    _log_ratio("probs"),
+    _log_ratio(("probs", "logits")),
+    _estimate("k2", lambda r: r**2 / 2),
+    _estimate("k3", lambda r: (-r).exp() - 1 + r),
     _loss("mse_loss", (ANY, ANY), loss_inputs.pairs),
     _loss("l1_loss", (ANY, ANY), loss_inputs.pairs),
     _loss("smooth_l1_loss", (ANY, ANY), loss_inputs.pairs, beta=0.75),
@@ -191,3 +226,10 @@ OPERATORS = [
         peer=partial(score, standardize=usual_standardize),
     ),
 ]
+
+
+def stored_teachers(dtype):
+    """The classes kept, a teacher's log-probabilities of them, and a student's logits."""
+    teacher, student = (x[::2] for x in hard_pairs(dtype, seed=1))
+    log_probs = teacher.double().log_softmax(-1)[:, [0, 4]].to(dtype)
+    return [0, 4], log_probs, student

@@ -70,6 +70,29 @@ def js_distance(*rows, **options):
     return js_divergence(*rows, root=True, **options)
 
 
+def log_ratio(x, y, space):
+    """At the last class."""
+    spaces, ones = [space] * 2 if isinstance(space, str) else space, [1] * len(x)
+    p, q = (_probabilities(row, s, 1, ones) for row, s in zip((x, y), spaces, strict=True))
+    gradients = []
+    for sign, row, each, chances in zip((1, -1), (x, y), spaces, (p, q), strict=True):
+        slopes = [*(-sign * v for v in chances[:-1]), sign * mp.fsum(chances[:-1])]
+        gradients.append(
+            [g if each == "logits" else g / v for g, v in zip(slopes, row, strict=True)]
+        )
+    return mp.log(p[-1] / q[-1]), gradients
+
+
+def kl_estimate(r, estimator):
+    r = mp.mpf(r[0])
+    value, slope = {
+        "k1": (r, mp.one),
+        "k2": (r**2 / 2, r),
+        "k3": (mp.exp(-r) - 1 + r, 1 - mp.exp(-r)),
+    }[estimator]
+    return value, [[slope]]
+
+
 def softplus(x):
     return mp.log1p(mp.exp(x[0])), [[1 / (1 + mp.exp(-x[0]))]]
 
@@ -98,6 +121,17 @@ def _by_differences(definition):
         ]
 
     return function
+
+
+@_by_differences
+def topk_kl_divergence(log_probs, logits, indices, tail="bucket"):
+    every = _probabilities(logits, "logits", 1, [1] * len(logits))
+    p, q = [mp.exp(v) for v in log_probs], [every[i] for i in indices]
+    if tail == "bucket" and len(p) < len(every):
+        p.append(max(1 - mp.fsum(p), 0))
+        q.append(mp.fsum(v for i, v in enumerate(every) if i not in indices))
+    pairs = [(a / mp.fsum(p), b / mp.fsum(q)) for a, b in zip(p, q, strict=True)]
+    return mp.fsum(a * _log_ratio(a, b) for a, b in pairs)
 
 
 def elementwise(definition):

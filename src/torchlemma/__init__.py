@@ -2,8 +2,11 @@
 
 from . import distributions, functional, nn
 from ._divergences import entropy, js_distance, js_divergence, kl_divergence
+from ._linear import linear_js_divergence, linear_kl_divergence
 from ._ordering import argsort, kthvalue, sort, topk
+from ._sampled import kl_estimate, log_ratio
 from ._statistics import mean, standardize, std, std_mean, sum, var, var_mean
+from ._topk import topk_kl_divergence
 from .runtime import use_backend
 
 __all__ = [
@@ -14,7 +17,11 @@ __all__ = [
     "js_distance",
     "js_divergence",
     "kl_divergence",
+    "kl_estimate",
     "kthvalue",
+    "linear_js_divergence",
+    "linear_kl_divergence",
+    "log_ratio",
     "mean",
     "nn",
     "sort",
@@ -23,6 +30,7 @@ __all__ = [
     "std_mean",
     "sum",
     "topk",
+    "topk_kl_divergence",
     "use_backend",
     "var",
     "var_mean",

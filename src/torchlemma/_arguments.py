@@ -18,6 +18,17 @@ TensorLike = Any
 _FLOATS = (torch.float32, torch.float64, torch.bfloat16, torch.float16)
 
 
+def is_sharded(x: Any) -> bool:
+    """Whether x is a DTensor. Importing that class would take a second."""
+    return type(x) is not Tensor and isinstance(x, Tensor) and hasattr(x, "device_mesh")
+
+
+def refuse_sharded(arguments: Mapping[str, Any]) -> None:
+    for name, x in arguments.items():
+        if is_sharded(x):
+            raise TypeError(f"{name} is a DTensor; this function needs whole rows, from to_local()")
+
+
 def _from_array(name: str, value: Any) -> Tensor:
     if torch.compiler.is_dynamo_compiling():
         return torch.as_tensor(value)
@@ -162,6 +173,26 @@ def as_mask(mask: TensorLike, shape: Sequence[int], device: torch.device, valida
         if len(strays):
             raise ValueError(f"mask holds {strays[0].item()}; it must be bool or 0/1 integers")
     return expand("mask", mask.bool(), shape)
+
+
+def as_indices(name: str, value: TensorLike, device: torch.device) -> Tensor:
+    x = as_tensor(name, value)
+    if x.numel() and (x.is_floating_point() or x.is_complex() or x.dtype == torch.bool):
+        raise TypeError(f"{name} is {x.dtype}; it must hold integers")
+    if isinstance(value, Tensor) and x.device != device:
+        raise ValueError(f"{name} is on {x.device}; move it to {device}")
+    return x.to(device, torch.int64)
+
+
+class BadIndexError(IndexError, ValueError):
+    """An index is no class. Torch would raise the first of these, and a bad row the second."""
+
+
+def refuse_rows(bad: Tensor, mask: Tensor | None, fault: str, kind: type[Exception]) -> None:
+    """Raise if a row that counts is bad, wherever the values can be read."""
+    if can_look(bad) and len(found := (bad if mask is None else bad & mask).nonzero()):
+        where = f" (first at row {found[0].tolist()}; a mask leaves rows out)"
+        raise kind(f"{fault}{where if bad.ndim else ''}")
 
 
 def expand(name: str, x: Tensor, shape: Sequence[int]) -> Tensor:

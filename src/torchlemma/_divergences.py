@@ -2,12 +2,37 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Any
+
 from torch import Tensor
 
-from ._arguments import TensorLike, as_flag, as_number
-from ._rows import Reduction, Rows, Space, read_rows
+from ._arguments import TensorLike, as_flag, as_number, is_sharded
+from ._rows import Choice, Reduction, Space, read_rows
 
 _SMALLEST_MIXTURE = 1e-20  # the gradient divides by it, and needs room for that in float32
+
+
+def kullback_leibler() -> Choice:
+    return Choice("kl.kl")
+
+
+def jensen_shannon(mixture: float, rescale: bool = False, distance: bool = False) -> Choice:
+    mixture, rescale = as_number("mixture", mixture), as_flag("rescale", rescale)
+    if not (mixture == 0 or _SMALLEST_MIXTURE <= mixture <= 1):
+        raise ValueError(f"mixture is {mixture}; it must be 0, or from {_SMALLEST_MIXTURE} to 1")
+    if rescale and mixture in (0, 1):
+        return Choice("kl.kl", order="qp" if mixture else "pq")
+    return Choice("js.js", (mixture, float(rescale), float(distance)))
+
+
+def _evaluate(choose: Callable[[], Choice], inputs: dict[str, Any], options: Any) -> Tensor:
+    """`choose` is called here, so that what it raises on one rank can be raised on all."""
+    if is_sharded(inputs["p"]) or is_sharded(inputs.get("q")):
+        from ._sharded.calls import divergence
+
+        return divergence(choose, inputs, *options)
+    return read_rows(inputs, *options).evaluate(choose())
 
 
 def kl_divergence(
@@ -29,7 +54,8 @@ def kl_divergence(
     ``q`` rules out a class that ``p`` allows. Derived in :doc:`/notebooks/kl`.
 
     Args:
-        p: Distributions along ``dim``: a tensor, a NumPy array or nested lists.
+        p: Distributions along ``dim``: a tensor, a NumPy array, nested lists, or a ``DTensor``
+            (see :doc:`/book/scale`).
         q: Distributions to compare with them. The two broadcast together.
         space: ``"logits"`` (log-probabilities are logits too), ``"probs"``, or a pair with one
             for each argument. Both are normalised, so counts are valid ``"probs"``.
@@ -53,17 +79,8 @@ def kl_divergence(
         >>> torchlemma.kl_divergence([0, 1, 2], [0, 1, 2.0002], space="logits")
         tensor(4.4553e-09)
     """
-    rows = read_rows({"p": p, "q": q}, space, dim, temperature, base, mask, reduction, validate)
-    return rows.evaluate("kl.kl")
-
-
-def _jensen_shannon(rows: Rows, mixture: float, rescale: bool, distance: bool) -> Tensor:
-    mixture, rescale = as_number("mixture", mixture), as_flag("rescale", rescale)
-    if not (mixture == 0 or _SMALLEST_MIXTURE <= mixture <= 1):
-        raise ValueError(f"mixture is {mixture}; it must be 0, or from {_SMALLEST_MIXTURE} to 1")
-    if rescale and mixture in (0, 1):
-        return rows.evaluate("kl.kl", order="qp" if mixture else "pq")
-    return rows.evaluate("js.js", mixture, float(rescale), float(distance))
+    options = (space, dim, temperature, base, mask, reduction, validate)
+    return _evaluate(kullback_leibler, {"p": p, "q": q}, options)
 
 
 def js_divergence(
@@ -95,8 +112,8 @@ def js_divergence(
         >>> torchlemma.js_divergence([1, 0], [0, 1], space="probs", base=2)
         tensor(1.)
     """
-    rows = read_rows({"p": p, "q": q}, space, dim, temperature, base, mask, reduction, validate)
-    return _jensen_shannon(rows, mixture, rescale, distance=False)
+    options = (space, dim, temperature, base, mask, reduction, validate)
+    return _evaluate(lambda: jensen_shannon(mixture, rescale), {"p": p, "q": q}, options)
 
 
 def js_distance(
@@ -121,8 +138,8 @@ def js_distance(
         >>> torchlemma.js_distance([0.3, 0.7], [0.30001, 0.69999], space="probs")
         tensor(7.7095e-06)
     """
-    rows = read_rows({"p": p, "q": q}, space, dim, temperature, base, mask, reduction, validate)
-    return _jensen_shannon(rows, mixture, rescale=False, distance=True)
+    options = (space, dim, temperature, base, mask, reduction, validate)
+    return _evaluate(lambda: jensen_shannon(mixture, distance=True), {"p": p, "q": q}, options)
 
 
 def entropy(
@@ -144,5 +161,5 @@ def entropy(
         >>> torchlemma.entropy([0, 0, -float("inf")], space="logits", base=2)
         tensor(1.)
     """
-    rows = read_rows({"p": p}, space, dim, temperature, base, mask, reduction, validate)
-    return rows.evaluate("entropy.entropy")
+    options = (space, dim, temperature, base, mask, reduction, validate)
+    return _evaluate(lambda: Choice("entropy.entropy"), {"p": p}, options)

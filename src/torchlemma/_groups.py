@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import torch
 from torch import Tensor
@@ -14,8 +14,18 @@ from ._arguments import TensorLike
 from .runtime import apply
 from .runtime.operator import Operand
 
+if TYPE_CHECKING:
+    from ._sharded.team import Team
+
 Dims = int | Sequence[int] | None
 NanPolicy = Literal["propagate", "omit", "raise"]
+
+
+class Shard(NamedTuple):
+    """One rank's part of an input. The team's other ranks hold the rest of its groups."""
+
+    local: Tensor
+    team: Team
 
 
 class Groups(NamedTuple):
@@ -24,10 +34,12 @@ class Groups(NamedTuple):
     x: Tensor
     mask: Tensor | None
     dims: list[int]
+    team: Team | None = None
 
     @property
     def size(self) -> int:
-        return math.prod([self.x.shape[d] for d in self.dims])
+        shape = self.x.shape if self.team is None else self.team.shape
+        return math.prod([shape[d] for d in self.dims])
 
     def shaped(self, values: Tensor, keepdim: bool) -> Tensor:
         """One value for each group, with the reduced dimensions put back if they are kept."""
@@ -38,22 +50,23 @@ class Groups(NamedTuple):
     def linear(self, formula: str) -> Tensor:
         """A formula that takes real and imaginary parts one at a time."""
         if not self.x.is_complex():
-            return _evaluate(formula, self.x, [self.mask], self.dims)
+            return _evaluate(formula, self.x, [self.mask], self.dims, self.team)
         parts = _parts(self.x)
         mask = None if self.mask is None else self.mask.unsqueeze(-1).expand(parts.shape)
-        return _joined(_evaluate(formula, parts, [mask], self.dims))
+        return _joined(_evaluate(formula, parts, [mask], self.dims, self.team))
 
     def spread(self, formula: str, correction: float) -> Tensor:
         """A formula of the deviations, in which a group's two parts share their row."""
         if not self.x.is_complex():
-            return _evaluate(formula, self.x, [self.mask], self.dims, correction)
+            return _evaluate(formula, self.x, [self.mask], self.dims, self.team, correction)
         parts = _parts(self.x)
         masks: list[Tensor | None] = []
         for part in (0, 1):
             mask = torch.arange(2, device=parts.device) == part
             mask = mask if self.mask is None else mask & self.mask.unsqueeze(-1)
             masks.append(mask.expand(parts.shape))
-        found = _evaluate(f"{formula}_complex", parts, masks, [self.x.ndim, *self.dims], correction)
+        dims = [self.x.ndim, *self.dims]
+        found = _evaluate(f"{formula}_complex", parts, masks, dims, self.team, correction)
         return _joined(found) if found.ndim == parts.ndim else found
 
 
@@ -66,7 +79,12 @@ def _joined(parts: Tensor) -> Tensor:
 
 
 def _evaluate(
-    formula: str, x: Tensor, masks: list[Tensor | None], dims: list[int], *settings: float
+    formula: str,
+    x: Tensor,
+    masks: list[Tensor | None],
+    dims: list[int],
+    team: Team | None,
+    *settings: float,
 ) -> Tensor:
     """A value for each group, or for each entry. Only views of x are made."""
     order = [d for d in range(x.ndim) if d not in dims] + dims
@@ -77,7 +95,8 @@ def _evaluate(
 
     operands: list[Operand] = [1.0 if each is None else as_rows(each) for each in (x, *masks)]
     dtype = x.dtype if formula == "standardize" else None
-    found = apply(f"variance.{formula}", operands, settings, None, max(len(dims), 1), dtype)
+    run = apply if team is None else team.apply
+    found = run(f"variance.{formula}", operands, settings, None, max(len(dims), 1), dtype)
     if found.ndim == x.ndim - len(dims):
         return found
     if not dims:
@@ -85,7 +104,7 @@ def _evaluate(
     return found.permute([order.index(d) for d in range(x.ndim)]) if moved else found
 
 
-def _dims(dim: Dims, x: Tensor) -> list[int]:
+def read_dims(dim: Dims, x: Tensor) -> list[int]:
     wanted = [] if dim is None else list(dim) if isinstance(dim, Sequence) else [dim]
     dims = [arguments.as_dim(each, x.ndim) for each in wanted]
     for k, d in enumerate(dims):
@@ -97,13 +116,18 @@ def _dims(dim: Dims, x: Tensor) -> list[int]:
     return dims
 
 
-def read_groups(x: Tensor, dim: Dims, mask: TensorLike | None, nan: str) -> Groups:
+def read_groups(
+    input: TensorLike, dim: Dims, mask: TensorLike | None, nan: str, **how: Any
+) -> Groups:
+    """`how` goes to `as_tensor`."""
+    input, team = (input.local, input.team) if isinstance(input, Shard) else (input, None)
+    x = arguments.as_tensor("input", input, **how)
     arguments.check_choice("nan", nan, ("propagate", "omit", "raise"))
-    dims = _dims(dim, x)
+    dims = read_dims(dim, x)
     if mask is not None:
         mask = arguments.as_mask(mask, x.shape, x.device, validate=True)
     if nan == "raise":
         arguments.refuse_nan(x, mask)
     elif nan == "omit":
         mask = x == x if mask is None else (x == x) & mask
-    return Groups(x, mask, dims)
+    return Groups(x, mask, dims, team)

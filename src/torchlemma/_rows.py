@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import numbers
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 import torch
@@ -17,9 +17,26 @@ from .runtime.operator import Operand, working_dtype
 
 Space = Literal["logits", "probs"]
 Reduction = Literal["none", "mean", "sum"]
+REDUCTIONS = ("none", "mean", "sum")
 
 _COLDEST, _HOTTEST = 1e-12, 1e12  # the gradients divide by its square, and need room for that
 _ALLOWED = f"it must be positive, from {_COLDEST:g} to {_HOTTEST:g}"
+
+
+class Choice(NamedTuple):
+    """A formula as "topic.function", its own settings, and the order in which it takes the rows."""
+
+    formula: str
+    settings: tuple[float, ...] = ()
+    order: str = "pq"
+
+
+def reduced(values: Tensor, mask: Tensor | None, reduction: str) -> Tensor:
+    if mask is not None:
+        values = torch.where(mask, values, 0.0)
+    if reduction == "mean":
+        values = values / (max(values.numel(), 1) if mask is None else mask.sum().clamp(min=1))
+    return values if reduction == "none" else values.sum()
 
 
 class Rows(NamedTuple):
@@ -32,42 +49,43 @@ class Rows(NamedTuple):
     mask: Tensor | None
     reduction: str
     validate: bool
+    #: Rows that the caller has made NaN, why, and the error to raise for them.
+    faults: Sequence[tuple[Tensor, str, type[Exception]]] = ()
 
-    def evaluate(self, formula: str, *settings: float, order: str = "pq") -> Tensor:
-        """Apply the variant of "topic.function" that reads these spaces."""
-        names = [name for name in order if name in self.tensors]
-        variant = "_".join([formula, *(self.spaces[name] for name in names)])
-        operands = (*(self.tensors[name] for name in names), self.temperature)
-        settings = (*settings, self.base)
-        if self.mask is None and self.tensors["p"].shape[-1]:
-            rows = math.prod(self.tensors["p"].shape[:-1])
-            weight = {"none": None, "sum": 1.0}.get(self.reduction, 1 / max(rows, 1))
-            result = apply(variant, operands, settings, weight)
-        else:
-            result = self._reduce(apply(variant, operands, settings))
+    def call(self, choice: Choice, *labels: Tensor) -> tuple[str, list[Operand], tuple[float, ...]]:
+        """The arguments of `apply`, for the variant of the formula that reads these spaces."""
+        names = [name for name in choice.order if name in self.tensors]
+        variant = "_".join([choice.formula, *(self.spaces[name] for name in names)])
+        operands = [*(self.tensors[name] for name in names), *labels, self.temperature]
+        return variant, operands, (*choice.settings, self.base)
+
+    def evaluate(self, choice: Choice) -> Tensor:
+        if self.mask is not None or not self.tensors["p"].shape[-1]:
+            return self.finish(apply(*self.call(choice)))
+        rows = math.prod(self.tensors["p"].shape[:-1])
+        weight = {"none": None, "sum": 1.0}.get(self.reduction, 1 / max(rows, 1))
+        return self.checked(apply(*self.call(choice), weight))
+
+    def finish(self, values: Tensor) -> Tensor:
+        """From a value for each row to the result."""
+        if not self.tensors["p"].shape[-1]:  # with no entries, none could carry the NaN
+            values = values + math.nan
+        return self.checked(reduced(values, self.mask, self.reduction))
+
+    def checked(self, result: Tensor) -> Tensor:
         # A row that is no distribution comes out as NaN, so good input costs one look at a sum.
         if self.validate and can_look(result):
             total = result if result.ndim == 0 else result.detach().sum()
             if math.isnan(total.item()):
-                self._explain()
+                self.explain()
         return result
 
-    def _reduce(self, values: Tensor) -> Tensor:
-        if not self.tensors["p"].shape[-1]:  # with no entries, none could carry the NaN
-            values = values + math.nan
-        mask = torch.ones_like(values, dtype=torch.bool) if self.mask is None else self.mask
-        values = torch.where(mask, values, 0.0)
-        if self.reduction == "mean":
-            values = values / mask.sum().clamp(min=1)
-        return values if self.reduction == "none" else values.sum()
-
-    def _explain(self) -> None:
+    def explain(self) -> None:
+        for rows, fault, kind in self.faults:
+            arguments.refuse_rows(rows, self.mask, fault, kind)
         for name, x in self.tensors.items():
             for rows, fault in _faults(x.detach(), self.spaces[name]):
-                found = (rows if self.mask is None else rows & self.mask).nonzero()
-                if len(found):
-                    where = f" (first at row {found[0].tolist()}; a mask leaves rows out)"
-                    raise ValueError(f"{name} {fault}{where if x.ndim > 1 else ''}")
+                arguments.refuse_rows(rows, self.mask, f"{name} {fault}", ValueError)
 
 
 def _faults(x: Tensor, space: str) -> Iterator[tuple[Tensor, str]]:
@@ -121,7 +139,7 @@ def read_rows(
 ) -> Rows:
     names = list(inputs)
     spaces = _spaces(space, names)
-    arguments.check_choice("reduction", reduction, ("none", "mean", "sum"))
+    arguments.check_choice("reduction", reduction, REDUCTIONS)
     validate = arguments.as_flag("validate", validate)
     base = math.e if base is None else arguments.as_number("base", base)
     if not 1 < base < math.inf:

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import math
 import warnings
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
 
-from ._arguments import TensorLike, as_flag, as_number, as_tensor
+from ._arguments import TensorLike, as_flag, as_number, as_tensor, is_sharded
 from ._groups import Dims, Groups, NanPolicy, read_groups
+
+_Result = TypeVar("_Result")
 
 
 def _is_inexact(dtype: torch.dtype) -> bool:
@@ -25,7 +29,15 @@ def _total(formula: str, groups: Groups, keepdim: bool, dtype: torch.dtype | Non
         wide = torch.promote_types(x.dtype if _is_inexact(x.dtype) else torch.float32, dtype)
     if not (wide == torch.float32 and x.dtype in (torch.float16, torch.bfloat16)):
         x = as_tensor("input", x.to(wide))  # a kernel widens those two as it reads them
-    return groups.shaped(Groups(x, groups.mask, groups.dims).linear(formula).to(dtype), keepdim)
+    return groups.shaped(groups._replace(x=x).linear(formula).to(dtype), keepdim)
+
+
+def _across_ranks(
+    function: Callable[..., _Result], input: Tensor, dim: Dims, **options: Any
+) -> _Result:
+    from ._sharded.calls import statistic
+
+    return statistic(function, input, dim, **options)
 
 
 def _check_dtype(dtype: torch.dtype | None) -> None:
@@ -47,7 +59,8 @@ def sum(
     Integers are added exactly, by ``torch.sum``. Derived in :doc:`/notebooks/variance`.
 
     Args:
-        input: A tensor, a NumPy array, a number or nested lists, real or complex.
+        input: A tensor, a NumPy array, a number or nested lists, real or complex; or a ``DTensor``
+            (see :doc:`/book/scale`).
         dim: A dimension, several, or None for all. The entries along them form a *group*.
         keepdim: Keep those dimensions, with size 1.
         dtype: Cast the input to this first.
@@ -61,13 +74,16 @@ def sum(
         >>> torchlemma.sum([3e38, 3e38, -3e38, float("nan")], nan="omit")
         tensor(3.0000e+38)
     """
+    if is_sharded(input):
+        return _across_ranks(sum, input, dim, keepdim=keepdim, dtype=dtype, mask=mask, nan=nan)
     _check_dtype(dtype)
-    groups = read_groups(as_tensor("input", input, dtype=dtype), dim, mask, nan)
+    groups = read_groups(input, dim, mask, nan, dtype=dtype)
     x = groups.x
     if _is_inexact(x.dtype if dtype is None else dtype):
         return _total("sum", groups, keepdim, dtype)
     x = x if groups.mask is None else torch.where(groups.mask, x, x.new_zeros(()))
-    return groups.shaped(x.sum(groups.dims, dtype=dtype), keepdim)
+    total = x.sum(groups.dims, dtype=dtype)
+    return groups.shaped(total if groups.team is None else groups.team.add(total), keepdim)
 
 
 def mean(
@@ -87,14 +103,16 @@ def mean(
         >>> torchlemma.mean([[1, 2, 9], [3, 4, 9]], dim=1, mask=[1, 1, 0])
         tensor([1.5000, 3.5000])
     """
+    if is_sharded(input):
+        return _across_ranks(mean, input, dim, keepdim=keepdim, dtype=dtype, mask=mask, nan=nan)
     _check_dtype(dtype)
-    x = as_tensor("input", input, inexact=dtype is None, dtype=dtype)
-    if not _is_inexact(given := x.dtype if dtype is None else dtype):
+    groups = read_groups(input, dim, mask, nan, inexact=dtype is None, dtype=dtype)
+    if not _is_inexact(given := groups.x.dtype if dtype is None else dtype):
         raise RuntimeError(
             f"mean(): could not infer output dtype. {'Optional' if dtype else 'Input'} dtype must "
             f"be either a floating point or complex dtype. Got: {_torchs_name(given)}"
         )
-    return _total("mean", read_groups(x, dim, mask, nan), keepdim, dtype)
+    return _total("mean", groups, keepdim, dtype)
 
 
 def _torchs_name(dtype: torch.dtype) -> str:
@@ -120,12 +138,12 @@ def _read_spread(
     correction = as_number("correction", correction)
     if not correction > -math.inf:
         raise ValueError(f"correction is {correction}; it must be 0, 1 or another real number")
-    x = as_tensor("input", input, inexact=True)
-    if not _is_inexact(x.dtype):
+    groups = read_groups(input, dim, mask, nan, inexact=True)
+    if not _is_inexact(dtype := groups.x.dtype):
         raise RuntimeError(
-            f"input is {x.dtype}; std and var only support floating point and complex dtypes"
+            f"input is {dtype}; std and var only support floating point and complex dtypes"
         )
-    return read_groups(x, dim, mask, nan), correction
+    return groups, correction
 
 
 def _spread(name: str, groups: Groups, correction: float, keepdim: bool) -> Tensor:
@@ -163,6 +181,9 @@ def var(
         >>> torchlemma.var([1e6, 1000000.0625, 1000000.0625])
         tensor(0.0013)
     """
+    if is_sharded(input):
+        options = {"unbiased": unbiased, "correction": correction, "mask": mask, "nan": nan}
+        return _across_ranks(var, input, dim, keepdim=keepdim, **options)
     return _spread("var", *_read_spread(input, dim, unbiased, correction, mask, nan), keepdim)
 
 
@@ -185,6 +206,9 @@ def std(
         >>> torchlemma.std([0.1] * 7), torchlemma.std([2e38, 3e38])
         (tensor(0.), tensor(7.0711e+37))
     """
+    if is_sharded(input):
+        options = {"unbiased": unbiased, "correction": correction, "mask": mask, "nan": nan}
+        return _across_ranks(std, input, dim, keepdim=keepdim, **options)
     return _spread("std", *_read_spread(input, dim, unbiased, correction, mask, nan), keepdim)
 
 
@@ -204,6 +228,9 @@ def var_mean(
         >>> torchlemma.var_mean([[1, 2], [3, 4]], correction=0)
         (tensor(1.2500), tensor(2.5000))
     """
+    if is_sharded(input):
+        options = {"unbiased": unbiased, "correction": correction, "mask": mask, "nan": nan}
+        return _across_ranks(var_mean, input, dim, keepdim=keepdim, **options)
     groups, correction = _read_spread(input, dim, unbiased, correction, mask, nan)
     return _spread("var", groups, correction, keepdim), _total("mean", groups, keepdim, None)
 
@@ -224,6 +251,9 @@ def std_mean(
         >>> torchlemma.std_mean([1, float("nan"), 3], nan="omit")
         (tensor(1.4142), tensor(2.))
     """
+    if is_sharded(input):
+        options = {"unbiased": unbiased, "correction": correction, "mask": mask, "nan": nan}
+        return _across_ranks(std_mean, input, dim, keepdim=keepdim, **options)
     groups, correction = _read_spread(input, dim, unbiased, correction, mask, nan)
     return _spread("std", groups, correction, keepdim), _total("mean", groups, keepdim, None)
 
@@ -248,5 +278,8 @@ def standardize(
         tensor([[-1.,  0.,  1.],
                 [ 0.,  0.,  0.]])
     """
+    if is_sharded(input):
+        options = {"unbiased": unbiased, "correction": correction, "mask": mask, "nan": nan}
+        return _across_ranks(standardize, input, dim, **options)
     groups, correction = _read_spread(input, dim, unbiased, correction, mask, nan)
     return groups.spread("standardize", correction).to(groups.x.dtype)

@@ -26,7 +26,7 @@ chosen = _Choice()
 
 
 @contextmanager
-def _choosing(name: str) -> Iterator[None]:
+def chosen_as(name: str) -> Iterator[None]:
     previous, chosen.name = chosen.name, name
     try:
         yield
@@ -62,4 +62,4 @@ def use_backend(name: Backend) -> AbstractContextManager[None]:
         from .cpp import driver
 
         driver(torch.float32)
-    return _choosing(name)
+    return chosen_as(name)

@@ -108,9 +108,9 @@ class CppKernel(Kernel):
     ) -> dict[str, Launcher]:
         dtype = self.variant.dtype
         source = print_kernels(_REAL[dtype], programs, self.variant.reuse)
-        self.library = _build_with_driver(source, dtype)
+        library = _build_with_driver(source, dtype)  # ctypes never unloads it
         launchers: dict[str, Launcher] = {}
         for name, program in programs.items():
-            address = ctypes.addressof(ctypes.c_char.in_dll(self.library, name))
+            address = ctypes.addressof(ctypes.c_char.in_dll(library, name))
             launchers[name] = _Launcher(program, settings, roles[name], address, driver(dtype))
         return launchers

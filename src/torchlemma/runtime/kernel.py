@@ -25,7 +25,7 @@ from .operator import UPSTREAM, Operand, Operator, Variant, first_tensor
 #: Of the tensors that a program reads, and of those that it writes.
 Roles = tuple[Sequence[Role], Sequence[Role]]
 
-_ROLES: dict[Level, Role] = {Level.ELEMENT: "elements", Level.ROW: "rows"}
+ROLES: dict[Level, Role] = {Level.ELEMENT: "elements", Level.ROW: "rows"}
 _POLYNOMIALS = dict.fromkeys(ir.ELEMENTARY, "elementary") | dict.fromkeys(ir.BORROWED, "borrowed")
 _WEIGHT = ir.variable("(weight)", Level.SETTING)
 
@@ -126,8 +126,8 @@ class Kernel:
         forward, backward = programs(operator, variant)
         needs, self.statistics = variant.needs, len(forward.outputs) - 1
         named = {"forward": forward, "backward": backward} if any(needs) else {"forward": forward}
-        inputs = [_ROLES[x.level] for x in operator.inputs[: len(needs)]]
-        results: list[Role] = ["one" if variant.summed else _ROLES[operator.level]]
+        inputs = [ROLES[x.level] for x in operator.inputs[: len(needs)]]
+        results: list[Role] = ["one" if variant.summed else ROLES[operator.level]]
         if operator.rows:
             results.append("stack")
         gradients = [role for role, needed in zip(inputs, needs, strict=True) if needed]
@@ -135,8 +135,8 @@ class Kernel:
             "forward": (inputs, results),
             "backward": (inputs + results, gradients),
         }
-        settings = [*operator.inputs[len(needs) :], *[_WEIGHT] * variant.summed]
-        self.launch = self.build(named, settings, roles)
+        self.settings = [*operator.inputs[len(needs) :], *[_WEIGHT] * variant.summed]
+        self.launch = self.build(named, self.settings, roles)
         self.probed: set[torch.device] = set()  # where it has agreed with the torch code
         self.gave_way = False  # to the torch code, in some forward pass
         self.failed = False

@@ -1,0 +1,253 @@
+# %% [markdown]
+# # Too many classes
+#
+# A teacher's logits for one batch of 4,096 tokens and 50,257 classes take most of a gigabyte, and
+# a corpus has millions of batches. So the teacher is run once, and only its $k$ best classes are
+# kept. The usual loss then sums KL's terms over those.
+
+# %%
+import torch
+
+import torchlemma
+
+generator = torch.Generator().manual_seed(0)
+teacher = 2 * torch.randn(1000, generator=generator)
+log_probs, indices = teacher.log_softmax(0).topk(10)
+
+
+def truncated(student):
+    return (log_probs.exp() * (log_probs - student.log_softmax(0)[indices])).sum()
+
+
+print(f"a student that is twice as sure as its teacher: {truncated(2 * teacher):.3f}")
+
+# %% [markdown]
+# This time rounding is innocent. A part of KL's sum is no divergence, and this loss *prefers* a
+# student that robs the other classes to one that copies the teacher. This chapter is about three
+# ways to handle rows too long to hold: keep the top of each, make a few at a time, or cut them up.
+#
+# ## A bucket for the rest
+#
+# The classes that were dropped still have a total probability, $A$ under the teacher and $B$ under
+# the student, and both are known. So treat them as one more class. The result is a true KL, of
+# $k + 1$ classes. How does it compare with the full one?
+#
+# The kept classes contribute the same to both. Let $a$ and $b$ be the two models' probabilities
+# on the others. What the bucket loses is a sum of the function $h$ of {doc}`the chapter on KL
+# <kl>`, which is never negative.
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
+from sympy import Rational, exp, log, oo
+from sympy.codegen.cfunctions import expm1
+
+from torchlemma import accuracy
+from torchlemma.derive import (
+    Formula,
+    RowMax,
+    RowSum,
+    Where,
+    define,
+    derivative,
+    elements,
+    emit,
+    equal,
+    function,
+    guess,
+    identity,
+    inequality,
+    label,
+    less,
+    let,
+    machine,
+    per_row,
+    recall,
+    show,
+)
+
+# %%
+a, b, t = elements("a", positive=True), elements("b", positive=True), per_row("r")
+A, B = define("A", RowSum(a)), define("B", RowSum(b))
+h = function("h", t, recall("kl.h").means(t))
+lower_bound = inequality(
+    A * log(A / B),
+    RowSum(a * log(a / b)),
+    gap=RowSum(a * h(log(a * B / (b * A)))),
+    using=[inequality(0, h(t), touching=(t, 0))],
+)
+show(A, B, lower_bound)
+
+# %% [markdown]
+# So the bucket gives a **lower bound** of the full KL. The loss is $A$ times the KL *within* the
+# bucket, of which the stored teacher knows nothing. The same argument, applied to a bucket that
+# gives up one class, shows that the bound can only rise with $k$.
+#
+# The other way out is to drop the tail and *renormalise* both models over the kept classes. That
+# is a true KL too, but no bound, and it does not see how much the student spends elsewhere.
+#
+# ## The two buckets
+#
+# The teacher's bucket is 1 less the kept probabilities. A confident teacher's best class rounds to
+# 1, but its *log*-probability $x$ still knows what is missing, and `expm1` can read it. The
+# other classes, in units of the best, are the `excess` of {doc}`the appendix <softmax>`.
+
+# %%
+x = elements("x")
+top = let("top", RowMax(x))
+peak = guess("peak", Where(equal(top, -oo), 0, top))
+root = let("root", exp((x - peak) / 2))
+excess = let("excess", recall("softmax.total_less_one")(x, root, peak))
+leftover = Formula.in_one_step(
+    "leftover",
+    "The probability that some log-probabilities x leave over.",
+    [x],
+    define("A", 1 - RowSum(exp(x))),
+    -expm1(peak) - exp(peak) * excess,
+    {x: -exp(x)},
+)
+show(leftover.definition, leftover.value)
+
+# %% [markdown]
+# The stored numbers were rounded, so $A$ may come out as 0 or a little below. Then the bucket is
+# empty: its logit is $-\infty$, and no gradient passes through it.
+
+# %%
+mass = elements("A", positive=True)
+tiny = [Rational(torch.finfo(dtype).tiny) for dtype in (torch.float32, torch.float64)]
+empty = let("empty", less(mass, machine("tiny", *tiny, ideally=0)))
+log_mass = Formula.in_one_step(
+    "log_mass",
+    "The logarithm of a probability that rounding may have made negative.",
+    [mass],
+    log(mass),
+    Where(empty, -oo, log(mass)),
+    {mass: Where(empty, 0, 1 / mass)},
+)
+
+# %% [markdown]
+# For the student there is no need to subtract from 1, because all its logits $y$ are at hand. Its
+# bucket's logit is the log-sum-exp of the dropped classes, from *their* peak, so it has its digits
+# however little the student leaves them.
+
+# %%
+y, mask = elements("y"), label("mask")
+kept = let("kept", equal(mask, 0))
+top = let("top", RowMax(Where(kept, -oo, y)))
+nothing = let("nothing", equal(top, -oo))
+peak = guess("peak", Where(nothing, 0, top))
+weight = let("weight", Where(kept, 0, exp(y - peak)))
+total = let("total", RowSum(weight))
+lump = Formula.in_one_step(
+    "lump",
+    "The logit of one class that stands for all those where the mask is not 0.",
+    [y, mask],
+    define("y_B", log(RowSum(Where(equal(mask, 0), 0, exp(y))))),
+    peak + log(total),
+    {y: weight / Where(nothing, 1, total)},
+)
+show(weight, total, lump.value)
+
+# %% [markdown]
+# Each model is now a row of $k + 1$ logits, and the rest is `kl_divergence`.
+
+# %%
+emit("vocabulary", leftover, log_mass, lump, chapter="Too many classes").listing("lump")
+
+# %%
+for name, student in {"a copy": teacher, "twice as sure": 2 * teacher}.items():
+    bucket = torchlemma.topk_kl_divergence(log_probs, indices, student)
+    full = torchlemma.kl_divergence(teacher, student, space="logits")
+    print(
+        f"{name:14} truncated {truncated(student).round(decimals=3) + 0:6.3f}", end=", "
+    )
+    print(f"bucket {bucket:.3f}, full {full:.3f}")
+
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Three top-k losses against k, beside the full KL. The truncated sum starts below zero, the renormalised one is no bound, and the bucket rises steadily to the full KL."}}
+student = 1.3 * teacher + 0.3 * torch.randn(1000, generator=generator)
+counts = torch.logspace(0, 3, 40).round().long().unique()
+tops = [teacher.log_softmax(0).topk(k) for k in counts.tolist()]
+full = torchlemma.kl_divergence(teacher, student, space="logits")
+curves = {
+    "truncated": [(v.exp() * (v - student.log_softmax(0)[i])).sum() for v, i in tops],
+    **{
+        tail: [torchlemma.topk_kl_divergence(*top, student, tail=tail) for top in tops]
+        for tail in ("bucket", "renormalize")
+    },
+    "full KL": [full] * len(tops),
+}
+curves = {name: torch.stack(values) for name, values in curves.items()}
+assert (curves["bucket"].diff() > -1e-6).all() and curves["bucket"].max() < full + 1e-6
+accuracy.plot_curves(counts, curves, xscale="log", xlabel="k, of 1000", ylabel="nats")
+
+# %% [markdown]
+# ## A few rows at a time
+#
+# When the teacher does run beside the student, the logits need not be kept at all. They are
+# products $y_i = \sum_j W_{ij} h_j$ of the output weights with a hidden state that is some dozens of
+# times smaller. Here is the chain rule for one logit, whose gradient $g$ has arrived.
+
+# %%
+W, hidden, g = elements("W"), elements("h"), per_row("g")
+share = define("L", g * RowSum(W * hidden))
+show(
+    share, derivative(share, hidden).step(g * W), derivative(share, W).step(g * hidden)
+)
+
+# %% [markdown]
+# A token's gradient in $h$ needs that token's logits only, and the gradient in $W$ is a sum over
+# tokens. So `linear_kl_divergence` makes the logits of a chunk of tokens, takes their divergence
+# and its gradient, adds to these two sums, and reuses the memory.
+#
+# For a sum or a mean, each token's upstream gradient is known beforehand, up to one factor. The
+# gradients are then made during the forward pass, and backward only scales them: no more matrix
+# products than the usual recipe takes. With `reduction="none"`, backward has to make the logits
+# again.
+#
+# ## A part of each row
+#
+# On several devices, each may hold some of the classes. Every formula in this book touches a row
+# through sums and maxima only, and those of the parts merge into those of the whole. For a mask $m$
+# that says which entries one device holds:
+
+# %%
+m = label("m")
+held = equal(m, 1)
+identity(RowSum(x), RowSum(Where(held, x, 0)) + RowSum(Where(held, 0, x)))
+
+# %% [markdown]
+# No new formula is needed. A kernel already works in passes over the row, each ending in a few such
+# statistics, which its threads merge. With sharded tensors the devices merge them too, after each
+# pass. The gradient needs only the statistics that forward saved, so backward exchanges nothing.
+# {doc}`/book/scale` shows how to call it, and {doc}`/book/speed` counts the bytes.
+#
+# ## Where it stops
+#
+# A stored top $k$ cannot be given a temperature, for its bucket would be unknown. Store the teacher
+# at the temperature that you want, or renormalise.
+#
+# The teacher's bucket is no better than the stored log-probabilities: in float32 anything below
+# about an eps is noise, unless one class holds nearly all. That noise is harmless, except against a
+# student that rules out *every* other class. The divergence is then infinite, and renormalising is
+# what was meant.
+#
+# ## Exercises
+#
+# **1.** When is the bound exact? Build a student that differs from the teacher, and for which it
+# is.
+
+# %% tags=["hide-cell"]
+student = teacher.index_add(
+    0, indices, torch.linspace(-1, 1, 10)
+)  # the tail keeps its shape
+bucket = torchlemma.topk_kl_divergence(log_probs, indices, student)
+print(
+    torch.allclose(bucket, torchlemma.kl_divergence(teacher, student, space="logits"))
+)
+
+# %% [markdown]
+# **2.** Find a student that is far from the teacher, and that the renormalised loss finds perfect.
+
+# %% tags=["hide-cell"]
+student = teacher.index_add(0, indices, torch.full((10,), -20.0))
+for tail in ("renormalize", "bucket"):
+    loss = torchlemma.topk_kl_divergence(log_probs, indices, student, tail=tail)
+    print(f"{tail}: {loss:.3f}")

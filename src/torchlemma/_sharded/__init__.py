@@ -1,0 +1,1 @@
+"""Divergences and statistics of DTensors. Loaded when one is first seen."""

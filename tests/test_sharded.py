@@ -1,0 +1,239 @@
+"""DTensors on four real gloo ranks, against the same call in one process."""
+
+import math
+from functools import partial
+
+import pytest
+import torch
+import torch.distributed as dist
+from helpers import with_gradients
+from ranks import Ranks, mesh
+from torch.distributed.tensor import DTensor, Partial, Replicate, Shard, distribute_tensor
+from torch.testing import assert_close
+
+import torchlemma
+
+INF = math.inf
+KL = partial(torchlemma.kl_divergence, space="logits")
+#: The shape of the mesh, and the dimension that each of its dimensions cuts.
+LAYOUTS = {
+    "classes": ((4,), (1,)),
+    "rows": ((4,), (0,)),
+    "both": ((2, 2), (0, 1)),
+    "classes twice": ((2, 2), (1, 1)),
+    "classes and copies": ((2, 2), (None, 1)),
+}
+every_layout = pytest.mark.parametrize("layout", LAYOUTS)
+
+
+@pytest.fixture(scope="module")
+def ranks():
+    pool = Ranks(4)
+    yield pool
+    pool.close()
+
+
+def cut(x, layout):
+    shape, dims = LAYOUTS[layout]
+    placements = [Replicate() if d is None or d >= x.ndim else Shard(d) for d in dims]
+    return distribute_tensor(x, mesh(*shape), placements, src_data_rank=None)
+
+
+def sample(*shape, noise=1.0):
+    generator = torch.Generator().manual_seed(0)
+    p = 3 * torch.randn(shape, generator=generator)
+    return p, p + noise * torch.randn(shape, generator=generator)
+
+
+def agree(function, inputs, layout, plain=()):
+    """The value and each gradient, under an uneven upstream gradient, to within the budget."""
+
+    def results(*xs):
+        leaves = [x.detach().requires_grad_() for x in xs]
+        value = function(*leaves)
+        whole = value.full_tensor() if isinstance(value, DTensor) else value
+        weights = torch.arange(whole.numel()).cos().view(whole.shape)
+        gradients = torch.autograd.grad(whole, leaves, weights.to(whole.dtype))
+        assert isinstance(value, DTensor) == any(isinstance(x, DTensor) for x in xs)
+        return [whole, *(g.full_tensor() if isinstance(g, DTensor) else g for g in gradients)]
+
+    found = results(*(x if k in plain else cut(x, layout) for k, x in enumerate(inputs)))
+    for a, b in zip(found, results(*inputs), strict=True):
+        assert (a.shape, a.dtype) == (b.shape, b.dtype) and torch.equal(a.isfinite(), b.isfinite())
+        a, b, eps = a.nan_to_num(0, 0, 0).double(), b.nan_to_num(0, 0, 0), torch.finfo(b.dtype).eps
+        assert (a - b).norm() <= max(20 * 2**-23, eps) * b.double().norm(), (a, b)
+
+
+def _divergences(layout, backend):
+    functions = [KL, partial(torchlemma.js_divergence, space="logits", mixture=0.3, temperature=2)]
+    with torchlemma.use_backend(backend):
+        for shape in [(6, 1001), (5, 5), (1, 2), (0, 3)]:  # uneven, and some shards empty
+            for function in functions:
+                agree(function, sample(*shape), layout)
+                agree(function, sample(*shape, noise=1e-5), layout)
+            agree(partial(torchlemma.entropy, space="logits"), sample(*shape)[:1], layout)
+
+
+@every_layout
+@pytest.mark.parametrize("backend", ["cpp", "torch"])
+def test_divergences(ranks, layout, backend):
+    ranks(_divergences, layout, backend)
+
+
+def _statistics(layout, name):
+    function, (x, _) = getattr(torchlemma, name), sample(5, 9)
+    mask = torch.arange(45).view(5, 9) % 9 > 2  # a rank has nothing that counts
+    for options in ({"dim": 1}, {"dim": 0}, {}, {"dim": -1, "mask": mask}):
+        agree(partial(function, **options), [x], layout)
+    agree(partial(function, nan="omit", dim=1), [x.masked_fill(~mask, math.nan)], layout)
+    agree(function, [1e6 + x / 8], layout)
+    if name != "standardize":
+        agree(partial(function, dim=1, keepdim=True), [x], layout)
+        agree(partial(function, dim=1), [x[:, :2]], layout)
+
+
+@pytest.mark.parametrize("layout", ["classes", "both"])
+@pytest.mark.parametrize("name", ["mean", "var", "std", "sum", "standardize"])
+def test_statistics(ranks, layout, name):
+    ranks(_statistics, layout, name)
+
+
+def _exact_cases():
+    found = torchlemma.std_mean(cut(torch.tensor([[2e38, 3e38]]), "classes"))
+    assert_close(
+        [x.full_tensor() for x in found], [torch.tensor(7.0710683e37), torch.tensor(2.5e38)]
+    )
+    whole = torch.arange(35).view(5, 7) + 2**55
+    assert torchlemma.sum(cut(whole, "both")).full_tensor() == whole.sum()
+    p = cut(sample(3, 50)[0], "classes")
+    assert all(x.full_tensor().eq(0).all() for x in with_gradients(KL, p, p))
+    return KL(*(cut(x, "classes") for x in sample(3, 999))).to_local().tolist()
+
+
+def test_exact_cases_and_the_same_bits_on_every_rank(ranks):
+    first, *others = ranks(_exact_cases)
+    assert others == [first] * 3
+
+
+def _special_rows(layout):
+    p, q = sample(6, 8)
+    p[:, :4], q[:2, :2], q[2, 7] = -INF, -INF, -INF  # whole shards of -inf, and an infinite KL
+    p[3, 5] = math.nan
+    agree(KL, (p, q), layout)
+    p[3, 5] = 0
+    agree(partial(torchlemma.js_distance, space=("probs", "logits")), (p.exp(), q), layout)
+    agree(KL, [x.bfloat16() for x in sample(6, 8)], layout)
+    agree(partial(KL, dim=0), sample(6, 8), layout)
+
+
+@pytest.mark.parametrize("layout", ["classes", "both"])
+def test_special_rows(ranks, layout):
+    ranks(_special_rows, layout)
+
+
+def _masks(layout):
+    p, q = sample(7, 10)
+    mask = torch.tensor([0, 0, 0, 0, 1, 0, 1])  # the first ranks have no row that counts
+    p[mask == 0] = math.nan
+    for reduction in ("none", "sum", "mean"):
+        agree(partial(KL, mask=mask, reduction=reduction), (p, q), layout)
+        agree(partial(KL, reduction=reduction), sample(7, 10), layout)
+    agree(partial(KL, mask=0 * mask, reduction="mean"), (p, q), layout)
+    found = KL(cut(p, layout), cut(q, layout), mask=cut(mask, layout), reduction="mean")
+    assert_close(found.to_local(), KL(p, q, mask=mask, reduction="mean"))
+
+
+@every_layout
+def test_a_masked_mean_divides_by_the_global_count(ranks, layout):
+    ranks(_masks, layout)
+
+
+def _broadcasting(layout):
+    p, q = sample(5, 7)
+    agree(KL, (p, q), layout, plain=[0])
+    agree(KL, (p[0], q), layout, plain=[0])
+    for heat in (torch.tensor(1.5), torch.linspace(1, 2, 5)):
+        agree(lambda p, q, t: KL(p, q, temperature=t, reduction="mean"), (p, q, heat), layout, [2])
+
+
+@pytest.mark.parametrize("layout", ["classes", "rows", "both"])
+def test_plain_tensors_count_as_replicated(ranks, layout):
+    ranks(_broadcasting, layout)
+
+
+def _bad_input(layout):
+    p, q = (cut(x.exp(), layout) for x in sample(6, 8))
+    last = dist.get_rank() == 3
+
+    def spoilt(value, where=last):
+        local = p.to_local().clone()
+        local[0, 0] = value if where else 1
+        return DTensor.from_local(
+            local, p.device_mesh, p.placements, shape=p.shape, stride=p.stride()
+        )
+
+    calls = [
+        (ValueError, "negative", lambda: KL(spoilt(-1), q, space="probs")),
+        (ValueError, "zeros", lambda: KL(p * 0, q, space="probs")),
+        (ValueError, "space", lambda: KL(p, q, space="prob" if last else "probs")),
+        (ValueError, "temperature", lambda: KL(p, q, temperature=-1 if last else 1)),
+        (ValueError, "different", lambda: KL(p, q, temperature=2 if last else 1)),
+        (ValueError, "different", lambda: KL(p, q, reduction="sum" if last else "mean")),
+        (ValueError, "mixture", lambda: torchlemma.js_divergence(p, q, space="probs", mixture=2 * last)),
+        (ValueError, "mask", lambda: KL(p, q, mask=torch.ones(5 if last else 6, dtype=torch.bool))),
+        (TypeError, "mask", lambda: KL(p, q, mask=torch.ones(6, dtype=torch.float if last else torch.bool))),
+        (IndexError, "dim", lambda: torchlemma.var(p, 2 if last else 1)),
+        (ValueError, "NaN", lambda: torchlemma.mean(spoilt(math.nan), nan="raise")),
+    ]  # fmt: skip
+    if layout == "rows":  # the last rank has no rows
+        del calls[0], calls[-1]
+    for error, message, call in calls:
+        with pytest.raises(error, match=message):
+            call()
+    agree(KL, sample(6, 8), layout)  # and the ranks are still in step
+
+
+@pytest.mark.parametrize("layout", ["classes", "rows", "both"])
+def test_bad_input_on_one_rank_raises_on_all(ranks, layout):
+    ranks(_bad_input, layout)
+
+
+def _refusals():
+    p, q = sample(4, 8)
+    with pytest.raises(ValueError, match="shard them alike"):
+        KL(cut(p, "classes"), cut(q, "rows"))
+    with pytest.raises(ValueError, match="redistribute"):
+        KL(DTensor.from_local(p, mesh(4), [Partial()]), q)
+    with pytest.raises(TypeError, match="DTensor"):
+        torchlemma.log_ratio(cut(p, "classes"), q, 0, space="logits")
+    leaf = cut(q, "classes").requires_grad_()
+    with pytest.raises(RuntimeError, match="create_graph"):
+        torch.autograd.grad(KL(p, leaf, reduction="sum"), leaf, create_graph=True)
+
+
+def test_what_would_move_the_logits_is_refused(ranks):
+    ranks(_refusals)
+
+
+def _traffic(classes):
+    p, q = (cut(x, "classes") for x in sample(16, classes))
+    with torch.profiler.profile(record_shapes=True, acc_events=True) as profile:
+        KL(p, q.requires_grad_(), reduction="mean").backward()
+    return [e.input_shapes for e in profile.events() if e.name.startswith("gloo:")]
+
+
+def test_what_crosses_ranks_does_not_grow_with_the_classes(ranks):
+    few, many = ranks(_traffic, 40)[0], ranks(_traffic, 40_000)[0]
+    assert few == many and 0 < sum(math.prod(shapes[0]) for shapes in many) <= 16 * 12
+
+
+def _mixed_back_ends():
+    with torchlemma.use_backend(["torch", "cpp", "triton", "cpp"][dist.get_rank()]):
+        agree(KL, sample(3, 41), "classes")
+        agree(torchlemma.standardize, sample(3, 41)[:1], "classes")
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="Triton is not being interpreted")
+def test_each_rank_may_have_its_own_back_end(ranks):
+    pytest.importorskip("triton")
+    ranks(_mixed_back_ends)
