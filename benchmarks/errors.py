@@ -9,7 +9,7 @@ import torch
 from helpers import DTYPES, expected, measured_errors, with_gradients
 from measure import table
 from mpmath import mp
-from operators import OPERATORS, score
+from operators import OPERATORS, Operator, score, stored_teachers
 
 import torchlemma
 from torchlemma.accuracy import nearby_rows
@@ -37,9 +37,27 @@ def _peer_error(op, inputs, lines):
         return ""
 
 
+def _top_k(tail):
+    """Its two inputs differ in length, so it is not in the tests' table."""
+    kept = torch.tensor(stored_teachers(torch.float32)[0])
+
+    def recipe(log_p, logits):
+        return peers.topk_kl_divergence(log_p, kept.expand(len(log_p), -1), logits)
+
+    return Operator(
+        f"topk_kl_divergence-{tail}",
+        lambda log_p, logits: torchlemma.topk_kl_divergence(log_p, kept, logits, tail=tail),
+        partial(textbook.topk_kl_divergence, indices=kept.tolist(), tail=tail),
+        (),
+        lambda dtype: stored_teachers(dtype)[1:],
+        slack=True,
+        peer=recipe if tail == "bucket" else None,
+    )
+
+
 def worst():
     rows = []
-    for op in OPERATORS:
+    for op in [*OPERATORS, *map(_top_k, ("bucket", "renormalize"))]:
         cells = {}
         for dtype in DTYPES:
             inputs = op.hard(dtype)
@@ -131,6 +149,24 @@ def outlier():
     return table(["the other seven entries, beside a 1", "error of the gradient"], rows)
 
 
+def _theirs_of_family(name):
+    """The worst of PyTorch's `log_prob`, the one method that every family has."""
+    errors = []
+    for label in families.NAMES:
+        if label.startswith(f"{name}.log_prob"):
+            _, inputs, lines = families.measured_against(label, torch.float32)
+            family, space = getattr(torch.distributions, name), label.partition("-")[2]
+
+            def theirs(x, *parameters, family=family, space=space):
+                named = {space: parameters[-1]} if space else {}
+                given = parameters[: len(parameters) - len(named)]
+                return family(*given, **named, validate_args=False).log_prob(x)
+
+            counts = families.case(label, torch.float32)[2]  # they have no gradient to compare
+            errors += [[e[0], *e[1 + counts :]] for e in measured_errors(theirs, inputs, lines)]
+    return f"{shown(max(e[0] for e in errors))} / {shown(max(max(e[1:]) for e in errors))}"
+
+
 def of_families():
     worst = {}
     for label in families.NAMES:
@@ -147,7 +183,8 @@ def of_families():
                 f"{shown(max(e[0] for e in each))} / {shown(max(max(e[1:]) for e in each))}"
                 for each in columns.values()
             ),
+            _theirs_of_family(name),
         ]
         for name, columns in worst.items()
     ]
-    return table(["", "float32", "float64"], rows)
+    return table(["", "float32", "float64", "PyTorch, float32"], rows)

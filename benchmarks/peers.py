@@ -38,3 +38,16 @@ def entropy(p, reduction="none"):
     log_p = p.log_softmax(-1)
     values = -(log_p.exp() * log_p).sum(-1)
     return values.mean() if reduction == "mean" else values
+
+
+def log_ratio(p, q, index):
+    return (
+        p.log_softmax(-1).gather(-1, index[:, None]) - q.log_softmax(-1).gather(-1, index[:, None])
+    )[:, 0]
+
+
+def topk_kl_divergence(log_p, indices, logits):
+    """With a bucket for each model, by subtraction from 1."""
+    log_q = logits.log_softmax(-1).gather(-1, indices)
+    rest_p, rest_q = ((1 - x.exp().sum(-1)).clamp(min=1e-12) for x in (log_p, log_q))
+    return (log_p.exp() * (log_p - log_q)).sum(-1) + rest_p * (rest_p / rest_q).log()

@@ -19,7 +19,9 @@ def main():
     import gpu
     import losses
     import measure
+    import own
     import reductions
+    import scale
 
     tables = {
         "machine": measure.machine,
@@ -27,6 +29,9 @@ def main():
         "shapes": divergences.shapes,
         "memory": divergences.memory,
         "start-up": divergences.start_up,
+        "sampled": scale.sampled,
+        "linear": scale.linear,
+        "traffic": scale.traffic,
         "losses": losses.speed,
         "statistics": reductions.statistics,
         "ordering": reductions.ordering,
@@ -36,6 +41,7 @@ def main():
         "errors": errors.worst,
         "limits": errors.limits,
         "outlier": errors.outlier,
+        "own": own.derivations,
         "front": figure.front,
         "gpu": gpu.speed,
     }

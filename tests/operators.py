@@ -231,5 +231,7 @@ OPERATORS = [
 def stored_teachers(dtype):
     """The classes kept, a teacher's log-probabilities of them, and a student's logits."""
     teacher, student = (x[::2] for x in hard_pairs(dtype, seed=1))
-    log_probs = teacher.double().log_softmax(-1)[:, [0, 4]].to(dtype)
-    return [0, 4], log_probs, student
+    gaps = teacher.double() - teacher.amax(-1, keepdim=True)
+    # log_softmax would round a confident class to 0, which is on the kink of the empty bucket.
+    log_probs = gaps - gaps.sort(-1).values[:, :-1].exp().sum(-1, keepdim=True).log1p()
+    return [0, 4], log_probs[:, [0, 4]].to(dtype), student

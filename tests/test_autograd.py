@@ -96,6 +96,8 @@ def test_second_derivatives_are_finite_on_hard_inputs(op):
         inputs = [x[keep].detach().requires_grad_() for x in inputs]
     if op.name.startswith(("std", "standardize")):  # where 1 / sigma**2 fits a float
         inputs = [x[x.abs().amax(-1) > 1e-100].detach().requires_grad_() for x in inputs]
+    if op.name == "kl_estimate-k3":  # where exp(-r) fits a float
+        inputs = [x[x > -700].detach().requires_grad_() for x in inputs]
     gradients = torch.autograd.grad(op.function(*inputs).sum(), inputs, create_graph=True)
     second = differentiated(sum(g[..., 0].sum() for g in gradients), inputs)
     assert all(g.isfinite().all() for g in second)

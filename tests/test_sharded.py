@@ -179,12 +179,20 @@ def _bad_input(layout):
         (ValueError, "temperature", lambda: KL(p, q, temperature=-1 if last else 1)),
         (ValueError, "different", lambda: KL(p, q, temperature=2 if last else 1)),
         (ValueError, "different", lambda: KL(p, q, reduction="sum" if last else "mean")),
-        (ValueError, "mixture", lambda: torchlemma.js_divergence(p, q, space="probs", mixture=2 * last)),
+        (
+            ValueError,
+            "mixture",
+            lambda: torchlemma.js_divergence(p, q, space="probs", mixture=2 * last),
+        ),
         (ValueError, "mask", lambda: KL(p, q, mask=torch.ones(5 if last else 6, dtype=torch.bool))),
-        (TypeError, "mask", lambda: KL(p, q, mask=torch.ones(6, dtype=torch.float if last else torch.bool))),
+        (
+            TypeError,
+            "mask",
+            lambda: KL(p, q, mask=torch.ones(6, dtype=torch.float if last else torch.bool)),
+        ),
         (IndexError, "dim", lambda: torchlemma.var(p, 2 if last else 1)),
         (ValueError, "NaN", lambda: torchlemma.mean(spoilt(math.nan), nan="raise")),
-    ]  # fmt: skip
+    ]
     if layout == "rows":  # the last rank has no rows
         del calls[0], calls[-1]
     for error, message, call in calls:

@@ -31,7 +31,7 @@ def at(indices, **options):
 def hard(tail, dtype):
     indices, *inputs = stored_teachers(dtype)
     exact = partial(textbook.topk_kl_divergence, indices=indices, tail=tail)
-    return indices, inputs, expected(exact, inputs, slack=True, counts=0, bits=1200)
+    return indices, inputs, expected(exact, inputs, slack=True, counts=0, bits=2200)
 
 
 @TAILS

@@ -31,7 +31,7 @@ def _evaluate(choose: Callable[[], Choice], inputs: dict[str, Any], options: Any
     if is_sharded(inputs["p"]) or is_sharded(inputs.get("q")):
         from ._sharded.calls import divergence
 
-        return divergence(choose, inputs, *options)
+        return divergence(choose, inputs, *options)  # type: ignore[no-any-return]
     return read_rows(inputs, *options).evaluate(choose())
 
 

@@ -37,7 +37,7 @@ def _across_ranks(
 ) -> _Result:
     from ._sharded.calls import statistic
 
-    return statistic(function, input, dim, **options)
+    return statistic(function, input, dim, **options)  # type: ignore[no-any-return]
 
 
 def _check_dtype(dtype: torch.dtype | None) -> None:

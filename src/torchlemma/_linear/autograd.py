@@ -23,9 +23,8 @@ def _sweep(job: Job, inputs: Inputs, needs: Sequence[bool], *rows: Tensor | None
             return sweep(job, inputs, needs, *rows)
     from .traced import opaque_sweep
 
-    return opaque_sweep(
-        job.formula, job.backend, job.chunk_size, job.settings, needs, inputs, *rows
-    )  # type: ignore[no-any-return]
+    call = (job.formula, job.backend, job.chunk_size, job.settings, needs, inputs, *rows)
+    return opaque_sweep(*call)  # type: ignore[no-any-return]
 
 
 def _seen_through(
@@ -35,7 +34,7 @@ def _seen_through(
     watched = torch.is_grad_enabled()
     with torch.enable_grad(), torch.autocast(upstream.device.type, enabled=False):
         # Tied weights are one tensor, and each use must get its own share.
-        aliases = [x if x is None else x.view_as(x) for x in inputs]
+        aliases: list[Any] = [x if x is None else x.view_as(x) for x in inputs]
         result = _total(composed(job, aliases, rows[0]), *rows)
     wanted = [x for x, needed in zip(aliases, needs, strict=True) if needed]
     return torch.autograd.grad(result, wanted, upstream, create_graph=watched)

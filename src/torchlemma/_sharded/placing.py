@@ -70,7 +70,7 @@ class Placing(NamedTuple):
                 )
         if tuple(wanted) != x.placements:
             x = x.redistribute(self.mesh, wanted)
-        return x.to_local(grad_placements=gradient)  # type: ignore[no-any-return]
+        return x.to_local(grad_placements=gradient)
 
     def whole(self, local: Tensor) -> Any:
         placements = [Replicate() if d is None else Shard(d) for d in self.cuts]
