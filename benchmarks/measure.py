@@ -1,5 +1,6 @@
 """Clocks, a memory gauge and tables."""
 
+import ast
 import os
 import platform
 import re
@@ -65,12 +66,12 @@ def compare(ours, theirs, inputs, seconds, step=training_step):
     return [duration(mine), duration(least), *(f"{ratio:.2f}x" for ratio in ratios)]
 
 
-def interleaved(steps, seconds=3.0, rounds=9):
+def interleaved(steps, seconds=3.0):
     """The median time of each step, run in turn so that all meet the same disturbances."""
-    for step in steps * (1 + rounds // 9):
+    for step in steps * 2:
         step()
     times, stop = [[] for _ in steps], time.perf_counter() + seconds
-    while len(times[0]) < rounds or time.perf_counter() < stop:
+    while len(times[0]) < 9 or time.perf_counter() < stop:
         for step, record in zip(steps, times, strict=True):
             start = time.perf_counter()
             step()
@@ -79,10 +80,11 @@ def interleaved(steps, seconds=3.0, rounds=9):
 
 
 def in_new_process(code, **environment):
-    """The number that the code prints."""
+    """The number, or the tuple of them, that the code prints."""
     command = [sys.executable, "-c", textwrap.dedent(code)]
-    options = {"cwd": HERE, "env": {**os.environ, **environment}, "check": True}
-    return float(subprocess.run(command, stdout=subprocess.PIPE, **options).stdout)
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), **environment}
+    options = {"cwd": HERE, "env": environment}
+    return ast.literal_eval(subprocess.check_output(command, text=True, **options))
 
 
 def peak_bytes(step):

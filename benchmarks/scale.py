@@ -1,6 +1,7 @@
 """The functions for language models: their speed, their memory, and what crosses ranks."""
 
 import math
+import time
 from functools import partial
 
 import peers
@@ -12,7 +13,6 @@ from measure import (
     compare,
     duration,
     in_new_process,
-    interleaved,
     peak_bytes,
     table,
     training_step,
@@ -70,11 +70,13 @@ def _linear_steps(name, tokens, reduction, dtype=torch.float32, trained=(2, 3)):
     return [training_step(function, inputs) for function in (ours, usual)], gradients
 
 
-def linear_peak(which, name, tokens, *options):
-    """In megabytes, beyond the inputs and their gradients."""
+def linear_step(which, name, tokens, *options):
+    """The seconds of one step, and its megabytes beyond the inputs and their gradients."""
     _linear_steps(name, 8, *options)[0][which]()  # loads the code and starts the threads
     steps, gradients = _linear_steps(name, tokens, *options)
-    return (peak_bytes(steps[which]) - gradients) / 1e6
+    start = time.perf_counter()
+    peak = peak_bytes(steps[which])
+    return time.perf_counter() - start, (peak - gradients) / 1e6
 
 
 def linear():
@@ -88,12 +90,12 @@ def linear():
     }
     rows = []
     for label, case in cases.items():
-        fits = case[1] <= 4096  # beyond that the recipe needs tens of gigabytes
-        code = "import scale, torch; print(scale.linear_peak({}, *{}))"
-        peaks = [f"{in_new_process(code.format(k, case)):,.0f} MB" for k in range(1 + fits)]
-        times = interleaved(_linear_steps(*case)[0], 0, rounds=3) if fits else None
-        speed = [duration(times[0]), f"{times[1] / times[0]:.2f}x"] if fits else ["", ""]
-        rows.append([label, *[*peaks, ""][:2], *speed])
+        code = "import scale, torch; print(scale.linear_step({}, *{}))"
+        seconds, peak = in_new_process(code.format(0, case))
+        rows.append([label, f"{peak:,.0f} MB", "", duration(seconds), ""])
+        if case[1] <= 4096:  # beyond that the recipe needs tens of gigabytes
+            theirs, peak = in_new_process(code.format(1, case))
+            rows[-1][2::2] = f"{peak:,.0f} MB", f"{theirs / seconds:.2f}x"
         print(rows[-1], flush=True)
     return table(["", "memory", "the recipe's", "time", "against the recipe"], rows)
 

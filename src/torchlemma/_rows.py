@@ -31,6 +31,11 @@ class Choice(NamedTuple):
     order: str = "pq"
 
 
+def weight_of(reduction: str, count: int) -> float | None:
+    """What lets a kernel reduce as it goes, where there is no mask."""
+    return {"none": None, "sum": 1.0}.get(reduction, 1 / max(count, 1))
+
+
 def reduced(values: Tensor, mask: Tensor | None, reduction: str) -> Tensor:
     if mask is not None:
         values = torch.where(mask, values, 0.0)
@@ -62,8 +67,7 @@ class Rows(NamedTuple):
     def evaluate(self, choice: Choice) -> Tensor:
         if self.mask is not None or not self.tensors["p"].shape[-1]:
             return self.finish(apply(*self.call(choice)))
-        rows = math.prod(self.tensors["p"].shape[:-1])
-        weight = {"none": None, "sum": 1.0}.get(self.reduction, 1 / max(rows, 1))
+        weight = weight_of(self.reduction, math.prod(self.tensors["p"].shape[:-1]))
         return self.checked(apply(*self.call(choice), weight))
 
     def finish(self, values: Tensor) -> Tensor:

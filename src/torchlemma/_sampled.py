@@ -10,7 +10,7 @@ from torch import Tensor
 
 from . import _arguments as arguments
 from ._arguments import BadIndexError, TensorLike
-from ._rows import REDUCTIONS, Choice, Reduction, Space, read_rows, reduced
+from ._rows import REDUCTIONS, Choice, Reduction, Space, read_rows, reduced, weight_of
 from .runtime import apply
 from .runtime.operator import working_dtype
 
@@ -104,6 +104,7 @@ def kl_estimate(
     arguments.check_choice("reduction", reduction, REDUCTIONS)
     arguments.refuse_sharded({"log_ratio": log_ratio})
     (ratios,) = arguments.as_floats({"log_ratio": log_ratio})
-    if mask is not None:
-        mask = arguments.as_mask(mask, ratios.shape, ratios.device, validate=True)
+    if mask is None:
+        return apply(f"sampled.{estimator}", [ratios], (), weight_of(reduction, ratios.numel()))
+    mask = arguments.as_mask(mask, ratios.shape, ratios.device, validate=True)
     return reduced(apply(f"sampled.{estimator}", [ratios]), mask, reduction)
