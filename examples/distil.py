@@ -6,6 +6,7 @@ It downloads both models, and needs the extra: pip install ".[examples]"
 """
 
 import argparse
+import ctypes
 import os
 import random
 import re
@@ -59,6 +60,7 @@ def peak_megabytes(loss, heads: Heads, *options) -> float:
         torch.cuda.reset_peak_memory_stats()
         before, peak = torch.cuda.memory_allocated(), torch.cuda.max_memory_allocated
     else:
+        ctypes.CDLL(None).malloc_trim(0)  # or memory that was freed earlier would be used unseen
         Path("/proc/self/clear_refs").write_text("5")  # Linux forgets its high-water mark
         before, peak = status("VmRSS"), lambda: status("VmHWM")
     loss(heads, *options).backward()
