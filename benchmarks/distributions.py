@@ -2,7 +2,7 @@
 
 import torch
 from families import FULL, METHODS
-from measure import COMPARED, compare, duration, interleaved, table
+from measure import COMPARED, compare, duration, interleaved, table, unreduced_step
 
 import torchlemma.distributions as ours
 from torchlemma.accuracy import method_of
@@ -40,26 +40,15 @@ def _contest(name, method, size, scalar):
     return method_of(getattr(ours, name), method), peer, inputs
 
 
-def _step(function, inputs):
-    upstream = torch.ones_like(function(*inputs))
-
-    def step():
-        function(*inputs).backward(upstream)
-        for x in inputs:
-            x.grad = None
-
-    return step
-
-
 def speed():
     rows = []
     for name, method in CASES:
         if (name, method) == ("Weibull", "kl"):  # PyTorch has none
             continue
-        cells, fit = compare(*_contest(name, method, 2**22, False), 0.3, _step), ""
+        cells, fit = compare(*_contest(name, method, 2**22, False), 0.3, unreduced_step), ""
         if method not in ("entropy", "kl"):
             *functions, inputs = _contest(name, method, 2**22, True)
-            mine, eager = interleaved([_step(f, inputs) for f in functions], 0.2)
+            mine, eager = interleaved([unreduced_step(f, inputs) for f in functions], 0.2)
             fit = f"{eager / mine:.2f}x"
         rows.append([f"`{name}.{method}`", *cells, fit])
         print(rows[-1], flush=True)

@@ -16,15 +16,19 @@ import torch
 HERE = Path(__file__).resolve().parent
 
 
-def training_step(function, inputs):
+def training_step(function, inputs, upstream=None):
     """A callable that runs forward and backward, and drops the gradients as an optimiser would."""
 
     def step():
-        function(*inputs).backward()
+        function(*inputs).backward(upstream)
         for x in inputs:
             x.grad = None
 
     return step
+
+
+def unreduced_step(function, inputs):
+    return training_step(function, inputs, torch.randn_like(function(*inputs)))
 
 
 def floor(inputs):

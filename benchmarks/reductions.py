@@ -3,21 +3,10 @@
 from functools import partial
 
 import torch
-from measure import COMPARED, compare, duration, interleaved, table
+from measure import COMPARED, compare, duration, interleaved, table, unreduced_step
 from operators import usual_standardize
 
 import torchlemma
-
-
-def _step(function, inputs):
-    (x,) = inputs
-    upstream = torch.randn_like(function(x))
-
-    def step():
-        function(x).backward(upstream)
-        x.grad = None
-
-    return step
 
 
 def statistics():
@@ -25,7 +14,7 @@ def statistics():
     for name in ("sum", "mean", "var", "std", "standardize"):
         for dim in (0, 1, None):
             functions = [getattr(torchlemma, name), getattr(torch, name, usual_standardize)]
-            cells = compare(*(partial(f, dim=dim) for f in functions), [x], 1.5, _step)
+            cells = compare(*(partial(f, dim=dim) for f in functions), [x], 1.5, unreduced_step)
             rows.append([f"`{name}`, {'all' if dim is None else f'dim={dim}'}", *cells])
     return table(["", *COMPARED], rows)
 

@@ -32,7 +32,8 @@ report_on(as_written)
 #
 # Write the loss in SymPy. A symbol's assumptions are its domain: this one may be any real number.
 # `audit` takes any torch function, and measures it and its autograd gradient against the
-# expression, in both dtypes, from the smallest floats to the largest.
+# expression, in both dtypes, from the smallest floats to the largest. Its report is `ok` if every
+# error is within {doc}`the budget <softplus>` of 16 eps.
 
 # %%
 import sympy
@@ -65,8 +66,8 @@ print(focal_loss.report.ok)
 focal_loss.report.plot()
 
 # %% [markdown]
-# That took a few seconds, in which `to_torch` did four things, for the value and then again for
-# the gradient.
+# That took a few seconds, in which `to_torch` did four things. The middle two it did for the value,
+# and then again for the gradient.
 #
 # 1. It **sampled** the domain, and found the exact answers by interval arithmetic, with as many
 #    digits as each point needed.
@@ -131,8 +132,8 @@ report_on(saved)
 # ## The same by hand
 #
 # The search has limits. When it misses the budget somewhere, `to_torch` warns, and the report
-# names the region. You can then narrow the domain, or give the steps yourself. By hand you can
-# also keep a parameter free, so let the power be any $\gamma$.
+# names the region. You can then narrow the domain, or give the steps yourself. By hand a
+# parameter can also be a *setting*, a Python number with no gradient. Let the power be one.
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
 from sympy.codegen.cfunctions import log1p
@@ -157,7 +158,7 @@ show(definition)
 
 # %% [markdown]
 # Both logarithms are softpluses, and {doc}`the first chapter <softplus>` knows what to do with
-# those. They share one small exponential. The power is taken of a logarithm that we already have,
+# those. They share one small exponential. The power goes through a logarithm that we already have,
 # so $1 - \sigma$ is never formed.
 
 # %%
@@ -168,7 +169,7 @@ surprise = let("surprise", tail + Where(negative, -z, 0), means=-log(hit))
 ease = let("ease", tail + Where(negative, 0, z), means=-log(miss))
 focus = let("focus", exp(-gamma * ease))
 value = Derivation(definition).step(focus * surprise)
-show(small, tail, surprise.step, ease.step, focus, value)
+show(small, tail, surprise, ease, focus, value)
 
 # %% [markdown]
 # In the gradient both terms have one sign, so nothing cancels once each probability comes
@@ -179,7 +180,7 @@ right = let("right", Where(negative, small, 1) / (1 + small), means=hit)
 wrong = let("wrong", Where(negative, 1, small) / (1 + small), means=miss)
 pull = let("pull", right * surprise)
 gradient = derivative(definition, z).step(-focus * (gamma * pull + wrong))
-show(right.step, wrong.step, pull, gradient)
+show(right, wrong, pull, gradient)
 
 # %% [markdown]
 # `to_torch` takes the finished `Formula` in place of an expression. It searches for nothing, but
@@ -201,10 +202,12 @@ report_on(lambda margins: by_hand(margins, gamma=0.5))
 # | Domain | From the symbols' assumptions, narrowed by `domain={x: (low, high)}`. An integer symbol is a label, and has no gradient. |
 # | Rows | `Sum(f(x[i]), (i, 0, n - 1))` over an `IndexedBase`, or the book's `RowSum`. The sum runs along the last dimension, and the result must be one value for each row. |
 #
-# A report is evidence, not proof: a thousand points for each dtype, and the most doubtful of
-# twenty thousand more. Rows are measured at length 3, on 120 of them, against the budget of 100
+# A report is evidence, not proof: a thousand points for each dtype, and any among twenty
+# thousand where the function is NaN or disagrees with itself in float64.
+# Rows are measured at length 3, on 120 of them, against the budget of 100
 # eps. The search is at its best with one argument. With several it can miss corners where they
-# are at opposite ends of the range, and on rows it only shifts, scales and centres.
+# are at opposite ends of the range, and on rows it only shifts, scales, centres, and mends
+# the terms one by one.
 # {doc}`/book/accuracy` lists formulas that it mends, and some that it does not. Kernels leave
 # `sin` and `cos` to the C library, so a formula with those gains accuracy but no speed.
 #

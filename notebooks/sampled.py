@@ -94,8 +94,8 @@ show(
 
 # %% [markdown]
 # The proof for $k_3$ uses $\sum_i p_i\, (q_i / p_i) = 1$. If the sampler rules classes out, as
-# top-$k$ sampling does, that sum falls short, and $k_3$ is too small by the mass that $q$ has on
-# them.
+# top-$k$ sampling does, and $p$ is that truncated policy, the sum falls short. Then $k_3$ is too
+# small by the mass that $q$ has on those classes.
 #
 # ## The gradient of an estimate
 #
@@ -186,7 +186,7 @@ show(S, slope, direct, estimates["k3"].value)
 #
 # None of this helps if $r$ is itself the difference of two rounded log-softmaxes. Its error is then
 # an eps of $\log p$, which may be a good part of $r$. {doc}`The appendix <softmax>` has $r$ with
-# all its digits, for every class, and we pick out the sampled one with a row $t$ that is 1 there
+# all its digits, for every class, and we pick out the sampled one with a row $s$ that is 1 there
 # and 0 elsewhere.
 
 # %%
@@ -205,7 +205,7 @@ def definition_in(spaces):
         define(name, recall(f"softmax.of_{space}").means(row, T))
         for name, space, row in zip("pq", spaces, rows, strict=True)
     )
-    chosen = define("t", Where(equal(position(rows[0]), index), 1, 0))
+    chosen = define("s", Where(equal(position(rows[0]), index), 1, 0))
     return *rows, p, q, chosen, define("f", RowSum(chosen * log(p / q)))
 
 
@@ -217,9 +217,9 @@ show(
 )
 
 # %% [markdown]
-# At the sampled class the gradient is $1 - p_i$, and a language model is often sure of its next
+# At the sampled class the gradient is $(1 - p_i) / T$, and a language model is often sure of its next
 # token. As in {doc}`cross entropy <classification>`, we take that from the weight of all the
-# `others`, and subtract nothing from 1. A sampled class that only one of the models rules out has
+# other classes, and subtract nothing from 1. A sampled class that only one of the models rules out has
 # an infinite log-ratio, which is read from the inputs.
 
 # %% tags=["hide-input"]
@@ -228,7 +228,7 @@ gain = let("gain", unit / T)
 
 
 def slopes(row, space, peak, hit, hits):
-    """The derivative of the sample's log-probability in the row, and its depth below the mean."""
+    """The derivative of the sample's log-probability in the row, and its offset from the mean."""
     u, u_lo = recall(f"softmax.offset_{space}").let(f"u_{row} lo_{row}", row, peak)
     root = let(f"root_{row}", recall("softmax.root_weight")(u, u_lo, T))
     excess = let(f"excess_{row}", recall("softmax.total_less_one")(row, root, peak))

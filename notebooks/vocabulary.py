@@ -77,7 +77,7 @@ lower_bound = inequality(
 show(A, B, lower_bound)
 
 # %% [markdown]
-# So the bucket gives a **lower bound** of the full KL. The loss is $A$ times the KL *within* the
+# So the bucket gives a **lower bound** of the full KL. What is lost is $A$ times the KL *within* the
 # bucket, of which the stored teacher knows nothing. The same argument, applied to a bucket that
 # gives up one class, shows that the bound can only rise with $k$.
 #
@@ -182,29 +182,30 @@ accuracy.plot_curves(counts, curves, xscale="log", xlabel="k, of 1000", ylabel="
 # ## A few rows at a time
 #
 # When the teacher does run beside the student, the logits need not be kept at all. They are
-# products $y_i = \sum_j W_{ij} h_j$ of the output weights with a hidden state that is some dozens of
-# times smaller. Here is the chain rule for one logit, whose gradient $g$ has arrived.
+# products of the output weights with a hidden state $z$ that is some dozens of times smaller. Take one
+# logit, with its row $W$ of weights, so that the sum now runs over the features. When the gradient $g$
+# of a loss $L$ has arrived there, the chain rule gives:
 
 # %%
-W, hidden, g = elements("W"), elements("h"), per_row("g")
+W, hidden, g = elements("W"), elements("z"), per_row("g")
 share = define("L", g * RowSum(W * hidden))
 show(
     share, derivative(share, hidden).step(g * W), derivative(share, W).step(g * hidden)
 )
 
 # %% [markdown]
-# A token's gradient in $h$ needs that token's logits only, and the gradient in $W$ is a sum over
+# A token's gradient in $z$ needs that token's logits only, and the gradient in $W$ is a sum over
 # tokens. So `linear_kl_divergence` makes the logits of a chunk of tokens, takes their divergence
 # and its gradient, adds to these two sums, and reuses the memory.
 #
 # For a sum or a mean, each token's upstream gradient is known beforehand, up to one factor. The
 # gradients are then made during the forward pass, and backward only scales them: no more matrix
 # products than the usual recipe takes. With `reduction="none"`, backward has to make the logits
-# again.
+# again. So it does in float16, where the gradient would underflow before a loss scale reached it.
 #
 # ## A part of each row
 #
-# On several devices, each may hold some of the classes. Every formula in this book touches a row
+# On several devices, each may hold some of the classes. The divergences and statistics touch a row
 # through sums and maxima only, and those of the parts merge into those of the whole. For a mask $m$
 # that says which entries one device holds:
 
@@ -216,7 +217,7 @@ identity(RowSum(x), RowSum(Where(held, x, 0)) + RowSum(Where(held, 0, x)))
 # %% [markdown]
 # No new formula is needed. A kernel already works in passes over the row, each ending in a few such
 # statistics, which its threads merge. With sharded tensors the devices merge them too, after each
-# pass. The gradient needs only the statistics that forward saved, so backward exchanges nothing.
+# pass. A divergence's gradient needs only the statistics that forward saved, so backward exchanges nothing.
 # {doc}`/book/scale` shows how to call it, and {doc}`/book/speed` counts the bytes.
 #
 # ## Where it stops
@@ -225,9 +226,9 @@ identity(RowSum(x), RowSum(Where(held, x, 0)) + RowSum(Where(held, 0, x)))
 # at the temperature that you want, or renormalise.
 #
 # The teacher's bucket is no better than the stored log-probabilities: in float32 anything below
-# about an eps is noise, unless one class holds nearly all. That noise is harmless, except against a
-# student that rules out *every* other class. The divergence is then infinite, and renormalising is
-# what was meant.
+# about an eps is noise, unless one class holds nearly all. That noise enters the loss times $\log(A/B)$,
+# which is harmless unless the student has masked *every* other class. With a mask of $-10^9$ the noise
+# becomes hundreds of nats, and with $-\infty$ infinite. Renormalising is what was meant there.
 #
 # ## Exercises
 #

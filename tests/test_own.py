@@ -242,6 +242,13 @@ def test_a_miss_warns_and_names_its_region():
     assert abs(function(torch.tensor(worst)).item() / exact - 1) > 100 * 2**-23
 
 
+def test_an_argument_called_mask_is_like_any_other(place):
+    mask = sympy.Symbol("mask", real=True)
+    function = to_torch(x * (1 - mask), [x, mask], domain={x: (1, 2), mask: (0, 1)}, progress=False)
+    inputs = torch.tensor([[1.0, 2.0], [0.0, 1.0]], device=place)
+    assert [g.tolist() for g in with_gradients(function, *inputs)[1:]] == [[1, 0], [-1, -2]]
+
+
 def test_steps_by_hand():
     u, beta = elements("u"), setting("beta", default=2.0, positive=True)
     w = per_row("w")

@@ -209,3 +209,16 @@ class TestLemmas:
     def test_a_meaning_cannot_hide_a_guess(self):
         with pytest.raises(StepError, match="depends on"):
             Lemma("t.shifted", "", [x], let("shifted", x - peak))
+
+
+def test_every_kind_of_step_can_be_marked_numerical_and_is_still_checked():
+    u = per_row("u", positive=True)
+    makers = [
+        lambda claim: Derivation(exp(u)).step(claim, numerical=True).steps[0],
+        lambda claim: let("v", exp(u), means=claim, numerical=True).step,
+        lambda claim: inequality(exp(u), claim, numerical=True),
+    ]
+    for make in makers:
+        assert make(sympy.cosh(u) + sympy.sinh(u)).known == "numerical"
+        with pytest.raises(StepError, match="false"):
+            make(sympy.cosh(u))

@@ -125,6 +125,8 @@ def main() -> None:
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(needs()):
         parser.error(f"there is no chapter called {', '.join(sorted(unknown))}")
+    if arguments.check and arguments.names:
+        parser.error("--check runs every chapter, and takes no names")
     os.environ.pop("MPLBACKEND", None)  # it would keep the figures out of the notebooks
     if arguments.check:
         check()

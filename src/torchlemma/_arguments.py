@@ -184,6 +184,11 @@ def as_indices(name: str, value: TensorLike, device: torch.device) -> Tensor:
     return x.to(device, torch.int64)
 
 
+def wide_enough_to_index(rows: Tensor) -> Tensor:
+    """Formulas compare indices as floats, and float32 counts only so far."""
+    return rows.double() if rows.shape[-1] > 2**24 else rows
+
+
 class BadIndexError(IndexError, ValueError):
     """An index is no class. Torch would raise the first of these, and a bad row the second."""
 

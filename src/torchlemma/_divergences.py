@@ -68,7 +68,8 @@ def kl_divergence(
             whatever it holds.
         reduction: ``"none"``, ``"sum"``, or ``"mean"`` over the rows that count (0 if none does).
         validate: Raise ``ValueError`` for a row that is no distribution, at the cost of one
-            host sync. Without it, and under ``compile`` or ``vmap``, that row is NaN.
+            host sync. Without it, and under ``compile`` or ``vmap``, that row is NaN. A row that
+            holds NaN or +inf never raises.
 
     Returns:
         One value for each row, or their reduction; float32 for half-precision input.

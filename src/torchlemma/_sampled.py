@@ -62,10 +62,7 @@ def log_ratio(
     )
     shape_of_rows, dtype = _rows_for(index, torch.Size(shape)), working_dtype([p, q])
     tensors = {
-        # The formula compares indices as floats.
-        name: arguments.expand(
-            name, x.double() if classes > 2**24 else x, (*shape_of_rows, classes)
-        )
+        name: arguments.expand(name, arguments.wide_enough_to_index(x), (*shape_of_rows, classes))
         for name, x in lone.tensors.items()
     }
     rows = read_rows(tensors, space, -1, temperature, base, mask, reduction, validate)

@@ -8,7 +8,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..runtime.dispatch import is_concrete, is_transformed
+from ..runtime.autograd import needs_of
+from ..runtime.modes import is_concrete, is_transformed
 from .chunks import Inputs, Job, composed, sweep
 
 
@@ -84,8 +85,7 @@ def evaluate(job: Job, inputs: Inputs, counts: Tensor | None, shares: Tensor | N
     compiling = torch.compiler.is_compiling()
     if torch._C._are_functorch_transforms_active() or not (compiling or _is_ordinary(inputs)):
         return _total(composed(job, inputs, counts), counts, shares)
-    recording = torch.is_grad_enabled()
-    needs = tuple([recording and x is not None and x.requires_grad for x in inputs])
+    needs = needs_of(inputs)
     if compiling:  # Dynamo refuses a tensor that is passed twice
         inputs = [x if x is None else x.view_as(x) for x in inputs]
     return _Chunked.apply(job, needs, counts, shares, *inputs)  # type: ignore[no-any-return]

@@ -8,6 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from .._arguments import wide_enough_to_index
 from ..runtime import can_look
 from .common import evaluate, reduction_from, result_dtype
 
@@ -117,8 +118,7 @@ def _with_class_indices(
     settings: tuple[float],
 ) -> Tensor:
     classes, formula = logits.shape[-1], "classification.cross_entropy_of_class"
-    if classes > 2**24:  # the formula compares indices as floats
-        logits = logits.double()
+    logits = wide_enough_to_index(logits)
     if target.dtype != torch.int64 or target.ndim == logits.ndim:
         target = target.long().reshape(logits.shape[:-1])
     looked = target.is_cpu and can_look(target)

@@ -14,6 +14,7 @@ from torch import Tensor
 from torch.distributed.device_mesh import DeviceMesh
 
 from ..runtime import apply
+from ..runtime.autograd import keep, kept_by, needs_of
 from ..runtime.backend import chosen
 from ..runtime.operator import Operand, load, working_dtype
 from ..runtime.staged import Staged
@@ -47,17 +48,15 @@ class _Merged(torch.autograd.Function):
     def forward(ctx: Any, staged: Staged, team: Team, *operands: Operand) -> Tensor:
         value, *saved = staged.forward(operands, team.merge)
         ctx.staged, ctx.team = staged, team
-        ctx.numbers = [None if isinstance(x, Tensor) else x for x in operands]
-        ctx.save_for_backward(*(x if isinstance(x, Tensor) else None for x in operands), *saved)
+        keep(ctx, operands, saved)
         return value
 
     @staticmethod
     def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
         if torch.is_grad_enabled():
             raise RuntimeError("create_graph=True needs whole rows, and these are cut across ranks")
-        kept, count = ctx.saved_tensors, len(ctx.numbers)
-        operands = [x if n is None else n for x, n in zip(kept, ctx.numbers, strict=False)]
-        return None, None, *ctx.staged.backward(operands, upstream, kept[count:], ctx.team.merge)
+        operands, saved = kept_by(ctx)
+        return None, None, *ctx.staged.backward(operands, upstream, saved, ctx.team.merge)
 
 
 class Team:
@@ -132,8 +131,7 @@ class Team:
         dtype: torch.dtype | None = None,
     ) -> Tensor:
         """The runtime's `apply`, on this rank's part of each row."""
-        recording = torch.is_grad_enabled()
-        needs = tuple(recording and isinstance(x, Tensor) and x.requires_grad for x in operands)
+        needs = needs_of(operands)
         numbers = [x for x in operands if not isinstance(x, Tensor)]
         step = (name, numbers, settings, working_dtype(operands), needs)
         if not self.sharing:

@@ -27,7 +27,7 @@ CONNECTIVES = {"and": "&", "or": "|"}
 REDUCTIONS = ("row_sum", "row_max")
 #: Functions that torch and math both have. Kernels expand them into polynomials.
 ELEMENTARY = ("exp", "expm1", "log", "log1p")
-#: The same, for the functions that only a reader's own formula calls.
+#: Functions that only a reader's own formula calls. Kernels expand these too.
 BORROWED = ("erf", "erfc", "erfcx", "atan", "power")
 #: Kernels leave these to the machine's library.
 TRIGONOMETRIC = ("sin", "cos")

@@ -151,7 +151,6 @@ class _Printer:
         self.differentiated = [p for p in self.tensors if p is not function.upstream]
         self.lines: list[str] = []
         self.indent = "    "
-        self.owner = ""
 
     def text(self) -> str:
         function = self.function
@@ -166,7 +165,6 @@ class _Printer:
             self.print_gradients()
         else:
             self.statements(self.order)
-            self.owner = "result"
             results = [self.result(output) for output in self.outputs]
             self.lines.append(_wrap("    return ", results, optional=True))
         return "\n".join([self.signature(), doc, *self.lines])
@@ -213,8 +211,7 @@ class _Printer:
             self.indent = "    " if len(group) == len(places) > 1 else "        "
             self.statements([n for n in self.order if users[n] == group])
             if len(group) == 1:
-                self.owner = results[group[0]]
-                self.assign(self.owner, self.result(outputs[group[0]]))
+                self.assign(results[group[0]], self.result(outputs[group[0]]))
             if len(self.lines) > start and self.indent != "    ":
                 self.lines.insert(start, f"    if {' or '.join(f'needs[{k}]' for k in group)}:")
         self.lines.append(
@@ -247,15 +244,12 @@ class _Printer:
             self.variables[item] = _fresh(self.names.get(item, "item"), self.taken)
         count = next(iter(items.values())).attr[1]
         targets = [self.variables[items[k]] if k in items else "_" for k in range(count)]
-        self.owner = next(name for name in targets if name != "_")
         self.assign(", ".join(targets), self.expression(call)[0])
 
     def store(self, current: Node) -> str:
-        outer = self.owner
-        self.owner = name = _fresh(self.name_for(current), self.taken)
+        name = _fresh(self.name_for(current), self.taken)
         self.assign(name, self.expression(current)[0])
         self.variables[current] = name
-        self.owner = outer
         return name
 
     def name_for(self, current: Node) -> str:

@@ -12,11 +12,12 @@ from .chebyshev import fitted, solution
 from .display import notation, show, without_indices
 from .emit import emit
 from .formula import Formula
+from .inequalities import inequality
 from .integrals import integral
 from .lemma import Definition, Lemma, recall
 from .names import approximately, assume, define, function, given, guess, let, machine
 from .series import series
-from .steps import Derivation, StepError, by_cases, identity, inequality, limit
+from .steps import Derivation, StepError, by_cases, identity, limit
 from .symbols import (
     Phi,
     RowMax,

@@ -43,16 +43,12 @@ def _size(expr: sympy.Basic) -> int:
     return sum(len(part.args) - 1 or 1 for part in sympy.preorder_traversal(expr) if part.args)
 
 
-def _chains(formula: Formula) -> list[Derivation]:
-    return [formula.value, *(formula.gradients[x] for x in formula.variables)]
-
-
 def _graph_and_steps(item: Formula | Lemma) -> tuple[Translation, set[Step]]:
     if isinstance(item, Lemma):
         return item.graph, set(item.graph.steps)
     upstream = [] if item.upstream is None else [item.upstream]
-    graph = Translation([*upstream, *item.inputs], [chain.last for chain in _chains(item)])
-    return graph, {*graph.steps, *(step for chain in _chains(item) for step in chain.steps)}
+    graph = Translation([*upstream, *item.inputs], [chain.last for chain in item.chains])
+    return graph, {*graph.steps, *(step for chain in item.chains for step in chain.steps)}
 
 
 def _counts(steps: Iterable[Step]) -> dict[str, int]:
@@ -60,7 +56,7 @@ def _counts(steps: Iterable[Step]) -> dict[str, int]:
 
 
 def _mathematics(formula: Formula) -> dict[str, Any]:
-    chains = _chains(formula)
+    chains = formula.chains
     forms = [_plainest(chain) for chain in chains[1:]]
     shown = sympy.Tuple(formula.definition, *(form for form, plain in forms if plain))
     lines = [

@@ -145,9 +145,8 @@ class _Printer(LatexPrinter):
         return str(super()._print(expr, **options))
 
 
-def latex(expr: sympy.Basic, free_index: bool | None = None) -> str:
-    free_index = level_of(expr) == Level.ELEMENT if free_index is None else free_index
-    return str(_Printer(free_index).doprint(expr))
+def latex(expr: sympy.Basic) -> str:
+    return str(_Printer(free_index=level_of(expr) == Level.ELEMENT).doprint(expr))
 
 
 class _Text(StrPrinter):

@@ -109,6 +109,11 @@ class Formula(Shown):
     def variables(self) -> list[Name]:
         return [x for x in self.tensors if x.differentiable]
 
+    @property
+    def chains(self) -> list[Derivation]:
+        """The value's derivation, and then each gradient's."""
+        return [self.value, *(self.gradients[x] for x in self.variables)]
+
     def functions(self, chapter: str) -> Iterator[Function]:
         equations = [
             f"{n} = {text(n.body)}" for n in dict.fromkeys(definitions_in(self.definition))
@@ -121,7 +126,7 @@ class Formula(Shown):
         )
         if self.upstream is not None:
             about_gradient += f" They are those of the sum of its values times {self.upstream}."
-        chains = [self.gradients[x] for x in self.variables]
+        chains = self.chains[1:]
         yield self._function("value", self.name, self.summary, equations, chapter, [self.value])
         yield self._function(
             "gradient", f"{self.name}_grad", about_gradient, equations, chapter, chains

@@ -17,9 +17,8 @@ from sympy import Expr
 from ..codegen.ir import Level
 from .display import Shown, latex, markdown
 from .evaluate import Evaluation
-from .prover import has_sign, vanishes
+from .prover import vanishes
 from .symbols import (
-    Defined,
     Name,
     Operation,
     Phi,
@@ -27,14 +26,12 @@ from .symbols import (
     RowSum,
     Where,
     exact,
-    level_of,
     names_in,
-    new_name,
     unfolded,
 )
 
 Known = Literal["proved", "bounded", "numerical"]
-_SPOT_CHECKS, _NUMERICAL_CHECKS = 4, 200
+SPOT_CHECKS, NUMERICAL_CHECKS = 4, 200
 
 
 class StepError(Exception):
@@ -102,7 +99,7 @@ def _samples(lhs: Expr, rhs: Expr, count: int) -> Iterator[tuple[Any, Any, str]]
         yield from ((left, right, point) for left, right in zip(*sides, strict=False))
 
 
-def _refute(lhs: Expr, rhs: Expr, relation: Literal["=", "<="], count: int) -> None:
+def refute(lhs: Expr, rhs: Expr, relation: Literal["=", "<="], count: int) -> None:
     for left, right, point in _samples(lhs, rhs, count):
         slack = 1e-60 * (1 + abs(left))
         real = not (mp.im(left) or mp.im(right))
@@ -113,7 +110,7 @@ def _refute(lhs: Expr, rhs: Expr, relation: Literal["=", "<="], count: int) -> N
             )
 
 
-def _undecided(claim: str) -> StepError:
+def undecided(claim: str) -> StepError:
     return StepError(
         f"SymPy could not decide {claim}. It held at the points tried: split it into smaller "
         "steps, or pass numerical=True to accept it with that mark on the page."
@@ -124,11 +121,11 @@ def check_equal(lhs: Expr, rhs: Expr, numerical: bool = False) -> Known:
     if exact(lhs) == exact(rhs) and not numerical:
         return "proved"
     # Numbers first: they refute a slip at once, and they would catch the prover out.
-    _refute(lhs, rhs, "=", _NUMERICAL_CHECKS if numerical else _SPOT_CHECKS)
+    refute(lhs, rhs, "=", NUMERICAL_CHECKS if numerical else SPOT_CHECKS)
     if numerical:
         return "numerical"
     if not vanishes(lhs - rhs):
-        raise _undecided(f"{lhs} = {rhs}")
+        raise undecided(f"{lhs} = {rhs}")
     return "proved"
 
 
@@ -136,41 +133,6 @@ def identity(lhs: Any, rhs: Any, *, numerical: bool = False) -> Step:
     """Check that lhs = rhs for all inputs."""
     lhs, rhs = sympy.sympify(lhs, strict=True), sympy.sympify(rhs, strict=True)
     return Step(f"{latex(lhs)} &= {latex(rhs)}", check_equal(lhs, rhs, numerical))
-
-
-class Clamp(Operation):
-    """A value held on the right side of a bound that it is known to respect."""
-
-    from_above: bool
-
-    def exact_value(self, *args: Expr) -> Expr:
-        return args[0]
-
-
-class AtMost(Clamp):
-    from_above = True
-
-
-class AtLeast(Clamp):
-    from_above = False
-
-
-@dataclass(frozen=True, repr=False, kw_only=True)
-class Inequality(Step):
-    small: Expr
-    large: Expr
-
-    def enforce(self, value: Expr, times: Any = 1) -> Expr:
-        """Keep rounding from carrying `value` over the bound.
-
-        `value` must mean one side of the inequality, multiplied by the non-negative `times`.
-        """
-        if has_sign(sympy.sympify(times, strict=True), strict=False):
-            if vanishes(value - times * self.small):
-                return AtMost(value, times * self.large)
-            if vanishes(value - times * self.large):
-                return AtLeast(value, times * self.small)
-        raise StepError(f"{value} is neither side of {self.small} <= {self.large}, times {times}")
 
 
 def plainly(algorithm: Callable[..., Expr], *args: sympy.Basic) -> Expr:
@@ -187,66 +149,6 @@ def limit_of(expr: Expr, variable: Name, point: Expr, side: str) -> Expr:
             f"SymPy would take {expr} for a smooth function; give it one entry's branch"
         )
     return plainly(lambda *args: sympy.limit(*args, side), expr, variable, point)
-
-
-def _touches_from_above(gap: Expr, t: Name, point: Expr) -> bool:
-    gap = unfolded(gap)
-    flat = all(vanishes(limit_of(gap.diff(t, order), t, point, "+")) for order in (0, 1))
-    return flat and has_sign(sympy.factor(gap.diff(t, 2)), strict=False)
-
-
-def _without_known_signs(expr: Expr, facts: Sequence[Inequality]) -> Expr:
-    """`expr`, with a non-negative symbol for each use of a function known to be non-negative."""
-    for fact in facts:
-        call = fact.large
-        variable = call.args[0] if isinstance(call, Defined) and len(call.args) == 1 else None
-        unrestricted = (
-            isinstance(variable, Name)
-            and variable.role == "input"
-            and variable.domain is None
-            and variable.assumptions0 == sympy.Dummy(real=True).assumptions0
-        )
-        if not (fact.known == "proved" and fact.small == 0 and unrestricted):
-            raise StepError("`using` takes proved facts of the form 0 <= f(t), for every real t")
-        sign = {"nonnegative": True}
-        expr = expr.xreplace(
-            {use: new_name("f", "input", level_of(use), sign) for use in expr.atoms(call.func)}
-        )
-    return expr
-
-
-def inequality(
-    small: Any,
-    large: Any,
-    *,
-    gap: Expr | None = None,
-    using: Sequence[Inequality] = (),
-    touching: tuple[Name, Any] | None = None,
-    numerical: bool = False,
-) -> Inequality:
-    """Check that small <= large for all inputs.
-
-    Either the difference equals `gap`, whose parts are non-negative by their assumptions or by
-    the facts in `using`; or it is convex in a variable, with value and slope 0 at the point
-    `touching=(variable, point)`.
-    """
-    small, large = sympy.sympify(small, strict=True), sympy.sympify(large, strict=True)
-    _refute(small, large, "<=", _NUMERICAL_CHECKS if numerical else _SPOT_CHECKS)
-    tex, note = f"{latex(small)} &\\le {latex(large)}", ""
-    if numerical:
-        return Inequality(tex, "numerical", small=small, large=large)
-    if gap is not None:
-        check_equal(large - small, gap)
-        tex = f"{latex(large - small)} &= {latex(gap)} \\ge 0"
-    if touching:
-        variable, point = touching[0], sympy.sympify(touching[1], strict=True)
-        decided = _touches_from_above(large - small, variable, point)
-        note = f"convex, with value and slope 0 at ${latex(variable)} = {latex(point)}$"
-    else:
-        decided = has_sign(_without_known_signs(gap or large - small, using), strict=False)
-    if not decided:
-        raise _undecided(f"{small} <= {large}")
-    return Inequality(tex, "proved", note, small=small, large=large)
 
 
 def limit(expr: Expr, variable: Name, point: Any, value: Any, side: str = "+") -> Step:

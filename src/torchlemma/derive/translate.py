@@ -15,8 +15,9 @@ from ..codegen import ir
 from ..codegen.gates import enclosing_branches
 from ..codegen.ir import Level, Node
 from .evaluate import Evaluation
+from .inequalities import Clamp
 from .series import Polynomial
-from .steps import Clamp, Step, StepError
+from .steps import Step, StepError
 from .symbols import Defined, Name, RowMax, RowSum, Where, hold, level_of, names_in
 
 _SAME_NAME = (*ir.ELEMENTARY, *ir.INSTRUCTIONS, *ir.BORROWED, *ir.TRIGONOMETRIC)

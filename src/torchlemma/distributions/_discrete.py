@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch import distributions as theirs
 
-from .._arguments import TensorLike, as_like
+from .._arguments import TensorLike, as_like, wide_enough_to_index
 from .._divergences import entropy
 from ..runtime import apply
 from ._adopted import adopt
@@ -135,7 +135,7 @@ class Categorical(theirs.Categorical):
         # Each row is normalised once, at its peak, however many values are drawn from it.
         peak = rows.argmax(-1)
         top = rows.gather(-1, peak.unsqueeze(-1)).squeeze(-1)
-        wide = rows.double() if rows.shape[-1] > 2**24 else rows  # formulas hold indices as floats
+        wide = wide_enough_to_index(rows)
         if space == "logits":
             at_peak = -apply("classification.cross_entropy_of_class", [wide, 1.0, peak], (0.0,))
         else:

@@ -2,6 +2,6 @@
 
 from .autograd import apply, apply_broadcasting
 from .backend import use_backend
-from .dispatch import can_look
+from .modes import can_look
 
 __all__ = ["apply", "apply_broadcasting", "can_look", "use_backend"]

@@ -1,4 +1,4 @@
-"""The one entrance to every formula, and its wiring into autograd.
+"""The usual entrance to a formula, and its wiring into autograd.
 
 Ordinary calls, calls under torch.func and traced calls each get their own thin wrapper:
 a wrapper that served all three would double the cost of a small ordinary call.
@@ -14,7 +14,8 @@ from torch import Tensor
 
 from . import plain
 from .backend import chosen
-from .dispatch import Plan, is_concrete, is_transformed
+from .dispatch import Plan
+from .modes import is_concrete, is_transformed
 from .operator import Operand, first_tensor, flattened, load, with_scalars
 
 _WORTH_A_KERNEL = 1 << 14  # entries; below that, one kernel serves every broadcast
@@ -36,7 +37,7 @@ def apply(
     The result is float32 or float64, unless it is rounded to a `dtype`.
     """
     if _is_ordinary(operands):
-        plan = Plan(load(name), chosen.name, operands, settings, _needs(operands), weight, span)
+        plan = Plan(load(name), chosen.name, operands, settings, needs_of(operands), weight, span)
         return _run_plan(plan, operands, dtype)
     # Only a Plan can walk rows of several dimensions where they lie.
     flat = flattened(operands, span) if span > 1 else operands
@@ -70,7 +71,7 @@ def apply_broadcasting(
         if any(scalars) and alike and _is_ordinary(tensors):
             operands = [x.reshape(()) if x.numel() == 1 else x for x in tensors]
             operator = with_scalars(load(name), scalars)
-            plan = Plan(operator, chosen.name, operands, (), _needs(operands), None, first.ndim)
+            plan = Plan(operator, chosen.name, operands, (), needs_of(operands), None, first.ndim)
             if plan.kernel:
                 return _run_plan(plan, operands, dtype)
     return apply(name, torch.broadcast_tensors(*tensors), dtype=dtype)
@@ -89,7 +90,7 @@ def run(name: str, backend: str, settings: tuple[float, ...], *operands: Operand
 def _run_untransformed(
     name: str, backend: str, settings: tuple[float, ...], operands: Sequence[Operand]
 ) -> Tensor:
-    needs = _needs(operands)
+    needs = needs_of(operands)
     if not is_concrete(operands):
         from .traced import run_traced
 
@@ -97,7 +98,7 @@ def _run_untransformed(
     return _run_plan(Plan(load(name), backend, operands, settings, needs), operands)
 
 
-def _needs(operands: Sequence[Operand]) -> tuple[bool, ...]:
+def needs_of(operands: Sequence[Operand]) -> tuple[bool, ...]:
     recording = torch.is_grad_enabled()
     return tuple([recording and isinstance(x, Tensor) and x.requires_grad for x in operands])
 
@@ -108,7 +109,7 @@ def _run_plan(plan: Plan, operands: Sequence[Operand], dtype: torch.dtype | None
     return value if dtype is None or value.dtype == dtype else value.to(dtype)
 
 
-def _keep(ctx: Any, operands: Sequence[Operand], saved: Sequence[Tensor] = ()) -> list[Any]:
+def keep(ctx: Any, operands: Sequence[Operand], saved: Sequence[Tensor] = ()) -> list[Any]:
     """Save the tensors through autograd, which guards them, and the numbers beside them."""
     tensors: list[Any] = [*operands]
     ctx.numbers = numbers = {}
@@ -120,7 +121,7 @@ def _keep(ctx: Any, operands: Sequence[Operand], saved: Sequence[Tensor] = ()) -
     return tensors
 
 
-def _kept(ctx: Any) -> tuple[list[Operand], Sequence[Tensor]]:
+def kept_by(ctx: Any) -> tuple[list[Operand], Sequence[Tensor]]:
     kept, count = [*ctx.saved_tensors], ctx.count
     for k, number in ctx.numbers.items():
         kept[k] = number
@@ -132,12 +133,12 @@ class _Ordinary(torch.autograd.Function):
     def forward(ctx: Any, plan: Plan, *operands: Operand) -> Tensor:
         value, saved = plan.forward(operands)
         ctx.plan = plan
-        _keep(ctx, plan.operator.for_backward(operands), saved)
+        keep(ctx, plan.operator.for_backward(operands), saved)
         return value
 
     @staticmethod
     def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
-        operands, saved = _kept(ctx)
+        operands, saved = kept_by(ctx)
         return None, *ctx.plan.backward(operands, upstream, saved)
 
 
@@ -155,11 +156,11 @@ class _Transformed(torch.autograd.Function):
         name, _, ctx.settings, *operands = inputs
         ctx.operator = load(name)
         ctx.set_materialize_grads(False)
-        ctx.save_for_forward(*_keep(ctx, ctx.operator.for_backward(operands)))
+        ctx.save_for_forward(*keep(ctx, ctx.operator.for_backward(operands)))
 
     @staticmethod
     def backward(ctx: Any, upstream: Tensor | None) -> tuple[Tensor | None, ...]:
-        operands, needs = _kept(ctx)[0], ctx.needs_input_grad[3:]
+        operands, needs = kept_by(ctx)[0], ctx.needs_input_grad[3:]
         if upstream is None:
             return (None,) * len(ctx.needs_input_grad)
         return (
@@ -177,7 +178,7 @@ class _Transformed(torch.autograd.Function):
         with forward_ad._set_fwd_grad_enabled(True):
             operands = [
                 forward_ad.unpack_dual(x, level=0).primal if isinstance(x, Tensor) else x
-                for x in _kept(ctx)[0]
+                for x in kept_by(ctx)[0]
             ]
             return plain.push_forward(ctx.operator, operands, ctx.settings, tangents[3:])
 

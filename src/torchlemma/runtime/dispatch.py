@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -12,6 +12,7 @@ from torch import Tensor
 
 from . import plain
 from .backend import BackendError
+from .modes import is_concrete, is_transformed
 from .operator import (
     Operand,
     Operator,
@@ -26,8 +27,6 @@ from .operator import (
 if TYPE_CHECKING:
     from .kernel import Kernel
 
-_ORDINARY = (Tensor, torch.nn.Parameter)
-_has_storage: Callable[[Any], bool] = torch._C._has_storage
 #: The kernels that "auto" takes on each kind of device.
 _KERNELS = {"cpu": "cpp", "cuda": "triton"}
 #: Why a back end could not be had at all. What failed once would fail again, and slowly.
@@ -187,34 +186,3 @@ class Plan:
         found = method(operator, whole, self.settings, self.needs, upstream.reshape(shape))
         pairs: Any = zip(found, operands, strict=True)
         return [g if g is None else g.reshape(x.shape) if x.ndim else g.sum() for g, x in pairs]
-
-
-def is_transformed() -> bool:
-    """Whether torch.func or forward-mode autograd is at work."""
-    return (
-        torch._C._are_functorch_transforms_active() or torch.autograd.forward_ad._current_level >= 0
-    )
-
-
-def is_concrete(operands: Sequence[Operand]) -> bool:
-    """Whether the operands are ordinary memory, and no tracer needs to see what happens to it."""
-    if torch._C._len_torch_dispatch_stack() or torch._C._get_tracing_state():
-        return False
-    for x in operands:
-        if not (_has_storage(x) if type(x) in _ORDINARY else not isinstance(x, Tensor)):
-            return False
-    return True
-
-
-def can_look(x: Tensor) -> bool:
-    """Whether the values of x can be read: not while compiling, under vmap, or without data."""
-    if torch.compiler.is_compiling() or x.is_meta or torch._C._get_tracing_state():
-        return False
-    if torch._C._are_functorch_transforms_active():
-        stack = torch._C._functorch.get_interpreter_stack()
-        if any(level.key() == torch._C._functorch.TransformType.Vmap for level in stack):
-            return False
-    modes = torch._C._TorchDispatchModeKey
-    return not torch._C._len_torch_dispatch_stack() or all(
-        torch._C._get_dispatch_mode(key) is None for key in (modes.FAKE, modes.PROXY)
-    )

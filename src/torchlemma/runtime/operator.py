@@ -42,17 +42,13 @@ class Operator:
     inputs: tuple[Node, ...]  # the operands, and then the settings
     level: Level  # of the value
     rows: bool  # entries of a row affect each other
+    masks: tuple[int, ...]  # operands; where all are 0, so is the gradient, whatever arrives
     kernels: dict[tuple[Any, ...], Any] = field(default_factory=dict)  # by Variant
 
     @property
     def is_map(self) -> bool:
         """Whether it takes rows to rows. Its gradient then multiplies by a symmetric Jacobian."""
         return self.rows and self.level == Level.ELEMENT
-
-    @cached_property
-    def masks(self) -> list[int]:
-        """The operands called masks. Where all are 0, so is the gradient, whatever arrives."""
-        return [k for k, x in enumerate(self.inputs) if x.attr.endswith("mask")]
 
     def graphs(self, dtype: torch.dtype) -> list[Node]:
         """The value, and then the derivative in each operand."""
@@ -107,7 +103,11 @@ def load(name: str) -> Operator:
     inputs = parameters(value)
     (result,) = trace(value, inputs, torch.float32)
     rows = any(current.op in REDUCTIONS for current in walk([result]))
-    return Operator(value, gradient, tuple(inputs), result.level, rows)
+    # The chapters keep that name for masks. A reader's own formula may use it for anything.
+    masks = [
+        k for k, x in enumerate(inputs) if x.attr.endswith("mask") and topic not in _REGISTERED
+    ]
+    return Operator(value, gradient, tuple(inputs), result.level, rows, tuple(masks))
 
 
 @lru_cache(maxsize=64)

@@ -98,7 +98,7 @@ def build(source: str, attempts: Sequence[Sequence[str]] = ((),)) -> ctypes.CDLL
     """The library of this source, compiled with the first of the sets of options that works."""
     compiler, folder = _compiler(), cache_folder()
     native = "-march=native" if platform.machine() in ("x86_64", "AMD64") else "-mcpu=native"
-    command = [compiler[0], *compiler[1:], *_FLAGS]
+    command = [*compiler, *_FLAGS]
     if not any(option.startswith(("-march=", "-mcpu=")) for option in compiler):
         command.append(native)
     try:

@@ -31,13 +31,17 @@ def size_of(expr: Any) -> int:
     return 1 + sum(map(size_of, expr.args))
 
 
+def powers(product: Expr) -> list[tuple[Expr, Any]]:
+    """Each factor as a base and a power. An exponential is a base."""
+    return [f.as_base_exp() if f.is_Pow else (f, sympy.S.One) for f in Mul.make_args(product)]
+
+
 def one_exponential(product: Expr) -> Expr:
     """exp(a) exp(b) as exp(a + b)."""
     factors = Mul.make_args(product)
-    powers = [f.as_base_exp() if f.is_Pow else (f, sympy.S.One) for f in factors]
     found = {
         f: base.args[0] * k
-        for f, (base, k) in zip(factors, powers, strict=True)
+        for f, (base, k) in zip(factors, powers(product), strict=True)
         if isinstance(base, exp)
     }
     if len(found) < 2 and not any(f.is_Pow for f in found):
@@ -127,12 +131,5 @@ def as_fraction(expr: Expr) -> Expr:
     """Over a common denominator, with all that cancels exactly in the numerator gone."""
     masked, meanings = _masked(expr)
     above, below = (_unmasked(part, meanings) for part in sympy.fraction(sympy.together(masked)))
-    below = Mul(
-        *(
-            factored(b) ** k
-            for b, k in (
-                f.as_base_exp() if f.is_Pow else (f, sympy.S.One) for f in Mul.make_args(below)
-            )
-        )
-    )
+    below = Mul(*(factored(base) ** k for base, k in powers(below)))
     return one_exponential(factored(multiplied_out(above)) / below)

@@ -78,9 +78,8 @@ def _derive(problem: Problem, oracle: Oracle, progress: Progress) -> tuple[Formu
 
 
 def _steps_by_hand(formula: Formula, oracle: Oracle) -> dict[str, tuple[Branch, ...]]:
-    chains = [formula.value, *(formula.gradients[x] for x in formula.variables)]
     rewrites: dict[str, tuple[Branch, ...]] = {}
-    for name, chain in zip(output_names(oracle), chains, strict=True):
+    for name, chain in zip(output_names(oracle), formula.chains, strict=True):
         pairs = zip(chain.steps, chain.forms[1:], strict=True)
         steps = [
             Rewrite("by hand", s.known, str(form), s.tex.replace("&=", "=", 1)) for s, form in pairs

@@ -1,4 +1,4 @@
-"""Check the chosen rewrites, and put them together as a program in the chapters' vocabulary."""
+"""Put the chosen rewrites together as a program in the chapters' vocabulary."""
 
 from __future__ import annotations
 
@@ -6,25 +6,22 @@ from collections.abc import Sequence
 from typing import Any
 
 import sympy
-from mpmath.libmp import libmpi
 from sympy import Expr
 
 from ...codegen import ir
 from ...codegen.ir import Node
 from ..display import latex
-from ..prover import vanishes
-from ..steps import Known, Step, StepError
+from ..steps import Known, Step
 from ..symbols import Name, Operation, Where, exact, level_of, names_in, new_name
-from .algebra import TooLargeError, as_fraction, bottom_up, size_of
-from .enclosure import Enclosure, Interval, UndefinedError, exactly, sign
+from .algebra import bottom_up
+from .checking import check, positive_twin
+from .enclosure import Enclosure, UndefinedError, exactly
 from .remainders import Remainder
 from .report import Branch, Rewrite
 from .rules import INEXACT
 from .samples import ends_of
 from .seams import Seam
 from .search import Candidate
-
-_LARGEST_PROOF, _CHECK_BITS = 160, 1200
 
 
 class _Apart(Operation):
@@ -46,54 +43,6 @@ def claimed(name: str, body: Expr, means: Expr, steps: Sequence[Rewrite]) -> Nam
     result = new_name(name, "computed", level_of(body), {}, body=body, meaning=exact(means))
     result.step = Step(f"{latex(result)} &= {latex(means)}", known)
     return result
-
-
-def _positive(x: Name) -> Name:
-    return new_name(x.name, "input", x.level, {"positive": True})
-
-
-def _split_root(e: Expr) -> Expr:
-    is_root = e.is_Pow and e.base.is_Add and not e.exp.is_Integer
-    return sympy.expand_power_base(as_fraction(e.base) ** e.exp, deep=False) if is_root else e
-
-
-def _is_zero(difference: Expr) -> bool:
-    tested = [x for w in difference.atoms(Where) for x in names_in(w.args[0])]
-    if unsigned := [x for x in sympy.ordered(tested) if not (x.is_positive or x.domain)]:
-        x = unsigned[0]
-        return all(_is_zero(difference.xreplace({x: side * _positive(x)})) for side in (1, -1))
-    try:
-        if size_of(difference) <= 4 * _LARGEST_PROOF and 0 in (
-            as_fraction(difference),
-            as_fraction(bottom_up(difference, _split_root)),
-        ):
-            return True
-    except TooLargeError:
-        return False
-    powers = [c.args[0].as_content_primitive()[0] for c in difference.atoms(sympy.exp)]
-    awkward = any(
-        max(r.p, r.q) > 100 for e in difference.atoms(sympy.exp) for r in e.atoms(sympy.Rational)
-    )
-    if size_of(difference) > _LARGEST_PROOF or awkward or len(set(powers)) > 6:
-        return False
-    if difference.has(sympy.sin, sympy.cos):
-        waves = difference.rewrite([sympy.sin, sympy.cos], sympy.exp)
-        return bool(sympy.expand(sympy.numer(sympy.together(waves))) == 0)
-    return vanishes(difference)
-
-
-def check(
-    before: Expr, after: Expr, points: Sequence[dict[Name, Interval]], signs: dict[Name, Name]
-) -> Known:
-    """Refute the step at the points if it is wrong there, and then try to prove it."""
-    for point in points:
-        at = Enclosure(point, _CHECK_BITS)
-        try:
-            if sign(libmpi.mpi_sub(at(before), at(after), _CHECK_BITS)):
-                raise StepError(f"a rule went wrong: {before} is not {after}")
-        except UndefinedError:
-            continue
-    return "proved" if _is_zero((exact(before) - exact(after)).xreplace(signs)) else "numerical"
 
 
 def _box(
@@ -154,7 +103,7 @@ class Assembly:
         signs = {}
         for x, (low, high) in box.items():
             if (low >= 0 or high <= 0) and not x.domain:
-                signs[x] = _positive(x) if low >= 0 else -_positive(x)
+                signs[x] = positive_twin(x) if low >= 0 else -positive_twin(x)
         steps, before, samples = [], expr, points(tests)
         for rule, after in chosen.path:
             known = "numerical" if rule in INEXACT else check(before, after, samples, signs)

@@ -11,9 +11,9 @@ from torch import Tensor
 
 from ..symbols import Name, Where, names_in
 from .assembly import Assembly
+from .lowering import in_pieces
 from .oracle import Oracle, Samples
 from .progress import Progress
-from .reading import in_pieces
 from .report import Branch
 from .samples import DTYPES, as_tensors
 from .screening import suspects

@@ -14,7 +14,7 @@ from .report import Errors
 from .samples import DTYPES
 from .screening import suspects
 
-_FRESH_SEED = 1000  # the search's seeds count up from 0
+_FRESH_SEED = 1000  # the search uses 0
 _SCREENED = 20_000
 
 

@@ -77,6 +77,11 @@ class _Quantity:
     tried: set[Any] = field(default_factory=set)
 
 
+def _blank(output: list[Expr], undecided: bool = False) -> tuple[Any, ...]:
+    """The fields of `Truth` at a point that does not count."""
+    return [0.0] * len(output), [0.0] * len(output), 0.0, False, undecided
+
+
 def _entry(expr: Any, entries: dict[Name, list[Name]], i: int) -> Any:
     """The expression for entry i, with its rows written out."""
     if isinstance(expr, RowSum | RowMax):
@@ -176,8 +181,8 @@ class Oracle:
             except UndefinedError:
                 line = None
             if not lines and line is None:  # outside the domain, a gradient means nothing either
-                return [([0.0] * len(o), [0.0] * len(o), 0.0, False, False) for o in self.outputs]
-            lines.append(line or ([0.0] * len(output), [0.0] * len(output), 0.0, False, False))
+                return list(map(_blank, self.outputs))
+            lines.append(line or _blank(output))
         return lines
 
     def _limit(self, output: list[Expr], numbers: list[float], dtype: torch.dtype) -> Any:
@@ -203,7 +208,7 @@ class _Site:
     """The work at one point."""
 
     def __init__(self, oracle: Oracle, inputs: dict[Name, Interval], dtype: torch.dtype) -> None:
-        self.oracle, self.inputs, self.dtype = oracle, inputs, dtype
+        self.oracle, self.dtype = oracle, dtype
         self.enclosures = [Enclosure(inputs, bits) for bits in _BITS]
         info = torch.finfo(dtype)
         self.top, self.floor = math.log2(info.max), math.log2(info.tiny) - 12
@@ -250,9 +255,9 @@ class _Site:
         values, known = zip(
             *(self.resolve(e, self.digits, self.floor) for e in output), strict=True
         )
-        largest, zeros = max(map(size, values)), [0.0] * len(output)
+        largest = max(map(size, values))
         if not all(known) or largest > self.top:
-            return zeros, zeros, 0.0, False, not all(known)
+            return _blank(output, undecided=not all(known))
         high = [libmp.to_float(x[0], rnd="n") if size(x) > -1100 else 0.0 for x in values]
         rests = [
             libmp.mpf_sub(x[0], libmp.from_float(h), 53) for x, h in zip(values, high, strict=True)

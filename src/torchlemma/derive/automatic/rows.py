@@ -29,7 +29,7 @@ from ..symbols import (
     names_in,
     scale,
 )
-from .algebra import bottom_up, one_exponential, size_of
+from .algebra import bottom_up, one_exponential, powers, size_of
 from .assembly import claimed
 from .elementwise import Stabiliser
 from .oracle import Oracle
@@ -65,12 +65,10 @@ def _outside(expr: Expr) -> Expr:
 def _split_logarithm(expr: Expr) -> Expr:
     if not isinstance(expr, log):
         return expr
-    powers = [
-        f.as_base_exp() if f.is_Pow else (f, sympy.S.One) for f in Mul.make_args(expr.args[0])
-    ]
-    if not all(base.is_positive or isinstance(base, exp) for base, _ in powers):
+    factors = powers(expr.args[0])
+    if not all(base.is_positive or isinstance(base, exp) for base, _ in factors):
         return expr
-    return Add(*(k * (b.args[0] if isinstance(b, exp) else log(b)) for b, k in powers))
+    return Add(*(k * (b.args[0] if isinstance(b, exp) else log(b)) for b, k in factors))
 
 
 def _gathered(expr: Expr, units: Collection[Name]) -> Expr:
@@ -78,8 +76,8 @@ def _gathered(expr: Expr, units: Collection[Name]) -> Expr:
 
     def rule(e: Expr) -> Expr:
         for unit in units if e.is_Add else ():
-            powers = {term.as_powers_dict()[unit] for term in e.args}
-            if len(powers) == 1 and (k := powers.pop()):
+            found = {term.as_powers_dict()[unit] for term in e.args}
+            if len(found) == 1 and (k := found.pop()):
                 return unit**k * rule(Add(*(term / unit**k for term in e.args)))
         return _outside(e)
 

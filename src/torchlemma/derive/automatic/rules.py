@@ -6,7 +6,7 @@ None knows any particular formula, and none needs to be right about what helps: 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from itertools import combinations
@@ -24,6 +24,7 @@ from .algebra import (
     factored,
     multiplied_out,
     one_exponential,
+    powers,
     size_of,
 )
 from .remainders import EXPANSIONS, expanded
@@ -39,15 +40,11 @@ def _where_it_cancels(mend: Rule) -> Rule:
     return lambda expr, spot: bottom_up(expr, lambda e: mend(e, spot) if spot.cancels(e) else e)
 
 
-def _powers(product: Expr) -> Iterator[tuple[Expr, Any]]:
-    return (f.as_base_exp() if f.is_Pow else (f, sympy.S.One) for f in Mul.make_args(product))
-
-
 def _logarithm(argument: Expr, spot: Spot) -> Expr:
     """The logarithm of a product, as a sum."""
     constant, rest = argument.as_independent(*argument.free_symbols, as_Add=False)
     terms = [log(abs(constant))]
-    for base, k in _powers(rest):
+    for base, k in powers(rest):
         positive = -base if spot.sign(base) < 0 else base
         terms.append(k * (base.args[0] if isinstance(base, exp) else log(positive)))
     return Add(*terms)
@@ -63,13 +60,13 @@ def _factor_out(expr: Expr, spot: Spot, only_exponentials: bool) -> Expr:
 
     def rule(e: Expr, in_exponent: bool) -> Expr:
         if e.is_Add and not in_exponent:
-            common = Mul(*(b**k for b, k in _powers(spot.largest(e)) if is_taken(b)))
+            common = Mul(*(b**k for b, k in powers(spot.largest(e)) if is_taken(b)))
             if common != 1 and (e.has(exp) or abs(spot.size(common)) > 8):
                 return Mul(common, Add(*(one_exponential(term / common) for term in e.args)))
-        if isinstance(e, log) and any(is_taken(b) for b, _ in _powers(e.args[0])):
+        if isinstance(e, log) and any(is_taken(b) for b, _ in powers(e.args[0])):
             return _logarithm(e.args[0], spot) if not spot.is_near_one(e.args[0]) else e
         if e.is_Pow and e.base.is_Mul and not e.exp.is_Integer:
-            bases = [(b if spot.sign(b) >= 0 else -b, k) for b, k in _powers(e.base)]
+            bases = [(b if spot.sign(b) >= 0 else -b, k) for b, k in powers(e.base)]
             return one_exponential(Mul(*(b ** (k * e.exp) for b, k in bases)))
         return one_exponential(e)
 
@@ -88,7 +85,7 @@ def _conjugate(total: Expr, spot: Spot) -> Expr:
     """a - b as (a**n - b**n) / (a**(n - 1) + ... + b**(n - 1)), for the n that clears its roots."""
     total = multiplied_out(total)
     roots = [
-        k.q for term in Add.make_args(total) for _, k in _powers(term) if getattr(k, "q", 1) > 1
+        k.q for term in Add.make_args(total) for _, k in powers(term) if getattr(k, "q", 1) > 1
     ]
     n = math.lcm(*roots)
     if not 1 < n <= 4:
@@ -226,7 +223,7 @@ def _in_logarithms(expr: Expr, spot: Spot) -> Expr:
         if not (e.is_Mul and any(isinstance(f, exp) for f in e.args)):
             return e
         kept, moved = [], []
-        for base, k in _powers(e):
+        for base, k in powers(e):
             side = spot.sign(base)
             if isinstance(base, exp):
                 moved.append(k * base.args[0])
@@ -245,7 +242,7 @@ def _in_order(expr: Expr, spot: Spot) -> Expr:
 
     def product(e: Expr) -> Expr:
         factors = []
-        for base, k in _powers(e):
+        for base, k in powers(e):
             repeats = abs(k) if k.is_Integer and abs(k) <= 6 else 1
             factors += [(base, k / repeats)] * int(repeats)
         sizes = [float(k) * spot.size(base) for base, k in factors]
