@@ -202,6 +202,9 @@ report_on(lambda margins: by_hand(margins, gamma=0.5))
 # | Domain | From the symbols' assumptions, narrowed by `domain={x: (low, high)}`. An integer symbol is a label, and has no gradient. |
 # | Rows | `Sum(f(x[i]), (i, 0, n - 1))` over an `IndexedBase`, or the book's `RowSum`. The sum runs along the last dimension, and the result must be one value for each row. |
 #
+# At a closed end of the domain, $0 \log 0$ takes its limit. A gradient that is $0/0$ at a kink is 0.
+# Infinite inputs are not measured, and may give NaN.
+#
 # A report is evidence, not proof: a thousand points for each dtype, and any among twenty
 # thousand where the function is NaN or disagrees with itself in float64.
 # Rows are measured at length 3, on 120 of them, against the budget of 100

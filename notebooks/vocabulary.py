@@ -226,9 +226,10 @@ identity(RowSum(x), RowSum(Where(held, x, 0)) + RowSum(Where(held, 0, x)))
 # at the temperature that you want, or renormalise.
 #
 # The teacher's bucket is no better than the stored log-probabilities: in float32 anything below
-# about an eps is noise, unless one class holds nearly all. That noise enters the loss times $\log(A/B)$,
-# which is harmless unless the student has masked *every* other class. With a mask of $-10^9$ the noise
-# becomes hundreds of nats, and with $-\infty$ infinite. Renormalising is what was meant there.
+# about an eps is noise, unless one class holds nearly all. That noise enters the loss times $\log(A/B)$.
+# Against a student that has masked *every* other class, with $-10^9$ or $-\infty$, it would be
+# everything. So there, a bucket within a few eps of 0 counts as empty. In bfloat16 the noise is a
+# percent or so; store float32 if you can.
 #
 # ## Exercises
 #

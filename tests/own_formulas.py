@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from sympy import (
     IndexedBase,
+    Max,
     Piecewise,
     Rational,
     Sum,
@@ -54,6 +55,8 @@ FORMULAS = {
     "Mish": Case(x * tanh(log(1 + exp(x))), [x]),
     "ELU": Case(Piecewise((x, x > 0), (exp(x) - 1, True)), [x]),
     "pseudo-Huber": Case(sqrt(1 + x**2) - 1, [x]),
+    "squared hinge": Case(Max(0, 1 - x) ** 2, [x]),
+    "hypotenuse": Case(sqrt(x**2 + y**2), [x, y]),
     "asinh x": Case(asinh(x), [x]),
     "atanh x - x": Case(atanh(x) - x, [x], {x: (-1, 1)}),
     "coth x - 1 / x": Case(1 / tanh(x) - 1 / x, [x]),

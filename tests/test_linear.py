@@ -137,6 +137,23 @@ def test_nan_stays_out_of_the_weights_where_a_token_does_not_count(reduction, pl
         assert value.isnan() and all(g.eq(0).all() for g in gradients)
 
 
+def test_an_unused_nan_token_stays_out_of_a_graphed_gradient():
+    inputs = sample()
+    wanted = with_gradients(lambda *xs: usual()(*xs)[1].sum(), *inputs)[1:]
+    inputs[3][0, 0] = math.nan
+    every = partial(torch.func.grad, argnums=tuple(range(7)))
+    assert_close(every(lambda *xs: chunked()(*xs)[1].sum())(*inputs), wanted)
+    assert every(chunked(reduction="sum"))(*inputs)[4].isnan().all()
+
+
+def test_a_teacher_from_inference_mode():
+    inputs = sample()
+    with torch.inference_mode():
+        teacher = [x.clone() for x in inputs[:3]]
+    found = with_gradients(partial(chunked(), *teacher), *inputs[3:])
+    assert_close(found, with_gradients(partial(usual(), *inputs[:3]), *inputs[3:]))
+
+
 def test_nothing_to_average():
     inputs = sample()
     found = with_gradients(chunked(mask=0 * MASK, reduction="mean"), *inputs)

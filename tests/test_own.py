@@ -249,6 +249,25 @@ def test_an_argument_called_mask_is_like_any_other(place):
     assert [g.tolist() for g in with_gradients(function, *inputs)[1:]] == [[1, 0], [-1, -2]]
 
 
+def test_zero_log_zero_is_zero(place):
+    entropy = to_torch(-x * log(x) - (1 - x) * log(1 - x), [x], domain={x: (0, 1)}, progress=False)
+    value, slope = with_gradients(entropy, torch.tensor([0, 0.5, 1], device=place))
+    assert entropy.report.ok and slope.tolist() == [0, 0, 0]
+    assert value.tolist() == pytest.approx([0, math.log(2), 0])
+
+
+@pytest.mark.interpreted
+def test_a_norm_has_the_gradient_0_at_0_and_a_hinge_keeps_nan(place):
+    rows = torch.tensor([[0.0, 0.0], [3, 4], [math.nan, 1]], device=place)
+    wanted = torch.tensor([[0, 0], [0.6, 0.8], [math.nan] * 2], device=place)
+    found = with_gradients(derived("norm of a row"), rows)[1]
+    torch.testing.assert_close(found, wanted, equal_nan=True)
+    found = torch.stack(with_gradients(derived("hypotenuse"), *rows.T)[1:], 1)
+    torch.testing.assert_close(found, wanted, equal_nan=True)
+    value, slope = with_gradients(derived("squared hinge"), rows[:, 0])
+    assert value[:2].tolist() == [1, 0] and value[2].isnan() and slope[2].isnan()
+
+
 def test_steps_by_hand():
     u, beta = elements("u"), setting("beta", default=2.0, positive=True)
     w = per_row("w")

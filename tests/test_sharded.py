@@ -152,6 +152,8 @@ def _broadcasting(layout):
     p, q = sample(5, 7)
     agree(KL, (p, q), layout, plain=[0])
     agree(KL, (p[0], q), layout, plain=[0])
+    for given in (p.double().numpy(), p.tolist()):
+        agree(partial(KL, given), [q], layout)
     for heat in (torch.tensor(1.5), torch.linspace(1, 2, 5)):
         agree(lambda p, q, t: KL(p, q, temperature=t, reduction="mean"), (p, q, heat), layout, [2])
 
@@ -214,6 +216,8 @@ def _refusals():
         KL(DTensor.from_local(p, mesh(4), [Partial()]), q)
     with pytest.raises(TypeError, match="DTensor"):
         torchlemma.log_ratio(cut(p, "classes"), q, 0, space="logits")
+    with pytest.raises(TypeError, match="mask is a DTensor"):
+        KL(p, q, mask=cut(torch.ones(4, dtype=torch.bool), "rows"))
     leaf = cut(q, "classes").requires_grad_()
     with pytest.raises(RuntimeError, match="create_graph"):
         torch.autograd.grad(KL(p, leaf, reduction="sum"), leaf, create_graph=True)

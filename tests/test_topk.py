@@ -60,6 +60,15 @@ def test_a_bucket_that_rounding_makes_negative_is_empty(place):
     assert found[1].isfinite().all()
 
 
+@pytest.mark.parametrize("masked", [-INF, -1e9, -1e4])
+def test_a_model_that_masks_all_but_k_classes_agrees_with_itself(masked, place):
+    logits = sample(300, 8, dtype=torch.float32)[0].to(place)
+    logits[:, 5:] = masked
+    log_probs, indices = logits.log_softmax(-1).topk(5)
+    value, *gradients = with_gradients(at(indices), log_probs, logits)
+    assert value.max() < 1e-12 and all(g.abs().max() < 1e-6 for g in gradients)
+
+
 def test_infinite_logits(place):
     log_probs = torch.tensor([[0.5, 0.5], [1, 0], [0.5, 0.25], [0, 0]], device=place).log()
     logits = torch.tensor([0, 0, -INF], device=place).expand(4, 3)
@@ -138,6 +147,7 @@ def test_other_bad_input():
         ((log_probs, indices[:, :2], student), ValueError, "same number"),
         ((log_probs, indices, student[:, :2]), ValueError, "2 classes"),
         ((log_probs, indices, student.repeat(2, 1)), ValueError, "broadcast"),
+        ((log_probs, indices, student - INF), ValueError, "q_logits is -inf"),
         ((log_probs, indices.float(), student), TypeError, "integers"),
     ]:
         with pytest.raises(error, match=message):

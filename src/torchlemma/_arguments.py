@@ -26,7 +26,7 @@ def is_sharded(x: Any) -> bool:
 def refuse_sharded(arguments: Mapping[str, Any]) -> None:
     for name, x in arguments.items():
         if is_sharded(x):
-            raise TypeError(f"{name} is a DTensor; this function needs whole rows, from to_local()")
+            raise TypeError(f"{name} is a DTensor; this call needs a plain tensor, from to_local()")
 
 
 def _from_array(name: str, value: Any) -> Tensor:
@@ -154,6 +154,7 @@ def refuse_nan(x: Tensor, mask: Tensor | None = None) -> None:
 
 def as_mask(mask: TensorLike, shape: Sequence[int], device: torch.device, validate: bool) -> Tensor:
     """A boolean tensor of this shape."""
+    refuse_sharded({"mask": mask})
     if not isinstance(mask, Tensor):
         converted = (
             _from_array("mask", mask)

@@ -120,6 +120,7 @@ def _temperature(value: TensorLike, rows: list[Tensor], validate: bool) -> Opera
         if not _COLDEST <= value <= _HOTTEST:
             raise ValueError(f"temperature is {value}; {_ALLOWED}")
         return value  # type: ignore[no-any-return]
+    arguments.refuse_sharded({"temperature": value})
     if isinstance(value, Tensor) and value.ndim == 0:
         value = value.to(rows[0].device)
     dtype = working_dtype(rows)

@@ -17,6 +17,7 @@ from .runtime import apply
 from .runtime.operator import working_dtype
 
 _MOST_EXCESS = 0.1  # of the kept probabilities over 1; rounding to bfloat16 does far less
+_MASKED = 1000  # a logit this far below the best was set by a mask, and not by a model
 
 
 def _aligned(teacher: Tensor, indices: Tensor, student: Tensor, dim: int) -> list[Tensor]:
@@ -61,7 +62,9 @@ def topk_kl_divergence(
             ``IndexError``, or gives NaN where bad rows do. A masked row may hold any.
         q_logits: The student's logits, for all the classes.
         tail: ``"bucket"`` treats all the other classes as one, which gives a lower bound of the
-            full KL. ``"renormalize"`` drops them, and normalises both models over the k.
+            full KL, up to the rounding of ``p_log_probs``. The bucket is empty if that rounding
+            makes it negative, or if it is within rounding of 0 and the student has masked all its
+            classes. ``"renormalize"`` never reads them, and normalises both models over the k.
         temperature: Only with ``"renormalize"``, since a bucket is known at one temperature only.
 
     Example:
@@ -94,13 +97,17 @@ def topk_kl_divergence(
         dropped = indices.new_ones((), dtype=torch.bool).expand(student.shape)
         dropped = dropped.scatter(-1, indices, False)
         wide = student.double() if dtype == torch.float64 else student
+        lump = apply("vocabulary.lump", [wide, dropped])
+        noise = 4 * torch.finfo(teacher.dtype).eps + 12 * torch.finfo(dtype).eps
+        leftover = leftover.masked_fill((leftover < noise) & (lump < y.amax(-1) - _MASKED), 0)
         x = torch.cat([x, apply("vocabulary.log_mass", [leftover]).unsqueeze(-1)], -1)
-        y = torch.cat([y, apply("vocabulary.lump", [wide, dropped]).unsqueeze(-1)], -1)
+        y = torch.cat([y, lump.unsqueeze(-1)], -1)
     rows = read_rows({"p": x, "q": y}, "logits", -1, temperature, base, mask, reduction, validate)
     faults = [
         (strays, f"p_indices must be classes from 0 to {classes - 1}", BadIndexError),
         (repeats, "p_indices has a class that is repeated in its row", BadIndexError),
         (overfull, "p_log_probs sum to more than 1; take the top k of log_softmax", ValueError),
+        ((y == -math.inf).all(-1), "q_logits is -inf at every class that counts", ValueError),
     ]
     bad = strays | repeats | overfull
     values = apply(*rows.call(kullback_leibler())).masked_fill(bad, math.nan)

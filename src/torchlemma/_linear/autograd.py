@@ -88,4 +88,6 @@ def evaluate(job: Job, inputs: Inputs, counts: Tensor | None, shares: Tensor | N
     needs = needs_of(inputs)
     if compiling:  # Dynamo refuses a tensor that is passed twice
         inputs = [x if x is None else x.view_as(x) for x in inputs]
+    elif any(needs):  # a teacher may have run under inference_mode, and backward may need it
+        inputs = [x.clone() if x is not None and x.is_inference() else x for x in inputs]
     return _Chunked.apply(job, needs, counts, shares, *inputs)  # type: ignore[no-any-return]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -38,12 +39,14 @@ def composed(job: Job, inputs: Inputs, counts: Tensor | None) -> Tensor:
     parts = []
     for rows in job.chunks(len(inputs[0])):
         kept = None if counts is None else counts[rows]
-        logits = [
-            F.linear(_silenced(hidden[rows], kept), weight, bias)
-            for hidden, weight, bias in (inputs[:3], inputs[3:6])
-        ]
+        logits, temperature = [], inputs[6][rows]
+        for hidden, weight, bias in (inputs[:3], inputs[3:6]):
+            # A NaN goes round the product, by the temperature, where a gradient of 0 can stop it.
+            state = _silenced(hidden[rows], kept)
+            logits.append(F.linear(torch.where(state.isfinite(), state, 0.0), weight, bias))
+            temperature = temperature.masked_fill(~state.isfinite().all(-1), math.nan)
         with chosen_as(job.backend):
-            parts.append(apply(job.formula, [*logits, inputs[6][rows]], job.settings))
+            parts.append(apply(job.formula, [*logits, temperature], job.settings))
     return torch.cat(parts)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import numbers
 from functools import reduce
 from typing import Any
 
@@ -42,11 +43,11 @@ def _model(name: str, given: dict[str, Tensor]) -> list[Any]:
 def _chunk_size(given: int | None, classes: int) -> int:
     if given is None:
         return max(_CHUNK_ENTRIES // classes // 32 * 32, _FEWEST_TOKENS)
-    if isinstance(given, bool) or not isinstance(given, int):
+    if isinstance(given, bool) or not isinstance(given, int | numbers.Integral):
         raise TypeError(f"chunk_size must be a number of tokens or None, not {given!r}")
     if given < 1:
         raise ValueError(f"chunk_size is {given}; it must be at least 1")
-    return given
+    return int(given)
 
 
 def _divergence(choice: Choice, named: dict[str, Any], chunk_size: Any, *options: Any) -> Tensor:

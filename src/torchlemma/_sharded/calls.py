@@ -20,12 +20,14 @@ from .team import Team, gathered
 _Result = TypeVar("_Result")
 
 
-def _as_tensor(name: str, value: Any, like: Tensor, dtype: torch.dtype | None) -> Tensor:
+def _as_tensor(name: str, value: Any, like: Tensor) -> Tensor:
+    """A list or an array, as it would be read beside a plain tensor."""
     if isinstance(value, Tensor):
         return value
-    if dtype is None:
+    if name == "mask":
         return arguments.as_tensor(name, value).to(like.device)
-    return arguments.as_like(name, value, torch.promote_types(dtype, torch.float32), like.device)
+    beside = torch.empty(0, dtype=like.dtype, device=like.device)
+    return arguments.as_floats({"": beside, name: value})[1]
 
 
 def _explain(rows: Rows, team: Team) -> None:
@@ -55,14 +57,14 @@ def divergence(
 ) -> Any:
     like = next(x for x in inputs.values() if isinstance(x, DTensor))
     with Team(like.device_mesh) as team:
-        tensors = {name: _as_tensor(name, x, like, like.dtype) for name, x in inputs.items()}
+        tensors = {name: _as_tensor(name, x, like) for name, x in inputs.items()}
         placing = Placing.of(like.device_mesh, tensors)
         dims = [arguments.as_dim(dim, len(placing.shape))]
         by_row = placing.reduced(dims)
         if mask is not None:
-            mask = by_row.local("mask", _as_tensor("mask", mask, like, None))
+            mask = by_row.local("mask", _as_tensor("mask", mask, like))
         if not isinstance(temperature, numbers.Real):
-            temperature = _as_tensor("temperature", temperature, like, like.dtype)
+            temperature = _as_tensor("temperature", temperature, like)
             temperature = temperature.to(like.device) if temperature.ndim == 0 else temperature
             temperature = by_row.local("temperature", temperature)
         parts = {name: placing.local(name, x) for name, x in tensors.items()}
@@ -92,7 +94,7 @@ def statistic(function: Callable[..., _Result], input: Any, dim: Dims, **options
         # A boolean is torch's overload var(input, unbiased).
         dims = sorted(read_dims(None if isinstance(dim, bool) else dim, input))
         if (mask := options.pop("mask")) is not None:
-            mask = placing.local("mask", _as_tensor("mask", mask, input, None))
+            mask = placing.local("mask", _as_tensor("mask", mask, input))
         keepdim = options.get("keepdim")  # without it, the result has the input's shape
         team.begin(placing.shape, placing.cutting(dims), (placing.cuts, dims, keepdim))
         found: Any = function(Shard(placing.local("input", input), team), dim, mask=mask, **options)

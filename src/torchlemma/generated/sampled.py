@@ -139,10 +139,10 @@ def log_ratio_logits_logits(
     """log(p / q) at one class, for p from logits x and q from logits y.
 
         f/log(base)
-        f = sum(t*log(p/q))
+        f = sum(s*log(p/q))
         p = exp(x/temperature)/sum(exp(x/temperature))
         q = exp(y/temperature)/sum(exp(y/temperature))
-        t = (1 if position(x) == index else 0)
+        s = (1 if position(x) == index else 0)
 
     Derived in "KL from samples".
     """
@@ -168,10 +168,10 @@ def log_ratio_logits_logits_grad(
     is not needed, or a label.
 
         f/log(base)
-        f = sum(t*log(p/q))
+        f = sum(s*log(p/q))
         p = exp(x/temperature)/sum(exp(x/temperature))
         q = exp(y/temperature)/sum(exp(y/temperature))
-        t = (1 if position(x) == index else 0)
+        s = (1 if position(x) == index else 0)
 
     Derived in "KL from samples".
     """
@@ -238,10 +238,10 @@ def log_ratio_logits_probs(
     """log(p / q) at one class, for p from logits x and q from probs y.
 
         f/log(base)
-        f = sum(t*log(p/q))
+        f = sum(s*log(p/q))
         p = exp(x/temperature)/sum(exp(x/temperature))
         q = y**(1/temperature)/sum(y**(1/temperature))
-        t = (1 if position(x) == index else 0)
+        s = (1 if position(x) == index else 0)
 
     Derived in "KL from samples".
     """
@@ -267,10 +267,10 @@ def log_ratio_logits_probs_grad(
     is not needed, or a label.
 
         f/log(base)
-        f = sum(t*log(p/q))
+        f = sum(s*log(p/q))
         p = exp(x/temperature)/sum(exp(x/temperature))
         q = y**(1/temperature)/sum(y**(1/temperature))
-        t = (1 if position(x) == index else 0)
+        s = (1 if position(x) == index else 0)
 
     Derived in "KL from samples".
     """
@@ -336,10 +336,10 @@ def log_ratio_probs_logits(
     """log(p / q) at one class, for p from probs x and q from logits y.
 
         f/log(base)
-        f = sum(t*log(p/q))
+        f = sum(s*log(p/q))
         p = x**(1/temperature)/sum(x**(1/temperature))
         q = exp(y/temperature)/sum(exp(y/temperature))
-        t = (1 if position(x) == index else 0)
+        s = (1 if position(x) == index else 0)
 
     Derived in "KL from samples".
     """
@@ -365,10 +365,10 @@ def log_ratio_probs_logits_grad(
     is not needed, or a label.
 
         f/log(base)
-        f = sum(t*log(p/q))
+        f = sum(s*log(p/q))
         p = x**(1/temperature)/sum(x**(1/temperature))
         q = exp(y/temperature)/sum(exp(y/temperature))
-        t = (1 if position(x) == index else 0)
+        s = (1 if position(x) == index else 0)
 
     Derived in "KL from samples".
     """
@@ -434,10 +434,10 @@ def log_ratio_probs_probs(
     """log(p / q) at one class, for p from probs x and q from probs y.
 
         f/log(base)
-        f = sum(t*log(p/q))
+        f = sum(s*log(p/q))
         p = x**(1/temperature)/sum(x**(1/temperature))
         q = y**(1/temperature)/sum(y**(1/temperature))
-        t = (1 if position(x) == index else 0)
+        s = (1 if position(x) == index else 0)
 
     Derived in "KL from samples".
     """
@@ -463,10 +463,10 @@ def log_ratio_probs_probs_grad(
     not needed, or a label.
 
         f/log(base)
-        f = sum(t*log(p/q))
+        f = sum(s*log(p/q))
         p = x**(1/temperature)/sum(x**(1/temperature))
         q = y**(1/temperature)/sum(y**(1/temperature))
-        t = (1 if position(x) == index else 0)
+        s = (1 if position(x) == index else 0)
 
     Derived in "KL from samples".
     """

@@ -5,10 +5,12 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import sympy
 import torch
+from sympy import Expr
 from torch import Tensor
 
 from ..._arguments import as_flag
@@ -18,9 +20,10 @@ from ...runtime.dispatch import backend_for
 from ..calculus import gradient_of
 from ..formula import Formula
 from ..symbols import Where, less, unfolded
+from .edges import with_conventions, with_limits_at_ends
 from .elementwise import Stabiliser
 from .function import TorchFunction
-from .measuring import measure, output_names
+from .measuring import measure, output_names, results_of
 from .oracle import Oracle
 from .progress import Progress
 from .reading import Problem, read
@@ -37,7 +40,7 @@ class AccuracyWarning(UserWarning):
 
 def _problem(expr: Any, args: Any, domain: Domain) -> Problem:
     if not isinstance(expr, Formula):
-        return read(expr, args, domain)
+        return with_limits_at_ends(read(expr, args, domain))
     if args is not None:
         raise TypeError("a Formula lists its own inputs, so leave out args")
     if expr.upstream is not None:
@@ -54,12 +57,25 @@ def _problem(expr: Any, args: Any, domain: Domain) -> Problem:
     return read(definition.xreplace(values), expr.tensors, domain)
 
 
-def _outputs(problem: Problem) -> list[sympy.Expr]:
+def _outputs(problem: Problem) -> list[Expr]:
     variables = [x for x in problem.inputs if x.differentiable]
     return [problem.definition, *(gradient_of(problem.definition, x) for x in variables)]
 
 
-def _derive(problem: Problem, oracle: Oracle, progress: Progress) -> tuple[Formula, dict[str, Any]]:
+def _function(problem: Problem, programs: Sequence[Expr]) -> TorchFunction:
+    variables = [x for x in problem.inputs if x.differentiable]
+    gradients = dict(zip(variables, programs[1:], strict=True))
+    inputs = sorted(problem.inputs, key=lambda x: -x.level)
+    about = "A stable form of this expression."
+    formula = Formula.in_one_step(
+        "formula", about, inputs, problem.definition, programs[0], gradients
+    )
+    return TorchFunction(bundle(formula), tuple(map(problem.inputs.index, inputs)))
+
+
+def _derive(
+    problem: Problem, oracle: Oracle, progress: Progress
+) -> tuple[TorchFunction, dict[str, Any]]:
     stabiliser = (RowStabiliser if oracle.rows else Stabiliser)(oracle, progress)
     programs, rewrites = [], {}
     for k, (name, output) in enumerate(zip(output_names(oracle), _outputs(problem), strict=True)):
@@ -67,14 +83,10 @@ def _derive(problem: Problem, oracle: Oracle, progress: Progress) -> tuple[Formu
         program, branches = stabiliser.stabilise(k, output)
         programs.append(program)
         rewrites[name] = tuple(branches)
-    gradients = dict(
-        zip([x for x in problem.inputs if x.differentiable], programs[1:], strict=True)
-    )
-    inputs = sorted(problem.inputs, key=lambda x: -x.level)
-    about = "A stable form of this expression."
-    return Formula.in_one_step(
-        "formula", about, inputs, problem.definition, programs[0], gradients
-    ), rewrites
+    draft = _function(problem, programs)
+    run = partial(results_of, _on(draft, "torch", "cpu"), oracle)
+    final = with_conventions(programs, problem.inputs, oracle.landmarks, run)
+    return draft if final == programs else _function(problem, final), rewrites
 
 
 def _steps_by_hand(formula: Formula, oracle: Oracle) -> dict[str, tuple[Branch, ...]]:
@@ -107,7 +119,8 @@ def to_torch(
     """A stable torch function for a SymPy expression, with a stable gradient in each argument.
 
     The value and each gradient are rewritten by general rules, and the forms are chosen by their
-    measured errors. The same input gives the same code. See :doc:`/notebooks/own`.
+    measured errors. The same input gives the same code. Only finite inputs are measured. Where
+    the gradient is 0/0, as a norm's is at 0, it is 0. See :doc:`/notebooks/own`.
 
     Args:
         expr: A SymPy expression, or a ``Formula`` whose steps were given by hand.
@@ -137,12 +150,10 @@ def to_torch(
         watch.begin("differentiating")
         oracle = Oracle(problem.inputs, _outputs(problem), watch.tick)
         if isinstance(expr, Formula):
-            formula, rewrites = replace(expr, name="formula"), _steps_by_hand(expr, oracle)
-            order = tuple(range(len(expr.inputs)))
+            source, rewrites = bundle(replace(expr, name="formula")), _steps_by_hand(expr, oracle)
+            function = TorchFunction(source, tuple(range(len(expr.inputs))))
         else:
-            formula, rewrites = _derive(problem, oracle, watch)
-            order = tuple(map(problem.inputs.index, formula.inputs))
-        function = TorchFunction(bundle(formula), order)
+            function, rewrites = _derive(problem, oracle, watch)
         watch.begin("compiling, and measuring on fresh samples")
         devices = ["cpu", *["cuda"] * torch.cuda.is_available()]
         versions = [_on(function, name, place) for place in devices for name in ("torch", "auto")]

@@ -24,7 +24,9 @@ def output_names(oracle: Oracle) -> list[str]:
 
 @torch.inference_mode(False)
 @torch.enable_grad()
-def _outputs(function: Callable[..., Tensor], oracle: Oracle, inputs: list[Tensor]) -> list[Tensor]:
+def results_of(
+    function: Callable[..., Tensor], oracle: Oracle, inputs: list[Tensor]
+) -> list[Tensor]:
     pairs = zip(inputs, oracle.inputs, strict=True)
     leaves = [tensor.clone().requires_grad_(x.differentiable) for tensor, x in pairs]
     value = function(*(leaf.clone() for leaf in leaves))  # it may work in place
@@ -52,10 +54,10 @@ def measure(oracle: Oracle, functions: Sequence[Callable[..., Tensor]]) -> tuple
         doubtful = [
             point
             for f in (() if oracle.rows else functions)
-            for point in suspects(partial(_outputs, f, oracle), drawn, dtype)
+            for point in suspects(partial(results_of, f, oracle), drawn, dtype)
         ]
         samples = oracle.at(list(dict.fromkeys(drawn[:count] + doubtful)), dtype)
-        found: Sequence[list[Tensor]] = [_outputs(f, oracle, samples.tensors) for f in functions]
+        found: Sequence[list[Tensor]] = [results_of(f, oracle, samples.tensors) for f in functions]
         points = [tuple(row if len(row) > 1 else row[0] for row in p) for p in samples.points]
         for k, (name, truth) in enumerate(zip(output_names(oracle), samples.truths, strict=True)):
             errors = torch.stack([truth.errors(each[k], dtype) for each in found]).amax(0)
