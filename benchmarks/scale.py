@@ -51,11 +51,11 @@ def sampled():
     return table(["", *COMPARED], [[name, *compare(*c, seconds=4)] for name, c in contests.items()])
 
 
-def _linear_steps(name, tokens, reduction, dtype=torch.float32, trained=(2, 3)):
+def _linear_steps(name, tokens, reduction, trained=(2, 3)):
     generator = torch.Generator().manual_seed(0)
     shapes = [(tokens, FEATURES), (CLASSES, FEATURES)] * 2
     inputs = [
-        torch.randn(shape, generator=generator).mul_(0.3).to(dtype).requires_grad_(k in trained)
+        torch.randn(shape, generator=generator).mul_(0.3).requires_grad_(k in trained)
         for k, shape in enumerate(shapes)
     ]
 
@@ -63,7 +63,7 @@ def _linear_steps(name, tokens, reduction, dtype=torch.float32, trained=(2, 3)):
         return getattr(torchlemma, f"linear_{name}")(*heads, reduction=reduction).sum()
 
     def usual(*heads):
-        logits = (F.linear(*heads[k : k + 2]).float() for k in (0, 2))
+        logits = (F.linear(*heads[k : k + 2]) for k in (0, 2))
         return getattr(peers, name)(*logits, reduction).sum()
 
     gradients = sum(x.nbytes for x in inputs if x.requires_grad)
@@ -83,14 +83,13 @@ def linear():
     cases = {
         "KL": ("kl_divergence", 4096, "mean"),
         "KL, 16,384 tokens": ("kl_divergence", 16384, "mean"),
-        "KL, both models trained": ("kl_divergence", 4096, "mean", torch.float32, (0, 1, 2, 3)),
+        "KL, both models trained": ("kl_divergence", 4096, "mean", (0, 1, 2, 3)),
         "KL, unreduced": ("kl_divergence", 4096, "none"),
-        "KL, bfloat16": ("kl_divergence", 4096, "mean", torch.bfloat16),
         "JS": ("js_divergence", 4096, "mean"),
     }
     rows = []
     for label, case in cases.items():
-        code = "import scale, torch; print(scale.linear_step({}, *{}))"
+        code = "import scale; print(scale.linear_step({}, *{}))"
         seconds, peak = in_new_process(code.format(0, case))
         rows.append([label, f"{peak:,.0f} MB", "", duration(seconds), ""])
         if case[1] <= 4096:  # beyond that the recipe needs tens of gigabytes

@@ -70,21 +70,26 @@ INLINE Flags lt(Register a, Register b) { return (Flags)(a < b); }
 INLINE Flags le(Register a, Register b) { return (Flags)(a <= b); }
 INLINE Flags eq(Register a, Register b) { return (Flags)(a == b); }
 INLINE Flags ne(Register a, Register b) { return (Flags)(a != b); }
+#ifdef HAS_AVX2
+#define AVX2(name) BY_WIDTH(_mm256_##name##_ps, _mm256_##name##_pd)
+INLINE Register where(Flags c, Register a, Register b) { return AVX2(blendv)(b, a, (Register)c); }
+INLINE Register lesser(Register a, Register b) { return AVX2(min)(a, b); }
+INLINE Register greater(Register a, Register b) { return AVX2(max)(a, b); }
+INLINE Register fma(Register a, Register b, Register c) { return AVX2(fmadd)(a, b, c); }
+INLINE Register sqrt(Register x) { return AVX2(sqrt)(x); }
+#else
 INLINE Register where(Flags c, Register a, Register b) { return c ? a : b; }
 INLINE Register lesser(Register a, Register b) { return a < b ? a : b; }
 INLINE Register greater(Register a, Register b) { return b < a ? a : b; }
 INLINE Register fma(Register a, Register b, Register c) {
-#ifdef HAS_AVX2
-  return BY_WIDTH(_mm256_fmadd_ps, _mm256_fmadd_pd)(a, b, c);
-#else
   for (int l = 0; l < WIDTH; l++) c[l] = BY_WIDTH(__builtin_fmaf, __builtin_fma)(a[l], b[l], c[l]);
   return c;
-#endif
 }
 INLINE Register sqrt(Register x) {
   for (int l = 0; l < WIDTH; l++) x[l] = BY_WIDTH(__builtin_sqrtf, __builtin_sqrt)(x[l]);
   return x;
 }
+#endif
 INLINE Register nearest(Register x) { return (x + SHIFTER) - SHIFTER; }
 INLINE Register exponent(Register x) {
   Flags subnormal = lt(abs(x), splat(BY_WIDTH(0x1p-126, 0x1p-1022)));
@@ -92,12 +97,11 @@ INLINE Register exponent(Register x) {
   Register k = (Register)(biased + (Bits)splat(SHIFTER)) - (SHIFTER + BIAS);
   return where(subnormal, k - 64, k);
 }
-INLINE Register power_of_two(Register k) {
-  return (Register)((Bits)(k + (SHIFTER + BIAS)) << FRACTION_BITS);
-}
 INLINE Register scale(Register x, Register k) {
-  Register half = nearest(k * real(0.5));
-  return x * power_of_two(half) * power_of_two(k - half);
+  // Two factors, whose biased exponents stand in the low bits of these.
+  const Bits half = (Bits)(k * real(0.5) + (SHIFTER + BIAS));
+  const Bits rest = (Bits)(k + (SHIFTER + 2 * BIAS)) - half;
+  return x * (Register)(half << FRACTION_BITS) * (Register)(rest << FRACTION_BITS);
 }
 #endif
 
