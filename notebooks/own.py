@@ -4,7 +4,7 @@
 # The library has no focal loss, so suppose that you write one. With a margin $z$, the logit times
 # a label of $\pm 1$, the model gives the right class the probability $\sigma(z)$. The focal loss
 # is the surprise $-\log \sigma(z)$, turned down by $(1 - \sigma(z))^2$ for the samples that are
-# already easy. Three lines from the paper, and one badly wrong sample:
+# already easy. Two lines from the paper, and one badly wrong sample:
 
 # %%
 import torch
@@ -80,7 +80,7 @@ focal_loss.report.plot()
 #
 # The rewrites are steps like those of any chapter, and carry the same marks.
 
-# %% tags=["nbval-ignore-output", "hide-output"]
+# %% tags=["nbval-ignore-output", "hide-output"] mystnb={"code_prompt_show": "Show the rewrites"}
 focal_loss.report.steps()
 
 # %% [markdown]

@@ -69,8 +69,8 @@ def k1(r):
 
 
 t = per_row("r")
-k2 = function("k2", t, t**2 / 2)
-k3 = function("k3", t, recall("kl.h").means(t))
+k2 = function("k_2", t, t**2 / 2)
+k3 = function("k_3", t, recall("kl.h").means(t))
 k3_is_nonnegative = inequality(0, k3(t), touching=(t, 0))
 show(k2, k3, k3_is_nonnegative)
 
@@ -110,7 +110,7 @@ w = label("w")
 
 def mean_gradient(k, logits):
     frozen = derivative(RowSum(w * k(r)), logits).definition
-    tex = rf"\mathbb{{E}}\,\frac{{\partial k_{k.__name__[1]}}}{{\partial {logits}_i}}"
+    tex = rf"\mathbb{{E}}\,\frac{{\partial k_{k.__name__[-1]}}}{{\partial {logits}_i}}"
     return Derivation(frozen.xreplace({w: p}), tex)
 
 
@@ -164,20 +164,20 @@ near, bracket = S.near(ratio)
 slope = let("slope", -expm1(-ratio))
 direct = let("direct", Where(equal(ratio, -oo), oo, ratio - slope))
 values = {
-    k1: (ratio, 1),
-    k2: (hold(ratio / 2) * ratio, ratio),
-    k3: (Where(near, hold(ratio * bracket) * ratio, direct), slope),
+    "k1": (k1, ratio, 1),
+    "k2": (k2, hold(ratio / 2) * ratio, ratio),
+    "k3": (k3, Where(near, hold(ratio * bracket) * ratio, direct), slope),
 }
 estimates = {
-    k.__name__: Formula.in_one_step(
-        k.__name__,
+    name: Formula.in_one_step(
+        name,
         "An estimate of KL(p || q) from the log-ratio r at a sample of p.",
         [ratio],
-        k(ratio),
+        getattr(k, "definition", k)(ratio),
         value,
         {ratio: gradient},
     )
-    for k, (value, gradient) in values.items()
+    for name, (k, value, gradient) in values.items()
 }
 show(S, slope, direct, estimates["k3"].value)
 

@@ -74,7 +74,7 @@ def k1_grad(r: Elements, needs: tuple[bool, ...] = (True,)) -> tuple[Tensor | No
 def k2(r: Elements) -> Tensor:
     """An estimate of KL(p || q) from the log-ratio r at a sample of p.
 
-        k2(r)
+        r**2/2
 
     Derived in "KL from samples".
     """
@@ -85,7 +85,7 @@ def k2(r: Elements) -> Tensor:
 def k2_grad(r: Elements, needs: tuple[bool, ...] = (True,)) -> tuple[Tensor | None, ...]:
     """The derivatives of `k2` in r. Each is None if it is not needed.
 
-        k2(r)
+        r**2/2
 
     Derived in "KL from samples".
     """
@@ -99,7 +99,7 @@ def k2_grad(r: Elements, needs: tuple[bool, ...] = (True,)) -> tuple[Tensor | No
 def k3(r: Elements) -> Tensor:
     """An estimate of KL(p || q) from the log-ratio r at a sample of p.
 
-        k3(r)
+        r - 1 + exp(-r)
 
     Derived in "KL from samples".
     """
@@ -117,7 +117,7 @@ def k3(r: Elements) -> Tensor:
 def k3_grad(r: Elements, needs: tuple[bool, ...] = (True,)) -> tuple[Tensor | None, ...]:
     """The derivatives of `k3` in r. Each is None if it is not needed.
 
-        k3(r)
+        r - 1 + exp(-r)
 
     Derived in "KL from samples".
     """

@@ -111,10 +111,10 @@ class Report:
 
     Attributes:
         formula: The expression, as text.
-        errors: For the value and each gradient, in each dtype. An entry has ``output``,
+        errors (tuple): For the value and each gradient, in each dtype. An entry has ``output``,
             ``dtype``, ``worst`` (in eps), ``worst_input``, ``ok``, ``region`` (where it is not),
             and every sample, as ``points`` and ``errors``.
-        rewrites: For the value and each gradient, its branches. A branch has a ``condition`` and
+        rewrites (dict): The branches of the value and each gradient. Each has a ``condition`` and
             ``steps``, and a step has its ``rule``, its ``result``, and how it is ``known``.
         backends: What ran. An error is the worst over them.
     """
