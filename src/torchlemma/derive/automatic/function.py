@@ -28,7 +28,7 @@ class TorchFunction:
     and under ``torch.func`` and ``torch.compile``. It does not check the domain.
 
     Attributes:
-        report: The measured errors and the rewrites, as a :class:`Report`.
+        report (Report): The measured errors and the rewrites.
         source: The generated torch code.
     """
 
