@@ -89,7 +89,7 @@ focal_loss.report.steps()
 #
 # ## Train with it
 #
-# The function runs as a fused kernel on the CPU and on CUDA, and under `torch.func` and
+# The function runs on the library's {doc}`back ends </book/guide>`, and under `torch.func` and
 # `torch.compile`. Here is a linear classifier on two clouds of points, one of them rare. A single
 # point was recorded in the wrong unit, and lies far out on the wrong side.
 

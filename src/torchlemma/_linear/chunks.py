@@ -54,7 +54,7 @@ def empty_results(inputs: Inputs, needs: Sequence[bool]) -> list[Tensor]:
     """The values, and each gradient that is needed. Half precision is summed in float32."""
     wanted = [x for x, needed in zip(inputs, needs, strict=True) if needed]
     values = inputs[0].new_empty(len(inputs[0]), dtype=working_dtype(inputs))
-    return [values, *(x.new_empty(x.shape, dtype=working_dtype([x])) for x in wanted)]
+    return [values, *(x.new_zeros(x.shape, dtype=working_dtype([x])) for x in wanted)]
 
 
 def _collect(
@@ -65,15 +65,12 @@ def _collect(
     if in_hidden is not None:
         in_hidden[rows] = slope @ weight
     if in_weight is not None and in_weight.dtype == slope.dtype:
-        in_weight.addmm_(slope.T, hidden, beta=int(rows.start > 0))
+        in_weight.addmm_(slope.T, hidden)
     elif in_weight is not None:
-        if not rows.start:
-            in_weight.zero_()
         for part, columns in zip(in_weight.chunk(8), slope.T.chunk(8), strict=True):
             part += columns @ hidden
     if in_bias is not None:
-        share = slope.sum(0, dtype=in_bias.dtype)
-        in_bias.copy_(in_bias + share if rows.start else share)
+        in_bias += slope.sum(0, dtype=in_bias.dtype)
 
 
 @torch.no_grad()

@@ -114,9 +114,8 @@ def linear_kl_divergence(
 
     The logits are made for a chunk of tokens at a time. Every input that asks for a gradient gets
     one, so detach a teacher that is not trained. For ``"sum"`` and ``"mean"`` the gradients are
-    computed during the call, except in float16 or under ``torch.no_grad()``.
-    Second derivatives and
-    ``torch.func`` work, but keep all the logits. The arguments not listed here are those of
+    computed during the call, except in float16 or under ``torch.no_grad()``. Second derivatives
+    and ``torch.func`` work, but keep all the logits. The arguments not listed here are those of
     :func:`kl_divergence`. Derived in :doc:`/notebooks/vocabulary`.
 
     Args:
