@@ -74,8 +74,8 @@ from torchlemma.derive import (
     solution,
     without_indices,
 )
-from torchlemma.derive.series import EPS, assemble
-from torchlemma.derive.steps import Step
+from torchlemma.derive.approximation.series import EPS, assemble
+from torchlemma.derive.proof.steps import Step
 
 without_indices()
 notation(loc=r"\mu", scale=r"\sigma", size="|z|")

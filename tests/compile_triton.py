@@ -14,7 +14,7 @@ from triton.backends.compiler import GPUTarget
 import torchlemma
 from torchlemma.codegen.ir import Level
 from torchlemma.runtime import apply
-from torchlemma.runtime import triton as backend
+from torchlemma.runtime.backends import triton as backend
 from torchlemma.runtime.operator import load
 
 compiled = []

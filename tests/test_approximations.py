@@ -23,7 +23,7 @@ from torchlemma.derive import (
     series,
     solution,
 )
-from torchlemma.derive.prover import vanishes
+from torchlemma.derive.proof.prover import vanishes
 
 x, a = elements("x"), elements("a", positive=True)
 u = elements("u", positive=True, domain=(0, 1))

@@ -10,8 +10,9 @@ import torch
 from helpers import ROOT, python, with_gradients
 
 import torchlemma
-from torchlemma.runtime import apply, cpp, plain, toolchain
+from torchlemma.runtime import apply, plain, toolchain
 from torchlemma.runtime.backend import chosen
+from torchlemma.runtime.backends import cpp
 
 CALLS = """
 import math, warnings, torch, torchlemma

@@ -30,7 +30,7 @@ from torchlemma.derive import (
     setting,
     show,
 )
-from torchlemma.derive.prover import vanishes
+from torchlemma.derive.proof.prover import vanishes
 
 x, y, c = elements("x"), elements("y"), per_row("c")
 u, v = elements("u", positive=True), elements("v", positive=True)

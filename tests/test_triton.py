@@ -22,7 +22,7 @@ import torchlemma.functional as F
 from torchlemma import generated
 from torchlemma.codegen.ir import Level
 from torchlemma.runtime import apply, dispatch
-from torchlemma.runtime import triton as backend
+from torchlemma.runtime.backends import triton as backend
 from torchlemma.runtime.operator import load
 
 pytest.importorskip("triton")

@@ -1,12 +1,12 @@
 """PyTorch's formulas, derived with SymPy and accurate over the whole range."""
 
 from . import distributions, functional, nn
-from ._divergences import entropy, js_distance, js_divergence, kl_divergence
-from ._linear import linear_js_divergence, linear_kl_divergence
-from ._ordering import argsort, kthvalue, sort, topk
-from ._sampled import kl_estimate, log_ratio
-from ._statistics import mean, standardize, std, std_mean, sum, var, var_mean
-from ._topk import topk_kl_divergence
+from ._ops.divergences import entropy, js_distance, js_divergence, kl_divergence
+from ._ops.heads import linear_js_divergence, linear_kl_divergence
+from ._ops.ordering import argsort, kthvalue, sort, topk
+from ._ops.sampled import kl_estimate, log_ratio
+from ._ops.statistics import mean, standardize, std, std_mean, sum, var, var_mean
+from ._ops.topk import topk_kl_divergence
 from .runtime import use_backend
 
 __all__ = [

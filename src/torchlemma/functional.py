@@ -6,20 +6,20 @@ from typing import Any
 
 import torch.nn.functional as _theirs
 
-from ._losses.classification import (
+from ._ops.losses.classification import (
     binary_cross_entropy,
     binary_cross_entropy_with_logits,
     cross_entropy,
     soft_margin_loss,
 )
-from ._losses.likelihood import kl_div, poisson_nll_loss
-from ._losses.margins import (
+from ._ops.losses.likelihood import kl_div, poisson_nll_loss
+from ._ops.losses.margins import (
     cosine_embedding_loss,
     hinge_embedding_loss,
     margin_ranking_loss,
     triplet_margin_loss,
 )
-from ._losses.regression import huber_loss, l1_loss, mse_loss, smooth_l1_loss
+from ._ops.losses.regression import huber_loss, l1_loss, mse_loss, smooth_l1_loss
 
 __all__ = [
     "binary_cross_entropy",

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 
 from ..codegen.ir import Level
-from ..derive.formula import Formula
-from ..derive.symbols import level_of
+from ..derive.emit.formula import Formula
+from ..derive.language.symbols import level_of
 from ..runtime import use_backend
 from .errors import BUDGETS, errors
 

@@ -11,8 +11,8 @@ from mpmath import mp
 from torch import Tensor
 
 from ..codegen.ir import Level
-from ..derive.formula import Formula
-from ..derive.symbols import level_of
+from ..derive.emit.formula import Formula
+from ..derive.language.symbols import level_of
 from .oracle import exact, working_bits
 
 #: The most error allowed, in eps, for a value for each entry and for a value for each row.

@@ -11,10 +11,10 @@ import torch
 from mpmath import mp
 
 from ..codegen.ir import Level
-from ..derive.calculus import gradient_of
-from ..derive.evaluate import Evaluation
-from ..derive.formula import Formula
-from ..derive.symbols import Name
+from ..derive.emit.formula import Formula
+from ..derive.language.calculus import gradient_of
+from ..derive.language.symbols import Name
+from ..derive.proof.evaluate import Evaluation
 
 
 def working_bits(dtype: torch.dtype) -> int:

@@ -9,8 +9,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from . import ir, prelude
+from . import ir
 from .ir import Level, Node
+from .printers.torch import prelude
 
 _IN_TORCH = (*ir.ELEMENTARY, *ir.TRIGONOMETRIC, *ir.INFIX, *ir.COMPARISONS, "sqrt", "abs", "neg")
 _OPERATIONS: dict[str, Callable[..., Any]] = {

@@ -13,8 +13,9 @@ from typing import Any
 
 import torch
 
-from . import ir, prelude
+from . import ir
 from .ir import Level, Node
+from .printers.torch import prelude
 
 
 def _lift(value: Any) -> Node:

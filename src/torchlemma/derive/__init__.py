@@ -4,21 +4,15 @@
 chapters. They are provisional: a release may change them.
 """
 
-from .automatic.api import AccuracyWarning, audit, to_torch
-from .automatic.function import TorchFunction
-from .automatic.report import Report
-from .calculus import derivative
-from .chebyshev import fitted, solution
-from .display import notation, show, without_indices
-from .emit import emit
-from .formula import Formula
-from .inequalities import inequality
-from .integrals import integral
-from .lemma import Definition, Lemma, recall
-from .names import approximately, assume, define, function, given, guess, let, machine
-from .series import series
-from .steps import Derivation, StepError, by_cases, identity, limit
-from .symbols import (
+from .approximation.chebyshev import fitted, solution
+from .approximation.series import series
+from .emit.files import emit
+from .emit.formula import Formula
+from .emit.lemma import Definition, Lemma, recall
+from .language.calculus import derivative
+from .language.display import notation, show, without_indices
+from .language.names import approximately, assume, define, function, given, guess, let, machine
+from .language.symbols import (
     Phi,
     RowMax,
     RowSum,
@@ -37,6 +31,12 @@ from .symbols import (
     scale,
     setting,
 )
+from .proof.inequalities import inequality
+from .proof.integrals import integral
+from .proof.steps import Derivation, StepError, by_cases, identity, limit
+from .search.api import AccuracyWarning, audit, to_torch
+from .search.function import TorchFunction
+from .search.report import Report
 
 __all__ = [
     "AccuracyWarning",

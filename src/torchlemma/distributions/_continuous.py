@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from torch import Tensor
 from torch import distributions as theirs
 
-from .._arguments import TensorLike
+from .._ops.arguments import TensorLike
 from ._adopted import adopt
 from ._values import as_value, evaluate, is_foreign
 

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 from torch import distributions as theirs
 
-from .._arguments import TensorLike, as_like, wide_enough_to_index
-from .._divergences import entropy
+from .._ops.arguments import TensorLike, as_like, wide_enough_to_index
+from .._ops.divergences import entropy
 from ..runtime import apply
 from ._adopted import adopt
 from ._continuous import Derived

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch import distributions as theirs
 
-from .._divergences import kl_divergence
+from .._ops.divergences import kl_divergence
 from . import _continuous as continuous
 from ._discrete import Bernoulli, Binomial, Categorical, Poisson, given
 from ._values import evaluate, is_foreign, tensors_in

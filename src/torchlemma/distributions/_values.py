@@ -12,7 +12,7 @@ from torch.distributions import Distribution, Transform
 from torch.distributions.transforms import _InverseTransform
 from torch.distributions.utils import lazy_property
 
-from .._arguments import TensorLike, as_like
+from .._ops.arguments import TensorLike, as_like
 from ..runtime import apply_broadcasting
 
 _ORDINARY = (Tensor, torch.nn.Parameter)

@@ -55,11 +55,11 @@ def use_backend(name: Backend) -> AbstractContextManager[None]:
     if name not in _NAMES:
         raise ValueError(f"the back end must be one of {_NAMES}, not {name!r}")
     if name == "triton" and not torch.compiler.is_compiling():
-        from .triton import require
+        from .backends.triton import require
 
         require()
     if name == "cpp" and not torch.compiler.is_compiling():
-        from .cpp import driver
+        from .backends.cpp import driver
 
         driver(torch.float32)
     return chosen_as(name)

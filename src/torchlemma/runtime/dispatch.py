@@ -25,7 +25,7 @@ from .operator import (
 )
 
 if TYPE_CHECKING:
-    from .kernel import Kernel
+    from .backends.kernel import Kernel
 
 #: The kernels that "auto" takes on each kind of device.
 _KERNELS = {"cpu": "cpp", "cuda": "triton"}
@@ -51,8 +51,8 @@ def _build(operator: Operator, variant: Variant, optional: bool) -> Kernel | Non
     backend = "triton" if variant.triton else "cpp"
     if optional and backend in _failures:
         return None
-    from .cpp import CppKernel
-    from .triton import TritonKernel
+    from .backends.cpp import CppKernel
+    from .backends.triton import TritonKernel
 
     try:
         kernel = (TritonKernel if variant.triton else CppKernel)(operator, variant)

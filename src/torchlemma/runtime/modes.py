@@ -8,9 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .operator import (
-    Operand,
-)
+from .operator import Operand
 
 _ORDINARY = (Tensor, torch.nn.Parameter)
 _has_storage: Callable[[Any], bool] = torch._C._has_storage

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..codegen.prelude import gate
+from ..codegen.printers.torch.prelude import gate
 from .operator import Operand, Operator, first_tensor, working_dtype
 
 # The code keeps some dozens of temporaries alive, so a chunk is a small part of the input,

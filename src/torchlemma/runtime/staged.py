@@ -15,8 +15,8 @@ from ..codegen.interpreter import evaluate
 from ..codegen.ir import Level, Node
 from ..codegen.schedule import Program, evaluate_settings
 from .backend import BackendError
+from .backends.kernel import ROLES, Kernel, Launcher, programs
 from .dispatch import Plan
-from .kernel import ROLES, Kernel, Launcher, programs
 from .operator import Operand, Operator, Variant, first_tensor, flattened, truths, working_dtype
 
 #: From this part's stack of statistics, and which of them are maxima, to the whole rows'.

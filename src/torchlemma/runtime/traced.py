@@ -13,8 +13,8 @@ from torch import Tensor
 
 from ..codegen.ir import Level
 from . import plain
+from .backends.kernel import programs
 from .dispatch import Plan
-from .kernel import programs
 from .operator import Operand, Variant, first_tensor, load, working_dtype
 
 # In both operators the call is (name, backend, needs, fixed, varying, operands). The settings are

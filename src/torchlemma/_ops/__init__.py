@@ -1,0 +1,1 @@
+"""Arguments and shapes: what stands between a public function and its formula."""

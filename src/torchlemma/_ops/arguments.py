@@ -1,0 +1,262 @@
+"""Turn what users pass into tensors and numbers, or say clearly why not."""
+
+from __future__ import annotations
+
+import numbers
+import operator
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ..runtime import can_look
+
+#: A tensor, a NumPy array, a Python number, or nested lists of numbers.
+TensorLike = Any
+
+_FLOATS = (torch.float32, torch.float64, torch.bfloat16, torch.float16)
+
+
+def is_sharded(x: Any) -> bool:
+    """Whether x is a DTensor. Importing that class would take a second."""
+    return type(x) is not Tensor and isinstance(x, Tensor) and hasattr(x, "device_mesh")
+
+
+def refuse_sharded(arguments: Mapping[str, Any]) -> None:
+    for name, x in arguments.items():
+        if is_sharded(x):
+            raise TypeError(f"{name} is a DTensor; this call needs a plain tensor, from to_local()")
+
+
+def _from_array(name: str, value: Any) -> Tensor:
+    if torch.compiler.is_dynamo_compiling():
+        return torch.as_tensor(value)
+    if value.dtype.kind not in "biufc" or value.dtype.char in "gG":
+        raise TypeError(f"{name} must hold real numbers of at most 64 bits, not {value.dtype}")
+    # A copy, because torch cannot view arrays that are reversed, read-only or byte-swapped.
+    array = value.__array__().astype(value.dtype.newbyteorder("="))
+    return torch.from_numpy(array)
+
+
+def _is_array(value: Any) -> bool:
+    return type(value).__name__ == "ndarray" or (
+        hasattr(value, "__array_interface__") and hasattr(value, "dtype")
+    )
+
+
+def _from_python(name: str, value: Any, dtype: torch.dtype | None, device: Any) -> Tensor:
+    problem = f"{name} must be a tensor, an array, a number or nested lists of numbers"
+    if not isinstance(value, list | tuple | range | numbers.Complex):
+        raise TypeError(f"{problem}, not {type(value).__name__}")
+    if _holds_gradient(value):
+        raise TypeError(f"{name} is a list of tensors that need gradients; use torch.stack on it")
+    try:
+        return torch.tensor(value, dtype=dtype, device=device)
+    except (TypeError, ValueError, RuntimeError) as error:
+        kind = ValueError if isinstance(error, ValueError) else TypeError
+        raise kind(f"{problem}, all of one length: {error}") from None
+
+
+def _holds_gradient(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return any(_holds_gradient(item) for item in value if not isinstance(item, float | int))
+    return isinstance(value, Tensor) and value.requires_grad
+
+
+def _is_dense_float(x: Any) -> bool:
+    return (
+        isinstance(x, Tensor)
+        and x.dtype in _FLOATS
+        and x.layout == torch.strided
+        and not x.is_nested
+    )
+
+
+def as_floats(arguments: Mapping[str, TensorLike]) -> list[Tensor]:
+    """The arguments as floating-point tensors on one device.
+
+    Numbers, lists and integers take the dtype that the others are computed in.
+    """
+    values = list(arguments.values())
+    if all(_is_dense_float(x) and x.device == values[0].device for x in values):
+        return values
+    devices = {name: x.device for name, x in arguments.items() if isinstance(x, Tensor)}
+    device = next(iter(devices.values()), None)
+    if any(other != device for other in devices.values()):
+        places = " and ".join(f"{name} is on {place}" for name, place in devices.items())
+        raise ValueError(f"{places}; move them to one device")
+    typed = {name: x for name, x in arguments.items() if isinstance(x, Tensor)}
+    for name, x in arguments.items():
+        if name not in typed and _is_array(x):
+            typed[name] = _from_array(name, x).to(device)
+    for name, x in typed.items():
+        if x.layout != torch.strided or x.is_nested:
+            raise TypeError(f"{name} must be a dense tensor, not {x.layout}")
+        if x.is_complex() or x.is_quantized or (x.is_floating_point() and x.dtype not in _FLOATS):
+            raise TypeError(f"{name} is {x.dtype}; it must be an integer type or one of {_FLOATS}")
+    floats = [x.dtype for x in typed.values() if x.is_floating_point()] or [
+        torch.get_default_dtype()
+    ]
+    dtype = torch.float64 if torch.float64 in floats else torch.float32
+    tensors = [
+        typed[n] if n in typed else _from_python(n, x, dtype, device) for n, x in arguments.items()
+    ]
+    return [x if x.is_floating_point() else x.to(dtype) for x in tensors]
+
+
+def as_tensor(name: str, value: TensorLike, inexact: bool = False, dtype: Any = None) -> Tensor:
+    """A lone argument, in its own dtype. With `inexact`, lists and arrays of integers are floats.
+
+    Python numbers that are about to be cast to `dtype` are not rounded on the way.
+    """
+    x = value
+    if not isinstance(value, Tensor):
+        if _is_array(value):
+            x = _from_array(name, value)
+        else:
+            x = _from_python(name, value, None, None)
+            if dtype is not None and (x.is_floating_point() or x.is_complex()):
+                x = _from_python(name, value, torch.promote_types(x.dtype, torch.float64), None)
+        if inexact and not (x.is_floating_point() or x.is_complex()):
+            x = x.to(torch.float64 if _is_array(value) else torch.get_default_dtype())
+    if x.layout != torch.strided or x.is_nested:
+        raise TypeError(
+            f"{name} must be a dense tensor, not {'nested' if x.is_nested else x.layout}"
+        )
+    if x.is_quantized or (x.is_floating_point() and x.dtype not in _FLOATS):
+        raise TypeError(f"{name} is {x.dtype}; a real float must be one of {_FLOATS}")
+    return x  # type: ignore[no-any-return]
+
+
+def as_like(name: str, value: TensorLike, dtype: torch.dtype, device: torch.device) -> Tensor:
+    """A number, nested lists or a NumPy value in this dtype, rounded once."""
+    if isinstance(value, float | int) and device.type != "cpu":  # a copy to a GPU would sync
+        return torch.full((), value, dtype=dtype, device=device)
+    if not _is_array(value):
+        return _from_python(name, value, dtype, device)
+    x = _from_array(name, value)
+    if x.is_complex():
+        raise TypeError(f"{name} must be real, not {x.dtype}")
+    return x.to(device, dtype)
+
+
+def refuse_nan(x: Tensor, mask: Tensor | None = None) -> None:
+    """What nan="raise" does, wherever the values can be read."""
+    if (x.is_floating_point() or x.is_complex()) and can_look(x):
+        found = x.isnan() if mask is None else x.isnan() & mask
+        if found.any():
+            first = torch.unravel_index(found.flatten().byte().argmax(), x.shape) if x.ndim else ()
+            raise ValueError(
+                f"input holds NaN, first at {[int(i) for i in first]}, and nan='raise'"
+            )
+
+
+def as_mask(mask: TensorLike, shape: Sequence[int], device: torch.device, validate: bool) -> Tensor:
+    """A boolean tensor of this shape."""
+    refuse_sharded({"mask": mask})
+    if not isinstance(mask, Tensor):
+        converted = (
+            _from_array("mask", mask)
+            if _is_array(mask)
+            else _from_python("mask", mask, None, device)
+        )
+        mask = converted.to(device, None if converted.numel() else torch.bool)
+    if mask.is_floating_point() or mask.is_complex():
+        raise TypeError(
+            f"mask is {mask.dtype}; it must be bool or 0/1 integers, True for what counts"
+        )
+    if mask.device != device:
+        raise ValueError(f"mask is on {mask.device}; move it to {device}")
+    if validate and mask.dtype != torch.bool and mask.is_cpu and can_look(mask):
+        # Labels passed as a mask would count every row. On a GPU the look would cost a sync.
+        strays = mask[(mask != 0) & (mask != 1)]
+        if len(strays):
+            raise ValueError(f"mask holds {strays[0].item()}; it must be bool or 0/1 integers")
+    return expand("mask", mask.bool(), shape)
+
+
+def as_indices(name: str, value: TensorLike, device: torch.device) -> Tensor:
+    x = as_tensor(name, value)
+    if x.numel() and (x.is_floating_point() or x.is_complex() or x.dtype == torch.bool):
+        raise TypeError(f"{name} is {x.dtype}; it must hold integers")
+    if isinstance(value, Tensor) and x.device != device:
+        raise ValueError(f"{name} is on {x.device}; move it to {device}")
+    return x.to(device, torch.int64)
+
+
+def wide_enough_to_index(rows: Tensor) -> Tensor:
+    """Formulas compare indices as floats, and float32 counts only so far."""
+    return rows.double() if rows.shape[-1] > 2**24 else rows
+
+
+class BadIndexError(IndexError, ValueError):
+    """An index is no class. Torch would raise the first of these, and a bad row the second."""
+
+
+def refuse_rows(bad: Tensor, mask: Tensor | None, fault: str, kind: type[Exception]) -> None:
+    """Raise if a row that counts is bad, wherever the values can be read."""
+    if can_look(bad) and len(found := (bad if mask is None else bad & mask).nonzero()):
+        where = f" (first at row {found[0].tolist()}; a mask leaves rows out)"
+        raise kind(f"{fault}{where if bad.ndim else ''}")
+
+
+def expand(name: str, x: Tensor, shape: Sequence[int]) -> Tensor:
+    if x.shape == shape:
+        return x
+    pairs = zip(reversed(x.shape), reversed(shape), strict=False)
+    if x.ndim > len(shape) or any(have not in (1, want) for have, want in pairs):
+        raise ValueError(
+            f"{name} has shape {tuple(x.shape)}, which does not broadcast to {tuple(shape)}"
+        )
+    if x.requires_grad and x.element_size() < 4:
+        x = x.float()  # so that the gradient is summed first and rounded once
+    return x.expand(shape)
+
+
+def broadcast(arguments: Mapping[str, Tensor]) -> list[Tensor]:
+    tensors = list(arguments.values())
+    if all(x.shape == tensors[0].shape for x in tensors[1:]):
+        return tensors
+    shape = [1] * max(x.ndim for x in tensors)
+    for x in tensors:
+        for d in range(-x.ndim, 0):
+            if x.shape[d] != 1 and shape[d] not in (1, x.shape[d]):
+                shapes = " and ".join(
+                    f"{n} has shape {tuple(y.shape)}" for n, y in arguments.items()
+                )
+                raise ValueError(f"{shapes}, which do not broadcast together")
+            shape[d] = shape[d] if x.shape[d] == 1 else x.shape[d]
+    return [expand(name, x, torch.Size(shape)) for name, x in arguments.items()]
+
+
+def as_dim(dim: int, ndim: int) -> int:
+    """The dimension, counted from the front. A 0-d tensor has one, as in torch."""
+    if isinstance(dim, bool) or not (isinstance(dim, int) or hasattr(dim, "__index__")):
+        raise TypeError(f"dim must be an integer, not {dim!r}")
+    ndim = max(ndim, 1)
+    if not -ndim <= dim < ndim:
+        raise IndexError(f"dim is {dim}; it must be from {-ndim} to {ndim - 1}")
+    return operator.index(dim) % ndim
+
+
+def as_number(name: str, value: Any) -> float:
+    if isinstance(value, float | int) and not isinstance(value, bool):
+        return float(value)
+    if isinstance(value, Tensor) and value.requires_grad:
+        raise TypeError(f"{name} must be a number: no gradient is computed for it")
+    is_scalar = getattr(value, "ndim", None) == 0 and "complex" not in str(value.dtype)
+    if isinstance(value, bool) or not (isinstance(value, numbers.Real) or is_scalar):
+        raise TypeError(f"{name} must be a real number, not {value!r}")
+    return float(value)
+
+
+def as_flag(name: str, value: Any) -> bool:
+    if not (isinstance(value, int) or _is_array(value)) or value not in (True, False):
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def check_choice(name: str, value: Any, choices: tuple[str, ...]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} is {value!r}; it must be one of {', '.join(map(repr, choices))}")

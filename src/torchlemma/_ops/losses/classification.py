@@ -1,0 +1,185 @@
+"""Losses of predicted classes."""
+
+from __future__ import annotations
+
+import math
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from ...runtime import can_look
+from ..arguments import wide_enough_to_index
+from .common import evaluate, reduction_from, result_dtype
+
+
+def _assert_on_device(holds: Tensor, message: str) -> None:
+    """Fail as PyTorch's GPU kernels do, without waiting for the device."""
+    if can_look(holds):
+        torch._assert_async(holds.all(), message)
+
+
+def binary_cross_entropy(
+    input: Tensor,
+    target: Tensor,
+    weight: Tensor | None = None,
+    size_average: bool | None = None,
+    reduce: bool | None = None,
+    reduction: str = "mean",
+) -> Tensor:
+    r""":math:`-y \log x - (1 - y) \log(1 - x)`, with each logarithm kept above -100.
+
+    Input or target outside [0, 1] raises, or is NaN under ``compile`` and ``vmap``. Given the
+    logits, prefer :func:`binary_cross_entropy_with_logits`.
+    Derived in :doc:`/notebooks/classification`.
+
+    Example:
+        >>> x = torch.tensor(-40.0, requires_grad=True)
+        >>> torch.autograd.grad(F.binary_cross_entropy(x.sigmoid(), torch.tensor(1.0)), x)
+        (tensor(-1.),)
+    """
+    reduction = reduction_from(size_average, reduce, reduction)
+    arguments = (input, target, weight, None, None, reduction)
+    dtype = result_dtype(F.binary_cross_entropy, *arguments)
+    if dtype is None:
+        return F.binary_cross_entropy(*arguments)
+    loss = evaluate("classification.bce", (input, target, weight), (), reduction, dtype)
+    if not input.is_cpu:
+        inside = (input >= 0) & (input <= 1) & (target >= 0) & (target <= 1)
+        _assert_on_device(inside, "all elements of input and target should be between 0 and 1")
+    elif can_look(loss) and math.isnan((loss.detach().sum() if loss.ndim else loss).item()):
+        F.binary_cross_entropy(*arguments)  # raises, unless the NaN is the weight's
+    return loss
+
+
+def binary_cross_entropy_with_logits(
+    input: Tensor,
+    target: Tensor,
+    weight: Tensor | None = None,
+    size_average: bool | None = None,
+    reduce: bool | None = None,
+    reduction: str = "mean",
+    pos_weight: Tensor | None = None,
+) -> Tensor:
+    r""":math:`-c\,y \log \sigma(x) - (1 - y) \log \sigma(-x)`, where :math:`c` is ``pos_weight``.
+
+    Infinite logits are ordinary input. Derived in :doc:`/notebooks/classification`.
+
+    Example:
+        >>> x, y = torch.tensor([18.0, -18.0]), torch.tensor([1.0, 0.0])
+        >>> F.binary_cross_entropy_with_logits(x, y, reduction="none")
+        tensor([1.5230e-08, 1.5230e-08])
+    """
+    reduction = reduction_from(size_average, reduce, reduction)
+    arguments = (input, target, weight, None, None, reduction, pos_weight)
+    dtype = result_dtype(F.binary_cross_entropy_with_logits, *arguments)
+    if dtype is None:
+        return F.binary_cross_entropy_with_logits(*arguments)
+    elements = (input, target, weight, pos_weight)
+    return evaluate("classification.bce_with_logits", elements, (), reduction, dtype)
+
+
+def soft_margin_loss(
+    input: Tensor,
+    target: Tensor,
+    size_average: bool | None = None,
+    reduce: bool | None = None,
+    reduction: str = "mean",
+) -> Tensor:
+    r""":math:`\log(1 + e^{-y x})`, for labels -1 and 1.
+
+    Derived in :doc:`/notebooks/classification`.
+
+    Example:
+        >>> F.soft_margin_loss(torch.tensor([-100.0]), torch.tensor([1.0]))
+        tensor(100.)
+    """
+    reduction = reduction_from(size_average, reduce, reduction)
+    dtype = result_dtype(F.soft_margin_loss, input, target, None, None, reduction)
+    if dtype is None:
+        return F.soft_margin_loss(input, target, None, None, reduction)
+    return evaluate("classification.soft_margin", (input, target), (), reduction, dtype)
+
+
+def _bounds(indices: Tensor) -> tuple[int, int]:
+    if indices.ndim == 1 and indices.numel() <= 128 and type(indices) is Tensor:
+        values = indices.tolist()  # for so few, quicker than a torch operation
+        return min(values), max(values)
+    low, high = indices.aminmax()
+    return int(low), int(high)
+
+
+def _with_class_indices(
+    logits: Tensor,
+    target: Tensor,
+    weight: Tensor | None,
+    ignore_index: int,
+    reduction: str,
+    settings: tuple[float],
+) -> Tensor:
+    classes, formula = logits.shape[-1], "classification.cross_entropy_of_class"
+    logits = wide_enough_to_index(logits)
+    if target.dtype != torch.int64 or target.ndim == logits.ndim:
+        target = target.long().reshape(logits.shape[:-1])
+    looked = target.is_cpu and can_look(target)
+    if looked and (weight is None or reduction != "mean"):
+        low, high = _bounds(target)
+        if low >= 0 and high < classes and not low <= ignore_index <= high:
+            return evaluate(
+                formula, (logits, weight), settings, reduction, rows=True, labels=target
+            )
+
+    kept = target != ignore_index
+    strays = kept & ((target < 0) | (target >= classes))
+    if looked and strays.any():
+        raise IndexError(
+            f"Target {target[strays][0].item()} is out of bounds. "
+            f"It must be a class from 0 to {classes - 1}, or ignore_index ({ignore_index})."
+        )
+    losses = evaluate(formula, (logits, weight), settings, "none", rows=True, labels=target)
+    if not looked:
+        _assert_on_device(~strays, "a target is neither a class nor ignore_index")
+        losses = losses.masked_fill(strays, math.nan)
+    if reduction == "mean":
+        shares = (
+            kept if weight is None else torch.where(kept, weight[target.clamp(0, classes - 1)], 0)
+        )
+        total = shares.sum(dtype=losses.dtype)
+        # With nothing to average over, the mean is NaN and the gradient 0, as in PyTorch.
+        losses = torch.where(kept, losses, 0) / total
+        return losses.sum()
+    losses = torch.where(kept, losses, 0)
+    return losses if reduction == "none" else losses.sum()
+
+
+def cross_entropy(
+    input: Tensor,
+    target: Tensor,
+    weight: Tensor | None = None,
+    size_average: bool | None = None,
+    ignore_index: int = -100,
+    reduce: bool | None = None,
+    reduction: str = "mean",
+    label_smoothing: float = 0.0,
+) -> Tensor:
+    r""":math:`-\sum_i w_i y_i \log \mathrm{softmax}(x)_i`, for class indices or probabilities.
+
+    The classes lie along dimension 1. An index that is out of range raises, or gives NaN under
+    ``compile`` and ``vmap``. Derived in :doc:`/notebooks/classification`.
+
+    Example:
+        >>> F.cross_entropy(torch.tensor([[20.0, 0.0]]), torch.tensor([0]))
+        tensor(2.0612e-09)
+    """
+    reduction = reduction_from(size_average, reduce, reduction)
+    arguments = (input, target, weight, None, ignore_index, None, reduction, label_smoothing)
+    dtype = result_dtype(F.cross_entropy, *arguments)
+    if dtype is None or not input.numel():
+        return F.cross_entropy(*arguments)
+    logits = input.movedim(1, -1) if input.ndim > 2 else input
+    settings = (float(label_smoothing) if label_smoothing > 0 else 0.0,)
+    if not target.is_floating_point():
+        loss = _with_class_indices(logits, target, weight, ignore_index, reduction, settings)
+        return loss if loss.dtype == dtype else loss.to(dtype)
+    elements = (logits, target.movedim(1, -1) if input.ndim > 2 else target, weight)
+    return evaluate("classification.cross_entropy", elements, settings, reduction, dtype, rows=True)

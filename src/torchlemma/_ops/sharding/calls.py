@@ -1,0 +1,102 @@
+"""The divergences and the statistics, when an argument is a DTensor."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor
+from torch.distributed.tensor import DTensor
+
+from ...runtime.team import Team, gathered
+from .. import arguments
+from ..groups import Dims, Shard, read_dims
+from ..rows import Choice, Rows, read_rows, reduced
+from .placing import Placing
+
+_Result = TypeVar("_Result")
+
+
+def _as_tensor(name: str, value: Any, like: Tensor) -> Tensor:
+    """A list or an array, as it would be read beside a plain tensor."""
+    if isinstance(value, Tensor):
+        return value
+    if name == "mask":
+        return arguments.as_tensor(name, value).to(like.device)
+    beside = torch.empty(0, dtype=like.dtype, device=like.device)
+    return arguments.as_floats({"": beside, name: value})[1]
+
+
+def _explain(rows: Rows, team: Team) -> None:
+    """A row's least and greatest entry on each rank have all the faults that the row has."""
+    summaries = {}
+    for name, x in rows.tensors.items():
+        ends = x.new_full((2, *x.shape[:-1]), 0 if rows.spaces[name] == "probs" else -math.inf)
+        if x.shape[-1]:
+            ends = torch.stack([x.detach().amin(-1), x.detach().amax(-1)])
+        for group in team.sharing:
+            ends = gathered(ends.double(), group).flatten(0, 1)
+        summaries[name] = ends.movedim(0, -1)
+    rows._replace(tensors=summaries).explain()
+
+
+@torch.compiler.disable  # type: ignore[untyped-decorator]
+def divergence(
+    choose: Callable[[], Choice],
+    inputs: dict[str, Any],
+    space: Any,
+    dim: int,
+    temperature: Any,
+    base: float | None,
+    mask: Any,
+    reduction: str,
+    validate: bool,
+) -> Any:
+    like = next(x for x in inputs.values() if isinstance(x, DTensor))
+    with Team(like.device_mesh) as team:
+        tensors = {name: _as_tensor(name, x, like) for name, x in inputs.items()}
+        placing = Placing.of(like.device_mesh, tensors)
+        dims = [arguments.as_dim(dim, len(placing.shape))]
+        by_row = placing.reduced(dims)
+        if mask is not None:
+            mask = by_row.local("mask", _as_tensor("mask", mask, like))
+        if not isinstance(temperature, numbers.Real):
+            temperature = _as_tensor("temperature", temperature, like)
+            temperature = temperature.to(like.device) if temperature.ndim == 0 else temperature
+            temperature = by_row.local("temperature", temperature)
+        parts = {name: placing.local(name, x) for name, x in tensors.items()}
+        rows = read_rows(parts, space, dim, temperature, base, mask, reduction, validate)
+        call = (placing.cuts, dims, mask is None, reduction, rows.validate)
+        team.begin(placing.shape, placing.cutting(dims), call)
+        values = team.apply(*rows.call(choose()))
+        values = values if placing.shape[dims[0] :][:1] != (0,) else values + math.nan
+        # The ranks that share a row have the same values, so they all look into it, or none does.
+        if rows.validate and values.isnan().any():
+            _explain(rows, team)
+    if reduction == "none":
+        return by_row.whole(reduced(values, rows.mask, "none"))
+    every = range(len(by_row.shape))
+    others = [placing.mesh.get_group(m) for m in by_row.cutting(every)]
+    if reduction == "mean" and rows.mask is None:
+        values = values / max(math.prod(by_row.shape), 1)
+    elif reduction == "mean" and rows.mask is not None:
+        values = values / team.add(rows.mask.sum(), others).clamp(min=1)
+    return by_row.reduced(every).whole(team.add(reduced(values, rows.mask, "sum"), others))
+
+
+@torch.compiler.disable  # type: ignore[untyped-decorator]
+def statistic(function: Callable[..., _Result], input: Any, dim: Dims, **options: Any) -> _Result:
+    with Team(input.device_mesh) as team:
+        placing = Placing.of(input.device_mesh, {"input": input})
+        # A boolean is torch's overload var(input, unbiased).
+        dims = sorted(read_dims(None if isinstance(dim, bool) else dim, input))
+        if (mask := options.pop("mask")) is not None:
+            mask = placing.local("mask", _as_tensor("mask", mask, input))
+        keepdim = options.get("keepdim")  # without it, the result has the input's shape
+        team.begin(placing.shape, placing.cutting(dims), (placing.cuts, dims, keepdim))
+        found: Any = function(Shard(placing.local("input", input), team), dim, mask=mask, **options)
+    result = placing if keepdim is None else placing.reduced(dims, keepdim)
+    return tuple(map(result.whole, found)) if isinstance(found, tuple) else result.whole(found)  # type: ignore[return-value]

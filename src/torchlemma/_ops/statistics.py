@@ -1,0 +1,285 @@
+"""Sums, means and measures of spread, with torch's signatures, a mask and a rule for NaN."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor
+
+from .arguments import TensorLike, as_flag, as_number, as_tensor, is_sharded
+from .groups import Dims, Groups, NanPolicy, read_groups
+
+_Result = TypeVar("_Result")
+
+
+def _is_inexact(dtype: torch.dtype) -> bool:
+    return dtype.is_floating_point or dtype.is_complex
+
+
+def _total(formula: str, groups: Groups, keepdim: bool, dtype: torch.dtype | None) -> Tensor:
+    x = groups.x
+    dtype = x.dtype if dtype is None else dtype
+    # As in torch, a sum rounds its input to a narrower dtype, and a mean only its result.
+    wide = dtype
+    if formula == "mean" and x.is_complex() == dtype.is_complex:
+        wide = torch.promote_types(x.dtype if _is_inexact(x.dtype) else torch.float32, dtype)
+    if not (wide == torch.float32 and x.dtype in (torch.float16, torch.bfloat16)):
+        x = as_tensor("input", x.to(wide))  # a kernel widens those two as it reads them
+    return groups.shaped(groups._replace(x=x).linear(formula).to(dtype), keepdim)
+
+
+def _across_ranks(
+    function: Callable[..., _Result], input: Tensor, dim: Dims, **options: Any
+) -> _Result:
+    from .sharding.calls import statistic
+
+    return statistic(function, input, dim, **options)  # type: ignore[no-any-return]
+
+
+def _check_dtype(dtype: torch.dtype | None) -> None:
+    if not (dtype is None or isinstance(dtype, torch.dtype)):
+        raise TypeError(f"dtype must be a torch.dtype or None, not {dtype!r}")
+
+
+def sum(
+    input: TensorLike,
+    dim: Dims = None,
+    keepdim: bool = False,
+    *,
+    dtype: torch.dtype | None = None,
+    mask: TensorLike | None = None,
+    nan: NanPolicy = "propagate",
+) -> Tensor:
+    """The sum over ``dim``. It overflows only if the answer does.
+
+    Integers are added exactly, by ``torch.sum``. Derived in :doc:`/notebooks/variance`.
+
+    Args:
+        input: A tensor, a NumPy array, a number or nested lists, real or complex; or a ``DTensor``
+            (see :doc:`/book/scale`).
+        dim: A dimension, several, or None for all. The entries along them form a *group*.
+        keepdim: Keep those dimensions, with size 1.
+        dtype: Cast the input to this first.
+        mask: True or 1 for the entries that count; it broadcasts to the input. Any other
+            entry adds nothing and gets gradient 0, whatever it holds.
+        nan: ``"propagate"`` lets a NaN spoil its group, and ``"omit"`` masks it. ``"raise"``
+            gives a ``ValueError`` that names the first one that counts, at the cost of a host
+            sync; under ``compile`` or ``vmap`` it propagates instead.
+
+    Example:
+        >>> torchlemma.sum([3e38, 3e38, -3e38, float("nan")], nan="omit")
+        tensor(3.0000e+38)
+    """
+    if is_sharded(input):
+        return _across_ranks(sum, input, dim, keepdim=keepdim, dtype=dtype, mask=mask, nan=nan)
+    _check_dtype(dtype)
+    groups = read_groups(input, dim, mask, nan, dtype=dtype)
+    x = groups.x
+    if _is_inexact(x.dtype if dtype is None else dtype):
+        return _total("sum", groups, keepdim, dtype)
+    x = x if groups.mask is None else torch.where(groups.mask, x, x.new_zeros(()))
+    total = x.sum(groups.dims, dtype=dtype)
+    return groups.shaped(total if groups.team is None else groups.team.add(total), keepdim)
+
+
+def mean(
+    input: TensorLike,
+    dim: Dims = None,
+    keepdim: bool = False,
+    *,
+    dtype: torch.dtype | None = None,
+    mask: TensorLike | None = None,
+    nan: NanPolicy = "propagate",
+) -> Tensor:
+    """The mean of the entries that count, and NaN where none does.
+
+    The arguments are those of :func:`sum`. Derived in :doc:`/notebooks/variance`.
+
+    Example:
+        >>> torchlemma.mean([[1, 2, 9], [3, 4, 9]], dim=1, mask=[1, 1, 0])
+        tensor([1.5000, 3.5000])
+    """
+    if is_sharded(input):
+        return _across_ranks(mean, input, dim, keepdim=keepdim, dtype=dtype, mask=mask, nan=nan)
+    _check_dtype(dtype)
+    groups = read_groups(input, dim, mask, nan, inexact=dtype is None, dtype=dtype)
+    if not _is_inexact(given := groups.x.dtype if dtype is None else dtype):
+        raise RuntimeError(
+            f"mean(): could not infer output dtype. {'Optional' if dtype else 'Input'} dtype must "
+            f"be either a floating point or complex dtype. Got: {_torchs_name(given)}"
+        )
+    return _total("mean", groups, keepdim, dtype)
+
+
+def _torchs_name(dtype: torch.dtype) -> str:
+    return torch.empty(0, dtype=dtype, device="cpu").type().removeprefix("torch.")[: -len("Tensor")]
+
+
+def _read_spread(
+    input: TensorLike,
+    dim: Dims,
+    unbiased: bool | None,
+    correction: float | None,
+    mask: TensorLike | None,
+    nan: str,
+) -> tuple[Groups, float]:
+    if isinstance(dim, bool) and unbiased is None:  # torch's overload var(input, unbiased)
+        dim, unbiased = None, dim
+    if unbiased is not None:
+        if correction is not None:
+            raise TypeError("pass either correction or unbiased, not both")
+        correction = as_flag("unbiased", unbiased)
+    if correction is None or isinstance(correction, bool):
+        correction = float(correction is None or correction)
+    correction = as_number("correction", correction)
+    if not correction > -math.inf:
+        raise ValueError(f"correction is {correction}; it must be 0, 1 or another real number")
+    groups = read_groups(input, dim, mask, nan, inexact=True)
+    if not _is_inexact(dtype := groups.x.dtype):
+        raise RuntimeError(
+            f"input is {dtype}; std and var only support floating point and complex dtypes"
+        )
+    return groups, correction
+
+
+def _spread(name: str, groups: Groups, correction: float, keepdim: bool) -> Tensor:
+    if not torch.compiler.is_compiling() and groups.size <= correction:
+        warnings.warn(
+            f"{name}(): degrees of freedom is <= 0. The correction, {correction:g}, should be "
+            f"less than the number of entries in a group, {groups.size}.",
+            stacklevel=3,
+        )
+    values = groups.spread(name, correction)
+    return groups.shaped(values.to(groups.x.real.dtype), keepdim)
+
+
+def var(
+    input: TensorLike,
+    dim: Dims = None,
+    unbiased: bool | None = None,
+    keepdim: bool = False,
+    *,
+    correction: float | None = None,
+    mask: TensorLike | None = None,
+    nan: NanPolicy = "propagate",
+) -> Tensor:
+    r"""The variance :math:`\sum_i |x_i - \mu|^2 / (n - c)` of the *n* entries that count.
+
+    It is never negative, and is 0 with gradient 0 on a constant group. If :math:`n \le c`, it is
+    infinite or NaN, as in PyTorch. The arguments not listed here are those of :func:`sum`.
+    Derived in :doc:`/notebooks/variance`.
+
+    Args:
+        correction: The number :math:`c`: by default 1, for a sample; 0 for a population.
+        unbiased: The older way to say 1 or 0.
+
+    Example:
+        >>> torchlemma.var([1e6, 1000000.0625, 1000000.0625])
+        tensor(0.0013)
+    """
+    if is_sharded(input):
+        options = {"unbiased": unbiased, "correction": correction, "mask": mask, "nan": nan}
+        return _across_ranks(var, input, dim, keepdim=keepdim, **options)
+    return _spread("var", *_read_spread(input, dim, unbiased, correction, mask, nan), keepdim)
+
+
+def std(
+    input: TensorLike,
+    dim: Dims = None,
+    unbiased: bool | None = None,
+    keepdim: bool = False,
+    *,
+    correction: float | None = None,
+    mask: TensorLike | None = None,
+    nan: NanPolicy = "propagate",
+) -> Tensor:
+    """The square root of :func:`var`, even where the variance itself does not fit the dtype.
+
+    On a constant group, where it has a kink, the gradient is 0.
+    Derived in :doc:`/notebooks/variance`.
+
+    Example:
+        >>> torchlemma.std([0.1] * 7), torchlemma.std([2e38, 3e38])
+        (tensor(0.), tensor(7.0711e+37))
+    """
+    if is_sharded(input):
+        options = {"unbiased": unbiased, "correction": correction, "mask": mask, "nan": nan}
+        return _across_ranks(std, input, dim, keepdim=keepdim, **options)
+    return _spread("std", *_read_spread(input, dim, unbiased, correction, mask, nan), keepdim)
+
+
+def var_mean(
+    input: TensorLike,
+    dim: Dims = None,
+    unbiased: bool | None = None,
+    keepdim: bool = False,
+    *,
+    correction: float | None = None,
+    mask: TensorLike | None = None,
+    nan: NanPolicy = "propagate",
+) -> tuple[Tensor, Tensor]:
+    """:func:`var` and :func:`mean` of the same entries.
+
+    Example:
+        >>> torchlemma.var_mean([[1, 2], [3, 4]], correction=0)
+        (tensor(1.2500), tensor(2.5000))
+    """
+    if is_sharded(input):
+        options = {"unbiased": unbiased, "correction": correction, "mask": mask, "nan": nan}
+        return _across_ranks(var_mean, input, dim, keepdim=keepdim, **options)
+    groups, correction = _read_spread(input, dim, unbiased, correction, mask, nan)
+    return _spread("var", groups, correction, keepdim), _total("mean", groups, keepdim, None)
+
+
+def std_mean(
+    input: TensorLike,
+    dim: Dims = None,
+    unbiased: bool | None = None,
+    keepdim: bool = False,
+    *,
+    correction: float | None = None,
+    mask: TensorLike | None = None,
+    nan: NanPolicy = "propagate",
+) -> tuple[Tensor, Tensor]:
+    """:func:`std` and :func:`mean` of the same entries.
+
+    Example:
+        >>> torchlemma.std_mean([1, float("nan"), 3], nan="omit")
+        (tensor(1.4142), tensor(2.))
+    """
+    if is_sharded(input):
+        options = {"unbiased": unbiased, "correction": correction, "mask": mask, "nan": nan}
+        return _across_ranks(std_mean, input, dim, keepdim=keepdim, **options)
+    groups, correction = _read_spread(input, dim, unbiased, correction, mask, nan)
+    return _spread("std", groups, correction, keepdim), _total("mean", groups, keepdim, None)
+
+
+def standardize(
+    input: TensorLike,
+    dim: Dims = None,
+    unbiased: bool | None = None,
+    *,
+    correction: float | None = None,
+    mask: TensorLike | None = None,
+    nan: NanPolicy = "propagate",
+) -> Tensor:
+    r"""Each entry's score :math:`(x_i - \mu) / \sigma` in its group, with no epsilon.
+
+    A constant group, and one with :math:`n \le c`, gives zeros with gradient 0. So does an entry
+    that is masked or omitted. The result has the input's shape and dtype, and the arguments are
+    those of :func:`std`. Derived in :doc:`/notebooks/variance`.
+
+    Example:
+        >>> torchlemma.standardize([[1, 2, 3], [0.1, 0.1, 0.1]], dim=1)
+        tensor([[-1.,  0.,  1.],
+                [ 0.,  0.,  0.]])
+    """
+    if is_sharded(input):
+        options = {"unbiased": unbiased, "correction": correction, "mask": mask, "nan": nan}
+        return _across_ranks(standardize, input, dim, **options)
+    groups, correction = _read_spread(input, dim, unbiased, correction, mask, nan)
+    return groups.spread("standardize", correction).to(groups.x.dtype)

@@ -1,0 +1,1 @@
+"""The three printings of the IR."""

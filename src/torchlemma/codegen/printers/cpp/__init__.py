@@ -1,0 +1,1 @@
+"""The IR as a C++ kernel, and the driver that feeds it."""

@@ -1,0 +1,328 @@
+"""Print graphs as a readable module of straight-line torch code."""
+
+from __future__ import annotations
+
+import builtins
+import keyword
+import math
+import re
+import textwrap
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ...gates import insert_gates
+from ...ir import (
+    BORROWED,
+    COMPARISONS,
+    CONNECTIVES,
+    ELEMENTARY,
+    INFIX,
+    INSTRUCTIONS,
+    TRIGONOMETRIC,
+    Level,
+    Node,
+    walk,
+)
+from . import prelude
+
+WIDTH = 100
+_LONGEST_EXPRESSION = 72
+_ATOM, _UNARY = 9, 8
+_PRECEDENCE = {"mul": 7, "div": 7, "add": 6, "sub": 6, "and": 5, "or": 4}
+_RESERVED = {"torch", "math", "dtype", "needs", *keyword.kwlist, *dir(builtins), *dir(prelude)}
+_ANNOTATIONS = {Level.ELEMENT: "Elements", Level.ROW: "PerRow", Level.SETTING: "float"}
+
+
+@dataclass(frozen=True)
+class Function:
+    """One function of a generated module.
+
+    A "value" returns its one output, and a "gradient" one output for each tensor parameter;
+    both take their arguments as a user has them. A "lemma" is called by other generated code.
+    """
+
+    kind: Literal["value", "gradient", "lemma"]
+    name: str
+    doc: str
+    parameters: tuple[Node, ...]
+    outputs: tuple[Node, ...]
+    names: Mapping[Node, str]
+    defaults: Mapping[Node, float] = field(default_factory=dict)
+    labels: tuple[Node, ...] = ()  # tensor parameters that have no gradient, and so no output
+    upstream: Node | None = None  # the first parameter of the gradient of a map of rows
+
+
+def print_module(topic: str, header: str, doc: str, functions: Sequence[Function]) -> str:
+    nodes = walk(output for function in functions for output in function.outputs)
+    calls = sorted({current.attr for current in nodes if current.op == "call"})
+    taken = {function.name for function in functions} | {name for _, name in calls}
+    tables: dict[Node, str] = {}
+    for current in nodes:
+        if current.op == "table":
+            tables[current] = _fresh(current.attr[0].upper(), taken)
+    bodies = [_Printer(function, tables, taken).text() for function in functions]
+
+    code = "\n".join(re.sub(r'""".*?"""', "", body, flags=re.DOTALL) for body in bodies)
+    words = set(re.findall(r"(?<![.\w])[A-Za-z_]\w*", code + " torch" * bool(tables)))
+    words -= {*INSTRUCTIONS} - {current.op for current in nodes}  # such a word is a parameter
+    helpers = [name for name in dir(prelude) if name in words and _is_helper(name)]
+    local = [_wrap("from ._prelude import ", helpers, optional=True)] if helpers else []
+    for other in sorted({module for module, _ in calls} - {topic}):
+        names = [name for module, name in calls if module == other]
+        local.append(_wrap(f"from .{other} import ", names, optional=True))
+    torch_lines = {"torch": "import torch", "Tensor": "from torch import Tensor"}
+    sections = [
+        f'{header}\n"""{doc}"""',
+        "import math" if "math" in words else "",
+        "\n".join(line for word, line in torch_lines.items() if word in words),
+        "\n".join(local),
+        "\n".join(_print_table(name, *table.attr[1:]) for table, name in tables.items()),
+    ]
+    return "\n\n\n".join(["\n\n".join(filter(None, sections)), *bodies]) + "\n"
+
+
+def _is_helper(name: str) -> bool:
+    defined_there = getattr(getattr(prelude, name), "__module__", None) == prelude.__name__
+    return defined_there or name in ("Weights", *_ANNOTATIONS.values())
+
+
+def _fresh(wanted: str, taken: set[str], reserved: set[str] = _RESERVED) -> str:
+    """An identifier like `wanted` that is not yet in use."""
+    stem = re.sub(r"[^A-Za-z0-9]+", "_", wanted).strip("_")[:24]
+    stem = stem if stem[:1].isalpha() else f"v{stem}"
+    name, count = stem, 1
+    while name in taken or name in reserved:
+        count += 1
+        name = f"{stem}_{count}"
+    taken.add(name)
+    return name
+
+
+def _wrap(head: str, items: Iterable[str], tail: str = "", optional: bool = False) -> str:
+    """`head(items)tail` on one line, or else with one item on each."""
+    items = list(items)
+    joined = ", ".join(items)
+    line = head + (joined if optional else f"({joined})") + tail
+    if len(line) <= WIDTH:
+        return line
+    indent = " " * (len(head) - len(head.lstrip()))
+    return "\n".join([f"{head}(", *(f"{indent}    {item}," for item in items), f"{indent}){tail}"])
+
+
+def _number(value: float) -> str:
+    return (
+        repr(value)
+        if math.isfinite(value)
+        else repr(value).replace("inf", "math.inf").replace("nan", "math.nan")
+    )
+
+
+def _print_table(name: str, *values: float | tuple[float, ...]) -> str:
+    lines = [f"{name} = {{"]
+    for dtype, value in zip(("float32", "float64"), values, strict=True):
+        head = f"    torch.{dtype}: "
+        if isinstance(value, tuple):
+            lines.append(_wrap(head, map(_number, value), ","))
+        else:
+            lines.append(f"{head}{_number(value)},")
+    return "\n".join([*lines, "}"])
+
+
+def _tuple(names: Sequence[str]) -> str:
+    return f"({names[0]},)" if len(names) == 1 else f"({', '.join(names)})"
+
+
+class _Printer:
+    """Prints one function. Named and shared nodes become variables; the rest stay inline."""
+
+    def __init__(self, function: Function, tables: Mapping[Node, str], taken: set[str]) -> None:
+        self.function, self.tables, self.taken = function, tables, set(taken)
+        gated = insert_gates(function.outputs)
+        self.outputs = [gated[output] for output in function.outputs]
+        self.names = {gated[old]: name for old, name in function.names.items() if old in gated}
+        self.order = walk(self.outputs)
+        self.uses = Counter(arg for current in self.order for arg in current.args)
+        # Callers see the parameters' names, so one may hide an instruction that is not used here.
+        reserved = _RESERVED - ({*INSTRUCTIONS} - {current.op for current in self.order})
+        self.variables = {p: _fresh(p.attr, self.taken, reserved) for p in function.parameters}
+        self.tensors = [p for p in function.parameters if p.level >= Level.ROW]
+        self.differentiated = [p for p in self.tensors if p is not function.upstream]
+        self.lines: list[str] = []
+        self.indent = "    "
+
+    def text(self) -> str:
+        function = self.function
+        doc = textwrap.indent(f'"""{function.doc}\n"""', "    ")
+        if "\n" not in function.doc and len(function.doc) + 10 <= WIDTH:
+            doc = f'    """{function.doc}"""'
+        if function.kind != "lemma":
+            self.convert_operands()
+        if any(current.op == "table" for current in self.order):
+            self.lines.append(f"    dtype = {self.variables[self.tensors[0]]}.dtype")
+        if function.kind == "gradient":
+            self.print_gradients()
+        else:
+            self.statements(self.order)
+            results = [self.result(output) for output in self.outputs]
+            self.lines.append(_wrap("    return ", results, optional=True))
+        return "\n".join([self.signature(), doc, *self.lines])
+
+    def signature(self) -> str:
+        function = self.function
+        items: list[str] = []
+        for parameter in function.parameters:
+            kind = _ANNOTATIONS[parameter.level]
+            if function.kind == "lemma" and parameter.level >= Level.ROW:
+                kind = "Tensor"
+            optional = all(p in function.defaults for p in function.parameters[len(items) :])
+            default = function.defaults[parameter] if optional else None
+            kind = "Weights" if kind == "Elements" and optional else kind
+            shown = "math.e" if default == math.e else repr(default)
+            items.append(f"{self.variables[parameter]}: {kind}")
+            items[-1] += "" if default is None else f" = {shown}"
+        returns = "Tensor" if len(self.outputs) == 1 else "tuple[Tensor, ...]"
+        if function.kind == "gradient":
+            items.append(f"needs: tuple[bool, ...] = {(True,) * len(self.differentiated)}")
+            returns = "tuple[Tensor | None, ...]"
+        return _wrap(f"def {function.name}", items, f" -> {returns}:")
+
+    def convert_operands(self) -> None:
+        groups = [
+            [self.variables[p] for p in self.tensors if p.level == level]
+            for level in (Level.ELEMENT, Level.ROW)
+        ]
+        names = groups[0] + groups[1]
+        target = ", ".join(names) if len(names) > 1 else _tuple(names)
+        self.lines.append(_wrap(f"    {target} = operands", map(_tuple, filter(None, groups))))
+
+    def print_gradients(self) -> None:
+        """Put each statement under the test of `needs` for the gradients that use it."""
+        places = [k for k, p in enumerate(self.differentiated) if p not in self.function.labels]
+        outputs = dict(zip(places, self.outputs, strict=True))
+        reach = {k: set(walk([output])) for k, output in outputs.items()}
+        users = {n: tuple(k for k, nodes in reach.items() if n in nodes) for n in self.order}
+        results = [_fresh(f"grad_{self.variables[p]}", self.taken) for p in self.differentiated]
+        self.lines += [f"    {name}: Tensor | None = None" for name in results]
+        singles = {(k,) for k in places}
+        for group in sorted({*users.values(), *singles}, key=lambda group: (-len(group), group)):
+            start = len(self.lines)
+            self.indent = "    " if len(group) == len(places) > 1 else "        "
+            self.statements([n for n in self.order if users[n] == group])
+            if len(group) == 1:
+                self.assign(results[group[0]], self.result(outputs[group[0]]))
+            if len(self.lines) > start and self.indent != "    ":
+                self.lines.insert(start, f"    if {' or '.join(f'needs[{k}]' for k in group)}:")
+        self.lines.append(
+            f"    return {', '.join(results) if len(results) > 1 else _tuple(results)}"
+        )
+
+    def result(self, output: Node) -> str:
+        if output.level == Level.ROW and self.function.kind != "lemma":
+            return f"{self.operand(output, _ATOM)}.squeeze(-1)"
+        return self.operand(output, 0)
+
+    def statements(self, nodes: Iterable[Node]) -> None:
+        for current in nodes:
+            shared = self.uses[current] + self.outputs.count(current) > 1
+            if current.level == Level.CONSTANT or current in self.variables:
+                continue
+            if current.op == "copy" and current.args[0] in self.variables:
+                self.variables[current] = self.variables[current.args[0]]
+            elif current.op == "call" and self.items(current):
+                self.unpack(current)
+            elif current in self.names or shared:
+                self.store(current)
+
+    def items(self, call: Node) -> dict[int, Node]:
+        return {n.attr[0]: n for n in self.order if n.op == "item" and n.args[0] is call}
+
+    def unpack(self, call: Node) -> None:
+        items = self.items(call)
+        for item in items.values():
+            self.variables[item] = _fresh(self.names.get(item, "item"), self.taken)
+        count = next(iter(items.values())).attr[1]
+        targets = [self.variables[items[k]] if k in items else "_" for k in range(count)]
+        self.assign(", ".join(targets), self.expression(call)[0])
+
+    def store(self, current: Node) -> str:
+        name = _fresh(self.name_for(current), self.taken)
+        self.assign(name, self.expression(current)[0])
+        self.variables[current] = name
+        return name
+
+    def name_for(self, current: Node) -> str:
+        if current in self.names:
+            return self.names[current]
+        if current.op == "gate":
+            return f"{self.name_for(current.args[1]).removesuffix('_gated')}_gated"
+        if current.op == "copy":
+            return self.name_for(current.args[0])
+        if current.op == "input":
+            return self.variables[current]
+        return "test" if current.is_boolean else "part"
+
+    def assign(self, target: str, text: str) -> None:
+        line = f"{self.indent}{target} = {text}"
+        if len(line) > WIDTH:
+            line = f"{self.indent}{target} = (\n{self.indent}    {text}\n{self.indent})"
+        self.lines.append(line)
+
+    def operand(self, current: Node, precedence: int) -> str:
+        if current in self.variables:
+            return self.variables[current]
+        text, own = self.expression(current)
+        return text if own >= precedence else f"({text})"
+
+    def expression(self, current: Node) -> tuple[str, int]:
+        """The text and its precedence. Operands move to lines of their own until it is short."""
+        while True:
+            text, precedence = self.inline(current)
+            inline = [arg for arg in current.args if arg.args and arg not in self.variables]
+            if len(text) <= _LONGEST_EXPRESSION or not inline:
+                return text, precedence
+            self.store(max(inline, key=lambda arg: len(self.operand(arg, 0))))
+
+    def inline(self, current: Node) -> tuple[str, int]:
+        op, args = current.op, current.args
+        if op == "constant":
+            return _number(current.attr), _UNARY if current.attr < 0 else _ATOM
+        if op == "table":
+            return f"{self.tables[current]}[dtype]", _ATOM
+        if op in COMPARISONS:
+            sign = COMPARISONS[op]
+            if args[0].level == Level.CONSTANT:  # x > 0 reads better than 0 < x
+                args, sign = args[::-1], sign.replace("<", ">")
+            return f"{self.operand(args[0], 6)} {sign} {self.operand(args[1], 6)}", 3
+        if op in _PRECEDENCE:
+            level, sign = _PRECEDENCE[op], {**INFIX, **CONNECTIVES}[op]
+            # A sum keeps the brackets that Python does not need: they are the point of it.
+            left = self.operand(args[0], level + (op in ("add", "sub")))
+            return f"{left} {sign} {self.operand(args[1], level + 1)}", level
+        if op == "neg":
+            return f"-{self.operand(args[0], _ATOM)}", _UNARY
+        if op == "copy":
+            return self.operand(args[0], _ATOM), _ATOM
+        if op == "detach":
+            return f"{self.operand(args[0], _ATOM)}.detach()", _ATOM
+        texts = [self.operand(arg, 0) for arg in args]
+        on_tensors = current.level >= Level.ROW
+        filled = f"{self.variables[self.tensors[0]]}.new_full"
+        if op == "call":
+            op = current.attr[1]
+        elif op == "tensor":
+            op, texts = filled, ["()", *texts]
+        elif op == "gate" and not current.attr:
+            texts.append("False")
+        elif op == "where" and args[0].level < Level.ROW:
+            op = "choose"
+        elif op == "where":
+            op = "torch.where"
+            if max(args[1].level, args[2].level) < Level.ROW:  # two numbers would lose the dtype
+                texts[1] = f"{filled}((), {texts[1]})"
+        elif op in BORROWED:
+            op = {"power": "torch.pow", "erfcx": "torch.special.erfcx"}.get(op, f"torch.{op}")
+        elif op in (*ELEMENTARY, *TRIGONOMETRIC, "sqrt"):
+            op = f"torch.{op}" if on_tensors else f"math.{op}"
+        return f"{op}({', '.join(texts)})", _ATOM

@@ -1,0 +1,1 @@
+"""What stands in for a function, with a bound on the difference."""

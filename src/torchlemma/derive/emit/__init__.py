@@ -1,0 +1,1 @@
+"""From checked derivations to the IR, the generated files and the catalogue."""

@@ -1,0 +1,91 @@
+"""What a chapter has derived, as data for the book's page of all formulas."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import sympy
+
+from ...codegen import ir
+from ..language.display import latex
+from ..language.symbols import Name, Where, exact, names_in
+from ..proof.steps import Derivation, Step
+from .formula import Formula, definitions_in
+from .lemma import Lemma
+from .translate import Translation
+
+_MOST_OPERATIONS = 45  # that a reader can take in as one equation
+
+
+def _plainest(chain: Derivation) -> tuple[sympy.Expr, bool]:
+    """The shortest form that is mathematics alone, or else the computed one; and which it is."""
+    meanings = [
+        meaning.replace(_is_magnitude, lambda w: sympy.Abs(w.args[2], evaluate=False))
+        for meaning in map(exact, chain.forms)
+        if not any(name.role in ("guess", "machine") for name in names_in(meaning))
+    ]
+    best = min([*meanings, *map(sympy.factor_terms, meanings)], key=_size)
+    if _size(best) > _MOST_OPERATIONS and _size(chain.last) < _size(best):
+        return chain.last, False
+    return best, True
+
+
+def _is_magnitude(expr: sympy.Basic) -> bool:
+    """Whether it is |x|, as `exact` spells that."""
+    if not (isinstance(expr, Where) and isinstance(expr.args[0], sympy.Lt)):
+        return False
+    return bool(expr.args[0].args == (expr.args[2], 0) and expr.args[1] == -expr.args[2])
+
+
+def _size(expr: sympy.Basic) -> int:
+    return sum(len(part.args) - 1 or 1 for part in sympy.preorder_traversal(expr) if part.args)
+
+
+def _graph_and_steps(item: Formula | Lemma) -> tuple[Translation, set[Step]]:
+    if isinstance(item, Lemma):
+        return item.graph, set(item.graph.steps)
+    upstream = [] if item.upstream is None else [item.upstream]
+    graph = Translation([*upstream, *item.inputs], [chain.last for chain in item.chains])
+    return graph, {*graph.steps, *(step for chain in item.chains for step in chain.steps)}
+
+
+def _counts(steps: Iterable[Step]) -> dict[str, int]:
+    return dict(sorted(Counter(step.known for step in steps).items()))
+
+
+def _mathematics(formula: Formula) -> dict[str, Any]:
+    chains = formula.chains
+    forms = [_plainest(chain) for chain in chains[1:]]
+    shown = sympy.Tuple(formula.definition, *(form for form, plain in forms if plain))
+    lines = [
+        f"{latex(name)} &= {latex(name.body)}" for name in dict.fromkeys(definitions_in(shown))
+    ]
+    if not isinstance(formula.definition, Name):
+        lines.insert(0, f"f &= {latex(formula.definition)}")
+    return {
+        "summary": formula.summary,
+        "definition": lines,
+        "gradients": [
+            f"{chain.subject} &= {latex(form)}"
+            for chain, (form, _) in zip(chains[1:], forms, strict=True)
+        ],
+        "self_contained": all(plain for _, plain in forms),
+    }
+
+
+def catalogue(items: Sequence[Any], chapter: str, notebook: str) -> dict[str, Any]:
+    entries: dict[str, dict[str, Any]] = {"formulas": {}, "lemmas": {}}
+    every: set[Step] = set()  # one that serves several functions counts once
+    for item in items:
+        if isinstance(item, Formula | Lemma):
+            graph, steps = _graph_and_steps(item)
+            calls = {".".join(n.attr) for n in ir.walk(graph.outputs) if n.op == "call"}
+            entry = {"steps": _counts(steps), "calls": sorted(calls)}
+            every |= steps
+            if isinstance(item, Formula):
+                entries["formulas"][item.name] = _mathematics(item) | entry
+            else:
+                entries["lemmas"][item.name] = entry
+    return {"chapter": chapter, "notebook": notebook, "steps": _counts(every), **entries}

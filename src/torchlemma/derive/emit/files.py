@@ -1,0 +1,124 @@
+"""Write a chapter's formulas into `generated/`, or check that they are there already."""
+
+from __future__ import annotations
+
+import ast
+import difflib
+import importlib.util
+import inspect
+import json
+import os
+import sys
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from types import ModuleType
+
+from ...codegen.printers.torch import prelude
+from ...codegen.printers.torch.printer import print_module
+from ..language.display import Page
+from .catalogue import catalogue
+from .formula import Formula
+from .lemma import Definition, Lemma
+
+_PACKAGE = Path(__file__).resolve().parents[2]
+_INIT = '''"""The book's formulas as plain functions, which need nothing but torch.
+
+Rows lie along the last dimension. Nothing here checks its arguments.
+"""
+'''
+
+
+class StaleCodeError(Exception):
+    """What is in `generated/` is not what its chapter derives."""
+
+
+def _header(source: str) -> str:
+    return f"# Generated from {source}. Do not edit: change that file and run `make book`."
+
+
+def _files(
+    topic: str, chapter: str, notebook: str, items: tuple[Formula | Lemma | Definition, ...]
+) -> dict[str, str]:
+    lemmas = [item for item in items if not isinstance(item, Formula)]
+    if strays := [lemma.name for lemma in lemmas if lemma.topic != topic]:
+        raise ValueError(f"{strays} belong to another topic than {topic!r}")
+    functions = [function for item in items for function in item.functions(chapter)]
+    header, doc = _header(f"notebooks/{notebook}.py"), f'Derived in the chapter "{chapter}".'
+    files = {
+        "__init__.py": f"{_header('derive/emit.py')}\n{_INIT}",
+        "_prelude.py": f"{_header('codegen/prelude.py')}\n{inspect.getsource(prelude)}",
+        f"{topic}.py": print_module(topic, header, doc, functions),
+        f"{topic}.catalogue.json": json.dumps(catalogue(items, chapter, notebook), indent=1) + "\n",
+    }
+    if lemmas:
+        entries = [f'"{lemma.name}": {json.dumps(lemma.record())}' for lemma in lemmas]
+        files[f"{topic}.json"] = "{\n" + ",\n".join(entries) + "\n}\n"
+    return files
+
+
+def _differences(folder: Path, files: Mapping[str, str]) -> dict[str, str]:
+    found = {}
+    for name, text in files.items():
+        path = folder / name
+        stored = path.read_text("utf-8") if path.exists() else ""
+        if stored != text:
+            lines = difflib.unified_diff(
+                stored.splitlines(True), text.splitlines(True), f"{name}, stored", "derived", n=1
+            )
+            found[name] = "".join(list(lines)[:40])
+    return found
+
+
+def _synchronise(files: Mapping[str, str]) -> None:
+    folder, root = _PACKAGE / "generated", _PACKAGE.parent.parent
+    differences = _differences(folder, files)
+    if not differences:
+        return
+    report = "the chapter derives other code than is stored:\n" + "".join(differences.values())
+    if "PYTEST_VERSION" in os.environ:  # pytest sets it, and a notebook's kernel inherits it
+        raise StaleCodeError(f"{report}\nRun `make book`, and never edit generated code.")
+    if not (_PACKAGE.parent.name == "src" and (root / "notebooks").is_dir()):
+        warnings.warn(f"{report}\nThe installed library stays as it is.", stacklevel=3)
+        return
+    folder.mkdir(exist_ok=True)
+    for name in differences:
+        draft = folder / f".{name}.{os.getpid()}"
+        draft.write_text(files[name], "utf-8", newline="\n")
+        draft.replace(folder / name)
+        Path(importlib.util.cache_from_source(str(folder / name))).unlink(missing_ok=True)
+    importlib.invalidate_caches()
+    for name in [name for name in sys.modules if name.startswith("torchlemma.generated.")]:
+        del sys.modules[name]
+    if operators := sys.modules.get("torchlemma.runtime.operator"):
+        operators.load.cache_clear()
+
+
+class Emitted(ModuleType):
+    """A generated module, exactly as its chapter has just derived it."""
+
+    def __init__(self, topic: str, source: str) -> None:
+        super().__init__(f"torchlemma.generated.{topic}")
+        self.__package__, self._source = "torchlemma.generated", source
+        exec(compile(source, f"<{self.__name__}>", "exec"), vars(self))
+
+    def listing(self, *names: str) -> Page:
+        """Display the source of these functions."""
+        functions = {getattr(node, "name", ""): node for node in ast.parse(self._source).body}
+        texts = [str(ast.get_source_segment(self._source, functions[name])) for name in names]
+        return Page("```python\n" + "\n\n\n".join(texts) + "\n```")
+
+
+def emit(
+    topic: str, *items: Formula | Lemma | Definition, chapter: str, notebook: str | None = None
+) -> Emitted:
+    """Make `torchlemma.generated.<topic>` from these formulas and lemmas.
+
+    In a checkout this writes the module. Under pytest it only compares, and a difference is an
+    error. An installed package is never written to.
+    """
+    if not (topic.isidentifier() and topic.isascii()) or topic.startswith("_"):
+        raise ValueError(f"the topic must be a plain module name, not {topic!r}")
+    files = _files(topic, chapter, notebook or topic, items)
+    _synchronise(files)
+    return Emitted(topic, files[f"{topic}.py"])

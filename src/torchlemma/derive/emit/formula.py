@@ -1,0 +1,167 @@
+"""A finished derivation: a value and its gradients, ready to become two functions."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import sympy
+
+from ...codegen.ir import Level, node
+from ...codegen.printers.torch.printer import WIDTH, Function
+from ..language.calculus import derivative, gradient_of
+from ..language.display import Shown, show, text
+from ..language.symbols import Name, RowSum, elements, exact, level_of, names_in, unfolded
+from ..proof.steps import Derivation, Step, StepError, check_equal
+from .translate import Translation
+
+
+def docstring(summary: str, equations: Sequence[str], chapter: str, steps: Sequence[Step]) -> str:
+    lines = [
+        textwrap.fill(line, WIDTH - 4, initial_indent="    ", subsequent_indent="        ")
+        for line in equations
+    ]
+    numerical = sum(step.known == "numerical" for step in dict.fromkeys(steps))
+    origin = f'Derived in "{chapter}".'
+    if numerical:
+        origin += f" Steps checked only numerically: {numerical}."
+    parts = [textwrap.fill(summary, WIDTH - 7), "\n".join(lines), origin]
+    return "\n\n".join(filter(None, parts)).replace("\\", "\\\\").replace('"""', "'''")
+
+
+def definitions_in(expr: sympy.Basic) -> Iterator[Name]:
+    for name in names_in(expr):
+        if name.role in ("defined", "assumed"):
+            yield name
+            yield from definitions_in(name.body)
+
+
+@dataclass(frozen=True, repr=False)
+class Formula(Shown):
+    """A function to emit. Each tensor but a label needs a derivation from `derivative`.
+
+    A map from rows to rows names the `upstream` gradient that its derivation used.
+    """
+
+    name: str
+    summary: str
+    inputs: Sequence[Name]
+    value: Derivation
+    gradients: Mapping[Name, Derivation]
+    upstream: Name | None = None
+
+    def __post_init__(self) -> None:
+        levels = [x.level for x in self.inputs]
+        if levels != sorted(levels, reverse=True) or levels[0] != Level.ELEMENT:
+            raise ValueError("list the inputs as elements, then values per row, then settings")
+        if not all(isinstance(d, Derivation) for d in (self.value, *self.gradients.values())):
+            raise TypeError("only the end of a Derivation can be emitted, not a bare expression")
+        for x in self.variables:
+            if x not in self.gradients:
+                raise StepError(f"{self.name} has no gradient in {x}")
+            if self.gradients[x].definition != gradient_of(self.definition, x, self.upstream):
+                raise StepError(f"the gradient in {x} does not start from {self.name}'s derivative")
+            if level_of(self.gradients[x].last) not in (x.level, Level.CONSTANT):
+                raise ValueError(f"the gradient in {x} must have the shape of {x}")
+        if self.upstream is not None:
+            self._check_symmetry(self.upstream)
+
+    def _check_symmetry(self, u: Name) -> None:
+        """The runtime multiplies by a map's Jacobian from either side with the one function."""
+        if self.variables != [x := self.inputs[0]]:
+            raise ValueError("a map of rows may be differentiated in its first input alone")
+        # Any form of the gradient would do. The first step is usually the tidiest.
+        times_u, v = exact(self.gradients[x].forms[:2][-1]), elements("v")
+        times_u = times_u.xreplace(
+            {n: unfolded(n) for n in names_in(times_u) if unfolded(n).has(u)}
+        )
+        check_equal(RowSum(v * times_u), RowSum(u * times_u.xreplace({u: v})))
+
+    @classmethod
+    def in_one_step(
+        cls,
+        name: str,
+        summary: str,
+        inputs: Sequence[Name],
+        definition: sympy.Expr,
+        value: sympy.Expr,
+        gradients: Mapping[Name, sympy.Expr],
+    ) -> Formula:
+        """A formula whose value and gradients are each one checked step from the definition."""
+        chains = {x: derivative(definition, x).step(local) for x, local in gradients.items()}
+        chain = Derivation(definition, None if isinstance(definition, Name) else "f").step(value)
+        return cls(name, summary, inputs, chain, chains)
+
+    def _repr_markdown_(self) -> str:
+        return show(self.value, *self.gradients.values())._repr_markdown_()
+
+    @property
+    def definition(self) -> sympy.Expr:
+        return self.value.definition
+
+    @property
+    def tensors(self) -> list[Name]:
+        return [x for x in self.inputs if x.level >= Level.ROW]
+
+    @property
+    def variables(self) -> list[Name]:
+        return [x for x in self.tensors if x.differentiable]
+
+    @property
+    def chains(self) -> list[Derivation]:
+        """The value's derivation, and then each gradient's."""
+        return [self.value, *(self.gradients[x] for x in self.variables)]
+
+    def functions(self, chapter: str) -> Iterator[Function]:
+        equations = [
+            f"{n} = {text(n.body)}" for n in dict.fromkeys(definitions_in(self.definition))
+        ]
+        if not isinstance(self.definition, Name):
+            equations.insert(0, text(self.definition))
+        about_gradient = (
+            f"The derivatives of `{self.name}` in {', '.join(map(str, self.tensors))}. "
+            f"Each is None if it is not needed{', or a label' * (self.tensors != self.variables)}."
+        )
+        if self.upstream is not None:
+            about_gradient += f" They are those of the sum of its values times {self.upstream}."
+        chains = self.chains[1:]
+        yield self._function("value", self.name, self.summary, equations, chapter, [self.value])
+        yield self._function(
+            "gradient", f"{self.name}_grad", about_gradient, equations, chapter, chains
+        )
+
+    def _function(
+        self,
+        kind: Literal["value", "gradient"],
+        name: str,
+        summary: str,
+        equations: Sequence[str],
+        chapter: str,
+        chains: Sequence[Derivation],
+    ) -> Function:
+        leading = [self.upstream] if kind == "gradient" and self.upstream is not None else []
+        parameters = [*leading, *self.inputs]
+        graph = Translation(parameters, [chain.last for chain in chains])
+        outputs = graph.outputs
+        if kind == "gradient":  # one that is a number still has the shape of its input
+            pairs = zip(outputs, map(graph.node, self.variables), strict=True)
+            outputs = tuple(node("filled", x, y) if y.level < x.level else y for y, x in pairs)
+        steps = [*graph.steps, *(step for chain in chains for step in chain.steps)]
+        inputs = dict(zip(graph.parameters, parameters, strict=True))
+        defaults = {node: x.default for node, x in inputs.items() if x.default is not None}
+        labels = tuple(node for node, x in inputs.items() if not x.differentiable)
+        doc = docstring(summary, equations, chapter, steps)
+        upstream = graph.parameters[0] if leading else None
+        return Function(
+            kind,
+            name,
+            doc,
+            graph.parameters,
+            outputs,
+            graph.names,
+            defaults,
+            labels,
+            upstream,
+        )

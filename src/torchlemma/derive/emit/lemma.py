@@ -1,0 +1,251 @@
+"""Lemmas: pieces of a program that are checked once and then used by their meaning alone.
+
+Each becomes a function of its own. Its statement is stored beside the generated module, so
+that a later chapter can `recall` it without repeating the derivation.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from importlib import resources
+from typing import Any
+
+import sympy
+from sympy import Expr, oo
+
+from ...codegen import ir
+from ...codegen.ir import Level, Node
+from ...codegen.printers.torch.printer import Function
+from ..language.display import text
+from ..language.symbols import (
+    Name,
+    Operation,
+    Phi,
+    RowSum,
+    Where,
+    exact,
+    level_of,
+    names_in,
+    nearest,
+    new_name,
+    unfolded,
+)
+from ..proof.prover import has_sign
+from ..proof.steps import StepError, check_equal
+from .formula import docstring
+from .translate import Translation
+
+
+@dataclass(frozen=True)
+class _Result:
+    name: Name
+    meaning: Expr | None  # None for a guess
+    floor: Level  # its level is the highest of this
+    follows: tuple[int, ...]  # and of the levels of these arguments
+
+
+class _Call(Operation):
+    """A lemma at some arguments; for a lemma with several results, the one at `index`."""
+
+    statement: Statement
+    index: int
+
+    def exact_value(self, *args: Expr) -> Expr:
+        meaning = self.statement.results[self.index].meaning
+        return exact(meaning.xreplace(dict(zip(self.statement.parameters, args, strict=True))))  # type: ignore[union-attr]
+
+    def result_level(self) -> Level:
+        result = self.statement.results[self.index]
+        return max([result.floor, *(level_of(self.args[k]) for k in result.follows)])
+
+    def to_node(self, args: Sequence[Node]) -> Node:
+        statement, level = self.statement, self.result_level()
+        args = [
+            ir.node("tensor", arg, level=Level.ROW) if arg.level < Level.ROW <= p.level else arg
+            for arg, p in zip(args, statement.parameters, strict=True)
+        ]
+        call = ir.node("call", *args, attr=(statement.topic, statement.name))
+        if len(statement.results) == 1 and level == call.level:
+            return call
+        return ir.node("item", call, attr=(self.index, len(statement.results)), level=level)
+
+
+class Statement:
+    """What a lemma takes and what its results mean."""
+
+    def __init__(
+        self, topic: str, name: str, parameters: Sequence[Name], results: Sequence[_Result]
+    ) -> None:
+        self.topic, self.name, self.parameters, self.results = topic, name, parameters, results
+        self._calls = [
+            type(name, (_Call,), {"statement": self, "index": index})
+            for index in range(len(results))
+        ]
+
+    def _check(self, args: Sequence[Any]) -> dict[Name, Expr]:
+        if len(args) != len(self.parameters):
+            raise TypeError(f"{self.name} takes {list(self.parameters)}; got {len(args)} arguments")
+        values = {
+            p: sympy.sympify(a, strict=True) for p, a in zip(self.parameters, args, strict=True)
+        }
+        for parameter, value in values.items():
+            if level_of(value) > parameter.level:
+                raise StepError(f"{self.name} needs {parameter} to be the same along a row")
+            if parameter.is_integer and not value.is_integer:
+                raise StepError(f"{self.name} needs {parameter} to be an integer; is {value}?")
+            if parameter.meaning is not None:
+                check_equal(value, parameter.meaning.xreplace(values))
+            low, high = parameter.domain or (0 if parameter.is_positive else -oo, oo)
+            margins = [value - low] * (low != -oo) + [high - value] * (high != oo)
+            if not all(has_sign(margin, strict=True) for margin in margins):
+                raise StepError(f"{self.name} needs {low} < {parameter} < {high}; is {value}?")
+        return values
+
+    def __call__(self, *args: Any) -> Expr:
+        """The lemma's one result, as an expression."""
+        if len(self.results) > 1 or self.results[0].meaning is None:
+            raise TypeError(f"the results of {self.name} need names: use its `let`")
+        return self._calls[0](*self._check(args).values())
+
+    def means(self, *args: Any) -> Expr:
+        """What its last result means at these arguments, as mathematics and not as a call."""
+        return self._calls[-1](*args).exact_value(*map(sympy.sympify, args))
+
+    def let(self, names: str, *args: Any) -> Any:
+        """Call the lemma and name its results. `names` are separated by spaces."""
+        values = self._check(args)
+        meanings, named = dict(values), []
+        for name, result, call in zip(names.split(), self.results, self._calls, strict=True):
+            body = call(*values.values())
+            if result.meaning is None:
+                new = new_name(name, "guess", level_of(body), _signs(result.name), body=body)
+                meanings[result.name] = new
+            else:
+                meaning = exact(result.meaning.xreplace(meanings))
+                new = new_name(name, "computed", level_of(body), {}, body=body, meaning=meaning)
+            named.append(new)
+        return named[0] if len(named) == 1 else tuple(named)
+
+    def record(self) -> dict[str, Any]:
+        """The statement as JSON. Expressions refer to parameters and results by position."""
+        known = [*self.parameters, *(result.name for result in self.results)]
+
+        def entry(name: Name, meaning: Expr | None) -> dict[str, Any]:
+            return {
+                "name": name.name,
+                "level": name.level,
+                "signs": _signs(name),
+                "domain": name.domain and [str(end) for end in name.domain],
+                "means": None if meaning is None else _dump(unfolded(meaning), known),
+            }
+
+        return {
+            "parameters": [entry(p, p.meaning) for p in self.parameters],
+            "results": [
+                {**entry(r.name, r.meaning), "floor": r.floor, "follows": r.follows}
+                for r in self.results
+            ],
+        }
+
+
+class Lemma(Statement):
+    """A lemma of this chapter. Its results are names, with the meanings proved for them.
+
+    A guess that a meaning mentions must be among the earlier results.
+    """
+
+    def __init__(self, path: str, summary: str, parameters: Sequence[Name], *names: Name) -> None:
+        self.summary, self.graph = summary, Translation(parameters, names)
+        if any(p.assumptions0 not in _PLAIN for p in parameters):
+            raise ValueError(
+                "a lemma's parameters may be positive, integers or on a domain, no more"
+            )
+        results, known = [], set(parameters)
+        for name, output in zip(names, self.graph.outputs, strict=True):
+            meaning = None if name.role == "guess" else unfolded(name)
+            if meaning is not None and (hidden := set(names_in(meaning)) - known):
+                raise StepError(f"the meaning of {name} depends on {sorted(map(str, hidden))}")
+            known.add(name)
+            below = ir.walk([output], stop=lambda n: n.level < Level.ELEMENT and n.op != "input")
+            follows = [k for k, p in enumerate(self.graph.parameters) if p in below]
+            follows = follows if output.level == Level.ELEMENT else []
+            results.append(_Result(name, meaning, Level.ROW, tuple(follows)))
+        topic, function = path.split(".")
+        super().__init__(topic, function, parameters, results)
+
+    def functions(self, chapter: str) -> Iterator[Function]:
+        equations = [
+            f"given {p} = {text(p.meaning)}" for p in self.parameters if p.meaning is not None
+        ]
+        equations += [
+            f"{r.name} = {text(r.meaning)}" for r in self.results if r.meaning is not None
+        ]
+        graph, doc = self.graph, docstring(self.summary, equations, chapter, self.graph.steps)
+        yield Function("lemma", self.name, doc, graph.parameters, graph.outputs, graph.names)
+
+
+class Definition(Statement):
+    """A textbook expression that later chapters can `recall`. It has no code."""
+
+    def __init__(self, path: str, parameters: Sequence[Name], expr: Expr) -> None:
+        plain = [new_name(p.name, "input", p.level, _signs(p)) for p in parameters]
+        meaning = unfolded(expr).xreplace(dict(zip(parameters, plain, strict=True)))
+        if hidden := set(names_in(meaning)) - set(plain):
+            raise StepError(f"{path} depends on {sorted(map(str, hidden))}")
+        name = new_name("value", "input", Level.ELEMENT, {})
+        topic, function = path.split(".")
+        super().__init__(topic, function, plain, [_Result(name, meaning, Level.ROW, ())])
+
+    def functions(self, _chapter: str) -> Iterator[Function]:
+        return iter(())
+
+
+_PLAIN = [sympy.Dummy(**{fact: True}).assumptions0 for fact in ("real", "positive", "integer")]
+_CONSTANTS = {
+    str(constant): constant
+    for constant in (oo, -oo, sympy.pi, sympy.E, sympy.EulerGamma, sympy.nan)
+}
+_HEADS = {"RowSum": RowSum, "Where": Where, "Phi": Phi, "nearest": nearest}
+
+
+def _signs(name: Name) -> dict[str, bool]:
+    return {fact: True for fact in ("positive", "integer") if name.assumptions0.get(fact)}
+
+
+def _dump(expr: sympy.Basic, known: Sequence[Name]) -> Any:
+    if isinstance(expr, Name):
+        return known.index(expr)
+    if not expr.args:
+        return str(expr)
+    return [expr.func.__name__, *(_dump(arg, known) for arg in expr.args)]
+
+
+def _load(stored: Any, known: Sequence[Name]) -> Any:
+    if isinstance(stored, list):
+        head = _HEADS.get(stored[0]) or getattr(sympy, stored[0])
+        return head(*(_load(arg, known) for arg in stored[1:]))
+    if isinstance(stored, str):
+        return _CONSTANTS[stored] if stored in _CONSTANTS else sympy.Rational(stored)
+    return None if stored is None else known[stored]
+
+
+def recall(path: str) -> Statement:
+    """A lemma that another chapter emitted, by "topic.name"."""
+    topic, name = path.split(".")
+    file = resources.files("torchlemma") / "generated" / f"{topic}.json"
+    if not file.is_file():
+        raise FileNotFoundError(f"{path} is not generated yet: run the chapter that emits {topic}")
+    record = json.loads(file.read_text("utf-8"))[name]
+    entries = [*record["parameters"], *record["results"]]
+    known = [new_name(e["name"], "input", Level(e["level"]), e["signs"]) for e in entries]
+    count = len(record["parameters"])
+    for parameter, entry in zip(known[:count], entries, strict=False):
+        parameter.meaning = _load(entry["means"], known)
+        parameter.domain = entry["domain"] and tuple(_load(end, known) for end in entry["domain"])
+    results = [
+        _Result(result, _load(e["means"], known), Level(e["floor"]), tuple(e["follows"]))
+        for result, e in zip(known[count:], record["results"], strict=True)
+    ]
+    return Statement(topic, name, known[:count], results)

@@ -1,0 +1,1 @@
+"""What formulas are written in: symbols, rows, names, and their calculus."""

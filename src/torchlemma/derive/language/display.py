@@ -1,0 +1,223 @@
+"""Show formulas and steps as mathematics, in a notebook and on the page."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import sympy
+from sympy.printing.latex import LatexPrinter, greek_letters_set
+from sympy.printing.precedence import PRECEDENCE
+from sympy.printing.str import StrPrinter
+
+from ...codegen.ir import Level
+from .symbols import Name, Operation, RowMax, RowSum, Where, fma, hold, level_of
+
+if TYPE_CHECKING:
+    from ..proof.steps import Step
+
+_INDICES = "ijklmn"
+MARKS = {"proved": "proved", "bounded": "bounded", "numerical": "only checked numerically"}
+
+
+_OPERATORS = (r"\sqrt", r"\cos", r"\log")  # a name that is typeset with one needs brackets
+_NOTATION: dict[str, str] = {}
+
+
+def notation(**templates: str) -> None:
+    """Say how names are typeset from now on. A # stands for the index of an entry."""
+    _NOTATION.update(templates)
+
+
+def without_indices() -> None:
+    """Typeset entries with no index outside a sum, for a chapter of elementwise formulas."""
+    _NOTATION["#"] = ""
+
+
+def _word(text: str) -> str:
+    if text in greek_letters_set or text in ("Delta", "Lambda", "varphi", "varepsilon"):
+        return "\\" + text
+    return text if len(text) == 1 else rf"\mathrm{{{text}}}".replace("_", r"\_")
+
+
+class _Printer(LatexPrinter):
+    def __init__(self, free_index: bool) -> None:
+        super().__init__()
+        self.depth = 0 if free_index else -1
+
+    def _print_Name(self, name: Name, **_: Any) -> str:
+        if name.name in _NOTATION:
+            return _NOTATION[name.name].replace("#", _INDICES[max(self.depth, 0)])
+        head, _, tail = name.name.partition("_")
+        text = name.tex or _word(head)
+        marked = bool(tail) and not name.tex
+        plain = "#" in _NOTATION and self.depth <= 0
+        if plain and head == "log" and marked:
+            return rf"\log {_word(tail)}"
+        if name.level < Level.ELEMENT or plain:
+            return f"{text}_{{{_word(tail)}}}" if marked else text
+        index = _INDICES[max(self.depth, 0)]
+        return f"{{{text}^{{{_word(tail)}}}_{index}}}" if marked else f"{text}_{index}"
+
+    _print_Dummy = _print_Symbol = _print_Name
+
+    def _as_ordered_terms(self, expr: Any, order: Any = None) -> list[Any]:
+        terms = super()._as_ordered_terms(expr, order)
+        return sorted(terms, key=lambda term: term.could_extract_minus_sign())  # q - p, not -p + q
+
+    def _print_Mul(self, expr: Any) -> str:
+        # Letters can stand side by side, but words need a dot between them.
+        bases = [factor.as_base_exp()[0] for factor in expr.args]
+        words = any(isinstance(b, Name) and r"\mathrm" in self._print(b)[:9] for b in bases)
+        outer = self._settings["mul_symbol_latex"]
+        self._settings["mul_symbol_latex"] = r" \cdot " if words else " "
+        text = str(super()._print_Mul(expr))
+        self._settings["mul_symbol_latex"] = outer
+        return text
+
+    def _print_Pow(self, expr: Any) -> str:
+        if isinstance(expr.base, Name) and (base := self._print(expr.base)).startswith(_OPERATORS):
+            return rf"\left({base}\right)^{{{self._print(expr.exp)}}}"
+        return str(super()._print_Pow(expr))
+
+    def _print_Rational(self, expr: Any) -> str:
+        zeros = len(str(expr.q)) - 1
+        if expr.p == 1 and zeros > 3 and expr.q == 10**zeros:
+            return f"10^{{-{zeros}}}"
+        return str(super()._print_Rational(expr))
+
+    def _print_loggamma(self, expr: Any, exp: str | None = None) -> str:
+        text = rf"\log\Gamma{self._bracket(expr.args[0])}"
+        return rf"\left({text}\right)^{{{exp}}}" if exp else text
+
+    def _print_polygamma(self, expr: Any, exp: str | None = None) -> str:
+        order = "" if expr.args[0] == 0 else f"_{{{expr.args[0]}}}"
+        return rf"\psi{order}{f'^{{{exp}}}' if exp else ''}{self._bracket(expr.args[1])}"
+
+    def _cases(self, expr: Any) -> str:
+        """The rows of a brace. A named condition is spelt out, and a chain of them is flat."""
+        if not isinstance(expr, Where):
+            return rf"{self._print(expr)} & \text{{otherwise}}"
+        condition, if_true, if_false = expr.args
+        if isinstance(condition, Name) and condition.name not in _NOTATION:
+            condition = condition.body
+        first = rf"{self._print(if_true)} & \text{{if }} {self._print(condition)}"
+        return rf"{first} \\ {self._cases(if_false)}"
+
+    def _bracket(self, expr: sympy.Basic) -> str:
+        return rf"\left({self._print(expr)}\right)"
+
+    def _needs_mul_brackets(self, expr: Any, first: bool = False, last: bool = False) -> bool:
+        if isinstance(expr, fma) or (isinstance(expr, RowSum | RowMax) and not last):
+            return True
+        return bool(super()._needs_mul_brackets(expr, first, last))
+
+    def _print_Function(self, expr: Any, exp: str | None = None) -> str:
+        name, args = expr.func.__name__, expr.args
+        if isinstance(expr, RowSum | RowMax):
+            self.depth += 1
+            sign = r"\sum" if isinstance(expr, RowSum) else r"\max"
+            body = self.parenthesize(args[0], PRECEDENCE["Mul"], strict=True)
+            text = f"{sign}_{_INDICES[self.depth]} {body}"
+            self.depth -= 1
+            text = rf"\left({text}\right)" if exp else text
+        elif isinstance(expr, Where):
+            cases = self._cases(expr)
+            text = rf"\left\{{\begin{{array}}{{ll}} {cases} \end{{array}}\right."
+        elif isinstance(expr, hold):
+            text = self._bracket(args[0])
+        elif isinstance(expr, fma):
+            product = sympy.Mul(*args[:2], evaluate=False)
+            text = f"{self._print(product)} + {self._print(args[2])}".replace("+ -", "-")
+        elif hasattr(expr, "from_above"):
+            sign = r"\min" if expr.from_above else r"\max"
+            text = rf"{sign}\left({self._print(args[0])}, {self._print(args[1])}\right)"
+        elif isinstance(expr, Operation) or name in ("log1p", "expm1"):
+            shown = args[:1] if hasattr(expr, "coefficients") else args
+            text = rf"{_word(name)}\!\left({', '.join(map(self._print, shown))}\right)"
+        else:
+            return str(super()._print_Function(expr, exp))
+        return f"{{{text}}}^{{{exp}}}" if exp else text
+
+    def _print(self, expr: Any, **options: Any) -> str:
+        if isinstance(expr, Operation | RowSum | RowMax | Where):  # whatever their class is called
+            return self._print_Function(expr, **options)
+        return str(super()._print(expr, **options))
+
+
+def latex(expr: sympy.Basic) -> str:
+    return str(_Printer(free_index=level_of(expr) == Level.ELEMENT).doprint(expr))
+
+
+class _Text(StrPrinter):
+    def _print_RowSum(self, expr: RowSum) -> str:
+        return f"sum({self._print(expr.args[0])})"
+
+    def _print_Where(self, expr: Where) -> str:
+        condition, if_true, if_false = map(self._print, expr.args)
+        return f"({if_true} if {condition} else {if_false})"
+
+    def _print_Relational(self, expr: Any) -> str:
+        return f"{self._print(expr.lhs)} {expr.rel_op} {self._print(expr.rhs)}"
+
+
+def text(expr: sympy.Basic) -> str:
+    """The formula as it stands in a docstring."""
+    return str(_Text().doprint(expr))
+
+
+def markdown(lines: Sequence[str], steps: Sequence[Step]) -> str:
+    """Aligned equations, and under them how they are known."""
+    equations = "$$\n\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}\n$$"
+    notes: dict[str, dict[str, None]] = {}
+    for step in steps:
+        notes.setdefault(step.known, {})[step.note] = None
+    marks = [
+        f'<span class="known {known}">{MARKS[known]}</span> ' + "; ".join(filter(None, texts))
+        for known, texts in notes.items()
+    ]
+    return "\n\n".join([equations, " ".join(map(str.rstrip, marks))]).rstrip()
+
+
+class Shown:
+    """Something that a notebook displays as Markdown."""
+
+    def _repr_markdown_(self) -> str:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}>"
+
+
+class Page(Shown):
+    def __init__(self, source: str) -> None:
+        self.source = source
+
+    def _repr_markdown_(self) -> str:
+        return self.source
+
+
+def show(*items: Any) -> Page:
+    """Display names, steps and the last steps of derivations as one block of equations."""
+    lines, steps = [], []
+    for item in items:
+        if hasattr(item, "forms") and not item.steps:
+            lines.append(item.opening)
+            continue
+        if isinstance(item, Name):
+            sign = r"\approx" if item.role == "guess" else "="
+            if isinstance(item.body, sympy.logic.boolalg.Boolean) and not item.body.is_Symbol:
+                sign = r"\iff"
+            lines.append(f"{latex(item)} &{sign} {latex(item.body)}")
+            step = item.step
+        elif isinstance(item, type):
+            (variable,), body = item.definition.args  # type: ignore[attr-defined]
+            lines.append(f"{latex(item(variable))} &= {latex(body)}")
+            step = None
+        else:
+            step = item.steps[-1] if hasattr(item, "steps") else item
+        if step is not None:
+            # Under a name's own line, its meaning continues the equation.
+            lines.append(step.tex[step.tex.index("&") :] if isinstance(item, Name) else step.tex)
+            steps.append(step)
+    return Page(markdown(lines, steps))

@@ -1,0 +1,1 @@
+"""Steps, and what decides them."""

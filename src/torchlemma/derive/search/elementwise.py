@@ -1,0 +1,114 @@
+"""Stabilise each output of an elementwise formula: search, place seams, try them, and assemble."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from sympy import And, Expr, nan
+from torch import Tensor
+
+from ..language.symbols import Name, Where, names_in
+from .assembly import Assembly
+from .lowering import in_pieces
+from .oracle import Oracle, Samples
+from .progress import Progress
+from .report import Branch
+from .samples import DTYPES, as_tensors
+from .screening import suspects
+from .seams import Seam, place_seams
+from .search import PASSABLE, Candidate, Search
+from .trials import Trials
+
+Tests = tuple[tuple[Any, bool], ...]
+_ROUNDS, _SAMPLES, _SCREENED, _BESIDE, _CHECKED_POINTS = 5, 450, 20_000, 8, 4
+
+
+def _region(trials: Trials, tests: Sequence[tuple[Any, bool]]) -> Tensor:
+    region = trials.counts
+    for test, holds in tests:
+        region = region & (trials.values(test) == holds)
+    return region
+
+
+def _program(tree: Candidate | Seam) -> Expr:
+    if isinstance(tree, Seam):
+        return Where(tree.test, _program(tree.below), _program(tree.above))
+    return Where(And(*tree.guards), tree.form, nan)
+
+
+def _beside_seams(tree: Candidate | Seam, trials: Trials, inputs: list[Tensor]) -> list[int]:
+    """The points nearest to each seam, on either side: a form is weakest where it ends."""
+    if isinstance(tree, Candidate):
+        return []
+    apart = trials.elsewhere(tree.feature, inputs) - float(tree.threshold)
+    sides = [apart.where(apart >= 0, math.inf), (-apart).where(apart < 0, math.inf)]
+    nearest = [k for side in sides for k in side.argsort(stable=True)[:_BESIDE].tolist()]
+    return nearest + [k for side in tree[2:] for k in _beside_seams(side, trials, inputs)]
+
+
+class Stabiliser:
+    """The outputs share their samples. Each round adds the points where the last one failed."""
+
+    def __init__(self, oracle: Oracle, progress: Progress) -> None:
+        self.oracle, self.progress = oracle, progress
+        self._drawn = {dtype: oracle.points(dtype, _SCREENED, 0) for dtype in DTYPES}
+        count = _SAMPLES * min(len(oracle.inputs), 2)
+        self._sets = [oracle.at(points[:count], dtype) for dtype, points in self._drawn.items()]
+
+    def _failures(
+        self, trials: Trials, output: int, tests: Tests, tree: Candidate | Seam
+    ) -> list[Samples]:
+        """New samples, among which are some that this tree fails on."""
+        program = _program(tree)
+        for test, holds in tests:
+            program = Where(test, *((program, 0) if holds else (0, program)))
+        found = []
+        for dtype, drawn in self._drawn.items():
+            known = {point for each, point in trials.places if each == dtype}
+            fresh = [point for point in drawn if point not in known]
+            if not fresh:
+                continue
+            points = [fresh[k] for k in _beside_seams(tree, trials, as_tensors(fresh, dtype))]
+            points += suspects(lambda x: [trials.elsewhere(program, x)], fresh, dtype)
+            if points:
+                samples = self.oracle.at(list(dict.fromkeys(points)), dtype)
+                again = Trials(self.oracle.inputs, [samples], output)
+                if (again.errors(program)[_region(again, tests)] > PASSABLE).any():
+                    found.append(samples)
+        return found
+
+    def _tree(self, output: int, tests: Tests, piece: Expr) -> Candidate | Seam:
+        search, sets = Search(piece, self.oracle, self.progress.tick), self._sets
+        for rounds_left in reversed(range(_ROUNDS)):
+            trials = Trials(self.oracle.inputs, sets, output)
+            region = _region(trials, tests)
+            tree = place_seams(search.cover(trials, region), trials, region, self.oracle.inputs)
+            if not (more := rounds_left and self._failures(trials, output, tests, tree)):
+                break
+            sets = [*sets, *more]
+        return tree
+
+    def stabilise(self, output: int, expr: Expr) -> tuple[Expr, list[Branch]]:
+        assembly, trials = (
+            Assembly(self.oracle.inputs),
+            Trials(self.oracle.inputs, self._sets, output),
+        )
+
+        def points(tests: Sequence[tuple[Any, bool]]) -> list[dict[Name, Any]]:
+            indices = _region(trials, tests).nonzero().flatten()[:_CHECKED_POINTS].tolist()
+            places = [trials.places[k] for k in indices]
+            return [self.oracle.nudged([x for (x,) in p], dtype, 0) for dtype, p in places]
+
+        def build(part: Expr, tests: Tests) -> Expr:
+            if isinstance(part, Where):
+                test, *branches = part.args
+                pairs = zip(branches, (True, False), strict=True)
+                return Where(
+                    test, *(build(branch, (*tests, (test, holds))) for branch, holds in pairs)
+                )
+            tree = self._tree(output, tests, part) if names_in(part) else Candidate(part, ())
+            return assembly.piece(part, tree, tests, points)
+
+        return build(in_pieces(expr), ()), assembly.branches

@@ -1,0 +1,148 @@
+"""Find forms of a smooth expression until some form is accurate at each sampled point.
+
+The search takes a point where no form is, and tries the rules there, the least troubled result
+first. It is bounded by counts, so the same input always gives the same forms.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+import torch
+from sympy import Expr
+from torch import Tensor
+
+from ..proof.intervals import Enclosure
+from .algebra import TooLargeError, size_of
+from .oracle import Oracle
+from .remainders import Remainder
+from .rules import INEXACT, RULES, TAYLOR, finished
+from .spot import Spot
+from .trials import Trials
+
+#: In eps. A form that is `GOOD` leaves room under the budget for points that were not sampled.
+GOOD, PASSABLE = 5.0, 11.0
+_FRAGILE = 6.0
+MOST_CANDIDATES = 1200
+_MOST_FAILURES, _EXPANSIONS, _LARGEST = 5, 24, 400
+_PATIENCE = 8  # expansions that look for a closed form, once a series or an asymptote would do
+_SPOT_BITS = 3000
+
+#: Each rule that was applied, and what it gave.
+Path = tuple[tuple[str, Expr], ...]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    form: Expr
+    path: Path
+
+    @property
+    def guards(self) -> list[Any]:
+        """The conditions that keep its series in range."""
+        guards = (rest.guard for rest in sympy.ordered(self.form.atoms(Remainder)))
+        return [guard for guard in dict.fromkeys(guards) if guard is not sympy.true]
+
+    @property
+    def is_exact(self) -> bool:
+        return all(rule not in INEXACT for rule, _ in self.path)
+
+    def errors(self, trials: Trials) -> Tensor:
+        errors = trials.errors(self.form)
+        # The answer may survive an overflow, but a Hessian would not. With more than two inputs,
+        # avoiding every one would take more seams than the samples can place.
+        if trials.is_gradient and len(trials.translation.parameters) <= 2:
+            errors = errors.clamp(min=_FRAGILE * trials.overflows(self.form))
+        for guard in self.guards:
+            errors = errors.where(trials.values(guard), math.inf)
+        return errors.where(trials.counts, 0)
+
+
+def _finish(expr: Expr, path: Path) -> Candidate:
+    form = finished(expr)
+    return Candidate(form, path if form == expr else (*path, ("use log1p and expm1", form)))
+
+
+class Search:
+    def __init__(self, expr: Expr, oracle: Oracle, tick: Callable[[], None]) -> None:
+        self.expr, self.oracle, self.tick = expr, oracle, tick
+        first = _finish(expr, ())
+        self.candidates = {first.form: first}
+        # Points that could not be mended: those over the budget, and those that only came near it.
+        self.failures = {True: 0, False: 0}
+
+    def cover(self, trials: Trials, region: Tensor) -> dict[Candidate, Tensor]:
+        """Search on these samples, and give the errors of every form that has been found."""
+        errors = {candidate: candidate.errors(trials) for candidate in self.candidates.values()}
+        left = region.clone()
+        while len(self.candidates) < MOST_CANDIDATES:
+            best = torch.stack(list(errors.values())).amin(0).where(left, 0)
+            serious = bool(best.max() > PASSABLE)
+            if best.max() <= GOOD or self.failures[serious] == _MOST_FAILURES:
+                break
+            target = int(best.clamp(max=1e4).argmax())
+            left[target] = False
+            if not self._mend(trials, target, errors, float(best[target])):
+                self.failures[serious] += 1
+        return errors
+
+    def _mend(
+        self, trials: Trials, target: int, errors: dict[Candidate, Tensor], best: float
+    ) -> bool:
+        dtype, point = trials.places[target]
+        inputs = self.oracle.nudged(
+            [x for (x,) in point], dtype, 1 if self._is_special(point) else 0
+        )
+        spot = Spot(Enclosure(inputs, _SPOT_BITS), dtype)
+        queue: list[tuple[Any, ...]] = [(0, 0, 0, self.expr, ())]
+        seen, done, served = {self.expr}, False, False
+        for expansions in range(_EXPANSIONS if best > PASSABLE else 3):
+            if done or not queue or (served and expansions > _PATIENCE):
+                break
+            # A good step may look worse at first, so every other turn goes to the shortest path.
+            queue.sort(key=lambda entry: (expansions % 2 * len(entry[-1]), *entry[:3]))
+            *_, expr, path = queue.pop(0)
+            for name, rule in RULES.items():
+                self.tick()
+                if name == TAYLOR and path:  # every form has the same one
+                    continue
+                try:
+                    result = rule(expr, spot)
+                except TooLargeError:
+                    continue
+                if (
+                    result in seen
+                    or not _is_usable(result)
+                    or len(self.candidates) >= MOST_CANDIDATES
+                ):
+                    continue
+                seen.add(result)
+                longer = (*path, (name, result))
+                candidate = _finish(result, longer)
+                candidate = self.candidates.setdefault(candidate.form, candidate)
+                if candidate not in errors:
+                    errors[candidate] = candidate.errors(trials)
+                if errors[candidate][target] <= GOOD:
+                    served = True
+                    done = done or (candidate.is_exact and not candidate.guards)
+                rank = (
+                    spot.troubles(candidate.form) + len(longer) / 2 + 2 * (not candidate.is_exact)
+                )
+                if name != TAYLOR:
+                    queue.append((rank, size_of(result), len(seen), result, longer))
+        return served
+
+    def _is_special(self, point: Any) -> bool:
+        """Whether something is exactly 0 there, which would tell the rules nothing."""
+        inputs = self.oracle.nudged([x for (x,) in point], torch.float64, 0)
+        spot = Spot(Enclosure(inputs, 200), torch.float64)
+        return any(spot.size(part) == -math.inf for part in sympy.preorder_traversal(self.expr))
+
+
+def _is_usable(expr: Expr) -> bool:
+    broken = expr.has(sympy.I, sympy.nan, sympy.zoo, sympy.oo, -sympy.oo, sympy.re, sympy.im)
+    return not broken and size_of(expr) <= _LARGEST

@@ -1,0 +1,1 @@
+"""The code that runs a formula: one module for each back end."""

@@ -1,0 +1,116 @@
+"""Run a formula as a fused C++ kernel."""
+
+from __future__ import annotations
+
+import ctypes
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+
+import torch
+from torch import Tensor
+
+from ...codegen.ir import Node
+from ...codegen.printers.cpp.printer import print_driver, print_kernels
+from ...codegen.schedule import Program
+from ..backend import BackendError
+from ..layout import View
+from ..operator import Operand
+from ..toolchain import build
+from .kernel import Kernel, Launcher, Roles, in_memory
+
+_REAL = {torch.float32: "float", torch.float64: "double"}
+_CPU = torch.device("cpu")
+_NUMBERS = (float, int)
+# On x86, g++ leaves independent chains one after the other unless asked. clang lacks the options.
+_INTERLEAVE = ("-fschedule-insns", "-fsched-pressure")
+_MAX_OPERANDS, _MAX_REDUCTIONS = 64, 16  # as in driver.cpp
+
+
+@cache
+def driver(dtype: torch.dtype) -> Callable[..., int]:
+    # With OpenMP the kernels run on torch's own threads; without, they start theirs.
+    run = build(print_driver(_REAL[dtype]), attempts=(("-fopenmp",), ("-pthread",))).run
+    run.argtypes = (ctypes.c_void_p, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_int, ctypes.c_int)
+    return run
+
+
+class _Launcher(Launcher):
+    def __init__(
+        self,
+        program: Program,
+        settings: Sequence[Node],
+        roles: Roles,
+        address: int,
+        run: Callable[..., int],
+    ) -> None:
+        super().__init__(program, settings, roles)
+        reductions = max(map(len, program.passes), default=0)
+        if self.operands + len(program.reusable) > _MAX_OPERANDS or reductions > _MAX_REDUCTIONS:
+            raise BackendError("the formula has too many reductions for a kernel")
+        self.address, self.run = address, run
+
+    def __call__(
+        self,
+        inputs: Sequence[Operand],
+        settings: tuple[float, ...],
+        outputs: Sequence[Tensor],
+        span: int,
+    ) -> None:
+        views: list[View] = []
+        arguments: list[float] = []
+        alive = []
+        for x in inputs:
+            if isinstance(x, _NUMBERS):
+                views.append(None)
+                arguments.append(x)
+                continue
+            address = x.data_ptr()
+            if not (address and x.is_cpu) or x.is_neg():
+                alive.append(x := in_memory(x, _CPU))
+                address = x.data_ptr()
+            storage = x.untyped_storage()
+            views.append(
+                (x.dtype, x.shape, x.stride(), storage.data_ptr() + storage.nbytes() - address)
+            )
+            arguments.append(address)
+        key = (span, outputs[0].dtype, *views)
+        layout = self.layouts.get(key) or self.describe(key, outputs)
+        if layout is None:
+            outputs[0].zero_()  # a sum of nothing
+            return
+        packed = layout.arguments.pack(
+            *arguments, *self.derive_settings(settings), *map(Tensor.data_ptr, outputs)
+        )
+        if self.run(self.address, layout.address, packed, self.summed, torch.get_num_threads()):
+            raise MemoryError("a torchlemma kernel could not allocate its work space")
+
+
+def _build_with_driver(source: str, dtype: torch.dtype) -> ctypes.CDLL:
+    """Build a kernel, and meanwhile the driver if that is missing too."""
+
+    def build_driver() -> None:
+        with suppress(BackendError):  # whoever asks for it next meets the error, and reports it
+            driver(dtype)
+
+    meanwhile = threading.Thread(target=build_driver)
+    meanwhile.start()
+    try:
+        return build(source, attempts=(_INTERLEAVE, ()))
+    finally:
+        meanwhile.join()
+
+
+class CppKernel(Kernel):
+    def build(
+        self, programs: Mapping[str, Program], settings: Sequence[Node], roles: Mapping[str, Roles]
+    ) -> dict[str, Launcher]:
+        dtype = self.variant.dtype
+        source = print_kernels(_REAL[dtype], programs, self.variant.reuse)
+        library = _build_with_driver(source, dtype)  # ctypes never unloads it
+        launchers: dict[str, Launcher] = {}
+        for name, program in programs.items():
+            address = ctypes.addressof(ctypes.c_char.in_dll(library, name))
+            launchers[name] = _Launcher(program, settings, roles[name], address, driver(dtype))
+        return launchers

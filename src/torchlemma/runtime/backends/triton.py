@@ -1,0 +1,187 @@
+"""Run a formula as a fused Triton kernel."""
+
+from __future__ import annotations
+
+import hashlib
+import linecache
+import math
+import struct
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from ...codegen.ir import Node
+from ...codegen.printers.triton.printer import Form, print_kernel
+from ...codegen.schedule import Program
+from ..backend import BackendError
+from ..layout import Layout, View
+from ..operator import Operand, first_tensor
+from .kernel import Kernel, Launcher, Roles, in_memory
+
+#: The formulas count on each operation being rounded as written, subnormal numbers included.
+OPTIONS = {"enable_fp_fusion": False, "enable_reflect_ftz": False, "num_warps": 4}
+_OLDEST = (3, 6)
+_TILE = 1024  # entries
+_ENOUGH_INSTANCES = 1024  # to keep a large GPU busy
+_PLAIN_TERMS = 16  # that a lane may add up without compensation
+
+
+@cache
+def require() -> Any:
+    """The `triton` module, if it can run kernels here."""
+    try:
+        import triton
+    except ImportError as error:
+        raise BackendError(f"Triton cannot be imported ({error}); pip install triton") from error
+    if tuple(map(int, triton.__version__.split(".")[:2])) < _OLDEST:
+        raise BackendError(f"Triton is {triton.__version__}, and the kernels need 3.6 or newer")
+    if not (triton.knobs.runtime.interpret or torch.cuda.is_available()):
+        raise BackendError("the 'triton' back end needs a CUDA device, and there is none")
+    return triton
+
+
+@cache
+def jitted(program: Program, form: Form) -> Any:
+    source = print_kernel(program, form)
+    name = f"<torchlemma kernel {hashlib.sha256(source.encode()).hexdigest()[:16]}>"
+    # Triton reads a function's source back, and this is where it will look.
+    linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
+    namespace: dict[str, Any] = {"__name__": __name__}
+    exec(compile(source, name, "exec", dont_inherit=True), namespace)
+    return namespace["kernel"]
+
+
+def _power_of_two(n: int) -> int:
+    return 1 << max(n - 1, 0).bit_length()
+
+
+class Tiling(NamedTuple):
+    """How a call is shared out. It depends on sizes alone, so the bits do not on the device."""
+
+    rows: int
+    block: int
+    segments: int
+    segment_length: int
+
+    @classmethod
+    def choose(cls, program: Program, rows: int, length: int, in_columns: bool) -> Tiling:
+        tile = (
+            _TILE if len(program.nodes) < 300 else _TILE // 2
+        )  # a long formula needs the registers
+        block = min(_power_of_two(length), tile // 32 if in_columns and rows >= 32 else tile)
+        blocks, units = -(-length // block), -(-rows // (tile // block))
+        if any(program.passes):  # only a long row is worth a launch for each pass
+            segments = max(min(_ENOUGH_INSTANCES // units, blocks // _PLAIN_TERMS), 1)
+        else:
+            segments = max(-(-blocks // 4), 1)
+        segment_length = max(-(-blocks // segments), 1) * block
+        return cls(tile // block, block, max(-(-length // segment_length), 1), segment_length)
+
+    def stages(self, program: Program) -> list[dict[str, int]]:
+        """The constants of each launch."""
+        passes = sum(map(bool, program.passes))
+        split = bool(passes) and self.segments > 1
+        constants = {
+            "ROWS": self.rows,
+            "BLOCK": self.block,
+            "SPLIT": split,
+            "SEGMENTS": _power_of_two(self.segments) if split else 1,
+            "COMPENSATED": self.segment_length > _PLAIN_TERMS * self.block,
+        }
+        return [{**constants, "STAGE": k} for k in range(0 if split else passes, passes + 1)]
+
+
+def _view(x: Operand) -> View:
+    if not isinstance(x, Tensor):
+        return None
+    room = x.untyped_storage().nbytes() - x.storage_offset() * x.element_size()
+    return x.dtype, x.shape, x.stride(), int(room)
+
+
+def _on(device: torch.device) -> AbstractContextManager[Any]:
+    """Triton launches on the current device, in its current stream."""
+    if require().knobs.runtime.interpret:
+        import numpy
+
+        return numpy.errstate(all="ignore")  # a branch that is not taken may overflow
+    if device.type != "cuda":
+        raise BackendError(f"the 'triton' back end needs tensors on a CUDA device, not on {device}")
+    return (
+        nullcontext() if device.index == torch.cuda.current_device() else torch.cuda.device(device)
+    )
+
+
+class _Launcher(Launcher):
+    def __init__(
+        self, program: Program, settings: Sequence[Node], roles: Roles, dtype: torch.dtype
+    ) -> None:
+        super().__init__(program, settings, roles)
+        self.program, self.dtype = program, dtype
+
+    def __call__(
+        self,
+        inputs: Sequence[Operand],
+        settings: tuple[float, ...],
+        outputs: Sequence[Tensor],
+        span: int,
+    ) -> None:
+        device = first_tensor(inputs).device
+        inputs = [in_memory(x, device) if isinstance(x, Tensor) else x for x in inputs]
+        key = (span, outputs[0].dtype, *map(_view, inputs))
+        layout = self.layouts.get(key) or self.describe(key, outputs)
+        if layout is None:
+            outputs[0].zero_()  # a sum of nothing
+            return
+        shares = outputs[0].new_empty(layout.rows) if self.summed else outputs[0]
+        with _on(device):
+            self.launch(
+                layout, [*inputs, *self.derive_settings(settings), shares, *outputs[1:]], device
+            )
+        if self.summed:
+            torch.sum(shares, 0, out=outputs[0])
+
+    def launch(self, layout: Layout, values: Sequence[Operand], device: torch.device) -> None:
+        program, (rank, depth, length, run, *_) = self.program, layout.table
+        width = 4 + rank + depth
+        sizes, *places = (layout.table[k : k + width] for k in range(0, len(layout.table), width))
+        arguments: list[Any] = []
+        for _, index, *place in places:
+            if isinstance(value := values[index], Tensor):
+                arguments += [
+                    value.view(torch.uint8) if value.dtype == torch.bool else value,
+                    *place,
+                ]
+            else:
+                arguments += struct.unpack(">ii", struct.pack(">d", value))
+        first = next(p for p in places if isinstance(values[p[1]], Tensor))
+        tiling = Tiling.choose(program, layout.rows, length, first[3] > 1 and first[3 + rank] == 1)
+        numbers = tuple(not isinstance(values[place[1]], Tensor) for place in places)
+        real = str(self.dtype).removeprefix("torch.")
+        kernel = jitted(program, Form(real, numbers, rank, depth, self.summed))
+
+        stages = tiling.stages(program)
+        count = layout.rows * tiling.segments * sum(map(len, program.passes))
+        partials = torch.empty(count if len(stages) > 1 else 1, dtype=self.dtype, device=device)
+        common = [partials, layout.rows, tiling.segments, tiling.segment_length, length, run]
+        grid = (math.ceil(layout.rows / tiling.rows) * tiling.segments,)
+        try:
+            for constants in stages:
+                kernel[grid](*common, *sizes[4:], *arguments, **constants, **OPTIONS)
+        except (torch.OutOfMemoryError, MemoryError):
+            raise
+        except Exception as error:  # Triton's have no common base
+            cause = f"{type(error).__name__}: {str(error).strip()[-400:]}"
+            raise BackendError(f"a Triton kernel failed to compile or launch: {cause}") from error
+
+
+class TritonKernel(Kernel):
+    def build(
+        self, programs: Mapping[str, Program], settings: Sequence[Node], roles: Mapping[str, Roles]
+    ) -> dict[str, Launcher]:
+        require()
+        dtype = self.variant.dtype
+        return {name: _Launcher(p, settings, roles[name], dtype) for name, p in programs.items()}
