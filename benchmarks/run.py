@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-sys.path.append(str(HERE.parent / "tests"))  # the table of operators, and the mpmath definitions
+sys.path.append(str(HERE.parent / "tests/support"))  # the operators, and their definitions
 
 
 def main():

@@ -9,11 +9,11 @@ from torchlemma.accuracy import device
 
 # A GPU machine may have little but torch and pytest.
 _NEEDS = {
-    "chain_of_trust": "jupytext",
-    "properties": "hypothesis",
-    "distribution_formulas": "scipy",
+    "generated/test_chain_of_trust.py": "jupytext",
+    "ops/test_properties.py": "hypothesis",
+    "distributions/test_distribution_formulas.py": "scipy",
 }
-collect_ignore = [f"test_{name}.py" for name, module in _NEEDS.items() if not find_spec(module)]
+collect_ignore = [path for path, module in _NEEDS.items() if not find_spec(module)]
 
 if find_spec("hypothesis"):
     from hypothesis import HealthCheck, settings

@@ -11,7 +11,7 @@ from mpmath import mp
 
 from torchlemma.accuracy import error_in_eps
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 DTYPES = [torch.float32, torch.float64]
 BITS = {torch.float32: 700, torch.float64: 4400}
 

@@ -174,7 +174,8 @@ class TestKernels:
         if not shutil.which(compiler.split()[0]):
             pytest.skip(f"{compiler} is not installed")
         selection = "cpp and js_distance-probs and (hard_inputs or ends_of_the_range)"
-        arguments = ["-q", "-p", "no:cacheprovider", "tests/test_accuracy.py", "-k", selection]
+        file = "tests/accuracy/test_accuracy.py"
+        arguments = ["-q", "-p", "no:cacheprovider", file, "-k", selection]
         done = python(
             f"import pytest; raise SystemExit(pytest.main({arguments}))", cwd=ROOT, CXX=compiler
         )

@@ -89,7 +89,7 @@ def _of_variables(name, operands, settings, *variables):
 
 def compiled(arch, jobs):
     environment = {name: value for name, value in os.environ.items() if name != "TRITON_INTERPRET"}
-    command = [sys.executable, ROOT / "tests/compile_triton.py", str(arch), *jobs]
+    command = [sys.executable, ROOT / "tests/runtime/compile_triton.py", str(arch), *jobs]
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-300:] + done.stderr[-3000:]
     return {job: (int(count), how) for job, count, how in map(str.split, done.stdout.splitlines())}
