@@ -206,7 +206,7 @@ def moments(w, x=x, tag=""):
     return n, mu, define(f"S{tag}", RowSum(w * (x - mu) ** 2))
 
 
-w = label("mask", positive=True, default=1.0)
+w = label("mask", mask=True, positive=True, default=1.0)
 n, mu, S = moments(w)
 show(n, mu, S)
 
@@ -475,7 +475,7 @@ Derivation((t / 2) / sigma_of(low, low + t), "y_2").step(sqrt(s.nu / 2))
 
 # %%
 z = statistics(
-    [label("real_mask", positive=True), label("imaginary_mask", positive=True)]
+    [label(f"{part}_mask", mask=True, positive=True) for part in ("real", "imaginary")]
 )
 of_complex = [*var_and_std(z, "_complex"), standardized(z, "_complex")]
 chapter = "Variance and its backward"

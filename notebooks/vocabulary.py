@@ -129,7 +129,7 @@ log_mass = Formula.in_one_step(
 # however little the student leaves them.
 
 # %%
-y, mask = elements("y"), label("mask")
+y, mask = elements("y"), label("mask", mask=True)
 kept = let("kept", equal(mask, 0))
 top = let("top", RowMax(Where(kept, -oo, y)))
 nothing = let("nothing", equal(top, -oo))

@@ -150,12 +150,7 @@ def test_a_saved_formula_module(name):
     check_against_mpmath(name, names[name], FORMULAS[name][0])
 
 
-_BROKEN = pytest.mark.xfail(strict=True, reason="backward returns no gradient for the setting")
-
-
-@pytest.mark.parametrize(
-    "name", ["log_cosh", "hypot", "pooled", pytest.param("sharp", marks=_BROKEN)]
-)
+@pytest.mark.parametrize("name", FORMULAS)
 def test_a_pickled_formula_can_be_saved(name, tmp_path):
     pickle.loads(read(f"{name}.pickle")).save(path := tmp_path / f"{name}.py")
     exec(compile(path.read_text("utf-8"), path, "exec"), names := {"__name__": name})

@@ -1,13 +1,13 @@
-"""Run a graph on tensors, an operation at a time, rounded as its torch code would round it."""
+"""Run a graph an operation at a time, rounded as its torch code would round it."""
 
 from __future__ import annotations
 
+import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
-from torch import Tensor
 
 from . import ir
 from .ir import Level, Node
@@ -24,25 +24,35 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "copy": lambda x: x,
     "filled": lambda x, number: number.expand_as(x),
 }
+ON_NUMBERS: dict[str, Callable[..., Any]] = {
+    **{op: getattr(math, op) for op in (*ir.ELEMENTARY, *ir.TRIGONOMETRIC, "sqrt")},
+    **{op: getattr(operator, op) for op in (*ir.COMPARISONS, "add", "sub", "mul", "neg", "abs")},
+    "div": operator.truediv,
+    "and": operator.and_,
+    "or": operator.or_,
+    "where": prelude.choose,
+}
 
 
-def _constant(leaf: Node, dtype: torch.dtype) -> Any:
-    value = leaf.attr if leaf.op == "constant" else leaf.attr[2 if dtype == torch.float64 else 1]
-    if isinstance(value, tuple):
-        return value
-    return torch.tensor(value, dtype=torch.float64, device="cpu").to(dtype)
+def _compute(current: Node, args: Sequence[Any], dtype: torch.dtype | None) -> Any:
+    if current.op in ("constant", "table"):
+        value = ir.value_of(current, dtype == torch.float64)
+        if dtype is None or isinstance(value, tuple):
+            return value
+        return torch.tensor(value, dtype=torch.float64, device="cpu").to(dtype)
+    if dtype is None:
+        return ON_NUMBERS[current.op](*args)
+    if current.op == "div" and current.args[0].level == Level.CONSTANT:
+        return args[0] * args[1].reciprocal()  # as torch divides a Python number by a tensor
+    return _OPERATIONS[current.op](*args)
 
 
-def evaluate(root: Node, values: dict[Node, Any], dtype: torch.dtype) -> Tensor:
-    """`values` holds the inputs, and gains all that is computed. Rows keep a last size of 1."""
+def evaluate(root: Node, values: dict[Node, Any], dtype: torch.dtype | None = None) -> Any:
+    """`values` holds the inputs, and gains all that is computed. Rows keep a last size of 1.
+
+    Without a dtype they are Python numbers, as settings are.
+    """
     for current in ir.walk([root], stop=values.__contains__):
-        if current in values:
-            continue
-        if current.level == Level.CONSTANT and not current.args:
-            values[current] = _constant(current, dtype)
-        elif current.op == "div" and current.args[0].level == Level.CONSTANT:
-            # Torch divides a Python number by a tensor through the tensor's reciprocal.
-            values[current] = values[current.args[0]] * values[current.args[1]].reciprocal()
-        else:
-            values[current] = _OPERATIONS[current.op](*(values[arg] for arg in current.args))
-    return values[root]  # type: ignore[no-any-return]
+        if current not in values:
+            values[current] = _compute(current, [values[arg] for arg in current.args], dtype)
+    return values[root]

@@ -71,6 +71,11 @@ def variable(name: str, level: Level) -> Node:
     return node("input", attr=name, level=level)
 
 
+def value_of(leaf: Node, double: bool) -> Any:
+    """A constant's number, or a table's number or coefficients for float32 or float64."""
+    return leaf.attr if leaf.op == "constant" else leaf.attr[2 if double else 1]
+
+
 def walk(roots: Iterable[Node], stop: Callable[[Node], bool] = lambda _: False) -> list[Node]:
     """Every node under `roots`, operands first. Nodes where `stop` holds count as leaves."""
     order: list[Node] = []

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import math
-import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial, reduce
-from typing import Any
 
 from . import ir
 from .ir import Level, Node
@@ -131,23 +128,3 @@ def split_map(
     silent = ir.node("eq", ir.node("row_max", ir.node("abs", upstream)), zero)
     outputs = tuple(ir.node("where", silent, zero, gradient) for gradient in gradients)
     return Program(tuple(inputs), (value, *saved)), Program((*inputs, upstream, *saved), outputs)
-
-
-_ON_NUMBERS: dict[str, Callable[..., Any]] = {
-    **{op: getattr(math, op) for op in (*ir.ELEMENTARY, *ir.TRIGONOMETRIC, "sqrt")},
-    **{op: getattr(operator, op) for op in (*ir.COMPARISONS, "add", "sub", "mul", "neg", "abs")},
-    "div": operator.truediv,
-    "and": operator.and_,
-    "or": operator.or_,
-    "where": lambda condition, if_true, if_false: if_true if condition else if_false,
-}
-
-
-def evaluate_settings(roots: Sequence[Node], given: dict[Node, float]) -> list[float]:
-    values = dict(given)
-    for current in ir.walk(roots):
-        if current.op == "constant":
-            values[current] = current.attr
-        elif current.args:
-            values[current] = _ON_NUMBERS[current.op](*(values[arg] for arg in current.args))
-    return [float(values[root]) for root in roots]

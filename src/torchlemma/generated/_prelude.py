@@ -1,4 +1,4 @@
-# Generated from codegen/prelude.py. Do not edit: change that file and run `make book`.
+# Generated from printers/torch/prelude.py. Do not edit: change that file and run `make book`.
 """The few operations that generated code needs and torch lacks.
 
 None is a formula: each stands for a machine instruction or for a rule of shapes.

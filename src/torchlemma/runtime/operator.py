@@ -13,10 +13,11 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from ..codegen.ir import REDUCTIONS, Level, Node, variable, walk
-from ..codegen.schedule import evaluate_settings
+from ..codegen.interpreter import evaluate
+from ..codegen.ir import REDUCTIONS, Level, Node, constant, variable, walk
+from ..codegen.link import Library, link
+from ..codegen.store import Function, Module, stored
 from ..codegen.switches import switches
-from ..codegen.trace import parameters, trace
 
 #: A tensor argument of a formula. A number stands for a tensor filled with it.
 Operand = Tensor | float
@@ -32,13 +33,15 @@ class Variant(NamedTuple):
     summed: bool = False  # the result is a weighted sum of the values
     reuse: bool = False  # passes hand element values on in scratch rows
     triton: bool = False
-    truths: tuple[float, ...] = ()  # of the operator's switches; none leaves them all open
+    truths: tuple[bool, ...] = ()  # of the operator's switches; none leaves them all open
 
 
 @dataclass(frozen=True, eq=False)
 class Operator:
     value: Callable[..., Tensor]
     gradient: Callable[..., tuple[Tensor | None, ...]]
+    functions: tuple[Function, Function]  # the IR that those two were printed from
+    library: Library
     inputs: tuple[Node, ...]  # the operands, and then the settings
     level: Level  # of the value
     rows: bool  # entries of a row affect each other
@@ -52,8 +55,13 @@ class Operator:
 
     def graphs(self, dtype: torch.dtype) -> list[Node]:
         """The value, and then the derivative in each operand."""
-        arguments = [*[UPSTREAM] * self.is_map, *self.inputs]
-        return trace(self.value, self.inputs, dtype) + trace(self.gradient, arguments, dtype)
+        value, gradient = self.functions
+        found = link(value, self.inputs, dtype, self.library)
+        found += link(gradient, [*[UPSTREAM] * self.is_map, *self.inputs], dtype, self.library)
+        for k, x in enumerate(value.parameters):
+            if x in gradient.labels:
+                found.insert(1 + k, constant(math.nan))  # a label has no gradient
+        return found
 
     @cached_property
     def linear(self) -> bool:
@@ -79,42 +87,49 @@ class Operator:
         return [x.new_zeros(()).expand(x.shape), *operands[1:]]
 
 
-_REGISTERED: dict[str, ModuleType] = {}
+_REGISTERED: dict[str, tuple[ModuleType, Module, Library]] = {}
 
 
-def register(source: str) -> str:
-    """Run a generated module that is no part of the package, and give the topic that it goes by."""
-    import hashlib
+def register(source: str, modules: Sequence[Module]) -> str:
+    """Make a topic of torch code and its IR, the lemmas' modules first, and give its name."""
+    import hashlib  # slow to import, and few programs come here
 
-    topic = f"own_{hashlib.sha256(source.encode()).hexdigest()[:24]}"
+    # The torch code shows all that a kernel does, but for the masks.
+    masks = "".join(x.attr for f in map(modules[-1].function, modules[-1].records) for x in f.masks)
+    topic = f"own_{hashlib.sha256((source + masks).encode()).hexdigest()[:24]}"
     if topic not in _REGISTERED:
-        module = ModuleType(topic)
-        exec(compile(source, f"<{topic}>", "exec"), vars(module))
-        _REGISTERED[topic] = module
+        code = ModuleType(topic)
+        exec(compile(source, f"<{topic}>", "exec"), vars(code))
+        _REGISTERED[topic] = code, modules[-1], {m.topic: m for m in modules}.__getitem__
     return topic
 
 
 @cache
 def load(name: str) -> Operator:
-    """The formula "topic.function", from `torchlemma.generated` or from a registered module."""
+    """The formula "topic.function", from `torchlemma.generated` or from a registered topic."""
     topic, function = name.split(".")
-    module = _REGISTERED.get(topic) or importlib.import_module(f"torchlemma.generated.{topic}")
-    value, gradient = getattr(module, function), getattr(module, f"{function}_grad")
-    inputs = parameters(value)
-    (result,) = trace(value, inputs, torch.float32)
+    code, module, library = _REGISTERED.get(topic) or (
+        importlib.import_module(f"torchlemma.generated.{topic}"),
+        stored(topic),
+        stored,
+    )
+    names = function, f"{function}_grad"
+    run, run_gradient = (getattr(code, name) for name in names)
+    value, gradient = map(module.function, names)
+    inputs = value.parameters
+    (result,) = link(value, inputs, torch.float32, library)
     rows = any(current.op in REDUCTIONS for current in walk([result]))
-    # The chapters keep that name for masks. A reader's own formula may use it for anything.
-    masks = [
-        k for k, x in enumerate(inputs) if x.attr.endswith("mask") and topic not in _REGISTERED
-    ]
-    return Operator(value, gradient, tuple(inputs), result.level, rows, tuple(masks))
+    masks = tuple(map(inputs.index, value.masks))
+    return Operator(
+        run, run_gradient, (value, gradient), library, inputs, result.level, rows, masks
+    )
 
 
 @lru_cache(maxsize=64)
-def truths(operator: Operator, settings: tuple[float, ...]) -> tuple[float, ...]:
+def truths(operator: Operator, settings: tuple[float, ...]) -> tuple[bool, ...]:
     """How these settings set the operator's switches."""
     given = dict(zip(operator.inputs[-len(settings) :], settings, strict=True))
-    return tuple(evaluate_settings(operator.switches, given))
+    return tuple(evaluate(switch, given) for switch in operator.switches)
 
 
 @cache

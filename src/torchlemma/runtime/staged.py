@@ -13,7 +13,7 @@ from torch import Tensor
 
 from ..codegen.interpreter import evaluate
 from ..codegen.ir import Level, Node
-from ..codegen.schedule import Program, evaluate_settings
+from ..codegen.schedule import Program
 from .backend import BackendError
 from .backends.kernel import ROLES, Kernel, Launcher, programs
 from .dispatch import Plan
@@ -111,7 +111,7 @@ class Staged:
             with suppress(*[BackendError] * self._optional):
                 return self._launch[stage](inputs, self.settings, outputs, self.span)
         given = dict(zip(self.operator.inputs[len(self.needs) :], self.settings, strict=True))
-        values = evaluate_settings(stage.settings, given)
+        values = [float(evaluate(setting, given)) for setting in stage.settings]
         numbers: dict[Node, Operand] = dict(zip(stage.settings, values, strict=True))
         count, length = self.shape[: -self.span].numel(), self.shape[-self.span :].numel()
         tables = [

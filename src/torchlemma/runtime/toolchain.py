@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
+from .atomic import write_atomically
 from .backend import BackendError
 
 # The formulas count on each operation being rounded as written: nothing may be fused or reordered.
@@ -111,7 +112,8 @@ def build(source: str, attempts: Sequence[Sequence[str]] = ((),)) -> ctypes.CDLL
         with tempfile.TemporaryDirectory(dir=folder, prefix=".building-") as scratch:
             draft = Path(scratch, "kernel.so")
             _compile(command, attempts, source, draft)
-            path = draft.replace(folder / f"{key}-{_digest(draft.read_bytes())}.so")
+            data = draft.read_bytes()
+        write_atomically(path := folder / f"{key}-{_digest(data)}.so", data)
         return ctypes.CDLL(str(path))
     except OSError as error:
         raise BackendError(

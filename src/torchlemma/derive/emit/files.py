@@ -16,6 +16,9 @@ from types import ModuleType
 
 from ...codegen.printers.torch import prelude
 from ...codegen.printers.torch.printer import print_module
+from ...codegen.store import Module, stored
+from ...runtime.atomic import write_atomically
+from ...runtime.operator import load
 from ..language.display import Page
 from .catalogue import catalogue
 from .formula import Formula
@@ -45,10 +48,12 @@ def _files(
         raise ValueError(f"{strays} belong to another topic than {topic!r}")
     functions = [function for item in items for function in item.functions(chapter)]
     header, doc = _header(f"notebooks/{notebook}.py"), f'Derived in the chapter "{chapter}".'
+    ir = Module.of(topic, functions, header, doc).dumps()
     files = {
-        "__init__.py": f"{_header('derive/emit.py')}\n{_INIT}",
-        "_prelude.py": f"{_header('codegen/prelude.py')}\n{inspect.getsource(prelude)}",
-        f"{topic}.py": print_module(topic, header, doc, functions),
+        "__init__.py": f"{_header('derive/emit/files.py')}\n{_INIT}",
+        "_prelude.py": f"{_header('printers/torch/prelude.py')}\n{inspect.getsource(prelude)}",
+        f"{topic}.ir.json": ir,
+        f"{topic}.py": print_module(Module.loads(ir)),
         f"{topic}.catalogue.json": json.dumps(catalogue(items, chapter, notebook), indent=1) + "\n",
     }
     if lemmas:
@@ -61,10 +66,10 @@ def _differences(folder: Path, files: Mapping[str, str]) -> dict[str, str]:
     found = {}
     for name, text in files.items():
         path = folder / name
-        stored = path.read_text("utf-8") if path.exists() else ""
-        if stored != text:
+        old = path.read_text("utf-8") if path.exists() else ""
+        if old != text:
             lines = difflib.unified_diff(
-                stored.splitlines(True), text.splitlines(True), f"{name}, stored", "derived", n=1
+                old.splitlines(True), text.splitlines(True), f"{name}, stored", "derived", n=1
             )
             found[name] = "".join(list(lines)[:40])
     return found
@@ -83,15 +88,13 @@ def _synchronise(files: Mapping[str, str]) -> None:
         return
     folder.mkdir(exist_ok=True)
     for name in differences:
-        draft = folder / f".{name}.{os.getpid()}"
-        draft.write_text(files[name], "utf-8", newline="\n")
-        draft.replace(folder / name)
+        write_atomically(folder / name, files[name].encode())
         Path(importlib.util.cache_from_source(str(folder / name))).unlink(missing_ok=True)
     importlib.invalidate_caches()
     for name in [name for name in sys.modules if name.startswith("torchlemma.generated.")]:
         del sys.modules[name]
-    if operators := sys.modules.get("torchlemma.runtime.operator"):
-        operators.load.cache_clear()
+    stored.cache_clear()
+    load.cache_clear()
 
 
 class Emitted(ModuleType):
@@ -114,8 +117,9 @@ def emit(
 ) -> Emitted:
     """Make `torchlemma.generated.<topic>` from these formulas and lemmas.
 
-    In a checkout this writes the module. Under pytest it only compares, and a difference is an
-    error. An installed package is never written to.
+    In a checkout this stores their IR, and the torch code that is printed from it.
+    Under pytest it only compares, and a difference is an error. An installed package is never
+    written to.
     """
     if not (topic.isidentifier() and topic.isascii()) or topic.startswith("_"):
         raise ValueError(f"the topic must be a plain module name, not {topic!r}")

@@ -10,7 +10,8 @@ from typing import Literal
 import sympy
 
 from ...codegen.ir import Level, node
-from ...codegen.printers.torch.printer import WIDTH, Function
+from ...codegen.printers.torch.printer import WIDTH
+from ...codegen.store import Function
 from ..language.calculus import derivative, gradient_of
 from ..language.display import Shown, show, text
 from ..language.symbols import Name, RowSum, elements, exact, level_of, names_in, unfolded
@@ -164,4 +165,5 @@ class Formula(Shown):
             defaults,
             labels,
             upstream,
+            tuple(node for node, x in inputs.items() if x.mask),
         )

@@ -17,7 +17,7 @@ from sympy import Expr, oo
 
 from ...codegen import ir
 from ...codegen.ir import Level, Node
-from ...codegen.printers.torch.printer import Function
+from ...codegen.store import Function
 from ..language.display import text
 from ..language.symbols import (
     Name,

@@ -34,6 +34,7 @@ class Name(sympy.Dummy):
     domain: tuple[Any, Any] | None = None  # an open interval, where assumptions cannot say it
     default: float | None = None
     differentiable = True
+    mask = False
 
     def _sympystr(self, _printer: Any) -> str:
         return str(self.name)
@@ -73,10 +74,13 @@ def per_row(name: str, **options: Any) -> Name:
     return _input(name, Level.ROW, **options)
 
 
-def label(name: str, *, each_row: bool = False, **options: Any) -> Name:
-    """An input that only selects, such as a class index. It has no gradient."""
+def label(name: str, *, each_row: bool = False, mask: bool = False, **options: Any) -> Name:
+    """An input that only selects, such as a class index. It has no gradient.
+
+    Where every `mask` of a formula is 0, so are its gradients, even if the upstream one is NaN.
+    """
     result = _input(name, Level.ROW if each_row else Level.ELEMENT, **options)
-    result.differentiable = False
+    result.differentiable, result.mask = False, mask
     return result
 
 

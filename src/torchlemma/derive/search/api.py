@@ -70,7 +70,7 @@ def _function(problem: Problem, programs: Sequence[Expr]) -> TorchFunction:
     formula = Formula.in_one_step(
         "formula", about, inputs, problem.definition, programs[0], gradients
     )
-    return TorchFunction(bundle(formula), tuple(map(problem.inputs.index, inputs)))
+    return TorchFunction._of(bundle(formula), tuple(map(problem.inputs.index, inputs)))
 
 
 def _derive(
@@ -150,8 +150,8 @@ def to_torch(
         watch.begin("differentiating")
         oracle = Oracle(problem.inputs, _outputs(problem), watch.tick)
         if isinstance(expr, Formula):
-            source, rewrites = bundle(replace(expr, name="formula")), _steps_by_hand(expr, oracle)
-            function = TorchFunction(source, tuple(range(len(expr.inputs))))
+            modules, rewrites = bundle(replace(expr, name="formula")), _steps_by_hand(expr, oracle)
+            function = TorchFunction._of(modules, tuple(range(len(expr.inputs))))
         else:
             function, rewrites = _derive(problem, oracle, watch)
         watch.begin("compiling, and measuring on fresh samples")

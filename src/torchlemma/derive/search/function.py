@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import os
+from collections.abc import Sequence
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -13,12 +14,15 @@ from torch import Tensor
 
 from ..._ops import arguments
 from ...codegen.ir import Level
+from ...codegen.store import Module
 from ...runtime import apply, apply_broadcasting
+from ...runtime.atomic import write_atomically
 from ...runtime.operator import load, register
+from .legacy import recovered
 from .report import Report
-from .standalone import module_text
+from .standalone import module_text, print_bundle
 
-_PICKLE_FORMAT = 1
+_PICKLE_FORMAT = 2
 
 
 class TorchFunction:
@@ -36,8 +40,19 @@ class TorchFunction:
 
     def __init__(self, source: str, order: tuple[int, ...]) -> None:
         """`order` has, for each parameter of the generated function, its place in a call."""
-        self.source, self._order = source, order
-        self._name = f"{register(source)}.formula"
+        self._load([recovered(source)], order, source)
+
+    @classmethod
+    def _of(cls, modules: Sequence[Module], order: tuple[int, ...]) -> TorchFunction:
+        function = cls.__new__(cls)
+        function._load(modules, order, None)
+        return function
+
+    def _load(self, modules: Sequence[Module], order: tuple[int, ...], given: str | None) -> None:
+        """Source that is `given` is kept, since the IR recovered from it has no names or docs."""
+        self._modules, self._order, self._given = modules, order, given
+        self.source = given or print_bundle(modules)
+        self._name = f"{register(self.source, modules)}.formula"
         operator = load(self._name)
         self._rows, self._levels = operator.rows, [int(x.level) for x in operator.inputs]
         generated = list(inspect.signature(operator.value).parameters.values())
@@ -90,26 +105,25 @@ class TorchFunction:
             FileExistsError: if the file holds something else, unless ``overwrite`` is true.
         """
         path = Path(path)
-        text = module_text(self.source, path.stem, self._parameters, self._order, self.report)
+        levels = {self._names[k]: level for k, level in zip(self._order, self._levels, strict=True)}
+        text = module_text(self.source, path.stem, self._parameters, levels, self.report)
         if path.exists() and not arguments.as_flag("overwrite", overwrite):
             if path.read_bytes() == text.encode():
                 return
             raise FileExistsError(f"{path} exists; pass overwrite=True to replace it")
-        draft = path.with_name(f".{path.name}.{os.getpid()}")
-        try:
-            draft.write_text(text, "utf-8", newline="\n")
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        write_atomically(path, text.encode())
 
     def __getstate__(self) -> dict[str, Any]:
-        state = {"source": self.source, "order": self._order, "report": self.report}
-        return {"format": _PICKLE_FORMAT, **state}
+        state = {"source": self._given, "order": self._order, "report": self.report}
+        return {"format": _PICKLE_FORMAT, "ir": [m.dumps() for m in self._modules], **state}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if state["format"] > _PICKLE_FORMAT:
             raise ValueError("this function was pickled by a newer torchlemma")
-        TorchFunction.__init__(self, state["source"], state["order"])
+        if state["format"] == 1:
+            TorchFunction.__init__(self, state["source"], state["order"])
+        else:
+            self._load([*map(Module.loads, state["ir"])], state["order"], state["source"])
         self.report = state["report"]
 
     def __repr__(self) -> str:

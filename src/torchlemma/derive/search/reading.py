@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import keyword
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +10,7 @@ import sympy
 from sympy import Expr, oo
 
 from ...codegen.ir import Level
+from ...codegen.names import identifier
 from ..language.symbols import Name, RowMax, RowSum, level_of, names_in, new_name
 from .lowering import as_typed, in_pieces, lowered
 
@@ -26,18 +25,6 @@ class Problem:
     definition: Expr
     inputs: tuple[Name, ...]
     text: str  # the expression as it was given, in those names
-
-
-def identifier(text: str, taken: set[str], longest: int = 20) -> str:
-    """A Python name like `text`, of ASCII letters, digits and inner underscores alone."""
-    stem = re.sub(r"[^A-Za-z0-9]+", "_", text).strip("_")[:longest].rstrip("_") or "x"
-    stem = stem if stem[0].isalpha() else f"x{stem}"
-    name, count = stem, 1
-    while name in taken or keyword.iskeyword(name):
-        count += 1
-        name = f"{stem}_{count}"
-    taken.add(name)
-    return name
 
 
 def _check_size(expr: sympy.Basic) -> None:
@@ -159,7 +146,8 @@ def read(expr: Any, arguments: Any, domain: Mapping[Any, Any] | None) -> Problem
         if in_rows and isinstance(x, Name):
             each_entry = x.level == Level.ELEMENT
         level = Level.ELEMENT if each_entry else Level.ROW
-        inputs.append(_input(x, identifier(x.name, taken), level, ends.get(x)))
+        name = identifier(x.name, taken, longest=20, initial="x", trim=True)
+        inputs.append(_input(x, name, level, ends.get(x)))
     renamed = expr.xreplace(dict(zip(symbols, inputs, strict=True)))
     definition = lowered(lowered(renamed))  # the first may bring in other functions
     if not any(x.differentiable for x in names_in(definition)):

@@ -1,4 +1,4 @@
-"""A formula as the text of one module that imports only torch."""
+"""A formula with all that it calls: as IR, and as the text of a module that imports only torch."""
 
 from __future__ import annotations
 
@@ -7,15 +7,16 @@ import builtins
 import inspect
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from importlib import import_module
 from inspect import Parameter
 
+from ...codegen.ir import Level
+from ...codegen.names import identifier
 from ...codegen.printers.torch import prelude
-from ...codegen.printers.torch.printer import print_module
+from ...codegen.printers.torch.printer import print_definitions
+from ...codegen.store import Module, stored
 from ..emit.formula import Formula
-from .reading import identifier
 from .report import Report
 
 _IMPORTS = """import math
@@ -41,29 +42,36 @@ def _words(code: str) -> set[str]:
     return {node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)}
 
 
-def _lemmas(source: str) -> dict[str, str]:
-    """The definitions of the generated modules that the source imports from, and of theirs."""
-    found: dict[str, str] = {}
-    for topic in re.findall(r"^from \.([a-z]\w*) import", source, re.MULTILINE):
-        text = inspect.getsource(import_module(f"torchlemma.generated.{topic}"))
-        for table in filter(str.isupper, _definitions(text)):  # two modules may use one name
-            text = re.sub(rf"\b{table}\b", f"{topic.upper()}_{table}", text)
-        found |= _lemmas(text) | _definitions(text)
+def _imported(module: Module) -> dict[str, Module]:
+    """The modules that it draws on, each after those that it draws on in turn."""
+    found: dict[str, Module] = {}
+    for topic in sorted({topic for topic, _ in module.calls(module.records)} - {module.topic}):
+        found |= _imported(stored(topic)) | {topic: stored(topic)}
     return found
 
 
-def bundle(formula: Formula) -> str:
-    """The formula's two functions, after all that they call."""
-    source = print_module("", "", "", list(formula.functions("to_torch")))
-    own, helpers = _definitions(source), _definitions(inspect.getsource(prelude)) | _lemmas(source)
-    needed, left = set(own), list(own.values())
+def bundle(formula: Formula) -> list[Module]:
+    """The lemmas that the formula calls, by topic, and then its own two functions."""
+    own = Module.of("", list(formula.functions("to_torch")))
+    needed: dict[str, set[str]] = {}
+    left = own.calls(own.records)
     while left:
-        fresh = (_words(left.pop()) & set(helpers)) - needed
-        needed |= fresh
-        left += [helpers[name] for name in fresh]
-    texts = [text for name, text in helpers.items() if name in needed and name not in own]
-    body = "\n\n\n".join([*texts, *own.values()])
-    return f"{_IMPORTS}\n\n{body}\n"
+        topic, name = left.pop()
+        needed.setdefault(topic, set()).add(name)
+        left += stored(topic).calls([name])
+    return [*(m.only(needed[topic]) for topic, m in _imported(own).items() if topic in needed), own]
+
+
+def print_bundle(modules: Sequence[Module]) -> str:
+    texts = []
+    for module in modules:  # two of them may give a table the same name
+        tables, functions = print_definitions(module, module.topic and f"{module.topic.upper()}_")
+        texts += tables + functions
+    words = _words("\n".join(texts))
+    for name, text in reversed(_definitions(inspect.getsource(prelude)).items()):
+        if name in words:  # a helper uses only earlier ones
+            texts, words = [text, *texts], words | _words(text)
+    return f"{_IMPORTS}\n\n" + "\n\n\n".join(texts) + "\n"
 
 
 _WRAPPER = '''
@@ -120,14 +128,18 @@ def {name}({signature}):
 
 
 def module_text(
-    source: str, wanted: str, parameters: Sequence[Parameter], order: Sequence[int], report: Report
+    source: str,
+    wanted: str,
+    parameters: Sequence[Parameter],
+    levels: Mapping[str, int],
+    report: Report,
 ) -> str:
-    """The bundle with a function for users, named like `wanted`."""
-    name = identifier(wanted, {*_definitions(source), *_GLOBALS}, 200)
-    kinds = {prelude.PerRow: 1, float: 2}
-    groups: list[list[str]] = [[], [], []]
-    for parameter in (parameters[k] for k in order):
-        groups[kinds.get(parameter.annotation, 0)].append(parameter.name)
+    """The source, and a function for users named like `wanted`. `levels` follow `formula`."""
+    name = identifier(
+        wanted, {*_definitions(source)}, _GLOBALS, longest=200, initial="x", trim=True
+    )
+    kinds = (Level.ELEMENT, Level.ROW, Level.SETTING)
+    groups = [[x for x, level in levels.items() if level == kind] for kind in kinds]
     signature = ", ".join(str(p.replace(annotation=p.empty)) for p in parameters)
     tuples = ", ".join(f"({', '.join(group)}{',' * (len(group) == 1)})" for group in groups)
     summary = str(replace(report, rewrites={})).splitlines()

@@ -39,7 +39,8 @@ class Trials:
     def elsewhere(self, expr: Any, inputs: Sequence[Tensor]) -> Tensor:
         """An elementwise expression at other points, for which there is no truth."""
         values = dict(zip(self.translation.parameters, inputs, strict=True))
-        return evaluate(self.translation.node(expr), values, inputs[0].dtype).expand_as(inputs[0])
+        found: Tensor = evaluate(self.translation.node(expr), values, inputs[0].dtype)
+        return found.expand_as(inputs[0])
 
     def values(self, expr: Any) -> Tensor:
         """Of an elementwise expression or condition."""

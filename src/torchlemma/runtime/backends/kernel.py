@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import sys
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
@@ -13,11 +12,13 @@ import torch
 from torch import Tensor
 
 from ...codegen import ir
+from ...codegen.interpreter import evaluate
 from ...codegen.ir import Level, Node
-from ...codegen.schedule import Program, evaluate_settings, split, split_map
+from ...codegen.link import link
+from ...codegen.schedule import Program, split, split_map
 from ...codegen.sharing import share_calls
+from ...codegen.store import stored
 from ...codegen.switches import decide
-from ...codegen.trace import trace
 from ..backend import BackendError
 from ..layout import Layout, Role, describe
 from ..operator import UPSTREAM, Operand, Operator, Variant, first_tensor
@@ -36,8 +37,7 @@ def _expand(roots: Sequence[Node], dtype: torch.dtype) -> list[Node]:
     def rule(_old: Node, new: Node) -> Node:
         if new.op not in _POLYNOMIALS or new.level == Level.SETTING:
             return new
-        module = importlib.import_module(f"torchlemma.generated.{_POLYNOMIALS[new.op]}")
-        return trace(getattr(module, new.op), new.args, dtype)[0]
+        return link(stored(_POLYNOMIALS[new.op]).function(new.op), new.args, dtype)[0]
 
     return ir.rewrite(roots, rule)
 
@@ -45,7 +45,7 @@ def _expand(roots: Sequence[Node], dtype: torch.dtype) -> list[Node]:
 def programs(operator: Operator, variant: Variant) -> tuple[Program, Program]:
     dtype, needs = variant.dtype, variant.needs
     roots = list(compress(operator.graphs(dtype), (True, *needs)))
-    roots = decide(roots, dict(zip(operator.switches, map(bool, variant.truths), strict=False)))
+    roots = decide(roots, dict(zip(operator.switches, variant.truths, strict=False)))
     for _ in range(2):  # a borrowed function is made of elementary ones
         # Rows must keep the reductions that forward and backward have in common.
         groups = [roots] if operator.rows else [roots[:1], roots[1:]]
@@ -87,7 +87,8 @@ class Launcher:
 
         @lru_cache(maxsize=64)
         def derive_settings(values: tuple[float, ...]) -> list[float]:
-            return evaluate_settings(program.settings, dict(zip(settings, values, strict=True)))
+            given = dict(zip(settings, values, strict=True))
+            return [float(evaluate(setting, given)) for setting in program.settings]
 
         self.derive_settings = derive_settings
 

@@ -3,82 +3,58 @@
 from __future__ import annotations
 
 import builtins
-import keyword
 import math
 import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Literal
 
+from ... import ir
 from ...gates import insert_gates
-from ...ir import (
-    BORROWED,
-    COMPARISONS,
-    CONNECTIVES,
-    ELEMENTARY,
-    INFIX,
-    INSTRUCTIONS,
-    TRIGONOMETRIC,
-    Level,
-    Node,
-    walk,
-)
+from ...ir import Level, Node, walk
+from ...names import identifier
+from ...store import Function, Module
 from . import prelude
 
 WIDTH = 100
 _LONGEST_EXPRESSION = 72
 _ATOM, _UNARY = 9, 8
 _PRECEDENCE = {"mul": 7, "div": 7, "add": 6, "sub": 6, "and": 5, "or": 4}
-_RESERVED = {"torch", "math", "dtype", "needs", *keyword.kwlist, *dir(builtins), *dir(prelude)}
+_RESERVED = {"torch", "math", "dtype", "needs", *dir(builtins), *dir(prelude)}
 _ANNOTATIONS = {Level.ELEMENT: "Elements", Level.ROW: "PerRow", Level.SETTING: "float"}
 
 
-@dataclass(frozen=True)
-class Function:
-    """One function of a generated module.
-
-    A "value" returns its one output, and a "gradient" one output for each tensor parameter;
-    both take their arguments as a user has them. A "lemma" is called by other generated code.
-    """
-
-    kind: Literal["value", "gradient", "lemma"]
-    name: str
-    doc: str
-    parameters: tuple[Node, ...]
-    outputs: tuple[Node, ...]
-    names: Mapping[Node, str]
-    defaults: Mapping[Node, float] = field(default_factory=dict)
-    labels: tuple[Node, ...] = ()  # tensor parameters that have no gradient, and so no output
-    upstream: Node | None = None  # the first parameter of the gradient of a map of rows
+def print_definitions(module: Module, prefix: str = "") -> tuple[list[str], list[str]]:
+    """The text of each table and of each function. The tables' names get the `prefix`."""
+    tables = {module.table(name): name for name in module.tables}
+    bodies = [
+        _Printer(module.function(name), tables, module.names).text() for name in module.records
+    ]
+    return (
+        [prefix + _print_table(name, *table.attr[1:]) for table, name in tables.items()],
+        [re.sub(r"\b(?=\w+\[dtype\])", prefix, body) for body in bodies],
+    )
 
 
-def print_module(topic: str, header: str, doc: str, functions: Sequence[Function]) -> str:
-    nodes = walk(output for function in functions for output in function.outputs)
-    calls = sorted({current.attr for current in nodes if current.op == "call"})
-    taken = {function.name for function in functions} | {name for _, name in calls}
-    tables: dict[Node, str] = {}
-    for current in nodes:
-        if current.op == "table":
-            tables[current] = _fresh(current.attr[0].upper(), taken)
-    bodies = [_Printer(function, tables, taken).text() for function in functions]
-
+def print_module(module: Module) -> str:
+    tables, bodies = print_definitions(module)
+    calls = module.calls(module.records)
+    ops = {row[0] for record in module.records.values() for row in record["nodes"]}
     code = "\n".join(re.sub(r'""".*?"""', "", body, flags=re.DOTALL) for body in bodies)
     words = set(re.findall(r"(?<![.\w])[A-Za-z_]\w*", code + " torch" * bool(tables)))
-    words -= {*INSTRUCTIONS} - {current.op for current in nodes}  # such a word is a parameter
+    words -= {*ir.INSTRUCTIONS} - ops  # such a word is a parameter
     helpers = [name for name in dir(prelude) if name in words and _is_helper(name)]
     local = [_wrap("from ._prelude import ", helpers, optional=True)] if helpers else []
-    for other in sorted({module for module, _ in calls} - {topic}):
-        names = [name for module, name in calls if module == other]
+    for other in sorted({topic for topic, _ in calls} - {module.topic}):
+        names = [name for topic, name in calls if topic == other]
         local.append(_wrap(f"from .{other} import ", names, optional=True))
     torch_lines = {"torch": "import torch", "Tensor": "from torch import Tensor"}
     sections = [
-        f'{header}\n"""{doc}"""',
+        f'{module.header}\n"""{module.doc}"""',
         "import math" if "math" in words else "",
         "\n".join(line for word, line in torch_lines.items() if word in words),
         "\n".join(local),
-        "\n".join(_print_table(name, *table.attr[1:]) for table, name in tables.items()),
+        "\n".join(tables),
     ]
     return "\n\n\n".join(["\n\n".join(filter(None, sections)), *bodies]) + "\n"
 
@@ -86,18 +62,6 @@ def print_module(topic: str, header: str, doc: str, functions: Sequence[Function
 def _is_helper(name: str) -> bool:
     defined_there = getattr(getattr(prelude, name), "__module__", None) == prelude.__name__
     return defined_there or name in ("Weights", *_ANNOTATIONS.values())
-
-
-def _fresh(wanted: str, taken: set[str], reserved: set[str] = _RESERVED) -> str:
-    """An identifier like `wanted` that is not yet in use."""
-    stem = re.sub(r"[^A-Za-z0-9]+", "_", wanted).strip("_")[:24]
-    stem = stem if stem[:1].isalpha() else f"v{stem}"
-    name, count = stem, 1
-    while name in taken or name in reserved:
-        count += 1
-        name = f"{stem}_{count}"
-    taken.add(name)
-    return name
 
 
 def _wrap(head: str, items: Iterable[str], tail: str = "", optional: bool = False) -> str:
@@ -137,7 +101,7 @@ def _tuple(names: Sequence[str]) -> str:
 class _Printer:
     """Prints one function. Named and shared nodes become variables; the rest stay inline."""
 
-    def __init__(self, function: Function, tables: Mapping[Node, str], taken: set[str]) -> None:
+    def __init__(self, function: Function, tables: Mapping[Node, str], taken: list[str]) -> None:
         self.function, self.tables, self.taken = function, tables, set(taken)
         gated = insert_gates(function.outputs)
         self.outputs = [gated[output] for output in function.outputs]
@@ -145,12 +109,15 @@ class _Printer:
         self.order = walk(self.outputs)
         self.uses = Counter(arg for current in self.order for arg in current.args)
         # Callers see the parameters' names, so one may hide an instruction that is not used here.
-        reserved = _RESERVED - ({*INSTRUCTIONS} - {current.op for current in self.order})
-        self.variables = {p: _fresh(p.attr, self.taken, reserved) for p in function.parameters}
+        reserved = _RESERVED - ({*ir.INSTRUCTIONS} - {current.op for current in self.order})
+        self.variables = {p: identifier(p.attr, self.taken, reserved) for p in function.parameters}
         self.tensors = [p for p in function.parameters if p.level >= Level.ROW]
         self.differentiated = [p for p in self.tensors if p is not function.upstream]
         self.lines: list[str] = []
         self.indent = "    "
+
+    def fresh(self, wanted: str) -> str:
+        return identifier(wanted, self.taken, _RESERVED)
 
     def text(self) -> str:
         function = self.function
@@ -203,7 +170,7 @@ class _Printer:
         outputs = dict(zip(places, self.outputs, strict=True))
         reach = {k: set(walk([output])) for k, output in outputs.items()}
         users = {n: tuple(k for k, nodes in reach.items() if n in nodes) for n in self.order}
-        results = [_fresh(f"grad_{self.variables[p]}", self.taken) for p in self.differentiated]
+        results = [self.fresh(f"grad_{self.variables[p]}") for p in self.differentiated]
         self.lines += [f"    {name}: Tensor | None = None" for name in results]
         singles = {(k,) for k in places}
         for group in sorted({*users.values(), *singles}, key=lambda group: (-len(group), group)):
@@ -241,13 +208,13 @@ class _Printer:
     def unpack(self, call: Node) -> None:
         items = self.items(call)
         for item in items.values():
-            self.variables[item] = _fresh(self.names.get(item, "item"), self.taken)
+            self.variables[item] = self.fresh(self.names.get(item, "item"))
         count = next(iter(items.values())).attr[1]
         targets = [self.variables[items[k]] if k in items else "_" for k in range(count)]
         self.assign(", ".join(targets), self.expression(call)[0])
 
     def store(self, current: Node) -> str:
-        name = _fresh(self.name_for(current), self.taken)
+        name = self.fresh(self.name_for(current))
         self.assign(name, self.expression(current)[0])
         self.variables[current] = name
         return name
@@ -290,13 +257,13 @@ class _Printer:
             return _number(current.attr), _UNARY if current.attr < 0 else _ATOM
         if op == "table":
             return f"{self.tables[current]}[dtype]", _ATOM
-        if op in COMPARISONS:
-            sign = COMPARISONS[op]
+        if op in ir.COMPARISONS:
+            sign = ir.COMPARISONS[op]
             if args[0].level == Level.CONSTANT:  # x > 0 reads better than 0 < x
                 args, sign = args[::-1], sign.replace("<", ">")
             return f"{self.operand(args[0], 6)} {sign} {self.operand(args[1], 6)}", 3
         if op in _PRECEDENCE:
-            level, sign = _PRECEDENCE[op], {**INFIX, **CONNECTIVES}[op]
+            level, sign = _PRECEDENCE[op], {**ir.INFIX, **ir.CONNECTIVES}[op]
             # A sum keeps the brackets that Python does not need: they are the point of it.
             left = self.operand(args[0], level + (op in ("add", "sub")))
             return f"{left} {sign} {self.operand(args[1], level + 1)}", level
@@ -321,8 +288,8 @@ class _Printer:
             op = "torch.where"
             if max(args[1].level, args[2].level) < Level.ROW:  # two numbers would lose the dtype
                 texts[1] = f"{filled}((), {texts[1]})"
-        elif op in BORROWED:
+        elif op in ir.BORROWED:
             op = {"power": "torch.pow", "erfcx": "torch.special.erfcx"}.get(op, f"torch.{op}")
-        elif op in (*ELEMENTARY, *TRIGONOMETRIC, "sqrt"):
+        elif op in (*ir.ELEMENTARY, *ir.TRIGONOMETRIC, "sqrt"):
             op = f"torch.{op}" if on_tensors else f"math.{op}"
         return f"{op}({', '.join(texts)})", _ATOM
