@@ -10,6 +10,7 @@ import importlib
 import inspect
 import json
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -20,6 +21,7 @@ from docutils import nodes
 from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.errors import ExtensionError
+from sphinx.pycode import ModuleAnalyzer
 
 import torchlemma
 
@@ -182,6 +184,19 @@ def _link_chapter(app: Sphinx, doctree: nodes.document) -> None:
         doctree.next_node(nodes.section).append(box)
 
 
+def _defined_in(_app: Sphinx, public: str, name: str) -> str | None:
+    """The module for a source link. A public object's `__module__` says where it is imported."""
+    owner = name.split(".")[0]
+    item = getattr(importlib.import_module(public), owner)
+    for path, module in list(sys.modules.items()):
+        if path.startswith("torchlemma.") and module.__spec__ and vars(module).get(owner) is item:
+            source = ModuleAnalyzer.for_module(module.__spec__.name)
+            source.find_tags()
+            if name in source.tags:
+                return source.modname
+    return None
+
+
 def _read_all_again(app: Sphinx, *_: Any) -> list[str]:
     """Sphinx does not know that the pages depend on the catalogues."""
     return list(app.env.found_docs)
@@ -192,3 +207,4 @@ def setup(app: Sphinx) -> None:
     app.connect("source-read", _fill_page)
     app.connect("autodoc-process-docstring", _link_entry)
     app.connect("doctree-read", _link_chapter)
+    app.connect("viewcode-follow-imported", _defined_in)

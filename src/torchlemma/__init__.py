@@ -1,6 +1,6 @@
 """PyTorch's formulas, derived with SymPy and accurate over the whole range."""
 
-from . import distributions, functional, nn
+from . import _public, distributions, functional, nn
 from ._ops.divergences import entropy, js_distance, js_divergence, kl_divergence
 from ._ops.heads import linear_js_divergence, linear_kl_divergence
 from ._ops.ordering import argsort, kthvalue, sort, topk
@@ -36,3 +36,5 @@ __all__ = [
     "var_mean",
 ]
 __version__ = "0.1.0"
+
+_public.publish(__name__)

@@ -6,6 +6,7 @@ from typing import Any
 
 import torch.nn.functional as _theirs
 
+from . import _public
 from ._ops.losses.classification import (
     binary_cross_entropy,
     binary_cross_entropy_with_logits,
@@ -38,6 +39,7 @@ __all__ = [
     "triplet_margin_loss",
 ]
 DERIVED = tuple(__all__)
+_public.publish(__name__)
 
 # Copied now, so that using them costs no lookup and a compiler sees the functions it knows.
 _borrowed = {n: f for n, f in vars(_theirs).items() if not n.startswith("_") and n not in DERIVED}

@@ -1,5 +1,6 @@
 """Measure torch code against a definition that mpmath evaluates. Provisional, like `derive`."""
 
+from .. import _public
 from .checks import check, device
 from .distributions import method_of, spread_out
 from .errors import error_in_eps, errors
@@ -20,3 +21,5 @@ __all__ = [
     "plot_errors",
     "spread_out",
 ]
+
+_public.publish(__name__)

@@ -4,6 +4,7 @@
 chapters. They are provisional: a release may change them.
 """
 
+from .. import _public
 from .approximation.chebyshev import fitted, solution
 from .approximation.series import series
 from .emit.files import emit
@@ -36,16 +37,19 @@ from .proof.integrals import integral
 from .proof.steps import Derivation, StepError, by_cases, identity, limit
 from .search.api import AccuracyWarning, audit, to_torch
 from .search.function import TorchFunction
-from .search.report import Report
+from .search.report import Branch, Errors, Report, Rewrite
 
 __all__ = [
     "AccuracyWarning",
+    "Branch",
     "Definition",
     "Derivation",
+    "Errors",
     "Formula",
     "Lemma",
     "Phi",
     "Report",
+    "Rewrite",
     "RowMax",
     "RowSum",
     "StepError",
@@ -89,3 +93,5 @@ __all__ = [
     "to_torch",
     "without_indices",
 ]
+
+_public.publish(__name__)
