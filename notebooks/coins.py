@@ -42,6 +42,7 @@ import torchlemma.distributions as D
 from torchlemma import accuracy
 from torchlemma.derive import (
     Formula,
+    Lemma,
     RowSum,
     Where,
     assume,
@@ -297,8 +298,31 @@ for c in map(coin, reversed(SPACES)):
 show(e)
 
 # %% [markdown]
-# The tosses are independent, so the KL between two binomials is $n$ times that of their coins.
-#
+# Two binomials with the same $n$ share their coefficient, so it drops out of their log-ratio. What is left is linear in
+# $k$. Its mean, which is their KL, is therefore its value at the mean $k = na$: $n$ times the KL of their coins. With no
+# toss at all it is 0, even for coins whose KL is infinite.
+
+# %%
+a, b = elements("a", domain=(0, 1)), elements("b", domain=(0, 1))
+tossed = label("n", positive=True)
+one_toss = elements("coin_kl")
+
+
+def ratio(k, n):
+    return k * log(a / b) + (n - k) * log((1 - a) / (1 - b))
+
+
+total = let(
+    "total", tossed * Where(less(0, tossed), one_toss, 0), means=tossed * one_toss
+)
+about = "KL between two binomials of n tosses, from that between their coins."
+binomial_kl = Lemma("coins.binomial_kl", about, [tossed, one_toss], total)
+show(
+    identity(binomial(a) - binomial(b), ratio(k, n)),
+    identity(ratio(n * a, n), binomial_kl.means(n, divergence(a, b))),
+)
+
+# %% [markdown]
 # ## Dice
 #
 # A categorical distribution's entropy and KL are those of {doc}`kl`, and its `log_prob` is minus a
@@ -356,7 +380,7 @@ show(rest, at_peak.value)
 # ## The code
 
 # %%
-emit("coins", *formulas.values(), chapter="Coins and dice").listing(
+emit("coins", binomial_kl, *formulas.values(), chapter="Coins and dice").listing(
     "bernoulli_probs_log_prob"
 )
 

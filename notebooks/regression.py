@@ -45,11 +45,13 @@ from torchlemma.derive import (
     guess,
     hold,
     identity,
+    label,
     less,
     let,
     limit,
     machine,
     notation,
+    per_row,
     scale,
     setting,
     show,
@@ -83,6 +85,35 @@ show(
 # It applies the factor $1/n$ before it sums, too, so a mean of finite values cannot overflow. And
 # since a kernel sums as it goes, the $\ell_i$ of a reduced loss are never stored.
 #
+# A weighted mean divides by the weights' total $W$, and each loss can take its share of that
+# before the sum. A kernel that sums as it goes does not know $W$ yet. It gives the plain mean of
+# the products, and the same division, by the mean weight, turns that into the weighted one.
+
+# %%
+part, W = elements("part"), per_row("W", positive=True)
+about = "A part of a weighted sum, for each unit of the weights' total W."
+per_weight = Lemma("regression.per_weight", about, [part, W], let("share", part / W))
+
+u = elements("weight", positive=True)
+weighted = define("weighted", RowSum(u * loss) / RowSum(u))
+show(
+    identity(weighted, RowSum(per_weight.means(u * loss, RowSum(u)))),
+    identity(weighted, per_weight.means(RowSum(u * loss) / n, RowSum(u) / n)),
+)
+
+# %% [markdown]
+# A mask is a weight of 0 or 1, so its total is the number $m$ of samples that it keeps. A batch
+# may be all padding. The drop-ins then give PyTorch's $0 / 0$, but a divergence should add nothing
+# to the loss. Its parts are all 0 already, so it is enough to divide them by 1 instead.
+
+# %%
+m = label("m", each_row=True, positive=True)
+share = let("share", part / Where(equal(m, 0), 1, m), means=per_weight.means(part, m))
+about = "A part of a masked sum, for each of the m samples that are kept; itself if none is."
+per_kept = Lemma("regression.per_kept", about, [part, m], share)
+show(share)
+
+# %% [markdown]
 # ## Squared and absolute error
 #
 # The difference $d$ is exact when $x$ and $y$ are close, and rounded once when they are not.
@@ -262,7 +293,8 @@ show(u, v, norm, modulus)
 # %%
 formulas = [mse, l1, smooth_l1, huber, complex_mse, complex_l1]
 chapter = "Losses of a difference"
-generated = emit("regression", magnitude, exponent_of, *formulas, chapter=chapter)
+lemmas = [per_weight, per_kept, magnitude, exponent_of]
+generated = emit("regression", *lemmas, *formulas, chapter=chapter)
 generated.listing("smooth_l1_grad")
 
 # %% [markdown]

@@ -43,6 +43,7 @@ from sympy.codegen.cfunctions import expm1
 from torchlemma import accuracy
 from torchlemma.derive import (
     Formula,
+    Lemma,
     RowMax,
     RowSum,
     Where,
@@ -61,6 +62,7 @@ from torchlemma.derive import (
     machine,
     per_row,
     recall,
+    setting,
     show,
 )
 
@@ -147,10 +149,40 @@ lump = Formula.in_one_step(
 show(weight, total, lump.value)
 
 # %% [markdown]
+# One case is left. A student may have masked *every* dropped class, with $-10^9$ or $-\infty$, and
+# then any $A$ above 0 would be all of the loss, even if rounding made it. How much can rounding
+# make? Storing multiplies each $x$ by some $1 + \delta$, with $|\delta|$ at most half an eps, and
+# $A$ moves at this rate:
+
+# %%
+rounding = per_row("delta")
+stored = define("A", 1 - RowSum(exp(x * (1 + rounding))))
+rate = derivative(stored, rounding).step(RowSum(-x * exp(x * (1 + rounding))))
+show(stored, rate)
+
+# %% [markdown]
+# At $\delta = 0$ that is the kept classes' part of the entropy, about $\log k$ at most. So 4 eps of
+# the stored dtype cover thousands of classes. We allow 12 eps of the working dtype more, for the
+# teacher's own `log_softmax` and for our sum. A bucket below that counts as empty, but only where
+# the student's lies 1000 below its best logit, which is a mask's doing and no model's.
+
+# %%
+left, theirs, best = per_row("A"), per_row("y_B"), per_row("best")
+stored_eps, eps = setting("stored_eps", positive=True), setting("eps", positive=True)
+noise = let("noise", 4 * stored_eps + 12 * eps)
+masked = let("masked", less(theirs, best - 1000))
+trusted = let("trusted", Where(less(left, noise) & masked, 0, left))
+about = "The teacher's bucket A, or 0 if it is only rounding and the student has masked its own."
+inputs = [left, theirs, best, stored_eps, eps]
+without_noise = Lemma("vocabulary.without_noise", about, inputs, trusted)
+show(noise, masked, trusted)
+
+# %% [markdown]
 # Each model is now a row of $k + 1$ logits, and the rest is `kl_divergence`.
 
 # %%
-emit("vocabulary", leftover, log_mass, lump, chapter="Too many classes").listing("lump")
+pieces = [leftover, without_noise, log_mass, lump]
+emit("vocabulary", *pieces, chapter="Too many classes").listing("lump")
 
 # %%
 for name, student in {"a copy": teacher, "twice as sure": 2 * teacher}.items():
@@ -227,9 +259,7 @@ identity(RowSum(x), RowSum(Where(held, x, 0)) + RowSum(Where(held, 0, x)))
 #
 # The teacher's bucket is no better than the stored log-probabilities: in float32 anything below
 # about an eps is noise, unless one class holds nearly all. That noise enters the loss times $\log(A/B)$.
-# Against a student that has masked *every* other class, with $-10^9$ or $-\infty$, it would be
-# everything. So there, a bucket within a few eps of 0 counts as empty. In bfloat16 the noise is a
-# percent or so; store float32 if you can.
+# In bfloat16 it is a percent or so; store float32 if you can.
 #
 # ## Exercises
 #

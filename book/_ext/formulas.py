@@ -47,6 +47,11 @@ _BEHIND = {
     "Gamma": r"large\.gamma_log_prob",
     "LogNormal": r".*\.log_normal.*",
 }
+#: The divisors of means, and the public names that have them beside their own formulas.
+_MEANS = {
+    "regression.per_kept": r".*_divergence|js_distance|entropy|log_ratio|kl_estimate",
+    "regression.per_weight": r"mse_loss|l1_loss|cross_entropy",
+}
 
 
 @cache
@@ -85,6 +90,7 @@ def behind_public_names() -> dict[str, list[str]]:
         found[full] = [path for path in entries() if re.fullmatch(pattern, path)]
         if not found[full]:
             raise ExtensionError(f"no generated function is known to be behind {full}")
+        found[full] += [path for path, users in _MEANS.items() if re.fullmatch(users, name)]
     return found
 
 

@@ -8,7 +8,8 @@ from typing import Any
 from torch import Tensor
 
 from .arguments import TensorLike, as_flag, as_number, is_sharded
-from .rows import Choice, Reduction, Space, read_rows
+from .means import Reduction
+from .rows import Choice, Space, read_rows
 
 _SMALLEST_MIXTURE = 1e-20  # the gradient divides by it, and needs room for that in float32
 

@@ -31,7 +31,7 @@ class _Order(NamedTuple):
         if not x.is_floating_point():
             keys = x.view(torch.uint8) if x.dtype == torch.bool else x
             return ~keys if self.descending else keys
-        from ..generated.ordering import key
+        from ..generated.ordering import key  # generated code loads on first use
 
         info, signed = torch.finfo(x.dtype), _SIGNED[x.element_size()]
         sign = torch.iinfo(signed).min

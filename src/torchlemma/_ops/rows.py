@@ -7,17 +7,15 @@ import numbers
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
-import torch
 from torch import Tensor
 
 from ..runtime import apply, can_look
 from ..runtime.operator import Operand, working_dtype
 from . import arguments
 from .arguments import TensorLike
+from .means import REDUCTIONS, reduced, weight_of
 
 Space = Literal["logits", "probs"]
-Reduction = Literal["none", "mean", "sum"]
-REDUCTIONS = ("none", "mean", "sum")
 
 _COLDEST, _HOTTEST = 1e-12, 1e12  # the gradients divide by its square, and need room for that
 _ALLOWED = f"it must be positive, from {_COLDEST:g} to {_HOTTEST:g}"
@@ -29,19 +27,6 @@ class Choice(NamedTuple):
     formula: str
     settings: tuple[float, ...] = ()
     order: str = "pq"
-
-
-def weight_of(reduction: str, count: int) -> float | None:
-    """What lets a kernel reduce as it goes, where there is no mask."""
-    return {"none": None, "sum": 1.0}.get(reduction, 1 / max(count, 1))
-
-
-def reduced(values: Tensor, mask: Tensor | None, reduction: str) -> Tensor:
-    if mask is not None:
-        values = torch.where(mask, values, 0.0)
-    if reduction == "mean":
-        values = values / (max(values.numel(), 1) if mask is None else mask.sum().clamp(min=1))
-    return values if reduction == "none" else values.sum()
 
 
 class Rows(NamedTuple):

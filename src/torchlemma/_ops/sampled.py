@@ -12,7 +12,8 @@ from ..runtime import apply
 from ..runtime.operator import working_dtype
 from . import arguments
 from .arguments import BadIndexError, TensorLike
-from .rows import REDUCTIONS, Choice, Reduction, Space, read_rows, reduced, weight_of
+from .means import REDUCTIONS, Reduction, reduced, weight_of
+from .rows import Choice, Space, read_rows
 
 
 def _rows_for(index: Tensor, shape: torch.Size) -> torch.Size:

@@ -14,10 +14,10 @@ from ..runtime.operator import working_dtype
 from . import arguments
 from .arguments import BadIndexError, TensorLike
 from .divergences import kullback_leibler
-from .rows import Reduction, read_rows
+from .means import Reduction
+from .rows import read_rows
 
 _MOST_EXCESS = 0.1  # of the kept probabilities over 1; rounding to bfloat16 does far less
-_MASKED = 1000  # a logit this far below the best was set by a mask, and not by a model
 
 
 def _aligned(teacher: Tensor, indices: Tensor, student: Tensor, dim: int) -> list[Tensor]:
@@ -92,14 +92,16 @@ def topk_kl_divergence(
     x, y = teacher.to(dtype), student.gather(-1, indices).to(dtype)
     overfull = torch.zeros_like(strays)
     if tail == "bucket" and x.shape[-1] < classes:
+        from ..generated.vocabulary import without_noise  # generated code loads on first use
+
         leftover = apply("vocabulary.leftover", [x])
         overfull = (leftover < -_MOST_EXCESS) & (x < math.inf).all(-1)
         dropped = indices.new_ones((), dtype=torch.bool).expand(student.shape)
         dropped = dropped.scatter(-1, indices, False)
         wide = student.double() if dtype == torch.float64 else student
         lump = apply("vocabulary.lump", [wide, dropped])
-        noise = 4 * torch.finfo(teacher.dtype).eps + 12 * torch.finfo(dtype).eps
-        leftover = leftover.masked_fill((leftover < noise) & (lump < y.amax(-1) - _MASKED), 0)
+        eps = (torch.finfo(teacher.dtype).eps, torch.finfo(dtype).eps)
+        leftover = without_noise(leftover, lump, y.amax(-1), *eps)
         x = torch.cat([x, apply("vocabulary.log_mass", [leftover]).unsqueeze(-1)], -1)
         y = torch.cat([y, lump.unsqueeze(-1)], -1)
     rows = read_rows({"p": x, "q": y}, "logits", -1, temperature, base, mask, reduction, validate)

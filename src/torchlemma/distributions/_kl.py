@@ -48,8 +48,9 @@ def _binomial(p: Any, q: Any) -> Tensor:
         raise NotImplementedError(
             "KL between Binomials where q.total_count > p.total_count is not implemented"
         )
-    coins = torch.where(p.total_count > 0, _bernoulli(p, q), 0.0)
-    total: Tensor = p.total_count * coins
+    from ..generated.coins import binomial_kl  # generated code loads on first use
+
+    total = binomial_kl(p.total_count, _bernoulli(p, q))
     return total.masked_fill(p.total_count > q.total_count, math.inf)
 
 

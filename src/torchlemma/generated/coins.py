@@ -16,6 +16,17 @@ NEVER = {
 }
 
 
+def binomial_kl(n: Tensor, coin_kl: Tensor) -> Tensor:
+    """KL between two binomials of n tosses, from that between their coins.
+
+        total = coin_kl*n
+
+    Derived in "Coins and dice".
+    """
+    total = n * torch.where(n > 0.0, coin_kl, 0.0)
+    return total
+
+
 def bernoulli_logits_log_prob(k: Elements, x: Elements) -> Tensor:
     """The logarithm of the probability of a toss k.
 

@@ -14,6 +14,28 @@ NOTHING = {
 }
 
 
+def per_weight(part: Tensor, W: Tensor) -> Tensor:
+    """A part of a weighted sum, for each unit of the weights' total W.
+
+        share = part/W
+
+    Derived in "Losses of a difference".
+    """
+    share = part / W
+    return share
+
+
+def per_kept(part: Tensor, m: Tensor) -> Tensor:
+    """A part of a masked sum, for each of the m samples that are kept; itself if none is.
+
+        share = part/m
+
+    Derived in "Losses of a difference".
+    """
+    share = part / torch.where(m == 0.0, 1.0, m)
+    return share
+
+
 def exponent_of(size: Tensor) -> Tensor:
     """The exponent of a size, or 0 if it is 0, infinite or NaN.
 

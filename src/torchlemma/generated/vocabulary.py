@@ -44,6 +44,19 @@ def leftover_grad(x: Elements, needs: tuple[bool, ...] = (True,)) -> tuple[Tenso
     return (grad_x,)
 
 
+def without_noise(A: Tensor, y_B: Tensor, best: Tensor, stored_eps: float, eps: float) -> Tensor:
+    """The teacher's bucket A, or 0 if it is only rounding and the student has masked its own.
+
+        trusted = (0 if (y_B < best - 1000) & (A < 12*eps + 4*stored_eps) else A)
+
+    Derived in "Too many classes".
+    """
+    masked = y_B < best - 1000.0
+    noise = 12.0 * eps + 4.0 * stored_eps
+    trusted = torch.where(masked & (A < noise), 0.0, A)
+    return trusted
+
+
 def log_mass(A: Elements) -> Tensor:
     """The logarithm of a probability that rounding may have made negative.
 

@@ -15,7 +15,8 @@ from ...runtime.operator import working_dtype
 from .. import arguments
 from ..arguments import TensorLike
 from ..divergences import jensen_shannon, kullback_leibler
-from ..rows import Choice, Reduction, read_rows
+from ..means import Reduction, terms
+from ..rows import Choice, read_rows
 from .autograd import evaluate
 from .chunks import Job
 
@@ -85,13 +86,11 @@ def _divergence(choice: Choice, named: dict[str, Any], chunk_size: Any, *options
     inputs.append((ones * rows.temperature).reshape(tokens))
 
     counts = None if rows.mask is None else rows.mask.reshape(tokens)
-    shares = ones.reshape(tokens) if counts is None else counts.to(dtype)
-    if rows.reduction == "mean":
-        shares = shares / (max(tokens, 1) if counts is None else counts.sum().clamp(min=1))
     formula, _, settings = rows.call(choice)
     job = Job(formula, settings, chosen.name, _chunk_size(chunk_size, classes))
     if rows.reduction == "none":
         return rows.checked(evaluate(job, inputs, counts, None).reshape(shape))
+    shares = terms(ones.reshape(tokens), counts, rows.reduction)
     return rows.checked(evaluate(job, inputs, counts, shares))
 
 

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from ...runtime import can_look
 from ..arguments import wide_enough_to_index
+from ..means import weighted
 from .common import evaluate, reduction_from, result_dtype
 
 
@@ -140,15 +141,13 @@ def _with_class_indices(
     if not looked:
         _assert_on_device(~strays, "a target is neither a class nor ignore_index")
         losses = losses.masked_fill(strays, math.nan)
+    # Masked first, so that a mean of nothing is NaN with gradient 0, as in PyTorch.
+    losses = torch.where(kept, losses, 0)
     if reduction == "mean":
         shares = (
             kept if weight is None else torch.where(kept, weight[target.clamp(0, classes - 1)], 0)
         )
-        total = shares.sum(dtype=losses.dtype)
-        # With nothing to average over, the mean is NaN and the gradient 0, as in PyTorch.
-        losses = torch.where(kept, losses, 0) / total
-        return losses.sum()
-    losses = torch.where(kept, losses, 0)
+        losses = weighted(losses, shares.sum(dtype=losses.dtype))
     return losses if reduction == "none" else losses.sum()
 
 

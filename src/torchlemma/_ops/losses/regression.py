@@ -8,6 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from ..means import weighted
 from .common import evaluate, reduction_from, result_dtype, warn
 
 
@@ -46,7 +47,7 @@ def _of_modulus(
     formula = f"regression.{name}_complex" if is_complex else f"regression.{name}"
     if weight is not None and reduction == "mean":
         mean = evaluate(formula, (*inputs, weight), (), "mean", divisor=weight.numel())
-        return (mean / weight.to(mean.dtype).mean()).to(dtype)
+        return weighted(mean, weight.to(mean.dtype).mean()).to(dtype)
     return evaluate(formula, (*inputs, weight), (), reduction, dtype)
 
 

@@ -14,7 +14,8 @@ from torch.distributed.tensor import DTensor
 from ...runtime.team import Team, gathered
 from .. import arguments
 from ..groups import Dims, Shard, read_dims
-from ..rows import Choice, Rows, read_rows, reduced
+from ..means import terms
+from ..rows import Choice, Rows, read_rows
 from .placing import Placing
 
 _Result = TypeVar("_Result")
@@ -77,14 +78,14 @@ def divergence(
         if rows.validate and values.isnan().any():
             _explain(rows, team)
     if reduction == "none":
-        return by_row.whole(reduced(values, rows.mask, "none"))
+        return by_row.whole(terms(values, rows.mask, "none"))
     every = range(len(by_row.shape))
     others = [placing.mesh.get_group(m) for m in by_row.cutting(every)]
-    if reduction == "mean" and rows.mask is None:
-        values = values / max(math.prod(by_row.shape), 1)
-    elif reduction == "mean" and rows.mask is not None:
-        values = values / team.add(rows.mask.sum(), others).clamp(min=1)
-    return by_row.reduced(every).whole(team.add(reduced(values, rows.mask, "sum"), others))
+    count: Tensor | int = math.prod(by_row.shape)
+    if reduction == "mean" and rows.mask is not None:
+        count = team.add(rows.mask.sum(), others)
+    total = terms(values, rows.mask, reduction, count).sum()
+    return by_row.reduced(every).whole(team.add(total, others))
 
 
 @torch.compiler.disable  # type: ignore[untyped-decorator]
