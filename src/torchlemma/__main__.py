@@ -13,6 +13,7 @@ from torch import Tensor
 
 import torchlemma
 from torchlemma import distributions, functional
+from torchlemma.accuracy.budgets import BUDGETS
 from torchlemma.runtime.dispatch import backend_for
 
 _theirs = torch.nn.functional
@@ -74,7 +75,7 @@ def main() -> int:
             for name in _CHECKS:
                 try:
                     error = _error(name, device)
-                    verdict = f"{'ok' if error <= 100 else 'FAILED'}, {error:.1f} eps"
+                    verdict = f"{'ok' if error <= BUDGETS['row'] else 'FAILED'}, {error:.1f} eps"
                 except Exception as problem:  # the report must go on
                     verdict = f"FAILED, {problem!r}"
                 failed |= not verdict.startswith("ok")

@@ -3,7 +3,8 @@
 from .. import _public
 from .checks import check, device
 from .distributions import method_of, spread_out
-from .errors import error_in_eps, errors
+from .errors import errors
+from .oracle import error_in_eps
 from .plots import plot_curves, plot_errors
 from .samplers import hard_pairs, hard_samples, magnitudes, nearby_rows
 

@@ -8,11 +8,10 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
-from ..codegen.ir import Level
-from ..derive.emit.formula import Formula
-from ..derive.language.symbols import level_of
 from ..runtime import use_backend
-from .errors import BUDGETS, errors
+from .budgets import BUDGETS
+from .errors import errors
+from .formula import Formula
 
 
 def device() -> torch.device:
@@ -38,7 +37,7 @@ def check(
     It runs on the CPU and on `device()`, as the default back end and as torch code. What it
     prints is the same on every machine, and covers both dtypes.
     """
-    budget = BUDGETS[level_of(formula.definition) if formula.upstream is None else Level.ROW]
+    budget = BUDGETS["elementwise" if formula.per_entry and formula.upstream is None else "row"]
     for dtype in (torch.float32, torch.float64):
         inputs = sampler(dtype)
         for place in dict.fromkeys([torch.device("cpu"), device()]):

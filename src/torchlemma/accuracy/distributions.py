@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..derive.emit.formula import Formula
+from .formula import Formula
 
 
 def method_of(family: Any, method: str) -> Callable[..., Tensor]:

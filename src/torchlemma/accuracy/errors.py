@@ -3,66 +3,51 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
 
 import torch
 from mpmath import mp
+from mpmath.libmp import libmpi, mpf_shift
 from torch import Tensor
 
-from ..codegen.ir import Level
-from ..derive.emit.formula import Formula
-from ..derive.language.symbols import level_of
-from .oracle import exact, working_bits
+from .formula import Formula, Point, Reference
+from .intervals import Interval
+from .oracle import Exact, Quantity, error_in_eps, exact
 
-#: The most error allowed, in eps, for a value for each entry and for a value for each row.
-BUDGETS = {Level.ELEMENT: 16, Level.ROW: 100}
+_NUDGE = 100  # bits; a slope is taken over a relative step this small
 
 
-def error_in_eps(
-    found: Sequence[float],
-    wanted: Sequence[Any],
-    dtype: torch.dtype,
-    slack: Any = 0,
-    length: int = 1,
-) -> float:
-    """(|found - wanted| - length * tiny) / (eps * (|wanted| + slack)), by Euclidean norm.
-
-    It is 0 where the wanted value does not fit the dtype, and infinite for a NaN that should.
-    """
-    info = torch.finfo(dtype)
-    if any(map(mp.isnan, wanted)):
-        raise ValueError("the exact answer is NaN, so there is nothing to compare with")
-    if any(abs(value) > info.max for value in wanted):
-        return 0.0
-    if not all(map(math.isfinite, found)):
-        return math.inf
-    distance = mp.norm([a - b for a, b in zip(found, wanted, strict=True)]) - length * mp.mpf(
-        info.tiny
-    )
-    size = mp.norm(wanted) + slack
-    return 0.0 if distance <= 0 else float(distance / (info.eps * size)) if size else math.inf
-
-
-def _sensitivity(
-    evaluate: Callable[[Any], list[list[Any]]], point: Sequence[Sequence[Any]]
-) -> list[Any]:
-    """The sum of |x df/dx| over the inputs, for the value and for each gradient.
-
-    Whole numbers after the first input are labels or counts: exact, and adding nothing.
-    """
-    nudge, centre = mp.ldexp(1, -100), evaluate(point)
-    totals = [mp.zero] * len(centre)
+def _nudged(point: Point) -> Iterator[Point]:
+    """Whole numbers after the first input are labels or counts: exact, and adding nothing to S."""
     for k, row in enumerate(point):
         for i, x in enumerate(row):
-            if k and float(x).is_integer():
-                continue
-            moved = evaluate(
-                [*point[:k], [*row[:i], x * (1 + nudge), *row[i + 1 :]], *point[k + 1 :]]
-            )
-            for r, (before, after) in enumerate(zip(centre, moved, strict=True)):
-                totals[r] += mp.norm([a - b for a, b in zip(before, after, strict=True)]) / nudge
-    return totals
+            if not (k and float(x).is_integer()):
+                moved = mp.fadd(x, mp.ldexp(x, -_NUDGE), exact=True)
+                yield (*point[:k], (*row[:i], moved, *row[i + 1 :]), *point[k + 1 :])
+
+
+def _slope(before: Quantity, after: Quantity, bits: int) -> Iterator[Interval]:
+    for a, b in zip(before(bits), after(bits), strict=True):
+        low, high = libmpi.mpi_sub(b, a, bits)
+        yield mpf_shift(low, _NUDGE), mpf_shift(high, _NUDGE)
+
+
+@lru_cache(maxsize=4096)
+def _outputs(
+    reference: Reference, point: Point, upstream: tuple[float, ...], dtype: torch.dtype, slack: bool
+) -> list[Exact]:
+    moved = [reference.at(other, upstream, dtype) for other in (_nudged(point) if slack else ())]
+    results = []
+    for entries, *others in zip(reference.at(point, upstream, dtype), *moved, strict=True):
+        slopes = [[partial(_slope, *pair) for pair in zip(entries, x, strict=True)] for x in others]
+        try:
+            results.append(exact(entries, slopes, dtype))
+        except ArithmeticError:
+            raise ValueError(
+                f"the exact answer is NaN at {point}, so there is nothing to compare with"
+            ) from None
+    return results
 
 
 def errors(
@@ -77,6 +62,7 @@ def errors(
     The first dimension of the inputs counts samples. The result has a line for each, with the
     error of the value and then of each gradient. `options` are the formula's other inputs.
     `slack` allows for the sensitivity to the inputs, as elementwise formulas do by default.
+    An error is NaN where no precision could tell the exact answer.
     """
     pairs = list(zip(inputs, formula.inputs, strict=False))
     leaves = [x.detach().requires_grad_(name.differentiable) for x, name in pairs]
@@ -87,18 +73,20 @@ def errors(
     wanted = [x for x in leaves if x.requires_grad]
     results = (value, *torch.autograd.grad(value, wanted, upstream))
     dtype, count = inputs[0].dtype, len(value)
-    slack = level_of(formula.definition) == Level.ELEMENT if slack is None else slack
+    slack = formula.per_entry if slack is None else slack
+    reference = formula.reference(len(inputs), options)
+    weights = tuple(upstream[0].reshape(-1).tolist())
 
-    def lines(tensors: Sequence[Tensor]) -> list[Any]:
-        return list(zip(*(x.detach().reshape(count, -1).tolist() for x in tensors), strict=True))
+    def lines(tensors: Sequence[Tensor]) -> Iterator[Point]:
+        return zip(*(map(tuple, x.reshape(count, -1).tolist()) for x in tensors), strict=True)
 
-    def evaluate(point: Any) -> list[list[Any]]:
-        return exact(formula, point, options, dtype, upstream[0].reshape(-1).tolist())
+    def error(found: Sequence[float], line: Exact) -> float:
+        if not line.counts:
+            return math.nan if line.undecided else 0.0
+        return error_in_eps(found, line.entries, dtype, line.slack, inputs[0][0].numel())
 
-    table = []
-    with mp.workprec(working_bits(dtype)):
-        for point, found in zip(lines(inputs), lines(results), strict=True):
-            slacks = _sensitivity(evaluate, point) if slack else [0] * len(found)
-            triples = zip(found, evaluate(point), slacks, strict=True)
-            table.append([error_in_eps(a, b, dtype, s, len(point[0])) for a, b, s in triples])
+    table = [
+        list(map(error, found, _outputs(reference, point, weights, dtype, slack)))
+        for point, found in zip(lines(inputs), lines(results), strict=True)
+    ]
     return torch.tensor(table, dtype=torch.float64)

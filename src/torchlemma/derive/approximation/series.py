@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,9 +10,10 @@ from itertools import count, pairwise
 from typing import Any
 
 import sympy
-from mpmath import iv
+from mpmath import libmp
 from sympy import QQ, Expr, Poly, Rational
 
+from ...accuracy.intervals import size
 from ...codegen.ir import Level
 from ..language.display import latex
 from ..language.names import let
@@ -26,11 +28,12 @@ from ..language.symbols import (
     new_name,
     unfolded,
 )
+from ..proof.intervals import Enclosure
 from ..proof.prover import has_sign
 from ..proof.steps import Known, Step, StepError
 
 EPS = {"float32": Rational(1, 2**23), "float64": Rational(1, 2**52)}
-_MOST_TERMS = 200
+_MOST_TERMS, _BITS = 200, 53
 
 
 class Polynomial(Defined):
@@ -45,23 +48,11 @@ class Polynomial(Defined):
 
 def enclosure(expr: Expr, t: Name, low: Expr, high: Expr) -> tuple[Rational, Rational]:
     """Bounds on `expr` over an interval, by interval arithmetic with outward rounding."""
-
-    def over(part: Expr) -> Any:
-        if part == t:
-            return iv.mpf([over(low).a, over(high).b])
-        if part.is_Rational:
-            return iv.mpf(part.p) / part.q
-        args = [over(arg) for arg in part.args]
-        if part.is_Pow:
-            return args[0] ** (int(part.exp) if part.exp.is_Integer else args[1])
-        if part.is_Add or part.is_Mul:
-            return iv.fsum(args) if part.is_Add else iv.fprod(args)
-        return getattr(iv, part.func.__name__)(*args)
-
-    bounds = over(expr)
-    if iv.inf in abs(bounds):
+    ends = Enclosure({}, _BITS)
+    bounds = Enclosure({t: (ends(low)[0], ends(high)[1])}, _BITS)(expr)
+    if size(bounds) == math.inf:
         raise StepError(f"{expr} is not bounded on [{low}, {high}]")
-    low_end, high_end = (Rational(sympy.Float._new(end, 53, zero=False)) for end in bounds._mpi_)
+    low_end, high_end = (Rational(*map(int, libmp.to_rational(end))) for end in bounds)
     return low_end, high_end
 
 
@@ -74,7 +65,7 @@ def _taylor(f: Expr, t: Name, low: Expr, high: Expr, order: int) -> Iterator[tup
                 (enclosure(f, t, low, sympy.S.Zero), -low),
                 (enclosure(f, t, sympy.S.Zero, high), high),
             ]
-            yield polynomial, max(max(map(abs, size)) * end ** (n - order) for size, end in sides)
+            yield polynomial, max(max(map(abs, ends)) * end ** (n - order) for ends, end in sides)
         coefficient = f.subs(t, 0)
         if not coefficient.is_Rational or (n < order and coefficient):
             raise StepError(f"the series must start at {t}**{order} and have rational terms")

@@ -16,6 +16,7 @@ from ..language.calculus import derivative, gradient_of
 from ..language.display import Shown, show, text
 from ..language.symbols import Name, RowSum, elements, exact, level_of, names_in, unfolded
 from ..proof.steps import Derivation, Step, StepError, check_equal
+from .reference import Reference
 from .translate import Translation
 
 
@@ -101,6 +102,13 @@ class Formula(Shown):
     @property
     def definition(self) -> sympy.Expr:
         return self.value.definition
+
+    @property
+    def per_entry(self) -> bool:
+        return level_of(self.definition) == Level.ELEMENT
+
+    def reference(self, count: int, options: Mapping[str, float]) -> Reference:
+        return Reference.of(self, count, options)
 
     @property
     def tensors(self) -> list[Name]:

@@ -1,122 +1,110 @@
-"""Evaluate the exact meaning of an expression with mpmath, at the working precision."""
+"""The exact meaning of an expression at one point: an enclosure that gives up rigour for reach."""
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import sympy
-from mpmath import mp
+from mpmath import libmp, mp
+from sympy.core.relational import Relational
 
+from ...accuracy.intervals import Interval, size, width
 from ...codegen.ir import Level
-from ..language.symbols import (
-    Name,
-    Phi,
-    RowMax,
-    RowSum,
-    Where,
-    exact,
-    exponent,
-    level_of,
-    nearest,
-    position,
+from ..language.symbols import Name, exact, exponent, level_of, nearest
+from .intervals import (
+    ANYTHING,
+    EITHER,
+    ONE,
+    ZERO,
+    Enclosure,
+    NoEnclosureError,
+    UndefinedError,
+    exactly,
+    monotonic,
 )
 
-# Special functions are slow at thousands of bits, and no definition cancels that many of theirs.
-_SPECIAL_BITS = 480
+_GUARD_BITS = 20
+_INFINITIES = (exactly(mp.inf), exactly(-mp.inf))
 
 
-def _special(function: Any) -> Any:
-    def evaluate(*args: Any) -> Any:
-        with mp.workprec(min(mp.prec, _SPECIAL_BITS)):
-            return function(*args)
-
-    return evaluate
+def _middle(x: Interval, bits: int) -> Any:
+    return libmp.mpf_shift(libmp.mpf_add(*x, bits - _GUARD_BITS, "n"), -1)
 
 
-def _erfinv(c: Any) -> Any:
-    """mpmath's own gives up near 1. Newton's method on log erfc, which is concave, does not."""
-    outside = 1 - abs(c)
-    with mp.workprec(min(mp.prec, _SPECIAL_BITS)):
-        if outside > 0.01:
-            return mp.erfinv(c)
-        x, step = mp.sqrt(-mp.log(outside)), 1
-        while abs(step) > mp.sqrt(mp.eps) / 1000:
-            tail = mp.erfc(x)
-            step = mp.log(tail / outside) * tail * mp.exp(x * x) * mp.sqrt(mp.pi) / 2
-            x += step
-        return x * mp.sign(c)
+class Sample(Enclosure):
+    """At numbers, with any function that mpmath has, and a float's infinities and comparisons.
+
+    With `ties`, thin intervals that overlap are taken to be equal.
+    """
+
+    def __init__(self, values: Mapping[Name, Any], bits: int, ties: bool = True) -> None:
+        rows = {x: list(map(exactly, v)) for x, v in values.items() if isinstance(v, list)}
+        super().__init__({x: rows.get(x) or exactly(v) for x, v in values.items()}, bits)
+        self.length, self.ties = self.length or 1, ties
+
+    def _name(self, name: Any, i: int) -> Any:
+        return super()._name(name, i) if name in self.inputs else self.entry(exact(name.body), i)
+
+    def _compute(self, expr: Any, i: int) -> Any:
+        try:
+            return super()._compute(expr, i)
+        except UndefinedError:
+            if not isinstance(expr, Relational):
+                raise
+            return ONE if isinstance(expr, sympy.Ne) else ZERO
+
+    def _is_tied(self, args: Sequence[Interval]) -> bool:
+        return self.ties and all(width(x) < max(size(x), 0) - self.bits / 2 for x in args)
+
+    def _apply(self, function: Any, args: Sequence[Interval]) -> Any:
+        if function is sympy.log and args == [ZERO]:
+            return exactly(-mp.inf)
+        if function in (nearest, exponent) and self._is_tied(args):
+            args = [(_middle(args[0], self.bits),) * 2]
+        try:
+            found = super()._apply(function, args)
+        except NoEnclosureError:
+            name = function.__name__
+            if getattr(sympy, name, None) is not function or not hasattr(mp, name):
+                raise
+            try:  # on a thin interval, any smooth function is as good as monotonic
+                return monotonic(getattr(mp, name))(*args, self.bits)
+            except (ValueError, ZeroDivisionError):  # a pole
+                raise UndefinedError from None
+        if found == EITHER and issubclass(function, Relational) and self._is_tied(args):
+            return super()._apply(function, [ZERO, ZERO])
+        lost = found == ANYTHING or function in (sympy.sin, sympy.cos)
+        if lost and any(x in _INFINITIES for x in args):  # inf - inf, and its kin
+            raise UndefinedError
+        return found
 
 
-def _exp(x: Any) -> Any:
-    """A double exponential can outgrow even mpmath."""
-    return mp.exp(x) if not mp.mag(x) > 5000 else mp.inf if x > 0 else mp.zero
-
-
-_normal_tail = _special(mp.ncdf)
-_FUNCTIONS: dict[Any, Any] = {
-    sympy.Add: lambda *terms: mp.fsum(terms),
-    sympy.Mul: lambda *factors: mp.fprod(factors),
-    sympy.Pow: operator.pow,
-    sympy.Lt: operator.lt,
-    sympy.Le: operator.le,
-    sympy.Gt: operator.gt,
-    sympy.Ge: operator.ge,
-    sympy.Eq: operator.eq,
-    sympy.Ne: operator.ne,
-    sympy.And: lambda *conditions: all(conditions),
-    sympy.Or: lambda *conditions: any(conditions),
-    sympy.Not: operator.not_,
-    Phi: lambda z: _normal_tail(z) if z < 0 else 1 - _normal_tail(-z),
-    sympy.erf: lambda x: (
-        _special(mp.erf)(x) if abs(x) < 1 else mp.sign(x) * (1 - _special(mp.erfc)(abs(x)))
-    ),
-    sympy.exp: _exp,
-    sympy.erfinv: _erfinv,
-    sympy.gamma: _special(mp.gamma),
-    sympy.loggamma: _special(mp.loggamma),
-    sympy.polygamma: _special(mp.psi),
-    nearest: mp.nint,
-    exponent: lambda x: mp.frexp(x)[1] - 1,
-}
+def _is_condition(expr: Any) -> bool:
+    if isinstance(expr, Name):
+        return expr.body is not None and _is_condition(expr.body)
+    return not isinstance(expr, sympy.Expr)
 
 
 class Evaluation:
-    """Values at one point. `values` holds a list for each row, and a number for the rest."""
+    """Values at the working precision. `values` holds a list for each row, and numbers."""
 
     def __init__(self, values: Mapping[Name, Any]) -> None:
-        self.values = values
-        self.length = max((len(v) for v in values.values() if isinstance(v, list)), default=1)
-        self._known: dict[tuple[sympy.Basic, int], Any] = {}
+        self.values, self.sample = values, Sample(values, mp.prec + _GUARD_BITS)
 
     def __call__(self, expr: sympy.Basic) -> Any:
-        """A number, or a list of them if `expr` has a value for each entry."""
-        meaning = exact(expr)
+        """A number, NaN or a bool, or a list of them if `expr` has a value for each entry."""
+        if self.sample.bits != mp.prec + _GUARD_BITS:
+            self.sample = Sample(self.values, mp.prec + _GUARD_BITS)
         if level_of(expr) == Level.ELEMENT:
-            return [self._at(meaning, i) for i in range(self.length)]
-        return self._at(meaning, 0)
+            return [self._entry(exact(expr), i) for i in range(self.sample.length)]
+        return self._entry(exact(expr), 0)
 
-    def _at(self, expr: sympy.Basic, i: int) -> Any:
-        key = (expr, i if level_of(expr) == Level.ELEMENT else 0)
-        if key not in self._known:
-            self._known[key] = self._compute(*key)
-        return self._known[key]
-
-    def _compute(self, expr: sympy.Basic, i: int) -> Any:
-        if isinstance(expr, Name):
-            if expr not in self.values:
-                return self._at(exact(expr.body), i)
-            value = self.values[expr]
-            return mp.mpf(value[i] if isinstance(value, list) else value)
-        if isinstance(expr, RowSum | RowMax):
-            terms = [self._at(expr.args[0], j) for j in range(self.length)]
-            return mp.fsum(terms) if isinstance(expr, RowSum) else max(terms)
-        if isinstance(expr, position):
-            return i
-        if isinstance(expr, Where):
-            return self._at(expr.args[1 if self._at(expr.args[0], i) else 2], i)
-        if not expr.args:
-            return expr._to_mpmath(mp.prec, allow_ints=False)
-        function = _FUNCTIONS.get(expr.func) or getattr(mp, expr.func.__name__)
-        return function(*(self._at(arg, i) for arg in expr.args))
+    def _entry(self, expr: Any, i: int) -> Any:
+        try:
+            found = self.sample.entry(expr, i)
+        except UndefinedError:
+            return mp.nan
+        if _is_condition(expr):
+            return found == ONE
+        return mp.make_mpf(_middle(found, self.sample.bits))

@@ -8,8 +8,9 @@ import sympy
 from mpmath.libmp import libmpi
 from sympy import Expr
 
+from ...accuracy.intervals import Interval, sign
 from ..language.symbols import Name, Where, exact, names_in, new_name
-from ..proof.intervals import Enclosure, Interval, UndefinedError, sign
+from ..proof.intervals import Enclosure, UndefinedError
 from ..proof.prover import vanishes
 from ..proof.steps import Known, StepError
 from .algebra import TooLargeError, as_fraction, bottom_up, size_of

@@ -9,6 +9,7 @@ from functools import partial
 import torch
 from torch import Tensor
 
+from ...accuracy.budgets import BUDGETS
 from .oracle import Oracle
 from .report import Errors
 from .samples import DTYPES
@@ -48,7 +49,7 @@ def results_of(
 def measure(oracle: Oracle, functions: Sequence[Callable[..., Tensor]]) -> tuple[Errors, ...]:
     """The worst error of any of these versions of one function."""
     results, arguments = [], tuple(x.name for x in oracle.inputs)
-    count, budget = (120, 100) if oracle.rows else (1000, 16)
+    count, budget = (120, BUDGETS["row"]) if oracle.rows else (1000, BUDGETS["elementwise"])
     for dtype in DTYPES:
         drawn = oracle.points(dtype, count if oracle.rows else _SCREENED, _FRESH_SEED)
         doubtful = [

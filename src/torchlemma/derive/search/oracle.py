@@ -1,64 +1,36 @@
-"""The exact values of a formula and its gradients at sampled points, and errors against them."""
+"""What the oracle needs of a formula to be searched: its points, its slopes and its limits."""
 
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 
 import sympy
 import torch
-from mpmath import libmp, mp
+from mpmath import mp
 from sympy import Expr
 from sympy.core.relational import Relational
 from torch import Tensor
 
+from ...accuracy.formula import Point
+from ...accuracy.intervals import Interval, sign
+from ...accuracy.oracle import LADDER, Exact, Truth, exact
 from ...codegen.ir import Level
 from ..language.symbols import Name, RowMax, RowSum, Where, level_of, names_in, new_name
-from ..proof.intervals import (
-    Enclosure,
-    Interval,
-    SingularError,
-    UndefinedError,
-    bits_of,
-    exactly,
-    sign,
-    size,
-    width,
-)
+from ..proof.intervals import Enclosure, SingularError, UndefinedError, exactly
 from .rules import without_cancelling_tails
-from .samples import ROW_LENGTH, Point, as_tensors, sample
+from .samples import ROW_LENGTH, as_tensors, sample
 from .spot import Spot
 
-_BITS = (128, 640, 2400, 9600)
-_MOST_FORMS = 6
+_MOST_FORMS = 5
 _NUDGE = 200  # bits below the smallest float; a limit is taken this near
 
-
-@dataclass(frozen=True)
-class Truth:
-    """One output at some points. The tensors are float64, and count the points first."""
-
-    high: Tensor
-    low: Tensor  # what rounding the exact value to `high` lost
-    scale: Tensor  # |exact| + S
-    counts: Tensor  # the exact value is real and fits the dtype
-    undecided: Tensor  # no precision that was tried could tell it
-
-    def errors(self, found: Tensor, dtype: torch.dtype) -> Tensor:
-        """In eps, and 0 at a point that does not count."""
-        info, found = torch.finfo(dtype), found.detach().cpu().double().reshape(self.high.shape)
-        apart = ((found - self.high) - self.low).abs()
-        distance = apart[:, 0]
-        for column in apart.T[1:]:
-            distance = torch.hypot(distance, column)
-        excess = distance - apart.shape[1] * info.tiny
-        errors = torch.where(excess <= 0, 0, excess / self.scale / info.eps)
-        errors = torch.where(
-            found.isfinite().all(1), errors.nan_to_num(math.inf, math.inf), math.inf
-        )
-        return errors.where(self.counts, 0)
+#: One point, at each precision of the ladder.
+Site = dict[int, Enclosure]
 
 
 @dataclass(frozen=True)
@@ -69,20 +41,7 @@ class Samples:
     truths: list[Truth]  # one for each output
 
 
-@dataclass
-class _Quantity:
-    """A scalar expression, and equal forms of it that keep their digits in a far tail."""
-
-    forms: list[Expr]
-    tried: set[Any] = field(default_factory=set)
-
-
-def _blank(output: list[Expr], undecided: bool = False) -> tuple[Any, ...]:
-    """The fields of `Truth` at a point that does not count."""
-    return [0.0] * len(output), [0.0] * len(output), 0.0, False, undecided
-
-
-def _entry(expr: Any, entries: dict[Name, list[Name]], i: int) -> Any:
+def _entry(expr: Expr, entries: dict[Name, list[Name]], i: int) -> Expr:
     """The expression for entry i, with its rows written out."""
     if isinstance(expr, RowSum | RowMax):
         first, *terms = (_entry(expr.args[0], entries, j) for j in range(ROW_LENGTH))
@@ -107,7 +66,7 @@ def _landmarks(expr: Expr) -> Iterator[float]:
 
 
 class Oracle:
-    """Evaluates the definitions of some outputs, with as many digits as each point needs."""
+    """The definitions of some outputs, written out as scalars."""
 
     def __init__(
         self,
@@ -129,7 +88,9 @@ class Oracle:
             ]
         self.scalars = [x for each in entries.values() for x in each]
         levels = [level_of(outputs[0]), *(x.level for x in inputs if x.differentiable)]
-        self._quantities: dict[Expr, _Quantity] = {}
+        # Equal forms of each scalar that keep their digits in a far tail, and the tails tried.
+        self._forms: dict[Expr, list[Expr]] = defaultdict(list)
+        self._tried: set[tuple[Expr, tuple[int, ...]]] = set()
         self.outputs, self.slopes = [], {}
         for output, level in zip(outputs, levels, strict=False):
             length = ROW_LENGTH if self.rows and level == Level.ELEMENT else 1
@@ -151,11 +112,7 @@ class Oracle:
 
     def at(self, points: list[Point], dtype: torch.dtype) -> Samples:
         lines = [self._lines([x for row in point for x in row], dtype) for point in points]
-        truths = []
-        for output in zip(*lines, strict=True):
-            *numbers, counts, undecided = zip(*output, strict=True)
-            high, low, scale = (torch.tensor(each, dtype=torch.float64) for each in numbers)
-            truths.append(Truth(high, low, scale, torch.tensor(counts), torch.tensor(undecided)))
+        truths = [Truth.of(output) for output in zip(*lines, strict=True)]
         return Samples(dtype, points, as_tensors(points, dtype), truths)
 
     def nudged(
@@ -163,121 +120,71 @@ class Oracle:
     ) -> dict[Name, Interval]:
         """The point, or one so near it that a continuous function cannot tell them apart."""
         inputs = {}
-        with mp.workprec(4000):
-            for k, (x, number) in enumerate(zip(self.scalars, numbers, strict=True)):
-                step = mp.ldexp(abs(number) or torch.finfo(dtype).tiny, -_NUDGE) * (k + 1) * side
-                inputs[x] = exactly(number + step if x.differentiable else number)
+        for k, (x, number) in enumerate(zip(self.scalars, numbers, strict=True)):
+            if side and x.differentiable:
+                step = mp.ldexp(abs(number) or torch.finfo(dtype).tiny, -_NUDGE)
+                number = mp.fadd(number, mp.fmul(step, (k + 1) * side, exact=True), exact=True)
+            inputs[x] = exactly(number)
         return inputs
 
-    def _lines(self, numbers: list[float], dtype: torch.dtype) -> list[tuple[Any, ...]]:
+    def _site(self, numbers: list[float], dtype: torch.dtype, side: int) -> Site:
+        inputs = self.nudged(numbers, dtype, side)
+        return {bits: Enclosure(inputs, bits) for bits in LADDER}
+
+    def _lines(self, numbers: list[float], dtype: torch.dtype) -> list[Exact]:
         self.tick()
-        site = _Site(self, self.nudged(numbers, dtype, 0), dtype)
-        lines: list[tuple[Any, ...]] = []
+        site, lines = self._site(numbers, dtype, 0), list[Exact]()
         for output in self.outputs:
             try:
-                line = None if lines and any(map(site.is_zero, self.kinks)) else site.line(output)
+                at_kink = lines and any(_is_zero(site[LADDER[1]], kink) for kink in self.kinks)
+                line = None if at_kink else self._exact(output, site, dtype)
             except SingularError:
                 line = self._limit(output, numbers, dtype)
             except UndefinedError:
                 line = None
             if not lines and line is None:  # outside the domain, a gradient means nothing either
-                return list(map(_blank, self.outputs))
-            lines.append(line or _blank(output))
+                return [Exact([0] * len(each)) for each in self.outputs]
+            lines.append(line or Exact([0] * len(output)))
         return lines
 
-    def _limit(self, output: list[Expr], numbers: list[float], dtype: torch.dtype) -> Any:
+    def _limit(self, output: list[Expr], numbers: list[float], dtype: torch.dtype) -> Exact | None:
         """The line of a removable singularity: the sides on which it is defined must agree."""
         sides = []
-        for side in (1, -2):
-            try:
-                sides.append(_Site(self, self.nudged(numbers, dtype, side), dtype).line(output))
-            except UndefinedError:
-                sides.append(
-                    _Site(self, self.nudged(numbers, dtype, -side * 64), dtype).or_none(output)
-                )
-        if None in sides or not all(line[3] for line in sides):
+        for choices in ((1, -64), (-2, 128)):
+            for side in choices:
+                with suppress(UndefinedError):
+                    sides.append(self._exact(output, self._site(numbers, dtype, side), dtype))
+                    break
+        if len(sides) < 2 or not all(line.counts for line in sides):
             return None
-        pairs, tiny = zip(sides[0][0], sides[1][0], strict=True), torch.finfo(dtype).tiny
+        pairs, tiny = zip(sides[0].entries, sides[1].entries, strict=True), torch.finfo(dtype).tiny
         return sides[0] if all(abs(a - b) <= 1e-15 * abs(a) + tiny for a, b in pairs) else None
 
-    def quantity(self, expr: Expr) -> _Quantity:
-        return self._quantities.setdefault(expr, _Quantity([expr]))
-
-
-class _Site:
-    """The work at one point."""
-
-    def __init__(self, oracle: Oracle, inputs: dict[Name, Interval], dtype: torch.dtype) -> None:
-        self.oracle, self.dtype = oracle, dtype
-        self.enclosures = [Enclosure(inputs, bits) for bits in _BITS]
-        info = torch.finfo(dtype)
-        self.top, self.floor = math.log2(info.max), math.log2(info.tiny) - 12
-        self.digits = 12 - math.log2(info.eps)
-
-    def _attempts(self, expr: Expr) -> Iterator[Interval]:
-        quantity = self.oracle.quantity(expr)
-        for enclosure in self.enclosures:
-            yield enclosure(expr)
-            if enclosure.bits == _BITS[1] and len(quantity.forms) < _MOST_FORMS:
-                spot = Spot(enclosure, self.dtype)
-                if (kind := spot.tails(expr)) not in quantity.tried:
-                    quantity.tried.add(kind)
-                    if (form := without_cancelling_tails(expr, spot)) not in quantity.forms:
-                        quantity.forms.append(form)
-            for form in quantity.forms[1:]:
-                try:
-                    yield enclosure(form)
-                except UndefinedError:  # it was made for other signs
-                    continue
-
-    def resolve(self, expr: Expr, digits: float, floor: float) -> tuple[Interval, bool]:
-        """An interval, and whether it is narrow: to these digits, or below the floor."""
-        for found in self._attempts(expr):
-            least = min(map(bits_of, found)) if found[0][0] == found[1][0] else -math.inf
-            if width(found) <= max(least - digits, floor) or least > self.top + self.digits:
-                return found, True
-        return found, False
-
-    def is_zero(self, expr: Expr) -> bool:
-        try:
-            return not sign(self.enclosures[1](expr))
-        except UndefinedError:
-            return False
-
-    def or_none(self, output: list[Expr]) -> Any:
-        try:
-            return self.line(output)
-        except UndefinedError:
-            return None
-
-    def line(self, output: list[Expr]) -> tuple[Any, ...]:
-        """The fields of `Truth` at this point."""
-        values, known = zip(
-            *(self.resolve(e, self.digits, self.floor) for e in output), strict=True
+    def _exact(self, output: list[Expr], site: Site, dtype: torch.dtype) -> Exact:
+        entries, *slopes = (
+            [partial(self._attempts, site, dtype, expr) for expr in each]
+            for each in (output, *zip(*(self.slopes[expr] for expr in output), strict=True))
         )
-        largest = max(map(size, values))
-        if not all(known) or largest > self.top:
-            return _blank(output, undecided=not all(known))
-        high = [libmp.to_float(x[0], rnd="n") if size(x) > -1100 else 0.0 for x in values]
-        rests = [
-            libmp.mpf_sub(x[0], libmp.from_float(h), 53) for x, h in zip(values, high, strict=True)
-        ]
-        scale = math.hypot(*high)
-        for slopes in zip(*(self.oracle.slopes[expr] for expr in output), strict=True):
-            scale += math.hypot(
-                *(self._least(slope, max(largest - 8, self.floor)) for slope in slopes)
-            )
-        return high, [_as_float(rest) for rest in rests], scale, True, False
+        return exact(entries, slopes, dtype)
 
-    def _least(self, slope: Expr, floor: float) -> float:
-        try:
-            low, high = self.resolve(slope, 8, floor)[0]
-        except UndefinedError:  # then the budget allows nothing for it
-            return 0.0
-        return min(abs(_as_float(low)), abs(_as_float(high))) if low[0] == high[0] else 0.0
+    def _attempts(
+        self, site: Site, dtype: torch.dtype, expr: Expr, bits: int
+    ) -> Iterator[Interval]:
+        yield site[bits](expr)
+        forms = self._forms[expr]
+        if bits == LADDER[1] and len(forms) < _MOST_FORMS:
+            spot = Spot(site[bits], dtype)
+            if (kind := (expr, spot.tails(expr))) not in self._tried:
+                self._tried.add(kind)
+                if (form := without_cancelling_tails(expr, spot)) not in (expr, *forms):
+                    forms.append(form)
+        for form in forms:
+            with suppress(UndefinedError):  # it was made for other signs
+                yield site[bits](form)
 
 
-def _as_float(raw: Any) -> float:
-    if abs(bits_of(raw)) < 1100:
-        return float(libmp.to_float(raw))
-    return 0.0 if bits_of(raw) < 0 else math.inf
+def _is_zero(at: Enclosure, expr: Expr) -> bool:
+    try:
+        return not sign(at(expr))
+    except UndefinedError:
+        return False

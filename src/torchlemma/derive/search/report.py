@@ -6,6 +6,9 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import torch
+
+from ...accuracy import plot_errors
 from ..language.display import MARKS, Page
 
 #: For each argument, a number or a row of them.
@@ -146,10 +149,6 @@ class Report:
 
     def plot(self, dtype: object = "float32") -> None:
         """Plot each output's error against the first argument, or its largest entry."""
-        import torch
-
-        from ...accuracy import plot_errors
-
         chosen = [each for each in self.errors if each.dtype == str(dtype).removeprefix("torch.")]
         if not chosen:
             raise ValueError(f"dtype is {dtype!r}; it must be float32 or float64")

@@ -12,11 +12,10 @@ import sympy
 import torch
 from torch import Tensor
 
+from ...accuracy.formula import Point
 from ...codegen.ir import Level
 from ..language.symbols import Name
 
-#: For each input, its entries: one, unless it is a row.
-Point = tuple[tuple[float, ...], ...]
 DTYPES = (torch.float32, torch.float64)
 ROW_LENGTH = 3
 
@@ -36,7 +35,9 @@ class _Draws:
     def __init__(self, dtype: torch.dtype, landmarks: Sequence[float], seed: int) -> None:
         self.dtype, self.info, self.rng = dtype, torch.finfo(dtype), random.Random(seed)
         self.landmarks = [1.0, -1.0, *landmarks]
+        self.reach = 1.3 * math.log(self.info.max)  # of the exponential
         self.ends_of = cache(ends_of)
+        self.finite_ends = cache(lambda x: [end for end in ends_of(x) if math.isfinite(end)])
 
     def rounded(self, x: float) -> float:
         if not abs(x) <= self.info.max:
@@ -52,13 +53,11 @@ class _Draws:
 
     def anywhere(self, x: Name, share: float) -> float:
         """`share` picks the kind of place, from 0 to 1."""
-        (low, high), info, rng = self.ends_of(x), self.info, self.rng
-        ends = [end for end in (low, high) if math.isfinite(end)]
-        reach = 1.3 * math.log(info.max)  # of the exponential
+        ends, info, rng, reach = self.finite_ends(x), self.info, self.rng, self.reach
         if x.is_integer:
             return round(rng.choice([0, *ends]) + self.signed(0.2, 30 if share < 0.8 else 1e6))
         if share < 0.2:
-            return rng.uniform(low, high) if len(ends) == 2 else rng.gauss(sum(ends), 3)
+            return rng.uniform(*ends) if len(ends) == 2 else rng.gauss(sum(ends), 3)
         if share < 0.45:
             return rng.choice([0, *ends]) + self.signed(0.03, reach)
         if share < 0.5:  # the exponential, or a Gaussian, is about to overflow or underflow

@@ -12,7 +12,8 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
-from .samples import Point, as_tensors
+from ...accuracy.formula import Point
+from .samples import as_tensors
 
 _SUSPECTS, _DOUBTFUL, _STEP = 40, 8.0, 2.0**-30
 

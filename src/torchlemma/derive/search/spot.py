@@ -10,7 +10,8 @@ import torch
 from sympy import Expr
 from sympy.codegen.cfunctions import log1p
 
-from ..proof.intervals import ANYTHING, Enclosure, Interval, UndefinedError, sign, size
+from ...accuracy.intervals import Interval, sign, size
+from ..proof.intervals import ANYTHING, Enclosure, UndefinedError
 
 _CANCELLING = 1.5  # bits that a sum loses
 
@@ -21,7 +22,7 @@ class Spot:
 
     def _interval(self, expr: Expr) -> Interval:
         try:
-            return self.enclosure(expr)
+            return self.enclosure.entry(expr, 0)
         except UndefinedError:
             return ANYTHING
 
