@@ -6,8 +6,13 @@ READY := $(VENV)/.ready
 OWN_PATH := $(PATH)
 export PATH := $(BIN):$(PATH)
 unexport MPLBACKEND
+CHAPTERS := $(sort $(basename $(notdir $(wildcard notebooks/*.py))))
+HEADERS := build/headers/stdint.h.gch
+# Each worker takes a whole file at a time, in the order of collection.
+PYTEST := CPLUS_INCLUDE_PATH=$(abspath $(dir $(HEADERS)))$(addprefix :,$(CPLUS_INCLUDE_PATH)) \
+	$(BIN)/pytest --nbval --nbval-current-env -n 2 --dist loadscope --no-loadscope-reorder
 
-.PHONY: book chapters html browser test lint regenerate-check install-check bench gpu clean
+.PHONY: book chapters html browser test test-all test-topic lint regenerate-check install-check bench gpu clean
 .NOTPARALLEL:
 
 book: chapters html  ## run the chapters, write generated/, and build the HTML book
@@ -22,8 +27,15 @@ html: $(READY)  ## build the book from the stored outputs; any warning is an err
 browser: html  ## check the built pages in Chromium
 	$(BIN)/pytest tests/browser/test_pages.py
 
-test: $(READY)  ## the tests, and every notebook against its stored outputs
-	$(BIN)/pytest --nbval --nbval-current-env -n 2 --dist loadscope
+test: $(READY) $(HEADERS)  ## the tests, and every notebook against its stored outputs
+	$(PYTEST) -m "not exhaustive"
+
+test-all: $(READY) $(HEADERS)  ## those, and every formula on every back end
+	$(PYTEST)
+
+test-topic: $(READY) $(HEADERS)  ## one chapter and its tests: make test-topic TOPIC=kl
+	$(if $(wildcard notebooks/$(TOPIC).py),,$(error TOPIC must be one of: $(CHAPTERS)))
+	$(PYTEST) -m "not exhaustive" --topic $(TOPIC)
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -43,7 +55,14 @@ gpu:  ## on a GPU machine, with its own Python and torch: tests, notebooks and b
 	PATH="$(OWN_PATH)" $(PYTHON) tools/gpu.py
 
 clean:
-	rm -rf _build
+	rm -rf _build build
+
+# Most of a small kernel's compile time goes on reading immintrin.h. g++ takes this precompiled file
+# for a kernel's first #include if the options match, and the kernel's bytes stay the same.
+$(HEADERS):
+	@mkdir -p $(@D)
+	@printf '#include <%s>\n' stdint.h immintrin.h > $(@D)/both.h
+	-c++ -std=c++17 -O2 -fPIC -ffp-contract=off -fno-math-errno -march=native $(@D)/both.h -o $@
 
 $(READY): pyproject.toml constraints.txt
 	@echo "Creating the environment in $(VENV); the first time takes a few minutes."

@@ -3,6 +3,7 @@ from importlib.util import find_spec
 
 import pytest
 import torch
+from selection import is_exhaustive, topics
 
 import torchlemma
 from torchlemma.accuracy import device
@@ -33,6 +34,7 @@ if not torch.cuda.is_available():  # Triton reads this once, when it is imported
 
 if "PYTEST_XDIST_WORKER" in os.environ:  # the workers have a core each
     torch.set_num_threads(1)
+    os.environ["OMP_NUM_THREADS"] = "1"  # and so have the processes that they start
 
 _ACCELERATOR = [
     pytest.mark.gpu,
@@ -47,6 +49,27 @@ def pytest_generate_tests(metafunc):
         if metafunc.definition.get_closest_marker("interpreted") and not torch.cuda.is_available():
             places.append(pytest.param("triton", marks=_NO_TRITON))
         metafunc.parametrize("place", places, indirect=True)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--topic", action="append", help="only this chapter, and its tests")
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m reads the marks
+def pytest_collection_modifyitems(config, items):
+    for item in filter(is_exhaustive, items):
+        item.add_marker("exhaustive")
+    if wanted := set(config.getoption("topic") or ()):
+        config.hook.pytest_deselected(items=[item for item in items if not topics(item) & wanted])
+        items[:] = [item for item in items if topics(item) & wanted]
+
+    def order(item):
+        """The longest jobs first, so that no worker ends with one. A long chapter is a slow one."""
+        if item.path.suffix != ".ipynb":
+            return 0, 0
+        return -1 if wanted else 1, -item.path.with_suffix(".py").stat().st_size
+
+    items.sort(key=order)
 
 
 def pytest_report_header():

@@ -5,6 +5,9 @@ on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: "17 3 * * 1"
+  workflow_dispatch:
 
 permissions:
   contents: read
@@ -24,6 +27,9 @@ jobs:
           cache: pip
           cache-dependency-path: constraints.txt
       - run: .ci/run
+        env:
+          # Weekly, and on request: every formula on every back end.
+          TESTS: ${{ contains(fromJSON('["schedule", "workflow_dispatch"]'), github.event_name) && 'test-all' || 'test' }}
       - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html

@@ -28,7 +28,7 @@ def hard(name, dtype):
 
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("op", OPERATORS, ids=repr)
-@pytest.mark.interpreted
+@pytest.mark.interpreted(when=lambda op: op.thorough)
 def test_hard_inputs(op, dtype, place):
     inputs, lines = hard(op.name, dtype)
     assert_within(100 if op.rows else 16, op.function, [x.to(place) for x in inputs], lines)

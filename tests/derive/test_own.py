@@ -27,6 +27,8 @@ from torchlemma.derive import (
     to_torch,
 )
 
+pytestmark = pytest.mark.topic("own")
+
 
 @cache
 def derived(label):

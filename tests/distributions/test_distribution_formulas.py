@@ -1,6 +1,7 @@
 """The derived formulas of the distributions, against mpmath and SciPy, and at their edges."""
 
 import math
+from functools import cache
 
 import families
 import numpy as np
@@ -10,6 +11,7 @@ import torch
 from families import FULL, METHODS, NAMES, TAILS
 from helpers import DTYPES, assert_within, with_gradients
 from mpmath import mp
+from selection import chapter_of
 from torch.autograd import gradcheck, gradgradcheck
 from torch.testing import assert_close
 
@@ -18,7 +20,18 @@ import torchlemma.distributions as D
 from torchlemma.accuracy import error_in_eps, method_of
 
 INF, NAN = math.inf, math.nan
-every_formula = pytest.mark.parametrize("label", NAMES)
+
+
+@cache
+def _chapter(label):
+    ours, _, _, inputs = families.case(label, torch.float32)
+    return chapter_of(ours, inputs)
+
+
+def every_formula(test):
+    return pytest.mark.parametrize("label", NAMES)(pytest.mark.topic(of=_chapter)(test))
+
+
 every_family = pytest.mark.parametrize("name", FULL)
 
 
@@ -29,7 +42,7 @@ def ordinary(name, dtype=torch.float64, device="cpu"):
 
 @pytest.mark.parametrize("dtype", DTYPES)
 @every_formula
-@pytest.mark.interpreted
+@pytest.mark.interpreted(when=lambda label: label in ("Normal.log_cdf", "Beta.log_prob"))
 def test_hard_inputs(label, dtype, place):
     ours, inputs, lines = families.measured_against(label, dtype)
     assert_within(16, ours, [x.to(place) for x in inputs], lines)
@@ -100,6 +113,7 @@ SCIPY = {
 
 @every_family
 @pytest.mark.interpreted
+@pytest.mark.topic("densities", "tails")
 def test_scipy_agrees_inside_and_outside_the_support(name, place):
     own = ordinary(name, device=place)
     ours, theirs = getattr(D, name)(*own, validate_args=False), SCIPY[name](*map(float, own))
@@ -117,6 +131,7 @@ def test_scipy_agrees_inside_and_outside_the_support(name, place):
     assert ours.entropy().item() == pytest.approx(theirs.entropy(), rel=1e-12)
 
 
+@pytest.mark.topic("large", "special")
 def test_scipy_agrees_on_the_families_of_gamma_functions():
     def made(family, *own):
         return family(*torch.tensor(own, dtype=torch.float64), validate_args=False)
@@ -139,6 +154,7 @@ def test_scipy_agrees_on_the_families_of_gamma_functions():
 
 @every_family
 @pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.topic("densities", "tails")
 def test_the_ends_have_finite_gradients_and_a_cdf_stays_in_bounds(name, dtype, place):
     own = ordinary(name, dtype, place)
     family = getattr(D, name)
@@ -160,6 +176,7 @@ def test_the_ends_have_finite_gradients_and_a_cdf_stays_in_bounds(name, dtype, p
 
 @every_family
 @pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.topic("information")
 def test_kl_between_nearly_equal_parameters_is_right_relative_to_itself(name, dtype, place):
     rows = [
         row for own in families.parameters(name, dtype) for row in families.nudges(name, own, dtype)
@@ -178,6 +195,7 @@ def test_kl_between_nearly_equal_parameters_is_right_relative_to_itself(name, dt
     "label", ["Poisson.kl", "Bernoulli.kl-probs-probs", "Bernoulli.kl-logits-logits"]
 )
 @pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.topic("information", "coins")
 def test_the_same_for_counts_and_coins(label, dtype, place):
     ours, exact, *_ = families.case(label, dtype)
     points = [-60, -3, 1e-3, 0.3, 12] if "logits" in label else [1e-20, 0.01, 0.3, 0.9]
@@ -190,6 +208,7 @@ def test_the_same_for_counts_and_coins(label, dtype, place):
 
 
 @every_family
+@pytest.mark.topic("information")
 def test_the_textbook_entropy_and_kl_are_integrals_of_the_textbook_density(name):
     family, own = FULL[name], list(map(mp.mpf, families.parameters(name, torch.float64)[0]))
     other = [0.8 * x if name != "Uniform" else 1.2 * x for x in own]
@@ -207,6 +226,7 @@ def test_the_textbook_entropy_and_kl_are_integrals_of_the_textbook_density(name)
 
 
 @pytest.mark.interpreted
+@pytest.mark.topic("information", "coins")
 def test_kl_is_infinite_where_q_rules_out_what_p_allows(place):
     def kl(family, *own):
         leaves = torch.tensor(own, dtype=torch.float32, device=place).unbind()
@@ -222,6 +242,7 @@ def test_kl_is_infinite_where_q_rules_out_what_p_allows(place):
 
 
 @pytest.mark.interpreted
+@pytest.mark.topic("coins")
 def test_infinite_logits(place):
     logits = torch.tensor([-INF, INF, -INF, INF], device=place, requires_grad=True)
     coin, fair = D.Bernoulli(logits=logits), D.Bernoulli(logits=torch.zeros_like(logits))
@@ -247,6 +268,7 @@ def test_infinite_logits(place):
 @pytest.mark.parametrize("space", ["logits", "probs"])
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.interpreted
+@pytest.mark.topic("coins")
 def test_categorical(space, dtype, place):
     rows = torch.tensor(
         [[0.3, 1, -2, 1], [1020, 1000, 1000.5, -INF], [-50, -INF, 0, -80]], dtype=dtype
@@ -307,5 +329,6 @@ def test_categorical(space, dtype, place):
         (lambda: D.Poisson(1e7).log_prob(1e7), -8.97798637),
     ],
 )
+@pytest.mark.topic("densities", "tails", "special")
 def test_the_reported_cases(question, answer):
     assert np.array(question()).tolist() == pytest.approx(answer, rel=1e-6, abs=0)

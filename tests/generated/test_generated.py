@@ -24,7 +24,7 @@ CASES = [(entropy, "entropy", textbook.entropy, (space,)) for space in SPACES] +
     for second in SPACES
 ]
 
-pytestmark = pytest.mark.gpu
+pytestmark = [pytest.mark.gpu, pytest.mark.topic("softmax", "kl", "js")]
 
 
 @pytest.mark.parametrize(("module", "name", "exact", "spaces"), CASES)

@@ -12,6 +12,8 @@ from torch.testing import assert_close
 
 import torchlemma
 
+pytestmark = pytest.mark.topic("vocabulary")
+
 REDUCTIONS = pytest.mark.parametrize("reduction", ["none", "sum", "mean"])
 MASK = torch.tensor([[1, 1, 0, 1, 1], [0, 0, 0, 0, 1]])
 

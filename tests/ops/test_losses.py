@@ -15,7 +15,10 @@ import torchlemma.functional as F
 INF, NAN = math.inf, math.nan
 t = torch.tensor
 
-pytestmark = pytest.mark.interpreted
+pytestmark = [
+    pytest.mark.interpreted,
+    pytest.mark.topic("classification", "likelihood", "margins", "regression"),
+]
 
 
 def noise(*shape, seed=0, dtype=torch.float64):

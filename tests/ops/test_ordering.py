@@ -24,7 +24,7 @@ FUNCTIONS = {
 }
 every = pytest.mark.parametrize("function", FUNCTIONS.values(), ids=FUNCTIONS)
 
-pytestmark = pytest.mark.gpu
+pytestmark = [pytest.mark.gpu, pytest.mark.topic("ordering")]
 
 
 def by_python(row, descending, nan):

@@ -12,6 +12,8 @@ from torch.testing import assert_close
 
 from torchlemma import entropy, js_distance, js_divergence, kl_divergence
 
+pytestmark = pytest.mark.topic("kl", "js")
+
 EPS = torch.finfo(torch.float32).eps
 LOGITS = st.floats(-20, 20, width=32) | st.floats(width=32, allow_nan=False, allow_infinity=False)
 COUNTS = st.floats(0, 1, width=32) | st.floats(0, width=32, allow_infinity=False)

@@ -12,6 +12,8 @@ from torch.testing import assert_close
 
 from torchlemma import kl_estimate, log_ratio
 
+pytestmark = pytest.mark.topic("sampled")
+
 INF = math.inf
 of_logits = partial(log_ratio, space="logits")
 

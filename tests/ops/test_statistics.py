@@ -20,7 +20,10 @@ import torchlemma
 NAN, INF = math.nan, math.inf
 NAMES = ["sum", "mean", "var", "std", "standardize"]
 every = pytest.mark.parametrize("name", NAMES)
-pytestmark = pytest.mark.filterwarnings("ignore:.*degrees of freedom")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore:.*degrees of freedom"),
+    pytest.mark.topic("variance"),
+]
 
 
 def normal(*shape, dtype=torch.float64, seed=0):
@@ -229,7 +232,7 @@ def test_gradcheck_with_a_mask_over_nan_and_several_dimensions(name, dtype, plac
 
 @every
 @pytest.mark.parametrize("dtype", [torch.float32, torch.complex64])
-@pytest.mark.interpreted
+@pytest.mark.interpreted(when=lambda name: name == "var")
 def test_a_masked_entry_gets_no_gradient_even_from_an_infinite_one(name, dtype, place):
     x = torch.tensor([0, 1, 9, 2], dtype=dtype, device=place)
     function = partial(getattr(torchlemma, name), mask=[1, 1, 0, 1])
@@ -276,7 +279,7 @@ def test_no_degrees_of_freedom_is_as_in_pytorch(name, values, place):
     assert torchlemma.standardize(x, **options).eq(0).all()
 
 
-@pytest.mark.interpreted
+@pytest.mark.interpreted(when=lambda: True)
 def test_nan_and_infinity_spoil_their_own_group_alone(place):
     x = torch.tensor([[1, 2, 4], [1, NAN, 2], [1, INF, 2], [-INF, INF, 0], [-INF, 1, 2]]).to(place)
     for name in NAMES:

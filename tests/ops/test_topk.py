@@ -13,6 +13,8 @@ from torch.testing import assert_close
 
 from torchlemma import kl_divergence, topk_kl_divergence
 
+pytestmark = pytest.mark.topic("vocabulary")
+
 TAILS = pytest.mark.parametrize("tail", ["bucket", "renormalize"])
 INF = math.inf
 

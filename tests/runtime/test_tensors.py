@@ -92,7 +92,7 @@ def test_the_bits_do_not_depend_on_the_threads(op, shape):
 
 @every
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
-@pytest.mark.interpreted
+@pytest.mark.interpreted(when=lambda op: op.name in ("softplus", "mean"))
 def test_half_precision_is_float32_rounded_once(op, dtype, place):
     inputs = op.sample(3, 300, dtype=dtype, device=place)
     value, *gradients = with_gradients(op.function, *inputs)
@@ -102,7 +102,7 @@ def test_half_precision_is_float32_rounded_once(op, dtype, place):
 
 
 @every
-@pytest.mark.interpreted
+@pytest.mark.interpreted(when=lambda op: op.thorough)
 def test_empty_and_zero_dimensional(op, place):
     for shape in [(0, 3), (2, 0, 3), ()]:
         inputs = op.sample(*shape, device=place)

@@ -37,6 +37,8 @@ TOPICS = {
     for names in [dir(importlib.import_module(f"torchlemma.generated.{topic.name}"))]
 }
 TOPICS = {topic: names for topic, names in TOPICS.items() if names}
+#: With a setting, with a label, and with a value for each row.
+FEW = ("regression.huber", "large.poisson_log_prob", "entropy.entropy_logits")
 
 
 def on_both(function, *inputs):
@@ -54,6 +56,7 @@ def assert_agree(function, *inputs):
 
 
 @pytest.mark.parametrize("name", [name for names in TOPICS.values() for name in names])
+@pytest.mark.sampled(when=lambda name: name in FEW)
 def test_every_formula_agrees_with_its_torch_code(name):
     inputs, generator = load(name).inputs, torch.Generator().manual_seed(0)
     shapes = [(4, 9) if x.level == Level.ELEMENT else (4,) for x in inputs if x.level >= Level.ROW]
@@ -101,6 +104,7 @@ class _Compiles:
     pytestmark = pytest.mark.skipif(HERE.type == "cuda", reason="the GPU compiles what it runs")
 
     @pytest.mark.parametrize("topic", TOPICS)
+    @pytest.mark.sampled(when=lambda topic: topic == "softplus")
     def test_every_formula_forward_and_backward(self, topic):
         found = compiled(self.arch, TOPICS[topic])
         assert {job: count for job, (count, _) in found.items()} == dict.fromkeys(TOPICS[topic], 2)
@@ -123,6 +127,7 @@ class _Compiles:
         assert found["bfloat16"][1] == found["summed"][1] == "vectorised"
 
 
+@pytest.mark.exhaustive
 class TestCompilesForAmpere(_Compiles):
     arch = 80
 
@@ -133,6 +138,7 @@ class TestCompilesForHopper(_Compiles):
 
 @pytest.mark.parametrize("shape", [(700, 2), (5, 129), (2, 3000), (1, 40_001)])
 @pytest.mark.parametrize("name", ["entropy-logits", "cross_entropy", "standardize", "mse_loss"])
+@pytest.mark.sampled(when=lambda name: name != "entropy-logits")
 def test_short_rows_long_rows_and_rows_in_segments(name, shape):
     assert_agree(BY_NAME[name].function, *BY_NAME[name].sample(*shape, dtype=torch.float32))
 
@@ -219,6 +225,7 @@ def test_auto_probes_once_and_then_trusts_the_kernel(auto):
 
 
 @pytest.mark.parametrize("op", OPERATORS, ids=repr)
+@pytest.mark.sampled(when=lambda op: op.name in ("softplus", "cross_entropy"))
 def test_the_probe_raises_no_false_alarm_on_hard_inputs(op, auto):
     with_gradients(op.function, *(x.to(HERE) for x in op.hard(torch.float32)))
     assert len(auto) == 4
