@@ -11,6 +11,8 @@ from torchlemma.codegen import ir
 from torchlemma.codegen.interpreter import evaluate
 from torchlemma.codegen.sharing import share_calls
 from torchlemma.codegen.switches import decide, switches
+from torchlemma.runtime.backends import kernel
+from torchlemma.runtime.operator import load
 
 X, ZERO = ir.variable("x", ir.Level.ELEMENT), ir.constant(0)
 NEGATIVE = ir.node("lt", X, ZERO)
@@ -36,12 +38,24 @@ def test_a_setting_that_turns_work_off_is_a_switch():
     assert decide([root], {wanted: False}) == [X]
 
 
-@pytest.mark.interpreted
-def test_each_position_of_a_switch_gets_its_own_kernel(place):
-    x, counts = torch.linspace(-2, 2, 9, device=place), torch.arange(9.0, device=place)
-    for full in (False, True, False):
-        losses = [m.poisson_nll_loss(x, counts, full=full) for m in (F, torch.nn.functional)]
-        assert_close(*losses)
+@pytest.mark.interpreted(when=lambda: True)
+def test_each_position_of_a_switch_gets_its_own_kernel(place, monkeypatch, request):
+    forwards, programs = [], kernel.programs
+
+    def recorded(*arguments):
+        forward, backward = programs(*arguments)
+        forwards.append(forward)
+        return forward, backward
+
+    monkeypatch.setattr(kernel, "programs", recorded)
+    load.cache_clear()  # and with it the kernels
+    x = torch.randn(3, 20, 5, generator=torch.Generator().manual_seed(0)).to(place)
+    for swap, margin in [(False, 1.0), (True, 1.0), (False, 2.0), (True, 2.0)]:
+        options = {"swap": swap, "margin": margin, "p": 1, "reduction": "none"}
+        assert_close(*(m.triplet_margin_loss(*x, **options) for m in (F, torch.nn.functional)))
+    # Only a swap needs the third distance. The margin is no switch, and makes no kernel.
+    distances = [sum(node.op == "row_sum" for node in forward.nodes) for forward in forwards]
+    assert distances == ([] if request.node.callspec.params["place"] == "torch" else [2, 3])
 
 
 def test_the_gradient_of_a_sum_is_a_leafs_own_memory(place):

@@ -17,11 +17,11 @@ def leaves(op, place, *shape):
     return [x.requires_grad_() for x in op.sample(*shape, device=place)]
 
 
-def differentiated(result, inputs):
-    """The gradients of a result that may be piecewise constant, and so have no graph."""
-    if not result.requires_grad:
+def differentiated(op, result, inputs):
+    """The gradients of a function of the operator's gradients. A lost graph raises."""
+    if op.piecewise_linear and not result.requires_grad:
         return [torch.zeros_like(x) for x in inputs]
-    return torch.autograd.grad(result, inputs, materialize_grads=True)
+    return torch.autograd.grad(result, inputs, materialize_grads=op.piecewise_linear)
 
 
 def test_gradcheck(op, place):
@@ -50,6 +50,7 @@ def test_the_four_ways_to_a_hessian_agree(op):
 
     steps = 1e-6 * torch.eye(3, dtype=first.dtype)
     differences = torch.stack([(gradient(first + h) - gradient(first - h)) / 2e-6 for h in steps])
+    assert not (op.piecewise_linear and differences.abs().max() > 1e-7)
     for outer in (func.jacfwd, func.jacrev):
         for inner in (func.jacfwd, func.jacrev):
             assert_close(outer(inner(total))(first), differences, atol=1e-7, rtol=1e-6)
@@ -85,7 +86,7 @@ def test_a_zero_upstream_gradient_silences_nan(op, place):
             op.function(*inputs)[0].sum(), inputs, create_graph=create_graph
         )
         assert all(g[1].eq(0).all() and g[0].isfinite().all() for g in gradients)
-    second = differentiated(sum(g.square().sum() for g in gradients), inputs)
+    second = differentiated(op, sum(g.square().sum() for g in gradients), inputs)
     assert all(g[1].eq(0).all() and g[0].isfinite().all() for g in second)
 
 
@@ -99,7 +100,7 @@ def test_second_derivatives_are_finite_on_hard_inputs(op):
     if op.name == "kl_estimate-k3":  # where exp(-r) fits a float
         inputs = [x[x > -700].detach().requires_grad_() for x in inputs]
     gradients = torch.autograd.grad(op.function(*inputs).sum(), inputs, create_graph=True)
-    second = differentiated(sum(g[..., 0].sum() for g in gradients), inputs)
+    second = differentiated(op, sum(g[..., 0].sum() for g in gradients), inputs)
     assert all(g.isfinite().all() for g in second)
 
 

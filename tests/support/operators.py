@@ -1,7 +1,7 @@
 """The table of operators. It drives the generic tests and the benchmarks."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import loss_inputs
@@ -26,6 +26,7 @@ class Operator:
     thorough: bool = False  # one of each shape also takes the slow tests: torch.compile, threads
     options: dict = field(default_factory=dict)
     peer: Callable | None = None  # PyTorch's own version
+    piecewise_linear: bool = False  # so its gradient may have no graph
 
     def __repr__(self):
         return self.name
@@ -87,6 +88,10 @@ def _estimate(estimator, peer):
         slack=True,
         peer=peer,
     )
+
+
+def _linear(op):
+    return replace(op, piecewise_linear=True)
 
 
 def _loss(name, smooth, hard, tag="", rows=False, slack=True, thorough=False, **options):
@@ -160,7 +165,7 @@ OPERATORS = [
     _estimate("k2", lambda r: r**2 / 2),
     _estimate("k3", lambda r: (-r).exp() - 1 + r),
     _loss("mse_loss", (ANY, ANY), loss_inputs.pairs),
-    _loss("l1_loss", (ANY, ANY), loss_inputs.pairs),
+    _linear(_loss("l1_loss", (ANY, ANY), loss_inputs.pairs)),
     _loss("smooth_l1_loss", (ANY, ANY), loss_inputs.pairs, beta=0.75),
     _loss("huber_loss", (ANY, ANY), loss_inputs.pairs, delta=0.375),
     _loss("binary_cross_entropy", (UNIT, UNIT), loss_inputs.probabilities),
@@ -198,7 +203,9 @@ OPERATORS = [
         log_input=False,
         full=True,
     ),
-    _loss("hinge_embedding_loss", (ANY,), lambda dtype: [loss_inputs.numbers(dtype)], label=-1),
+    _linear(
+        _loss("hinge_embedding_loss", (ANY,), lambda dtype: [loss_inputs.numbers(dtype)], label=-1)
+    ),
     _loss("margin_ranking_loss", (ANY, ANY, ANY), loss_inputs.ranked, margin=0.25),
     _loss(
         "cosine_embedding_loss", (ANY, ANY), loss_inputs.vectors, rows=True, slack=False, label=1
@@ -207,12 +214,13 @@ OPERATORS = [
         "cosine_embedding_loss", (ANY, ANY), loss_inputs.vectors, rows=True, slack=False, label=-1
     ),
     _loss("triplet_margin_loss", (ANY,) * 3, loss_inputs.triples, rows=True, swap=True),
+    _loss("triplet_margin_loss", (ANY,) * 3, loss_inputs.triples, rows=True, p=1.5),
     *(
-        _loss("triplet_margin_loss", (ANY,) * 3, loss_inputs.triples, rows=True, p=p)
-        for p in (1, 1.5, torch.inf)
+        _linear(_loss("triplet_margin_loss", (ANY,) * 3, loss_inputs.triples, rows=True, p=p))
+        for p in (1, torch.inf)
     ),
-    _statistic("sum", textbook.total, slack=True),
-    _statistic("mean", textbook.mean, slack=True, thorough=True),
+    _linear(_statistic("sum", textbook.total, slack=True)),
+    _linear(_statistic("mean", textbook.mean, slack=True, thorough=True)),
     _statistic("var", textbook.var, correction=0),
     _statistic("std", textbook.std, correction=0.5),
     Operator(
