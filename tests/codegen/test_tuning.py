@@ -11,7 +11,7 @@ from torchlemma.codegen import ir
 from torchlemma.codegen.interpreter import evaluate
 from torchlemma.codegen.sharing import share_calls
 from torchlemma.codegen.switches import decide, switches
-from torchlemma.runtime.backends import kernel
+from torchlemma.runtime.backends import fused
 from torchlemma.runtime.operator import load
 
 X, ZERO = ir.variable("x", ir.Level.ELEMENT), ir.constant(0)
@@ -40,14 +40,14 @@ def test_a_setting_that_turns_work_off_is_a_switch():
 
 @pytest.mark.interpreted(when=lambda: True)
 def test_each_position_of_a_switch_gets_its_own_kernel(place, monkeypatch, request):
-    forwards, programs = [], kernel.programs
+    forwards, programs = [], fused.programs
 
     def recorded(*arguments):
         forward, backward = programs(*arguments)
         forwards.append(forward)
         return forward, backward
 
-    monkeypatch.setattr(kernel, "programs", recorded)
+    monkeypatch.setattr(fused, "programs", recorded)
     load.cache_clear()  # and with it the kernels
     x = torch.randn(3, 20, 5, generator=torch.Generator().manual_seed(0)).to(place)
     for swap, margin in [(False, 1.0), (True, 1.0), (False, 2.0), (True, 2.0)]:

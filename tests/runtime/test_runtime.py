@@ -10,9 +10,10 @@ import torch
 from helpers import ROOT, python, with_gradients
 
 import torchlemma
-from torchlemma.runtime import apply, plain, toolchain
+from torchlemma.runtime import apply, toolchain
 from torchlemma.runtime.backend import chosen
-from torchlemma.runtime.backends import cpp
+from torchlemma.runtime.backends import torch as plain
+from torchlemma.runtime.backends.fused import Fused
 
 CALLS = """
 import math, warnings, torch, torchlemma
@@ -45,7 +46,7 @@ class TestChoosing:
 
     @pytest.mark.parametrize(("first", "second"), [("cpp", "torch"), ("torch", "cpp")])
     def test_backward_runs_where_forward_ran(self, first, second, monkeypatch):
-        monkeypatch.delattr(*((plain, "pull_back") if first == "cpp" else (cpp.Kernel, "backward")))
+        monkeypatch.setattr(plain.kernel if first == "cpp" else Fused, "backward", None)
         p, q = torch.randn(2, 5).requires_grad_()
         with torchlemma.use_backend(first):
             value = kl(p, q)

@@ -176,7 +176,9 @@ def test_a_tiling_covers_its_rows_at_any_size():
     with torchlemma.use_backend("triton"):
         with_gradients(KL.function, *KL.sample(2, 3, device=HERE))
     kernel = next(
-        k for v, k in load("kl.kl_logits_logits").kernels.items() if v.triton and any(v.needs)
+        k
+        for v, k in load("kl.kl_logits_logits").kernels.items()
+        if v.backend == "triton" and any(v.needs)
     )
     for launcher in kernel.launch.values():
         for rows, length in [
@@ -233,14 +235,14 @@ def test_the_probe_raises_no_false_alarm_on_hard_inputs(op, auto):
 
 @pytest.mark.parametrize("broken", ["forward", "backward"])
 def test_a_kernel_that_disagrees_is_never_used(broken, auto, monkeypatch):
-    method = getattr(backend.TritonKernel, broken)
+    method = getattr(backend.Fused, broken)
 
     def wrong(*args):
         results = method(*args)
         results[0].mul_(1.01)
         return results
 
-    monkeypatch.setattr(backend.TritonKernel, broken, wrong)
+    monkeypatch.setattr(backend.Fused, broken, wrong)
     with pytest.warns(RuntimeWarning, match="kernel of std disagrees with the torch code"):
         right_answer(2, 5, 1200)
     right_answer(2, 5, 1200)

@@ -24,6 +24,7 @@ class Level(IntEnum):
 INFIX = {"add": "+", "sub": "-", "mul": "*", "div": "/"}
 COMPARISONS = {"lt": "<", "le": "<=", "eq": "==", "ne": "!="}
 CONNECTIVES = {"and": "&", "or": "|"}
+OPERATORS = INFIX | COMPARISONS | CONNECTIVES
 REDUCTIONS = ("row_sum", "row_max")
 #: Functions that torch and math both have. Kernels expand them into polynomials.
 ELEMENTARY = ("exp", "expm1", "log", "log1p")

@@ -1,7 +1,7 @@
 """Runs generated formulas: picks a back end and wires autograd. Internal; imports no SymPy."""
 
-from .autograd import apply, apply_broadcasting
 from .backend import use_backend
+from .entry import apply, apply_broadcasting
 from .modes import can_look
 
 __all__ = ["apply", "apply_broadcasting", "can_look", "use_backend"]

@@ -1,4 +1,4 @@
-"""The usual entrance to a formula, and its wiring into autograd.
+"""A formula's wiring into autograd.
 
 Ordinary calls, calls under torch.func and traced calls each get their own thin wrapper:
 a wrapper that served all three would double the cost of a small ordinary call.
@@ -12,73 +12,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from . import plain
-from .backend import chosen
+from .derivatives import pull_back, push_forward
 from .dispatch import Plan
 from .modes import is_concrete, is_transformed
-from .operator import Operand, first_tensor, flattened, load, with_scalars
-
-_WORTH_A_KERNEL = 1 << 14  # entries; below that, one kernel serves every broadcast
-
-
-def apply(
-    name: str,
-    operands: Sequence[Operand],
-    settings: tuple[float, ...] = (),
-    weight: float | None = None,
-    span: int = 1,
-    dtype: torch.dtype | None = None,
-) -> Tensor:
-    """Evaluate the generated formula "topic.function", with its derived gradient attached.
-
-    Operands with a value for each entry have one shape, and a row covers its last `span`
-    dimensions. Those with a value for each row have the shape without these. With a `weight`,
-    the result is the sum of all the values times it: weighting first keeps a mean finite.
-    The result is float32 or float64, unless it is rounded to a `dtype`.
-    """
-    if _is_ordinary(operands):
-        plan = Plan(load(name), chosen.name, operands, settings, needs_of(operands), weight, span)
-        return _run_plan(plan, operands, dtype)
-    # Only a Plan can walk rows of several dimensions where they lie.
-    flat = flattened(operands, span) if span > 1 else operands
-    if torch.compiler.is_dynamo_compiling():
-        from .compiled import opaque_run
-
-        value: Tensor = opaque_run(name, chosen.name, settings, *flat)
-    else:
-        value = run(name, chosen.name, settings, *flat)
-    shape = first_tensor(operands).shape
-    if weight is not None:  # times a Python number, a 0-d tensor would get a float64 tangent
-        value = (torch.atleast_1d(value) * weight).sum()
-    elif span > 1 and value.ndim > len(shape) - span:
-        value = value.reshape(shape)
-    return value if dtype is None else value.to(dtype)
-
-
-def apply_broadcasting(
-    name: str, tensors: Sequence[Tensor], dtype: torch.dtype | None = None
-) -> Tensor:
-    """Evaluate an elementwise formula on tensors that broadcast together.
-
-    If all but the first are scalars or like it, a kernel does a scalar's arithmetic once, and
-    sums its gradient as it goes.
-    """
-    first = tensors[0]
-    if not torch.compiler.is_compiling() and first.numel() >= _WORTH_A_KERNEL:
-        scalars = tuple(x.numel() == 1 and x.ndim <= first.ndim for x in tensors)
-        full = [x for x, scalar in zip(tensors, scalars, strict=True) if not scalar]
-        alike = all(x.shape == first.shape and x.is_contiguous() for x in full)
-        if any(scalars) and alike and _is_ordinary(tensors):
-            operands = [x.reshape(()) if x.numel() == 1 else x for x in tensors]
-            operator = with_scalars(load(name), scalars)
-            plan = Plan(operator, chosen.name, operands, (), needs_of(operands), None, first.ndim)
-            if plan.kernel:
-                return _run_plan(plan, operands, dtype)
-    return apply(name, torch.broadcast_tensors(*tensors), dtype=dtype)
-
-
-def _is_ordinary(operands: Sequence[Operand]) -> bool:
-    return not (torch.compiler.is_dynamo_compiling() or is_transformed()) and is_concrete(operands)
+from .operator import Operand, load
 
 
 def run(name: str, backend: str, settings: tuple[float, ...], *operands: Operand) -> Tensor:
@@ -92,10 +29,10 @@ def _run_untransformed(
 ) -> Tensor:
     needs = needs_of(operands)
     if not is_concrete(operands):
-        from .traced import run_traced
+        from .traced import run_traced  # registering its operators would slow start-up
 
         return run_traced(name, backend, settings, operands, needs)
-    return _run_plan(Plan(load(name), backend, operands, settings, needs), operands)
+    return run_plan(Plan(load(name), backend, operands, settings, needs), operands)
 
 
 def needs_of(operands: Sequence[Operand]) -> tuple[bool, ...]:
@@ -103,9 +40,9 @@ def needs_of(operands: Sequence[Operand]) -> tuple[bool, ...]:
     return tuple([recording and isinstance(x, Tensor) and x.requires_grad for x in operands])
 
 
-def _run_plan(plan: Plan, operands: Sequence[Operand], dtype: torch.dtype | None = None) -> Tensor:
-    plan.dtype = dtype
-    value = _apply_ordinary(plan, *operands) if any(plan.needs) else plan.forward(operands)[0]
+def run_plan(plan: Plan, operands: Sequence[Operand]) -> Tensor:
+    recorded, dtype = any(plan.kernel.variant.needs), plan.call.dtype
+    value = _apply_ordinary(plan, *operands) if recorded else plan.forward(operands)[0]
     return value if dtype is None or value.dtype == dtype else value.to(dtype)
 
 
@@ -133,7 +70,7 @@ class _Ordinary(torch.autograd.Function):
     def forward(ctx: Any, plan: Plan, *operands: Operand) -> Tensor:
         value, saved = plan.forward(operands)
         ctx.plan = plan
-        keep(ctx, plan.operator.for_backward(operands), saved)
+        keep(ctx, plan.kernel.operator.for_backward(operands), saved)
         return value
 
     @staticmethod
@@ -163,12 +100,7 @@ class _Transformed(torch.autograd.Function):
         operands, needs = kept_by(ctx)[0], ctx.needs_input_grad[3:]
         if upstream is None:
             return (None,) * len(ctx.needs_input_grad)
-        return (
-            None,
-            None,
-            None,
-            *plain.pull_back(ctx.operator, operands, ctx.settings, needs, upstream),
-        )
+        return None, None, None, *pull_back(ctx.operator, operands, ctx.settings, needs, upstream)
 
     @staticmethod
     def jvp(ctx: Any, *tangents: Tensor | None) -> Tensor:
@@ -180,7 +112,7 @@ class _Transformed(torch.autograd.Function):
                 forward_ad.unpack_dual(x, level=0).primal if isinstance(x, Tensor) else x
                 for x in kept_by(ctx)[0]
             ]
-            return plain.push_forward(ctx.operator, operands, ctx.settings, tangents[3:])
+            return push_forward(ctx.operator, operands, ctx.settings, tangents[3:])
 
     @staticmethod
     def vmap(info: Any, dims: tuple[int | None, ...], *inputs: Any) -> tuple[Tensor, int]:

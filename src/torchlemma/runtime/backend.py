@@ -9,12 +9,10 @@ from typing import Literal, get_args
 
 import torch
 
+from .backends.interface import backend_named
+
 Backend = Literal["auto", "torch", "cpp", "triton"]
 _NAMES = get_args(Backend)
-
-
-class BackendError(RuntimeError):
-    """A back end cannot run here."""
 
 
 class _Choice(threading.local):
@@ -54,12 +52,6 @@ def use_backend(name: Backend) -> AbstractContextManager[None]:
     """
     if name not in _NAMES:
         raise ValueError(f"the back end must be one of {_NAMES}, not {name!r}")
-    if name == "triton" and not torch.compiler.is_compiling():
-        from .backends.triton import require
-
-        require()
-    if name == "cpp" and not torch.compiler.is_compiling():
-        from .backends.cpp import driver
-
-        driver(torch.float32)
+    if name != "auto" and not torch.compiler.is_compiling():
+        backend_named(name).require()
     return chosen_as(name)

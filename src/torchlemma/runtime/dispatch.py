@@ -5,27 +5,15 @@ from __future__ import annotations
 import math
 import warnings
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor
 
-from . import plain
-from .backend import BackendError
-from .modes import is_concrete, is_transformed
-from .operator import (
-    Operand,
-    Operator,
-    Variant,
-    first_tensor,
-    flattened,
-    truths,
-    with_scalars,
-    working_dtype,
-)
-
-if TYPE_CHECKING:
-    from .backends.kernel import Kernel
+from .backends.interface import BackendError, Call, Kernel, Merge, backend_named
+from .modes import is_watched
+from .operator import Operand, Operator, Variant, first_tensor, truths, working_dtype
+from .probe import probe
+from .staged import Staged
 
 #: The kernels that "auto" takes on each kind of device.
 _KERNELS = {"cpu": "cpp", "cuda": "triton"}
@@ -47,22 +35,26 @@ def _warn(backend: str, error: BackendError) -> None:
         warnings.warn(message, RuntimeWarning, stacklevel=2)
 
 
-def _build(operator: Operator, variant: Variant, optional: bool) -> Kernel | None:
-    backend = "triton" if variant.triton else "cpp"
-    if optional and backend in _failures:
-        return None
-    from .backends.cpp import CppKernel
-    from .backends.triton import TritonKernel
+def _kernel(operator: Operator, variant: Variant, optional: bool = False) -> Kernel:
+    """The variant's kernel, built if need be. The torch code stands in for an `optional` one."""
+    if variant not in operator.kernels:
+        if optional and variant.backend in _failures:
+            return _kernel(operator, variant._replace(backend="torch"))
+        try:
+            make = Staged if variant.staged else backend_named(variant.backend).kernel
+            operator.kernels.setdefault(variant, make(operator, variant))
+        except BackendError as error:
+            if not optional:
+                raise
+            _failures[variant.backend] = error
+            _warn(variant.backend, error)
+            return _kernel(operator, variant, optional)
+    return operator.kernels[variant]  # type: ignore[no-any-return]
 
-    try:
-        kernel = (TritonKernel if variant.triton else CppKernel)(operator, variant)
-    except BackendError as error:
-        if not optional:
-            raise
-        _failures[backend] = error
-        _warn(backend, error)
-        return None
-    return operator.kernels.setdefault(variant, kernel)  # type: ignore[no-any-return]
+
+def stand_in(kernel: Kernel) -> Kernel:
+    """The same variant in the torch code."""
+    return _kernel(kernel.operator, kernel.variant._replace(backend="torch"))
 
 
 def _is_capturing(device: torch.device) -> bool:
@@ -70,20 +62,9 @@ def _is_capturing(device: torch.device) -> bool:
 
 
 class Plan:
-    """How one call runs. `weight` and `span` are those of `apply`."""
+    """How one call runs. `weight`, `span` and `dtype` are those of `apply`."""
 
-    __slots__ = (
-        "dense",
-        "dtype",
-        "kernel",
-        "kernel_settings",
-        "needs",
-        "operator",
-        "optional",
-        "settings",
-        "span",
-        "weight",
-    )
+    __slots__ = ("call", "kernel")
 
     def __init__(
         self,
@@ -94,95 +75,65 @@ class Plan:
         needs: tuple[bool, ...],
         weight: float | None = None,
         span: int = 1,
+        dtype: torch.dtype | None = None,
+        merge: Merge | None = None,
     ) -> None:
-        self.span = span
-        self.dtype: torch.dtype | None = None  # that a kernel may round its entries to
-        self.operator, self.settings, self.needs, self.weight = operator, settings, needs, weight
-        self.kernel_settings = settings if weight is None else (*settings, weight)
-        self.kernel: Kernel | None = None
-        like = first_tensor(operands)
+        like, optional = first_tensor(operands), backend == "auto"
         # Autograd would copy an expanded gradient into a fresh leaf, more slowly than a kernel.
-        self.dense = operator.linear and like.is_leaf and like.grad is None and like.is_contiguous()
-        self.optional = backend == "auto"
-        if self.optional:
+        dense = operator.linear and like.is_leaf and like.grad is None and like.is_contiguous()
+        self.call = Call(settings, weight, span, dtype, dense, optional, merge)
+        if optional:
             backend = _KERNELS.get("cpu" if like.is_cpu else like.device.type, "torch")
-        if backend == "torch" or like.is_meta:
-            return
+        elif like.is_meta:
+            backend = "torch"
         # Scratch rows pay while they stay in cache. Strided rows are worked on many at a time.
-        triton, reuse = backend == "triton", False
-        if operator.rows and not triton:
+        reuse = False
+        if operator.rows and backend == "cpp":
             length = like.shape[-1] if span == 1 else math.prod(like.shape[-span:])
             reuse = length <= (1 << 18 if like.stride(-1) == 1 else 1 << 8)
         decided = truths(operator, settings) if operator.switches else ()
-        variant = (working_dtype(operands), needs, weight is not None, reuse, triton, decided)
+        summed, staged = weight is not None, merge is not None
         # A plain tuple finds its Variant, and is quicker to make.
-        self.kernel = operator.kernels.get(variant) or _build(
-            operator, Variant(*variant), self.optional
+        key = (backend, working_dtype(operands), needs, summed, reuse, staged, decided)
+        self.kernel: Kernel = operator.kernels.get(key) or _kernel(
+            operator, Variant(*key), optional
         )
-        if triton and self.optional and self.kernel:
-            self._vet(self.kernel, operands)
+        if optional and backend == "triton" == self.kernel.variant.backend:
+            self._vet(self.kernel, operands, like)
 
-    def _vet(self, kernel: Kernel, operands: Sequence[Operand]) -> None:
+    def _vet(self, kernel: Kernel, operands: Sequence[Operand], like: Tensor) -> None:
         """A Triton kernel is not trusted until it has agreed with the torch code on its device."""
-        from .probe import probe
+        if like.device in kernel.probed and not kernel.failed:
+            return
+        if kernel.failed or not like.numel() or _is_capturing(like.device):  # a probe syncs
+            self.kernel, kernel.gave_way = stand_in(kernel), kernel.gave_way or bool(like.numel())
+            return
+        try:
+            probe(kernel, stand_in(kernel), operands, self.call)
+            kernel.probed.add(like.device)
+        except BackendError as error:
+            self._give_up(error)
 
-        like = first_tensor(operands)
-        if kernel.failed or like.device not in kernel.probed:
-            if kernel.failed or not like.numel() or _is_capturing(like.device):  # a probe syncs
-                self.kernel, kernel.gave_way = None, kernel.gave_way or bool(like.numel())
-                return
-            try:
-                probe(self, operands)
-                kernel.probed.add(like.device)
-            except BackendError as error:
-                self._give_up(kernel, error)
-
-    def _give_up(self, kernel: Kernel, error: BackendError) -> None:
-        if not (self.optional and kernel.variant.triton):
+    def _give_up(self, error: BackendError) -> Kernel:
+        """Triton compiles anew for each kind of layout, so any of its launches may fail."""
+        if not (self.call.optional and self.kernel.variant.backend == "triton"):
             raise error
-        self.kernel, kernel.failed, kernel.gave_way = None, True, True
+        self.kernel.failed = self.kernel.gave_way = True
+        self.kernel = stand_in(self.kernel)
         _warn("triton", error)
-
-    def _for_torch(self, operands: Sequence[Operand]) -> tuple[Operator, Sequence[Operand]]:
-        """The call in the form that the torch code takes: no span, and no scalars."""
-        if self.span == 1 and self.operator.rows:
-            return self.operator, operands
-        if self.operator.rows:
-            return self.operator, flattened(operands, self.span)
-        shape = first_tensor(operands).shape
-        spread = [x.expand(shape) if isinstance(x, Tensor) else x for x in operands]
-        return with_scalars(self.operator, (False,) * len(operands)), spread
+        return self.kernel
 
     def forward(self, operands: Sequence[Operand]) -> tuple[Tensor, Sequence[Tensor]]:
-        if self.kernel:
-            try:
-                return self.kernel.forward(operands, self.kernel_settings, self.span, self.dtype)
-            except BackendError as error:  # Triton compiles anew for each kind of layout
-                self._give_up(self.kernel, error)
-        value = plain.forward(*self._for_torch(operands), self.settings, self.weight)
-        reshape = self.operator.is_map and self.span > 1
-        return value.reshape(first_tensor(operands).shape).clone() if reshape else value, ()
+        try:
+            return self.kernel.forward(operands, self.call)
+        except BackendError as error:
+            return self._give_up(error).forward(operands, self.call)
 
     def backward(
         self, operands: Sequence[Operand], upstream: Tensor, saved: Sequence[Tensor]
     ) -> list[Tensor | None]:
-        concrete = is_concrete((upstream, *operands))
-        watched = torch.is_grad_enabled() or is_transformed() or not concrete
-        if self.kernel and not watched:
-            # The private name is torch's test for `.backward()`, as against `autograd.grad`.
-            dense = self.dense and torch.autograd._is_checkpoint_valid()
-            try:
-                return self.kernel.backward(
-                    operands, self.kernel_settings, upstream, saved, self.span, dense
-                )
-            except BackendError as error:
-                self._give_up(self.kernel, error)
-        operator, whole = self._for_torch(operands)
-        shape = operator.value_shape(whole)
-        upstream = upstream.to(working_dtype(operands))
-        if self.weight is not None:
-            upstream = (upstream * self.weight).expand(shape)
-        method = plain.pull_back if watched else plain.backward
-        found = method(operator, whole, self.settings, self.needs, upstream.reshape(shape))
-        pairs: Any = zip(found, operands, strict=True)
-        return [g if g is None else g.reshape(x.shape) if x.ndim else g.sum() for g, x in pairs]
+        kernel = stand_in(self.kernel) if is_watched(upstream, operands) else self.kernel
+        try:
+            return kernel.backward(operands, upstream, saved, self.call)
+        except BackendError as error:
+            return self._give_up(error).backward(operands, upstream, saved, self.call)

@@ -31,6 +31,11 @@ def is_concrete(operands: Sequence[Operand]) -> bool:
     return True
 
 
+def is_watched(upstream: Tensor, operands: Sequence[Operand]) -> bool:
+    """Whether a backward pass must be made of operations that torch can see."""
+    return torch.is_grad_enabled() or is_transformed() or not is_concrete((upstream, *operands))
+
+
 def can_look(x: Tensor) -> bool:
     """Whether the values of x can be read: not while compiling, under vmap, or without data."""
     if torch.compiler.is_compiling() or x.is_meta or torch._C._get_tracing_state():

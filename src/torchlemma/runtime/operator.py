@@ -28,11 +28,12 @@ UPSTREAM = variable("(upstream)", Level.ELEMENT)
 class Variant(NamedTuple):
     """What tells one kernel of a formula from another."""
 
+    backend: str
     dtype: torch.dtype
     needs: tuple[bool, ...]  # for each operand, whether its gradient is wanted
     summed: bool = False  # the result is a weighted sum of the values
     reuse: bool = False  # passes hand element values on in scratch rows
-    triton: bool = False
+    staged: bool = False  # each pass is launched alone, on a part of each row
     truths: tuple[bool, ...] = ()  # of the operator's switches; none leaves them all open
 
 

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import Any
 
 import torch
 from torch import Tensor
 
-from .backend import BackendError
+from .backends.interface import BackendError, Call, Kernel
 from .operator import Operand, first_tensor
-
-if TYPE_CHECKING:
-    from .dispatch import Plan
 
 _ROWS, _ENTRIES = 3, 1100  # more than a tile, and not a whole number of them
 _TOLERANCE = 1e-3  # this looks for a kernel that is wrong, and leaves accuracy to the tests
@@ -35,22 +32,23 @@ def _agree(found: Tensor, wanted: Tensor, scale: Tensor) -> bool:
     return bool((found.isfinite() == finite).all() & (error <= allowed * size + 1e-30))
 
 
-def _results(plan: Plan, operands: Sequence[Operand]) -> list[Tensor]:
-    value, saved = plan.forward(operands)
+def _results(kernel: Kernel, operands: Sequence[Operand], call: Call) -> list[Tensor]:
+    value, saved = kernel.forward(operands, call)
     upstream = torch.ones_like(value).flatten().cumsum(0).cos().reshape(value.shape)
-    gradients = plan.backward(operands, upstream, saved) if any(plan.needs) else []
+    gradients = (
+        kernel.backward(operands, upstream, saved, call) if any(kernel.variant.needs) else []
+    )
     return [value, *(gradient for gradient in gradients if gradient is not None)]
 
 
 @torch.no_grad()
-def probe(plan: Plan, operands: Sequence[Operand]) -> None:
+def probe(kernel: Kernel, trusted: Kernel, operands: Sequence[Operand], call: Call) -> None:
     """Raise BackendError unless the two agree, in value and in each gradient."""
-    small = [_corner(x, first_tensor(operands).ndim, plan.span) for x in operands]
-    with_kernel, without = copy.copy(plan), copy.copy(plan)
-    with_kernel.optional, without.kernel = False, None
+    small = [_corner(x, first_tensor(operands).ndim, call.span) for x in operands]
+    call = replace(call, dtype=None, optional=False, merge=None)  # no other rank takes part
     # A result that cancels to nothing is judged against a small part of the input's size.
     scale = first_tensor(small).double().nan_to_num(0, 0, 0).norm().clamp(max=1) * _TOLERANCE
-    pairs = zip(_results(with_kernel, small), _results(without, small), strict=True)
+    pairs = zip(_results(kernel, small, call), _results(trusted, small, call), strict=True)
     if not all(_agree(ours, theirs, scale) for ours, theirs in pairs):
-        name, device = plan.operator.value.__name__, scale.device
+        name, device = kernel.operator.value.__name__, scale.device
         raise BackendError(f"the kernel of {name} disagrees with the torch code on {device}")

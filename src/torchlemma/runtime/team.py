@@ -13,11 +13,11 @@ import torch.distributed as dist
 from torch import Tensor
 from torch.distributed.device_mesh import DeviceMesh
 
-from . import apply
 from .autograd import keep, kept_by, needs_of
 from .backend import chosen
+from .dispatch import Plan
+from .entry import apply
 from .operator import Operand, load, working_dtype
-from .staged import Staged
 
 _FAILED = -1
 _KINDS = (IndexError, ValueError, TypeError, RuntimeError)
@@ -45,9 +45,9 @@ class _Total(torch.autograd.Function):
 
 class _Merged(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, staged: Staged, team: Team, *operands: Operand) -> Tensor:
-        value, *saved = staged.forward(operands, team.merge)
-        ctx.staged, ctx.team = staged, team
+    def forward(ctx: Any, plan: Plan, *operands: Operand) -> Tensor:
+        value, saved = plan.forward(operands)
+        ctx.plan = plan
         keep(ctx, operands, saved)
         return value
 
@@ -56,7 +56,7 @@ class _Merged(torch.autograd.Function):
         if torch.is_grad_enabled():
             raise RuntimeError("create_graph=True needs whole rows, and these are cut across ranks")
         operands, saved = kept_by(ctx)
-        return None, None, *ctx.staged.backward(operands, upstream, saved, ctx.team.merge)
+        return None, *ctx.plan.kernel.backward(operands, upstream, saved, ctx.plan.call)
 
 
 class Team:
@@ -137,7 +137,7 @@ class Team:
         if not self.sharing:
             self._call = (self._call, step)
             return apply(name, operands, settings, weight, span, dtype)
-        staged = Staged(load(name), chosen.name, operands, settings, needs, span)
+        plan = Plan(load(name), chosen.name, operands, settings, needs, span=span, merge=self.merge)
         self._agree(step)
-        value: Tensor = _Merged.apply(staged, self, *operands)
+        value: Tensor = _Merged.apply(plan, *operands)
         return value if dtype is None else value.to(dtype)

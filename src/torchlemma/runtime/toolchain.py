@@ -12,10 +12,11 @@ import subprocess
 import tempfile
 from collections.abc import Sequence
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 from .atomic import write_atomically
-from .backend import BackendError
+from .backends.interface import BackendError
 
 # The formulas count on each operation being rounded as written: nothing may be fused or reordered.
 _FLAGS = ("-std=c++17", "-O2", "-shared", "-fPIC", "-ffp-contract=off", "-fno-math-errno")
@@ -45,14 +46,9 @@ def _processor() -> str:
     """What -march=native depends on. Machines that share a home folder share the cache."""
     try:
         with open("/proc/cpuinfo", encoding="utf-8") as lines:
-            first = iter(lines.readline, "\n")
+            first = islice(iter(lines.readline, "\n"), 99)
             keys = ("model name", "flags", "Features", "CPU part")
-            return (
-                "".join(
-                    line for line, _ in zip(first, range(99), strict=False) if line.startswith(keys)
-                )
-                or platform.node()
-            )
+            return "".join(line for line in first if line.startswith(keys)) or platform.node()
     except OSError:
         return platform.node()
 

@@ -12,9 +12,9 @@ import torch
 from torch import Tensor
 
 from ..codegen.ir import Level
-from . import plain
-from .backends.kernel import programs
-from .dispatch import Plan
+from .backends.fused import programs
+from .derivatives import pull_back
+from .dispatch import Plan, stand_in
 from .operator import Operand, Variant, first_tensor, load, working_dtype
 
 # In both operators the call is (name, backend, needs, fixed, varying, operands). The settings are
@@ -32,7 +32,7 @@ def _plan(name: str, backend: str, needs: Any, fixed: Any, varying: Any, operand
 
 @cache
 def _saved_count(name: str, dtype: torch.dtype, needs: tuple[bool, ...]) -> int:
-    return len(programs(load(name), Variant(dtype, needs))[0].outputs) - 1
+    return len(programs(load(name), Variant("torch", dtype, needs))[0].outputs) - 1
 
 
 def _empty_outputs(*call: Any) -> tuple[Tensor, Tensor]:
@@ -62,9 +62,9 @@ def _forward(*call: Any) -> tuple[Tensor, Tensor]:
 )
 def _backward(upstream: Tensor, saved: Tensor, *call: Any) -> list[Tensor]:
     plan = _plan(*call)
-    if plan.kernel and plan.kernel.gave_way:  # then `saved` may not be a kernel's
-        plan.kernel = None
-    used = [saved[: plan.kernel.statistics]] if plan.kernel and plan.operator.rows else []
+    if plan.kernel.gave_way:  # then `saved` may not be a kernel's
+        plan.kernel = stand_in(plan.kernel)
+    used = [saved[: plan.kernel.statistics]] if plan.kernel.operator.rows else []
     with torch.no_grad():
         gradients = plan.backward(call[-1], upstream, used)
     return [gradient for gradient in gradients if gradient is not None]
@@ -86,9 +86,7 @@ def _differentiate(ctx: Any, upstream: Tensor, _saved_gradient: Tensor) -> tuple
     needs = list(ctx.needs_input_grad[-1])
     # An exported program may be asked for other gradients than it was traced with.
     if torch.is_grad_enabled() or needs != list(traced_needs):
-        gradients = plain.pull_back(
-            load(name), operands, _settings(fixed, varying), needs, upstream
-        )
+        gradients = pull_back(load(name), operands, _settings(fixed, varying), needs, upstream)
     else:
         found = iter(_backward(upstream, saved, *ctx.call, varying, operands))
         gradients = [next(found) if needed else None for needed in needs]

@@ -1,1 +1,1 @@
-"""The code that runs a formula: one module for each back end."""
+"""The code that runs a formula: `torch`, `cpp` and `triton`, each as `interface` describes."""

@@ -6,19 +6,17 @@ import ctypes
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 
 import torch
 from torch import Tensor
 
-from ...codegen.ir import Node
 from ...codegen.printers.cpp.printer import print_driver, print_kernels
-from ...codegen.schedule import Program
-from ..backend import BackendError
+from .. import toolchain
 from ..layout import View
-from ..operator import Operand
-from ..toolchain import build
-from .kernel import Kernel, Launcher, Roles, in_memory
+from ..operator import Operand, Variant
+from .fused import Fused, Launcher, in_memory
+from .interface import BackendError, Launch, Task
 
 _REAL = {torch.float32: "float", torch.float64: "double"}
 _CPU = torch.device("cpu")
@@ -31,25 +29,22 @@ _MAX_OPERANDS, _MAX_REDUCTIONS = 64, 16  # as in driver.cpp
 @cache
 def driver(dtype: torch.dtype) -> Callable[..., int]:
     # With OpenMP the kernels run on torch's own threads; without, they start theirs.
-    run = build(print_driver(_REAL[dtype]), attempts=(("-fopenmp",), ("-pthread",))).run
+    run = toolchain.build(print_driver(_REAL[dtype]), attempts=(("-fopenmp",), ("-pthread",))).run
     run.argtypes = (ctypes.c_void_p, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_int, ctypes.c_int)
     return run
 
 
+def require() -> None:
+    driver(torch.float32)
+
+
 class _Launcher(Launcher):
-    def __init__(
-        self,
-        program: Program,
-        settings: Sequence[Node],
-        roles: Roles,
-        address: int,
-        run: Callable[..., int],
-    ) -> None:
-        super().__init__(program, settings, roles)
-        reductions = max(map(len, program.passes), default=0)
-        if self.operands + len(program.reusable) > _MAX_OPERANDS or reductions > _MAX_REDUCTIONS:
+    def __init__(self, task: Task, entry: ctypes.c_char, run: Callable[..., int]) -> None:
+        super().__init__(task)
+        held = self.operands + len(self.program.reusable)
+        if held > _MAX_OPERANDS or any(len(p) > _MAX_REDUCTIONS for p in self.program.passes):
             raise BackendError("the formula has too many reductions for a kernel")
-        self.address, self.run = address, run
+        self.address, self.run = ctypes.addressof(entry), run
 
     def __call__(
         self,
@@ -81,7 +76,7 @@ class _Launcher(Launcher):
             outputs[0].zero_()  # a sum of nothing
             return
         packed = layout.arguments.pack(
-            *arguments, *self.derive_settings(settings), *map(Tensor.data_ptr, outputs)
+            *arguments, *self.numbers(settings), *map(Tensor.data_ptr, outputs)
         )
         if self.run(self.address, layout.address, packed, self.summed, torch.get_num_threads()):
             raise MemoryError("a torchlemma kernel could not allocate its work space")
@@ -97,20 +92,19 @@ def _build_with_driver(source: str, dtype: torch.dtype) -> ctypes.CDLL:
     meanwhile = threading.Thread(target=build_driver)
     meanwhile.start()
     try:
-        return build(source, attempts=(_INTERLEAVE, ()))
+        return toolchain.build(source, attempts=(_INTERLEAVE, ()))
     finally:
         meanwhile.join()
 
 
-class CppKernel(Kernel):
-    def build(
-        self, programs: Mapping[str, Program], settings: Sequence[Node], roles: Mapping[str, Roles]
-    ) -> dict[str, Launcher]:
-        dtype = self.variant.dtype
-        source = print_kernels(_REAL[dtype], programs, self.variant.reuse)
-        library = _build_with_driver(source, dtype)  # ctypes never unloads it
-        launchers: dict[str, Launcher] = {}
-        for name, program in programs.items():
-            address = ctypes.addressof(ctypes.c_char.in_dll(library, name))
-            launchers[name] = _Launcher(program, settings, roles[name], address, driver(dtype))
-        return launchers
+def build(tasks: Mapping[str, Task], variant: Variant) -> Mapping[str, Launch]:
+    programs = {name: task.program for name, task in tasks.items()}
+    source = print_kernels(_REAL[variant.dtype], programs, variant.reuse)
+    library = _build_with_driver(source, variant.dtype)  # ctypes never unloads it
+    return {
+        name: _Launcher(task, ctypes.c_char.in_dll(library, name), driver(variant.dtype))
+        for name, task in tasks.items()
+    }
+
+
+kernel = partial(Fused, build)

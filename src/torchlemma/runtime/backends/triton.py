@@ -8,19 +8,18 @@ import math
 import struct
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
-from ...codegen.ir import Node
 from ...codegen.printers.triton.printer import Form, print_kernel
 from ...codegen.schedule import Program
-from ..backend import BackendError
 from ..layout import Layout, View
-from ..operator import Operand, first_tensor
-from .kernel import Kernel, Launcher, Roles, in_memory
+from ..operator import Operand, Variant, first_tensor
+from .fused import Fused, Launcher, in_memory
+from .interface import BackendError, Launch, Task
 
 #: The formulas count on each operation being rounded as written, subnormal numbers included.
 OPTIONS = {"enable_fp_fusion": False, "enable_reflect_ftz": False, "num_warps": 4}
@@ -69,9 +68,8 @@ class Tiling(NamedTuple):
 
     @classmethod
     def choose(cls, program: Program, rows: int, length: int, in_columns: bool) -> Tiling:
-        tile = (
-            _TILE if len(program.nodes) < 300 else _TILE // 2
-        )  # a long formula needs the registers
+        # A long formula needs the registers.
+        tile = _TILE if len(program.nodes) < 300 else _TILE // 2
         block = min(_power_of_two(length), tile // 32 if in_columns and rows >= 32 else tile)
         blocks, units = -(-length // block), -(-rows // (tile // block))
         if any(program.passes):  # only a long row is worth a launch for each pass
@@ -105,7 +103,7 @@ def _view(x: Operand) -> View:
 def _on(device: torch.device) -> AbstractContextManager[Any]:
     """Triton launches on the current device, in its current stream."""
     if require().knobs.runtime.interpret:
-        import numpy
+        import numpy  # the interpreter needs it, and nothing else here does
 
         return numpy.errstate(all="ignore")  # a branch that is not taken may overflow
     if device.type != "cuda":
@@ -116,11 +114,9 @@ def _on(device: torch.device) -> AbstractContextManager[Any]:
 
 
 class _Launcher(Launcher):
-    def __init__(
-        self, program: Program, settings: Sequence[Node], roles: Roles, dtype: torch.dtype
-    ) -> None:
-        super().__init__(program, settings, roles)
-        self.program, self.dtype = program, dtype
+    def __init__(self, task: Task, dtype: torch.dtype) -> None:
+        super().__init__(task)
+        self.dtype = dtype
 
     def __call__(
         self,
@@ -138,9 +134,7 @@ class _Launcher(Launcher):
             return
         shares = outputs[0].new_empty(layout.rows) if self.summed else outputs[0]
         with _on(device):
-            self.launch(
-                layout, [*inputs, *self.derive_settings(settings), shares, *outputs[1:]], device
-            )
+            self.launch(layout, [*inputs, *self.numbers(settings), shares, *outputs[1:]], device)
         if self.summed:
             torch.sum(shares, 0, out=outputs[0])
 
@@ -161,7 +155,7 @@ class _Launcher(Launcher):
         tiling = Tiling.choose(program, layout.rows, length, first[3] > 1 and first[3 + rank] == 1)
         numbers = tuple(not isinstance(values[place[1]], Tensor) for place in places)
         real = str(self.dtype).removeprefix("torch.")
-        kernel = jitted(program, Form(real, numbers, rank, depth, self.summed))
+        function = jitted(program, Form(real, numbers, rank, depth, self.summed))
 
         stages = tiling.stages(program)
         count = layout.rows * tiling.segments * sum(map(len, program.passes))
@@ -170,7 +164,7 @@ class _Launcher(Launcher):
         grid = (math.ceil(layout.rows / tiling.rows) * tiling.segments,)
         try:
             for constants in stages:
-                kernel[grid](*common, *sizes[4:], *arguments, **constants, **OPTIONS)
+                function[grid](*common, *sizes[4:], *arguments, **constants, **OPTIONS)
         except (torch.OutOfMemoryError, MemoryError):
             raise
         except Exception as error:  # Triton's have no common base
@@ -178,10 +172,9 @@ class _Launcher(Launcher):
             raise BackendError(f"a Triton kernel failed to compile or launch: {cause}") from error
 
 
-class TritonKernel(Kernel):
-    def build(
-        self, programs: Mapping[str, Program], settings: Sequence[Node], roles: Mapping[str, Roles]
-    ) -> dict[str, Launcher]:
-        require()
-        dtype = self.variant.dtype
-        return {name: _Launcher(p, settings, roles[name], dtype) for name, p in programs.items()}
+def build(tasks: Mapping[str, Task], variant: Variant) -> Mapping[str, Launch]:
+    require()
+    return {name: _Launcher(task, variant.dtype) for name, task in tasks.items()}
+
+
+kernel = partial(Fused, build)

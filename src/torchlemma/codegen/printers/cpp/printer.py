@@ -10,8 +10,6 @@ from ... import ir
 from ...ir import Level, Node
 from ...schedule import Program
 
-_OPERATORS = {**ir.INFIX, **ir.COMPARISONS, **ir.CONNECTIVES}
-
 
 def _source(real: str, *files: str) -> str:
     texts = [(resources.files(__package__) / name).read_text("utf-8") for name in files]
@@ -72,8 +70,8 @@ class _Printer:
             return args[1]
         if op == "position":
             return "tile.first + splat(i / LANES * tile.advance)"
-        if op in _OPERATORS:
-            return f"{args[0]} {_OPERATORS[op]} {args[1]}"
+        if op in ir.OPERATORS:
+            return f"{args[0]} {ir.OPERATORS[op]} {args[1]}"
         if op == "where" and current.args[0].op == "lt":
             # The pattern of a clamp is one instruction.
             low, high = current.args[0].args

@@ -263,7 +263,7 @@ class _Printer:
                 args, sign = args[::-1], sign.replace("<", ">")
             return f"{self.operand(args[0], 6)} {sign} {self.operand(args[1], 6)}", 3
         if op in _PRECEDENCE:
-            level, sign = _PRECEDENCE[op], {**ir.INFIX, **ir.CONNECTIVES}[op]
+            level, sign = _PRECEDENCE[op], ir.OPERATORS[op]
             # A sum keeps the brackets that Python does not need: they are the point of it.
             left = self.operand(args[0], level + (op in ("add", "sub")))
             return f"{left} {sign} {self.operand(args[1], level + 1)}", level

@@ -16,7 +16,6 @@ from ...ir import Level, Node
 from ...schedule import Program
 
 CONSTANTS = ("ROWS", "BLOCK", "SPLIT", "STAGE", "SEGMENTS", "COMPENSATED")
-_OPERATORS = {**ir.INFIX, **ir.COMPARISONS, **ir.CONNECTIVES}
 _BUILT_IN = {"abs": "tl.abs", "where": "tl.where", "fma": "tl.fma", "sqrt": "tl.sqrt"}
 _BUILT_IN |= {op: f"tl.{op}" for op in ir.TRIGONOMETRIC}
 _NEUTRAL = {"row_sum": "0.0", "row_max": 'float("-inf")'}
@@ -124,8 +123,8 @@ class _Printer:
             return f"tl.full([1, 1], {value}, {self.real})"
         if self.form.real == "float32" and op in ("div", "sqrt"):  # the plain ones are approximate
             return f"tl.{op}_rn({', '.join(args)})"
-        if op in _OPERATORS:
-            return f"{args[0]} {_OPERATORS[op]} {args[1]}"
+        if op in ir.OPERATORS:
+            return f"{args[0]} {ir.OPERATORS[op]} {args[1]}"
         # Triton negates by subtracting from 0, which loses the sign of a zero.
         special = {
             "neg": f"{args[0]} * -1",

@@ -1,23 +1,15 @@
-"""Run a formula as its generated torch code."""
+"""Products with a formula's Jacobian, in torch code that autograd can differentiate again."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import reduce
-from typing import Any
 
 import torch
 from torch import Tensor
 
 from ..codegen.printers.torch.prelude import gate
-from .operator import Operand, Operator, first_tensor, working_dtype
-
-# The code keeps some dozens of temporaries alive, so a chunk is a small part of the input,
-# unless that would make it too small to keep the device busy.
-_PARTS = 64
-_SMALLEST_CHUNK = {"cpu": 1 << 17, "meta": 1 << 62}
-_SMALLEST_ACCELERATOR_CHUNK = 1 << 22
+from .operator import Operand, Operator, first_tensor
 
 
 def _times(factor: Tensor, derivative: Tensor) -> Tensor:
@@ -111,62 +103,3 @@ def push_forward(
             share = _times(tangent, local)
             shares.append(share.sum(-1) if x.level > operator.level else share)
     return sum(shares[1:], shares[0])
-
-
-def _indices(sizes: Sequence[int], each: int, limit: int) -> Iterator[tuple[Any, ...]]:
-    """Indices that cut `sizes` positions, of `each` entries each, into chunks of about `limit`."""
-    inner = math.prod(sizes[1:]) * each
-    if not sizes or sizes[0] * inner <= limit:
-        yield ()
-    elif inner <= limit:
-        yield from ((slice(i, i + limit // inner),) for i in range(0, sizes[0], limit // inner))
-    else:
-        yield from (
-            (i, *rest) for i in range(sizes[0]) for rest in _indices(sizes[1:], each, limit)
-        )
-
-
-def _chunks(operator: Operator, operands: Sequence[Operand]) -> Iterator[tuple[Any, list[Operand]]]:
-    like = first_tensor(operands)
-    smallest = _SMALLEST_CHUNK.get(like.device.type, _SMALLEST_ACCELERATOR_CHUNK)
-    sizes, each = (like.shape[:-1], like.shape[-1]) if operator.rows else (like.shape, 1)
-    for index in _indices(sizes, each, max(smallest, like.numel() // _PARTS)):
-        yield index, [x[index] if isinstance(x, Tensor) else x for x in operands]
-
-
-def forward(
-    operator: Operator, operands: Sequence[Operand], settings: Sequence[float], weight: float | None
-) -> Tensor:
-    """The values, or their weighted sum, a few rows at a time."""
-    parts = (
-        (index, operator.value(*chunk, *settings)) for index, chunk in _chunks(operator, operands)
-    )
-    with torch.no_grad():
-        if weight is not None:
-            return torch.stack([(part * weight).sum() for _, part in parts]).sum()
-        shape, dtype = operator.value_shape(operands), working_dtype(operands)
-        value = first_tensor(operands).new_empty(shape, dtype=dtype)
-        for index, part in parts:
-            value[index] = part
-    return value
-
-
-def backward(
-    operator: Operator,
-    operands: Sequence[Operand],
-    settings: Sequence[float],
-    needs: Sequence[bool],
-    upstream: Tensor,
-) -> list[Tensor | None]:
-    """The gradients, a few rows at a time."""
-    gradients = [
-        torch.empty_like(x) if needed else None  # type: ignore[arg-type]
-        for x, needed in zip(operands, needs, strict=True)
-    ]
-    with torch.no_grad():
-        for index, chunk in _chunks(operator, operands):
-            parts = pull_back(operator, chunk, settings, needs, upstream[index])
-            for gradient, part in zip(gradients, parts, strict=True):
-                if gradient is not None and part is not None:
-                    gradient[index] = part
-    return gradients

@@ -1,9 +1,9 @@
-"""What the kernels of every back end share: their programs, their operands and their outputs."""
+"""What the C++ and the Triton kernels share: their programs, their operands and their outputs."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from itertools import compress
 from typing import Any
@@ -12,19 +12,15 @@ import torch
 from torch import Tensor
 
 from ...codegen import ir
-from ...codegen.interpreter import evaluate
 from ...codegen.ir import Level, Node
 from ...codegen.link import link
 from ...codegen.schedule import Program, split, split_map
 from ...codegen.sharing import share_calls
 from ...codegen.store import stored
 from ...codegen.switches import decide
-from ..backend import BackendError
 from ..layout import Layout, Role, describe
 from ..operator import UPSTREAM, Operand, Operator, Variant, first_tensor
-
-#: Of the tensors that a program reads, and of those that it writes.
-Roles = tuple[Sequence[Role], Sequence[Role]]
+from .interface import BackendError, Call, Kernel, Launch, Task
 
 ROLES: dict[Level, Role] = {Level.ELEMENT: "elements", Level.ROW: "rows"}
 _POLYNOMIALS = dict.fromkeys(ir.ELEMENTARY, "elementary") | dict.fromkeys(ir.BORROWED, "borrowed")
@@ -75,31 +71,14 @@ def in_memory(x: Tensor, device: torch.device) -> Tensor:
 
 
 class Launcher:
-    """Runs one program, and remembers the layouts of the tensors that it has seen."""
+    """Remembers the layouts of the tensors that a task has met, and what its settings came to."""
 
-    def __init__(self, program: Program, settings: Sequence[Node], roles: Roles) -> None:
+    def __init__(self, task: Task) -> None:
+        self.program = program = task.program
         self.operands = len(program.inputs) + len(program.settings) + len(program.outputs)
-        one: Role = "one"
-        self.roles = (*roles[0], *[one] * len(program.settings), *roles[1])
+        self.task, self.summed = task, task.writes[0] == "one"
         self.layouts: dict[tuple[Any, ...], Layout | None] = {}
-        self.setting_views = [None] * len(program.settings)
-        self.summed = roles[1][0] == "one"
-
-        @lru_cache(maxsize=64)
-        def derive_settings(values: tuple[float, ...]) -> list[float]:
-            given = dict(zip(settings, values, strict=True))
-            return [float(evaluate(setting, given)) for setting in program.settings]
-
-        self.derive_settings = derive_settings
-
-    def __call__(
-        self,
-        inputs: Sequence[Operand],
-        settings: tuple[float, ...],
-        outputs: Sequence[Tensor],
-        span: int,
-    ) -> None:
-        raise NotImplementedError
+        self.numbers = lru_cache(maxsize=64)(task.numbers)
 
     def describe(self, key: tuple[Any, ...], outputs: Sequence[Tensor]) -> Layout | None:
         """The key is the span, the first output's dtype, and the views of the inputs.
@@ -107,7 +86,9 @@ class Launcher:
         All else about the outputs follows, because they were allocated to match.
         """
         fresh = [(x.dtype, x.shape, x.stride(), sys.maxsize) for x in outputs]
-        layout = describe(self.roles, (*key[2:], *self.setting_views, *fresh), key[0])
+        ones: list[Role] = ["one" for _ in self.program.settings]
+        roles = (*self.task.reads, *ones, *self.task.writes)
+        layout = describe(roles, (*key[2:], *[None] * len(ones), *fresh), key[0])
         if layout and layout.operands != self.operands:
             raise ValueError("the saved statistics are not those of this kernel")
         if len(self.layouts) > 256:
@@ -116,72 +97,53 @@ class Launcher:
         return layout
 
 
-class Kernel:
-    """The forward and backward pass of one variant of a formula.
+class Fused(Kernel):
+    """One launch each way. Forward saves a stack of row statistics, if there are rows."""
 
-    The settings that its methods take end with the weight of the sum, if there is one.
-    """
-
-    def __init__(self, operator: Operator, variant: Variant) -> None:
-        self.operator, self.variant = operator, variant
+    def __init__(
+        self,
+        build: Callable[[Mapping[str, Task], Variant], Mapping[str, Launch]],
+        operator: Operator,
+        variant: Variant,
+    ) -> None:
+        super().__init__(operator, variant)
         forward, backward = programs(operator, variant)
         needs, self.statistics = variant.needs, len(forward.outputs) - 1
-        named = {"forward": forward, "backward": backward} if any(needs) else {"forward": forward}
         inputs = [ROLES[x.level] for x in operator.inputs[: len(needs)]]
         results: list[Role] = ["one" if variant.summed else ROLES[operator.level]]
         if operator.rows:
             results.append("stack")
-        gradients = [role for role, needed in zip(inputs, needs, strict=True) if needed]
-        roles: dict[str, Roles] = {
-            "forward": (inputs, results),
-            "backward": (inputs + results, gradients),
-        }
-        self.settings = [*operator.inputs[len(needs) :], *[_WEIGHT] * variant.summed]
-        self.launch = self.build(named, self.settings, roles)
-        self.probed: set[torch.device] = set()  # where it has agreed with the torch code
-        self.gave_way = False  # to the torch code, in some forward pass
-        self.failed = False
+        settings = [*operator.inputs[len(needs) :], *[_WEIGHT] * variant.summed]
+        tasks = {"forward": Task(forward, settings, inputs, results)}
+        if gradients := list(compress(inputs, needs)):
+            tasks["backward"] = Task(backward, settings, inputs + results, gradients)
+        self.launch = build(tasks, variant)
 
-    def build(
-        self, programs: Mapping[str, Program], settings: Sequence[Node], roles: Mapping[str, Roles]
-    ) -> dict[str, Launcher]:
-        raise NotImplementedError
-
-    def forward(
-        self,
-        operands: Sequence[Operand],
-        settings: tuple[float, ...],
-        span: int,
-        rounded: torch.dtype | None,
-    ) -> tuple[Tensor, Sequence[Tensor]]:
-        """The value, and what backward needs: a stack of row statistics, if there are rows."""
+    def forward(self, operands: Sequence[Operand], call: Call) -> tuple[Tensor, Sequence[Tensor]]:
+        settings = call.settings if call.weight is None else (*call.settings, call.weight)
         like, dtype = first_tensor(operands), self.variant.dtype
         saved = []
         if self.operator.rows:
-            rows = [*like.shape][:-span]
+            rows = [*like.shape][: -call.span]
             saved.append(torch.empty(self.statistics, *rows, dtype=dtype, device=like.device))
         if self.variant.summed:
             value = torch.empty((), dtype=dtype, device=like.device)
         elif self.operator.level == Level.ROW:
             value = torch.empty(rows, dtype=dtype, device=like.device)
         else:
-            value = torch.empty_like(like, dtype=rounded or dtype)
-        self.launch["forward"](operands, settings, (value, *saved), span)
+            value = torch.empty_like(like, dtype=call.dtype or dtype)
+        self.launch["forward"](operands, settings, (value, *saved), call.span)
         return value, saved
 
     def backward(
-        self,
-        operands: Sequence[Any],
-        settings: tuple[float, ...],
-        upstream: Tensor,
-        saved: Sequence[Tensor],
-        span: int,
-        dense: bool,
+        self, operands: Sequence[Any], upstream: Tensor, saved: Sequence[Tensor], call: Call
     ) -> list[Tensor | None]:
-        needs, first = self.variant.needs, operands[0]
+        settings = call.settings if call.weight is None else (*call.settings, call.weight)
+        needs, first, span = self.variant.needs, operands[0], call.span
         # A gradient that reads no entries is the same along its row, and one entry will do.
         repeats = self.operator.linear and not any(isinstance(x, Tensor) for x in operands[1:])
-        repeats = repeats and not dense
+        # The private name is torch's test for `.backward()`, as against `autograd.grad`.
+        repeats = repeats and not (call.dense and torch.autograd._is_checkpoint_valid())
         if repeats:
             operands = [first[(..., *[slice(1)] * span)], *operands[1:]]
         gradients = [

@@ -1,0 +1,77 @@
+"""The entrance to a formula."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from .autograd import needs_of, run, run_plan
+from .backend import chosen
+from .dispatch import Plan
+from .modes import is_concrete, is_transformed
+from .operator import Operand, first_tensor, flattened, load, with_scalars
+
+_WORTH_A_KERNEL = 1 << 14  # entries; below that, one kernel serves every broadcast
+
+
+def apply(
+    name: str,
+    operands: Sequence[Operand],
+    settings: tuple[float, ...] = (),
+    weight: float | None = None,
+    span: int = 1,
+    dtype: torch.dtype | None = None,
+) -> Tensor:
+    """Evaluate the generated formula "topic.function", with its derived gradient attached.
+
+    Operands with a value for each entry have one shape, and a row covers its last `span`
+    dimensions. Those with a value for each row have the shape without these. With a `weight`,
+    the result is the sum of all the values times it: weighting first keeps a mean finite.
+    The result is float32 or float64, unless it is rounded to a `dtype`.
+    """
+    if _is_ordinary(operands):
+        needs = needs_of(operands)
+        plan = Plan(load(name), chosen.name, operands, settings, needs, weight, span, dtype)
+        return run_plan(plan, operands)
+    # Only a Plan can walk rows of several dimensions where they lie.
+    flat = flattened(operands, span) if span > 1 else operands
+    if torch.compiler.is_dynamo_compiling():
+        from .compiled import opaque_run  # it imports Dynamo, which takes seconds
+
+        value: Tensor = opaque_run(name, chosen.name, settings, *flat)
+    else:
+        value = run(name, chosen.name, settings, *flat)
+    shape = first_tensor(operands).shape
+    if weight is not None:  # times a Python number, a 0-d tensor would get a float64 tangent
+        value = (torch.atleast_1d(value) * weight).sum()
+    elif span > 1 and value.ndim > len(shape) - span:
+        value = value.reshape(shape)
+    return value if dtype is None else value.to(dtype)
+
+
+def apply_broadcasting(
+    name: str, tensors: Sequence[Tensor], dtype: torch.dtype | None = None
+) -> Tensor:
+    """Evaluate an elementwise formula on tensors that broadcast together.
+
+    If all but the first are scalars or like it, a kernel does a scalar's arithmetic once, and
+    sums its gradient as it goes.
+    """
+    first = tensors[0]
+    if not torch.compiler.is_compiling() and first.numel() >= _WORTH_A_KERNEL:
+        scalars = tuple(x.numel() == 1 and x.ndim <= first.ndim for x in tensors)
+        full = [x for x, scalar in zip(tensors, scalars, strict=True) if not scalar]
+        alike = all(x.shape == first.shape and x.is_contiguous() for x in full)
+        if any(scalars) and alike and _is_ordinary(tensors):
+            operands = [x.reshape(()) if x.numel() == 1 else x for x in tensors]
+            operator, needs = with_scalars(load(name), scalars), needs_of(operands)
+            plan = Plan(operator, chosen.name, operands, (), needs, None, first.ndim, dtype)
+            if plan.kernel.variant.backend != "torch":
+                return run_plan(plan, operands)
+    return apply(name, torch.broadcast_tensors(*tensors), dtype=dtype)
+
+
+def _is_ordinary(operands: Sequence[Operand]) -> bool:
+    return not (torch.compiler.is_dynamo_compiling() or is_transformed()) and is_concrete(operands)

@@ -1,0 +1,63 @@
+"""A formula run a pass at a time, as rows that are cut across ranks need it."""
+
+import warnings
+
+import pytest
+import torch
+from torch.testing import assert_close
+
+from torchlemma.runtime import dispatch
+from torchlemma.runtime.backends import cpp, triton
+from torchlemma.runtime.operator import load
+
+
+@pytest.fixture(autouse=True)
+def no_kernel_yet():
+    load.cache_clear()
+    yield
+    load.cache_clear()
+
+
+def check_a_row_that_repeats_its_part(backend):
+    """Each of two parts holds x, so the merge is known without another rank."""
+    merges = []
+
+    def merge(stack, maxima):
+        merges.append(stack.shape)
+        return torch.stack([x if m else 2 * x for x, m in zip(stack, maxima, strict=True)])
+
+    x, operator = torch.linspace(-3, 5, 35).reshape(5, 7), load("vocabulary.lump")
+    plan = dispatch.Plan(operator, backend, [x, 1.0], (), (True, False), merge=merge)
+    assert not merges  # a probe must not talk to the other ranks
+    value, saved = plan.forward([x, 1.0])
+    with torch.no_grad():
+        gradient, _ = plan.backward([x, 1.0], torch.ones(5), saved)
+    whole = torch.cat([x, x], 1)
+    assert_close((value, gradient), (whole.logsumexp(1), whole.softmax(1)[:, :7]))
+    return plan.kernel.variant.backend
+
+
+@pytest.mark.parametrize("backend", ["torch", "cpp"])
+def test_only_the_stages_are_compiled(backend, monkeypatch):
+    printed, print_kernels = [], cpp.print_kernels
+    monkeypatch.setattr(cpp, "print_kernels", lambda *a: printed.append(a) or print_kernels(*a))
+    assert check_a_row_that_repeats_its_part(backend) == backend
+    assert len(printed) == (backend == "cpp")
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="Triton takes CPU tensors when it interprets")
+@pytest.mark.parametrize(("factor", "backend"), [(1, "triton"), (1.01, "torch")])
+def test_triton_stages_are_probed_before_they_are_trusted(factor, backend, monkeypatch):
+    pytest.importorskip("triton")
+    launch = triton._Launcher.__call__
+
+    def scaled(self, inputs, settings, outputs, span):
+        launch(self, inputs, settings, outputs, span)
+        outputs[0].mul_(factor)
+
+    monkeypatch.setattr(triton._Launcher, "__call__", scaled)
+    monkeypatch.setitem(dispatch._KERNELS, "cpu", "triton")
+    monkeypatch.setattr(dispatch, "_warned", set())
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        assert check_a_row_that_repeats_its_part("auto") == backend
+    assert any("disagrees" in str(each.message) for each in caught) == (factor != 1)
