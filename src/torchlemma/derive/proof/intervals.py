@@ -25,7 +25,6 @@ ANYTHING: Interval = (fninf, finf)
 #: A condition is 1 if it holds and 0 if not, so that "and" is a minimum and "or" a maximum.
 ZERO, ONE, EITHER = (fzero, fzero), (fone, fone), (fzero, fone)
 _BEYOND_EXP = 4400  # bits; the fourth power of a float64 has fewer
-_SPECIAL_BITS = 1400  # special functions are slow beyond
 
 
 class UndefinedError(ArithmeticError):
@@ -66,12 +65,17 @@ def _padded(x: Interval, bits: int) -> Any:
     return libmpi.mpi_mul(x, _about_one(bits), bits)
 
 
+def _affordable(bits: int) -> int:
+    """Special functions are slow at thousands of bits, and few definitions cancel hundreds."""
+    return min(bits, 480 if bits < 2000 else 1400)
+
+
 def monotonic(function: Callable[..., Any]) -> Callable[..., Any]:
     """The enclosure of a function that mpmath has only on numbers, from its values at the ends."""
 
     def enclose(*args: Any) -> Any:
         *args, bits = args  # type: ignore[assignment]
-        bits = bits if size(args[-1]) < -50 else min(bits, _SPECIAL_BITS)
+        bits = bits if size(args[-1]) < -50 else _affordable(bits)
         with mp.workprec(bits + 20):
             ends = dict.fromkeys(zip(*args, strict=True))
             values = [function(*map(mp.make_mpf, end)) for end in ends]
@@ -204,7 +208,7 @@ def _erfinv(x: Interval, bits: int) -> Any:
 def _loggamma(x: Interval, bits: int) -> Any:
     if sign(x) <= 0:
         raise NoEnclosureError("the gamma function is enclosed for positive arguments only")
-    bits = min(bits, _SPECIAL_BITS)
+    bits = _affordable(bits)
     return _padded(libmpi.mpi_loggamma(x, bits), bits)
 
 

@@ -17,7 +17,7 @@ from ..proof.steps import limit_of
 MOST_PIECES = 32
 
 
-def _extreme(larger: bool, first: Expr, *others: Expr) -> Expr:
+def extreme(larger: bool, first: Expr, *others: Expr) -> Expr:
     for other in others:
         first = Where(first < other, *((other, first) if larger else (first, other)))
     return first
@@ -67,8 +67,8 @@ _DEFINITIONS: dict[Any, Callable[..., Expr]] = {
     sympy.Abs: lambda u: _by_sign(u, -u, 0, u),
     sympy.sign: lambda u: _by_sign(u, -1, 0, 1),
     sympy.Heaviside: lambda u, at_zero=sympy.S.Half: _by_sign(u, 0, at_zero, 1),
-    sympy.Max: lambda *args: _extreme(True, *args),
-    sympy.Min: lambda *args: _extreme(False, *args),
+    sympy.Max: lambda *args: extreme(True, *args),
+    sympy.Min: lambda *args: extreme(False, *args),
 }
 SUPPORTED = sorted(
     {f.__name__ for f in (*_FUNCTIONS, *_DEFINITIONS)} - {"Pow"} | {"sqrt", "Piecewise", "Sum"}

@@ -20,8 +20,9 @@ from ...accuracy.formula import Point
 from ...accuracy.intervals import Interval, sign
 from ...accuracy.oracle import LADDER, Exact, Truth, exact
 from ...codegen.ir import Level
-from ..language.symbols import Name, RowMax, RowSum, Where, level_of, names_in, new_name
+from ..language.symbols import Name, RowMax, RowSum, level_of, names_in, new_name
 from ..proof.intervals import Enclosure, SingularError, UndefinedError, exactly
+from .lowering import extreme
 from .rules import without_cancelling_tails
 from .samples import ROW_LENGTH, as_tensors, sample
 from .spot import Spot
@@ -44,10 +45,8 @@ class Samples:
 def _entry(expr: Expr, entries: dict[Name, list[Name]], i: int) -> Expr:
     """The expression for entry i, with its rows written out."""
     if isinstance(expr, RowSum | RowMax):
-        first, *terms = (_entry(expr.args[0], entries, j) for j in range(ROW_LENGTH))
-        for term in terms:
-            first = first + term if isinstance(expr, RowSum) else Where(first < term, term, first)
-        return first
+        terms = [_entry(expr.args[0], entries, j) for j in range(ROW_LENGTH)]
+        return sum(terms) if isinstance(expr, RowSum) else extreme(True, *terms)
     if isinstance(expr, Name):
         return entries[expr][i if expr.level == Level.ELEMENT else 0]
     return expr.func(*(_entry(arg, entries, i) for arg in expr.args)) if expr.args else expr
