@@ -9,6 +9,8 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch._subclasses.fake_tensor import FakeTensor
+from torch._subclasses.functional_tensor import FunctionalTensor
 
 from ..runtime import can_look
 
@@ -16,6 +18,8 @@ from ..runtime import can_look
 TensorLike = Any
 
 _FLOATS = (torch.float32, torch.float64, torch.bfloat16, torch.float16)
+#: Any other subclass brings rules of its own, which only PyTorch's function would follow.
+ORDINARY = (Tensor, torch.nn.Parameter, FakeTensor, FunctionalTensor)
 
 
 def is_sharded(x: Any) -> bool:
@@ -73,6 +77,12 @@ def _is_dense_float(x: Any) -> bool:
     )
 
 
+def _as_real(name: str, value: TensorLike) -> Tensor:
+    if (x := as_tensor(name, value)).is_complex():
+        raise TypeError(f"{name} is {x.dtype}; it must be real, not complex")
+    return x
+
+
 def as_floats(arguments: Mapping[str, TensorLike]) -> list[Tensor]:
     """The arguments as floating-point tensors on one device.
 
@@ -86,15 +96,11 @@ def as_floats(arguments: Mapping[str, TensorLike]) -> list[Tensor]:
     if any(other != device for other in devices.values()):
         places = " and ".join(f"{name} is on {place}" for name, place in devices.items())
         raise ValueError(f"{places}; move them to one device")
-    typed = {name: x for name, x in arguments.items() if isinstance(x, Tensor)}
-    for name, x in arguments.items():
-        if name not in typed and _is_array(x):
-            typed[name] = _from_array(name, x).to(device)
-    for name, x in typed.items():
-        if x.layout != torch.strided or x.is_nested:
-            raise TypeError(f"{name} must be a dense tensor, not {x.layout}")
-        if x.is_complex() or x.is_quantized or (x.is_floating_point() and x.dtype not in _FLOATS):
-            raise TypeError(f"{name} is {x.dtype}; it must be an integer type or one of {_FLOATS}")
+    typed = {
+        name: _as_real(name, x).to(device)
+        for name, x in arguments.items()
+        if name in devices or _is_array(x)
+    }
     floats = [x.dtype for x in typed.values() if x.is_floating_point()] or [
         torch.get_default_dtype()
     ]
@@ -135,10 +141,7 @@ def as_like(name: str, value: TensorLike, dtype: torch.dtype, device: torch.devi
         return torch.full((), value, dtype=dtype, device=device)
     if not _is_array(value):
         return _from_python(name, value, dtype, device)
-    x = _from_array(name, value)
-    if x.is_complex():
-        raise TypeError(f"{name} must be real, not {x.dtype}")
-    return x.to(device, dtype)
+    return _as_real(name, value).to(device, dtype)
 
 
 def refuse_nan(x: Tensor, mask: Tensor | None = None) -> None:
@@ -152,22 +155,26 @@ def refuse_nan(x: Tensor, mask: Tensor | None = None) -> None:
             )
 
 
-def as_mask(mask: TensorLike, shape: Sequence[int], device: torch.device, validate: bool) -> Tensor:
+def _on_device(name: str, value: TensorLike, device: torch.device) -> Tensor:
+    """A mask or indices. An empty list has no dtype of its own, and is taken as boolean."""
+    x = as_tensor(name, value)
+    if not isinstance(value, Tensor):
+        return x.to(device, None if x.numel() else torch.bool)
+    if x.device != device:
+        raise ValueError(f"{name} is on {x.device}; move it to {device}")
+    return x
+
+
+def as_mask(
+    value: TensorLike, shape: Sequence[int], device: torch.device, validate: bool
+) -> Tensor:
     """A boolean tensor of this shape."""
-    refuse_sharded({"mask": mask})
-    if not isinstance(mask, Tensor):
-        converted = (
-            _from_array("mask", mask)
-            if _is_array(mask)
-            else _from_python("mask", mask, None, device)
-        )
-        mask = converted.to(device, None if converted.numel() else torch.bool)
+    refuse_sharded({"mask": value})
+    mask = _on_device("mask", value, device)
     if mask.is_floating_point() or mask.is_complex():
         raise TypeError(
             f"mask is {mask.dtype}; it must be bool or 0/1 integers, True for what counts"
         )
-    if mask.device != device:
-        raise ValueError(f"mask is on {mask.device}; move it to {device}")
     if validate and mask.dtype != torch.bool and mask.is_cpu and can_look(mask):
         # Labels passed as a mask would count every row. On a GPU the look would cost a sync.
         strays = mask[(mask != 0) & (mask != 1)]
@@ -177,12 +184,10 @@ def as_mask(mask: TensorLike, shape: Sequence[int], device: torch.device, valida
 
 
 def as_indices(name: str, value: TensorLike, device: torch.device) -> Tensor:
-    x = as_tensor(name, value)
+    x = _on_device(name, value, device)
     if x.numel() and (x.is_floating_point() or x.is_complex() or x.dtype == torch.bool):
         raise TypeError(f"{name} is {x.dtype}; it must hold integers")
-    if isinstance(value, Tensor) and x.device != device:
-        raise ValueError(f"{name} is on {x.device}; move it to {device}")
-    return x.to(device, torch.int64)
+    return x.long()
 
 
 def wide_enough_to_index(rows: Tensor) -> Tensor:
@@ -230,11 +235,15 @@ def broadcast(arguments: Mapping[str, Tensor]) -> list[Tensor]:
     return [expand(name, x, torch.Size(shape)) for name, x in arguments.items()]
 
 
+def as_integer(name: str, value: Any) -> int:
+    if isinstance(value, bool) or not (isinstance(value, int) or hasattr(value, "__index__")):
+        raise TypeError(f"{name} must be an integer, not {value!r}")
+    return value if isinstance(value, int) else operator.index(value)  # a symbol stays one
+
+
 def as_dim(dim: int, ndim: int) -> int:
     """The dimension, counted from the front. A 0-d tensor has one, as in torch."""
-    if isinstance(dim, bool) or not (isinstance(dim, int) or hasattr(dim, "__index__")):
-        raise TypeError(f"dim must be an integer, not {dim!r}")
-    ndim = max(ndim, 1)
+    dim, ndim = as_integer("dim", dim), max(ndim, 1)
     if not -ndim <= dim < ndim:
         raise IndexError(f"dim is {dim}; it must be from {-ndim} to {ndim - 1}")
     return operator.index(dim) % ndim

@@ -9,13 +9,10 @@ from torch import Tensor
 
 from .arguments import TensorLike, as_flag, as_number, is_sharded
 from .means import Reduction
-from .rows import Choice, Space, read_rows
+from .rows import Choice, Space, classes_last, read_rows
 
 _SMALLEST_MIXTURE = 1e-20  # the gradient divides by it, and needs room for that in float32
-
-
-def kullback_leibler() -> Choice:
-    return Choice("kl.kl")
+KL = Choice("kl.kl")
 
 
 def jensen_shannon(mixture: float, rescale: bool = False, distance: bool = False) -> Choice:
@@ -23,17 +20,17 @@ def jensen_shannon(mixture: float, rescale: bool = False, distance: bool = False
     if not (mixture == 0 or _SMALLEST_MIXTURE <= mixture <= 1):
         raise ValueError(f"mixture is {mixture}; it must be 0, or from {_SMALLEST_MIXTURE} to 1")
     if rescale and mixture in (0, 1):
-        return Choice("kl.kl", order="qp" if mixture else "pq")
+        return Choice(KL.formula, order="qp" if mixture else "pq")
     return Choice("js.js", (mixture, float(rescale), float(distance)))
 
 
-def _evaluate(choose: Callable[[], Choice], inputs: dict[str, Any], options: Any) -> Tensor:
+def _evaluate(choose: Callable[[], Choice], rows: dict[str, Any], dim: int, options: Any) -> Tensor:
     """`choose` is called here, so that what it raises on one rank can be raised on all."""
-    if is_sharded(inputs["p"]) or is_sharded(inputs.get("q")):
-        from .sharding.calls import divergence
+    if is_sharded(rows["p"]) or is_sharded(rows.get("q")):
+        from .sharding.calls import divergence  # DTensor takes a second to import
 
-        return divergence(choose, inputs, *options)  # type: ignore[no-any-return]
-    return read_rows(inputs, *options).evaluate(choose())
+        return divergence(choose, rows, dim, *options)  # type: ignore[no-any-return]
+    return read_rows(classes_last(rows, dim), *options).evaluate(choose())
 
 
 def kl_divergence(
@@ -81,8 +78,8 @@ def kl_divergence(
         >>> torchlemma.kl_divergence([0, 1, 2], [0, 1, 2.0002], space="logits")
         tensor(4.4553e-09)
     """
-    options = (space, dim, temperature, base, mask, reduction, validate)
-    return _evaluate(kullback_leibler, {"p": p, "q": q}, options)
+    options = (space, temperature, base, mask, reduction, validate)
+    return _evaluate(lambda: KL, {"p": p, "q": q}, dim, options)
 
 
 def js_divergence(
@@ -114,8 +111,8 @@ def js_divergence(
         >>> torchlemma.js_divergence([1, 0], [0, 1], space="probs", base=2)
         tensor(1.)
     """
-    options = (space, dim, temperature, base, mask, reduction, validate)
-    return _evaluate(lambda: jensen_shannon(mixture, rescale), {"p": p, "q": q}, options)
+    options = (space, temperature, base, mask, reduction, validate)
+    return _evaluate(lambda: jensen_shannon(mixture, rescale), {"p": p, "q": q}, dim, options)
 
 
 def js_distance(
@@ -140,8 +137,8 @@ def js_distance(
         >>> torchlemma.js_distance([0.3, 0.7], [0.30001, 0.69999], space="probs")
         tensor(7.7095e-06)
     """
-    options = (space, dim, temperature, base, mask, reduction, validate)
-    return _evaluate(lambda: jensen_shannon(mixture, distance=True), {"p": p, "q": q}, options)
+    options = (space, temperature, base, mask, reduction, validate)
+    return _evaluate(lambda: jensen_shannon(mixture, distance=True), {"p": p, "q": q}, dim, options)
 
 
 def entropy(
@@ -163,5 +160,5 @@ def entropy(
         >>> torchlemma.entropy([0, 0, -float("inf")], space="logits", base=2)
         tensor(1.)
     """
-    options = (space, dim, temperature, base, mask, reduction, validate)
-    return _evaluate(lambda: Choice("entropy.entropy"), {"p": p}, options)
+    options = (space, temperature, base, mask, reduction, validate)
+    return _evaluate(lambda: Choice("entropy.entropy"), {"p": p}, dim, options)

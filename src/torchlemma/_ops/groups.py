@@ -14,18 +14,11 @@ from ..runtime.operator import Operand
 from . import arguments
 from .arguments import TensorLike
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # it imports torch.distributed, which only a DTensor needs
     from ..runtime.team import Team
 
 Dims = int | Sequence[int] | None
 NanPolicy = Literal["propagate", "omit", "raise"]
-
-
-class Shard(NamedTuple):
-    """One rank's part of an input. The team's other ranks hold the rest of its groups."""
-
-    local: Tensor
-    team: Team
 
 
 class Groups(NamedTuple):
@@ -120,7 +113,6 @@ def read_groups(
     input: TensorLike, dim: Dims, mask: TensorLike | None, nan: str, **how: Any
 ) -> Groups:
     """`how` goes to `as_tensor`."""
-    input, team = (input.local, input.team) if isinstance(input, Shard) else (input, None)
     x = arguments.as_tensor("input", input, **how)
     arguments.check_choice("nan", nan, ("propagate", "omit", "raise"))
     dims = read_dims(dim, x)
@@ -130,4 +122,4 @@ def read_groups(
         arguments.refuse_nan(x, mask)
     elif nan == "omit":
         mask = x == x if mask is None else (x == x) & mask
-    return Groups(x, mask, dims, team)
+    return Groups(x, mask, dims)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
@@ -146,12 +145,10 @@ class _Line(NamedTuple):
         return x[tuple(places)], indices
 
     def checked(self, k: int, least: int, problem: str) -> int:
-        if isinstance(k, bool) or not (isinstance(k, int) or hasattr(k, "__index__")):
-            raise TypeError(f"k must be an integer, not {k!r}")
-        length = self.rows.shape[-1]
+        k, length = arguments.as_integer("k", k), self.rows.shape[-1]
         if not least <= k <= length:
             raise RuntimeError(f"{problem}: k is {k}; it must be from {least} to {length}")
-        return k if isinstance(k, int) else operator.index(k)
+        return k
 
 
 def _is_wide_unsigned(x: Tensor) -> bool:
@@ -272,10 +269,8 @@ def kthvalue(
         >>> tuple(torchlemma.kthvalue([5, 7, 5, 5], 2))
         (tensor(5), tensor(2))
     """
-    keepdim, line = (
-        arguments.as_flag("keepdim", keepdim),
-        _read(input, -1 if dim is None else dim, False, nan),
-    )
+    keepdim = arguments.as_flag("keepdim", keepdim)
+    line = _read(input, -1 if dim is None else dim, False, nan)
     if line.rows.shape[-1] == 0:
         raise IndexError(f"kthvalue(): Expected reduction dim {line.dim} to have non-zero size.")
     k = line.checked(k, 1, f"kthvalue(): selected number k out of range for dimension {line.dim}")

@@ -117,31 +117,33 @@ def _temperature(value: TensorLike, rows: list[Tensor], validate: bool) -> Opera
     return arguments.expand("temperature", value.masked_fill(bad, math.nan), rows[0].shape[:-1])
 
 
+def classes_last(inputs: Mapping[str, TensorLike], dim: int) -> dict[str, Tensor]:
+    """The inputs as floats of one shape, with `dim` moved to the end."""
+    rows = arguments.broadcast(dict(zip(inputs, arguments.as_floats(inputs), strict=True)))
+    ndim = rows[0].ndim
+    dim = arguments.as_dim(dim, ndim)
+    if dim != ndim - 1:
+        rows = [x.movedim(dim, -1) if ndim else x.unsqueeze(0) for x in rows]
+    return dict(zip(inputs, rows, strict=True))
+
+
 def read_rows(
-    inputs: Mapping[str, TensorLike],
+    tensors: dict[str, Tensor],
     space: Any,
-    dim: int,
     temperature: TensorLike,
     base: float | None,
     mask: TensorLike | None,
     reduction: str,
     validate: bool,
 ) -> Rows:
-    names = list(inputs)
-    spaces = _spaces(space, names)
+    """Check the options, for tensors such as `classes_last` gives."""
+    spaces, rows = _spaces(space, list(tensors)), list(tensors.values())
     arguments.check_choice("reduction", reduction, REDUCTIONS)
     validate = arguments.as_flag("validate", validate)
     base = math.e if base is None else arguments.as_number("base", base)
     if not 1 < base < math.inf:
         raise ValueError(f"base is {base}; it must be above 1: 2 for bits, or None for nats")
-    rows = arguments.broadcast(dict(zip(names, arguments.as_floats(inputs), strict=True)))
-    ndim = rows[0].ndim
-    dim = arguments.as_dim(dim, ndim)
-    if dim != ndim - 1:
-        rows = [x.movedim(dim, -1) if ndim else x.unsqueeze(0) for x in rows]
     if mask is not None:
         mask = arguments.as_mask(mask, rows[0].shape[:-1], rows[0].device, validate)
     temperature = _temperature(temperature, rows, validate)
-    return Rows(
-        dict(zip(names, rows, strict=True)), spaces, temperature, base, mask, reduction, validate
-    )
+    return Rows(tensors, spaces, temperature, base, mask, reduction, validate)

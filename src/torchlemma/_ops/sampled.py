@@ -13,10 +13,10 @@ from ..runtime.operator import working_dtype
 from . import arguments
 from .arguments import BadIndexError, TensorLike
 from .means import REDUCTIONS, Reduction, reduced, weight_of
-from .rows import Choice, Space, read_rows
+from .rows import Choice, Space, classes_last, read_rows
 
 
-def _rows_for(index: Tensor, shape: torch.Size) -> torch.Size:
+def _for_each_row(index: Tensor, shape: torch.Size) -> Tensor:
     """A lone distribution, or a dimension of size 1, may serve many samples."""
     if shape and index.ndim > len(shape):
         raise ValueError(
@@ -24,7 +24,7 @@ def _rows_for(index: Tensor, shape: torch.Size) -> torch.Size:
             f"shape {tuple(shape)}, without the dimension of the classes"
         )
     both = {"the rows": index.new_zeros(()).expand(shape), "index": index}
-    return arguments.broadcast(both)[0].shape
+    return arguments.broadcast(both)[1]
 
 
 def log_ratio(
@@ -55,23 +55,18 @@ def log_ratio(
         tensor(1.5928e-11)
     """
     arguments.refuse_sharded({"p": p, "q": q, "index": index})
-    p, q = arguments.as_floats({"p": p, "q": q})
-    lone = read_rows({"p": p, "q": q}, space, dim, 1.0, base, None, reduction, validate)
-    index, (*shape, classes) = (
-        arguments.as_indices("index", index, p.device),
-        lone.tensors["p"].shape,
-    )
-    shape_of_rows, dtype = _rows_for(index, torch.Size(shape)), working_dtype([p, q])
+    given = classes_last({"p": p, "q": q}, dim)
+    index = arguments.as_indices("index", index, given["p"].device)
+    index, classes = _for_each_row(index, given["p"].shape[:-1]), given["p"].shape[-1]
     tensors = {
-        name: arguments.expand(name, arguments.wide_enough_to_index(x), (*shape_of_rows, classes))
-        for name, x in lone.tensors.items()
+        name: arguments.expand(name, arguments.wide_enough_to_index(x), (*index.shape, classes))
+        for name, x in given.items()
     }
-    rows = read_rows(tensors, space, -1, temperature, base, mask, reduction, validate)
-    index = index.expand(shape_of_rows)
+    rows = read_rows(tensors, space, temperature, base, mask, reduction, validate)
     strays = (index < 0) | (index >= classes)
     rows = rows._replace(faults=[(strays, f"index must be from 0 to {classes - 1}", BadIndexError)])
     values = apply(*rows.call(Choice("sampled.log_ratio"), index))
-    return rows.finish(values.masked_fill(strays, math.nan)).to(dtype)
+    return rows.finish(values.masked_fill(strays, math.nan)).to(working_dtype([*given.values()]))
 
 
 def kl_estimate(

@@ -5,15 +5,13 @@ from __future__ import annotations
 import math
 import warnings
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from .arguments import TensorLike, as_flag, as_number, as_tensor, is_sharded
 from .groups import Dims, Groups, NanPolicy, read_groups
-
-_Result = TypeVar("_Result")
 
 
 def _is_inexact(dtype: torch.dtype) -> bool:
@@ -32,17 +30,38 @@ def _total(formula: str, groups: Groups, keepdim: bool, dtype: torch.dtype | Non
     return groups.shaped(groups._replace(x=x).linear(formula).to(dtype), keepdim)
 
 
-def _across_ranks(
-    function: Callable[..., _Result], input: Tensor, dim: Dims, **options: Any
-) -> _Result:
-    from .sharding.calls import statistic
+def _over_groups(
+    compute: Callable[[Groups], tuple[Tensor, ...]], keepdim: bool | None, *call: Any, **how: Any
+) -> tuple[Tensor, ...]:
+    """`call` and `how` go to `read_groups`. With no `keepdim`, results have the input's shape."""
+    if not is_sharded(call[0]):
+        return compute(read_groups(*call, **how))
+    from .sharding.calls import statistic  # DTensor takes a second to import
 
-    return statistic(function, input, dim, **options)  # type: ignore[no-any-return]
+    return statistic(compute, keepdim, *call, **how)  # type: ignore[no-any-return]
 
 
-def _check_dtype(dtype: torch.dtype | None) -> None:
-    if not (dtype is None or isinstance(dtype, torch.dtype)):
-        raise TypeError(f"dtype must be a torch.dtype or None, not {dtype!r}")
+def _linear(formula: str, keepdim: bool, dtype: torch.dtype | None, *call: Any) -> Tensor:
+    """The sum or the mean."""
+
+    def compute(groups: Groups) -> tuple[Tensor]:
+        if not (dtype is None or isinstance(dtype, torch.dtype)):
+            raise TypeError(f"dtype must be a torch.dtype or None, not {dtype!r}")
+        x = groups.x
+        if _is_inexact(given := x.dtype if dtype is None else dtype):
+            return (_total(formula, groups, keepdim, dtype),)
+        if formula == "mean":
+            name = torch.empty(0, dtype=given, device="cpu").type().removeprefix("torch.")
+            raise RuntimeError(
+                f"mean(): could not infer output dtype. {'Optional' if dtype else 'Input'} dtype "
+                f"must be either a floating point or complex dtype. Got: {name[: -len('Tensor')]}"
+            )
+        x = x if groups.mask is None else torch.where(groups.mask, x, x.new_zeros(()))
+        total = x.sum(groups.dims, dtype=dtype)
+        return (groups.shaped(total if groups.team is None else groups.team.add(total), keepdim),)
+
+    inexact = formula == "mean" and dtype is None
+    return _over_groups(compute, keepdim, *call, inexact=inexact, dtype=dtype)[0]
 
 
 def sum(
@@ -74,16 +93,7 @@ def sum(
         >>> torchlemma.sum([3e38, 3e38, -3e38, float("nan")], nan="omit")
         tensor(3.0000e+38)
     """
-    if is_sharded(input):
-        return _across_ranks(sum, input, dim, keepdim=keepdim, dtype=dtype, mask=mask, nan=nan)
-    _check_dtype(dtype)
-    groups = read_groups(input, dim, mask, nan, dtype=dtype)
-    x = groups.x
-    if _is_inexact(x.dtype if dtype is None else dtype):
-        return _total("sum", groups, keepdim, dtype)
-    x = x if groups.mask is None else torch.where(groups.mask, x, x.new_zeros(()))
-    total = x.sum(groups.dims, dtype=dtype)
-    return groups.shaped(total if groups.team is None else groups.team.add(total), keepdim)
+    return _linear("sum", keepdim, dtype, input, dim, mask, nan)
 
 
 def mean(
@@ -103,32 +113,10 @@ def mean(
         >>> torchlemma.mean([[1, 2, 9], [3, 4, 9]], dim=1, mask=[1, 1, 0])
         tensor([1.5000, 3.5000])
     """
-    if is_sharded(input):
-        return _across_ranks(mean, input, dim, keepdim=keepdim, dtype=dtype, mask=mask, nan=nan)
-    _check_dtype(dtype)
-    groups = read_groups(input, dim, mask, nan, inexact=dtype is None, dtype=dtype)
-    if not _is_inexact(given := groups.x.dtype if dtype is None else dtype):
-        raise RuntimeError(
-            f"mean(): could not infer output dtype. {'Optional' if dtype else 'Input'} dtype must "
-            f"be either a floating point or complex dtype. Got: {_torchs_name(given)}"
-        )
-    return _total("mean", groups, keepdim, dtype)
+    return _linear("mean", keepdim, dtype, input, dim, mask, nan)
 
 
-def _torchs_name(dtype: torch.dtype) -> str:
-    return torch.empty(0, dtype=dtype, device="cpu").type().removeprefix("torch.")[: -len("Tensor")]
-
-
-def _read_spread(
-    input: TensorLike,
-    dim: Dims,
-    unbiased: bool | None,
-    correction: float | None,
-    mask: TensorLike | None,
-    nan: str,
-) -> tuple[Groups, float]:
-    if isinstance(dim, bool) and unbiased is None:  # torch's overload var(input, unbiased)
-        dim, unbiased = None, dim
+def _correction(unbiased: bool | None, correction: float | None) -> float:
     if unbiased is not None:
         if correction is not None:
             raise TypeError("pass either correction or unbiased, not both")
@@ -138,23 +126,42 @@ def _read_spread(
     correction = as_number("correction", correction)
     if not correction > -math.inf:
         raise ValueError(f"correction is {correction}; it must be 0, 1 or another real number")
-    groups = read_groups(input, dim, mask, nan, inexact=True)
-    if not _is_inexact(dtype := groups.x.dtype):
-        raise RuntimeError(
-            f"input is {dtype}; std and var only support floating point and complex dtypes"
-        )
-    return groups, correction
+    return correction
 
 
-def _spread(name: str, groups: Groups, correction: float, keepdim: bool) -> Tensor:
-    if not torch.compiler.is_compiling() and groups.size <= correction:
-        warnings.warn(
-            f"{name}(): degrees of freedom is <= 0. The correction, {correction:g}, should be "
-            f"less than the number of entries in a group, {groups.size}.",
-            stacklevel=3,
-        )
-    values = groups.spread(name, correction)
-    return groups.shaped(values.to(groups.x.real.dtype), keepdim)
+def _spread(
+    formula: str,
+    input: TensorLike,
+    dim: Dims,
+    unbiased: bool | None,
+    keepdim: Any,
+    correction: float | None,
+    mask: TensorLike | None,
+    nan: str,
+    with_mean: bool = False,
+) -> tuple[Tensor, ...]:
+    """A formula of the deviations, and then the mean if that is asked for."""
+    if isinstance(dim, bool) and unbiased is None:  # torch's overload var(input, unbiased)
+        dim, unbiased = None, dim
+
+    def compute(groups: Groups) -> tuple[Tensor, ...]:
+        lost, x = _correction(unbiased, correction), groups.x
+        if not _is_inexact(x.dtype):
+            raise RuntimeError(
+                f"input is {x.dtype}; std and var only support floating point and complex dtypes"
+            )
+        if formula == "standardize":
+            return (groups.spread(formula, lost).to(x.dtype),)
+        if not torch.compiler.is_compiling() and groups.size <= lost:
+            warnings.warn(
+                f"{formula}(): degrees of freedom is <= 0. The correction, {lost:g}, should be "
+                f"less than the number of entries in a group, {groups.size}.",
+                stacklevel=5,
+            )
+        spread = groups.shaped(groups.spread(formula, lost).to(x.real.dtype), keepdim)
+        return (spread, _total("mean", groups, keepdim, None)) if with_mean else (spread,)
+
+    return _over_groups(compute, keepdim, input, dim, mask, nan, inexact=True)
 
 
 def var(
@@ -181,10 +188,7 @@ def var(
         >>> torchlemma.var([1e6, 1000000.0625, 1000000.0625])
         tensor(0.0013)
     """
-    if is_sharded(input):
-        options = {"unbiased": unbiased, "correction": correction, "mask": mask, "nan": nan}
-        return _across_ranks(var, input, dim, keepdim=keepdim, **options)
-    return _spread("var", *_read_spread(input, dim, unbiased, correction, mask, nan), keepdim)
+    return _spread("var", input, dim, unbiased, keepdim, correction, mask, nan)[0]
 
 
 def std(
@@ -206,10 +210,7 @@ def std(
         >>> torchlemma.std([0.1] * 7), torchlemma.std([2e38, 3e38])
         (tensor(0.), tensor(7.0711e+37))
     """
-    if is_sharded(input):
-        options = {"unbiased": unbiased, "correction": correction, "mask": mask, "nan": nan}
-        return _across_ranks(std, input, dim, keepdim=keepdim, **options)
-    return _spread("std", *_read_spread(input, dim, unbiased, correction, mask, nan), keepdim)
+    return _spread("std", input, dim, unbiased, keepdim, correction, mask, nan)[0]
 
 
 def var_mean(
@@ -228,11 +229,8 @@ def var_mean(
         >>> torchlemma.var_mean([[1, 2], [3, 4]], correction=0)
         (tensor(1.2500), tensor(2.5000))
     """
-    if is_sharded(input):
-        options = {"unbiased": unbiased, "correction": correction, "mask": mask, "nan": nan}
-        return _across_ranks(var_mean, input, dim, keepdim=keepdim, **options)
-    groups, correction = _read_spread(input, dim, unbiased, correction, mask, nan)
-    return _spread("var", groups, correction, keepdim), _total("mean", groups, keepdim, None)
+    found = _spread("var", input, dim, unbiased, keepdim, correction, mask, nan, with_mean=True)
+    return found[0], found[1]
 
 
 def std_mean(
@@ -251,11 +249,8 @@ def std_mean(
         >>> torchlemma.std_mean([1, float("nan"), 3], nan="omit")
         (tensor(1.4142), tensor(2.))
     """
-    if is_sharded(input):
-        options = {"unbiased": unbiased, "correction": correction, "mask": mask, "nan": nan}
-        return _across_ranks(std_mean, input, dim, keepdim=keepdim, **options)
-    groups, correction = _read_spread(input, dim, unbiased, correction, mask, nan)
-    return _spread("std", groups, correction, keepdim), _total("mean", groups, keepdim, None)
+    found = _spread("std", input, dim, unbiased, keepdim, correction, mask, nan, with_mean=True)
+    return found[0], found[1]
 
 
 def standardize(
@@ -278,8 +273,4 @@ def standardize(
         tensor([[-1.,  0.,  1.],
                 [ 0.,  0.,  0.]])
     """
-    if is_sharded(input):
-        options = {"unbiased": unbiased, "correction": correction, "mask": mask, "nan": nan}
-        return _across_ranks(standardize, input, dim, **options)
-    groups, correction = _read_spread(input, dim, unbiased, correction, mask, nan)
-    return groups.spread("standardize", correction).to(groups.x.dtype)
+    return _spread("standardize", input, dim, unbiased, None, correction, mask, nan)[0]

@@ -13,7 +13,7 @@ from ..runtime import apply
 from ..runtime.operator import working_dtype
 from . import arguments
 from .arguments import BadIndexError, TensorLike
-from .divergences import kullback_leibler
+from .divergences import KL
 from .means import Reduction
 from .rows import read_rows
 
@@ -104,7 +104,7 @@ def topk_kl_divergence(
         leftover = without_noise(leftover, lump, y.amax(-1), *eps)
         x = torch.cat([x, apply("vocabulary.log_mass", [leftover]).unsqueeze(-1)], -1)
         y = torch.cat([y, lump.unsqueeze(-1)], -1)
-    rows = read_rows({"p": x, "q": y}, "logits", -1, temperature, base, mask, reduction, validate)
+    rows = read_rows({"p": x, "q": y}, "logits", temperature, base, mask, reduction, validate)
     faults = [
         (strays, f"p_indices must be classes from 0 to {classes - 1}", BadIndexError),
         (repeats, "p_indices has a class that is repeated in its row", BadIndexError),
@@ -112,5 +112,5 @@ def topk_kl_divergence(
         ((y == -math.inf).all(-1), "q_logits is -inf at every class that counts", ValueError),
     ]
     bad = strays | repeats | overfull
-    values = apply(*rows.call(kullback_leibler())).masked_fill(bad, math.nan)
+    values = apply(*rows.call(KL)).masked_fill(bad, math.nan)
     return rows._replace(faults=faults).finish(values)

@@ -28,6 +28,9 @@ def given(instance: Any) -> tuple[str, Tensor]:
 
 
 class _Coin(Derived):
+    def log_prob(self, value: TensorLike) -> Tensor:
+        return self._at("coins", "log_prob", _count(value))
+
     def expand(self, batch_shape: Any, _instance: Any = None) -> Any:
         new = super().expand(batch_shape, _instance)  # type: ignore[misc]
         new._param = getattr(new, given(self)[0])  # PyTorch's would prefer cached, clamped logits
@@ -66,9 +69,6 @@ class Bernoulli(_Coin, theirs.Bernoulli):
         space, parameter = given(instance)
         return f"bernoulli_{space}", [parameter]
 
-    def log_prob(self, value: TensorLike) -> Tensor:
-        return self._at("coins", "log_prob", _count(value))
-
     def entropy(self) -> Tensor:
         return self._entropy("coins")
 
@@ -87,9 +87,6 @@ class Binomial(_Coin, theirs.Binomial):
     def _read(cls, instance: Any) -> tuple[str, list[Tensor]]:
         space, parameter = given(instance)
         return f"binomial_{space}", [instance.total_count.detach(), parameter]
-
-    def log_prob(self, value: TensorLike) -> Tensor:
-        return self._at("coins", "log_prob", _count(value))
 
     def entropy(self) -> Tensor:
         # PyTorch's sum over the support, which would take 0 log 0 for NaN without its clamp.

@@ -23,7 +23,7 @@ def _register(ours: Any, rule: Rule) -> None:
     original = getattr(theirs, ours.__name__)
 
     def divergence(p: Any, q: Any) -> Tensor:
-        if not torch.compiler.is_compiling() and is_foreign(tensors_in([p, q])):
+        if is_foreign(tensors_in([p, q])):
             fallback = theirs.kl._dispatch_kl(original, original)
             return fallback(p, q)  # type: ignore[no-any-return]
         return rule(p, q)

@@ -12,10 +12,8 @@ from torch.distributions import Distribution, Transform
 from torch.distributions.transforms import _InverseTransform
 from torch.distributions.utils import lazy_property
 
-from .._ops.arguments import TensorLike, as_like
+from .._ops.arguments import ORDINARY, TensorLike, as_like
 from ..runtime import apply_broadcasting
-
-_ORDINARY = (Tensor, torch.nn.Parameter)
 
 
 def tensors_in(part: Any) -> Iterator[Tensor]:
@@ -55,9 +53,7 @@ def as_value(value: TensorLike, parameters: Iterable[Tensor]) -> Tensor:
 
 def is_foreign(tensors: Iterable[Tensor]) -> bool:
     """Whether one is of a subclass, whose operations are its own business."""
-    return not torch.compiler.is_compiling() and any(
-        type(x) not in _ORDINARY and not torch._subclasses.fake_tensor.is_fake(x) for x in tensors
-    )
+    return not torch.compiler.is_compiling() and any(type(x) not in ORDINARY for x in tensors)
 
 
 def _moved(x: Tensor, device: torch.device) -> Tensor:

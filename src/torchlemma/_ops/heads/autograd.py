@@ -10,11 +10,12 @@ from torch import Tensor
 
 from ...runtime.autograd import needs_of
 from ...runtime.modes import is_concrete, is_transformed
+from ..means import terms
 from .chunks import Inputs, Job, composed, sweep
 
 
 def _total(values: Tensor, counts: Tensor | None, shares: Tensor | None) -> Tensor:
-    values = values if counts is None else torch.where(counts, values, 0.0)
+    values = terms(values, counts, "none")
     return values if shares is None else (values * shares).sum()
 
 
@@ -22,7 +23,7 @@ def _sweep(job: Job, inputs: Inputs, needs: Sequence[bool], *rows: Tensor | None
     if not torch.compiler.is_compiling():
         with torch.autocast(inputs[0].device.type, enabled=False):
             return sweep(job, inputs, needs, *rows)
-    from .traced import opaque_sweep
+    from .traced import opaque_sweep  # registering an operator would slow every start
 
     call = (job.formula, job.backend, job.chunk_size, job.settings, needs, inputs, *rows)
     return opaque_sweep(*call)  # type: ignore[no-any-return]
@@ -69,8 +70,7 @@ class _Chunked(torch.autograd.Function):
             ctx.gradients = []  # they become the caller's; another backward makes its own
             found = [g.mul_(upstream).masked_fill_(upstream == 0, 0) for g in found]
         else:
-            arriving = upstream if shares is None else upstream * shares
-            arriving = arriving if counts is None else torch.where(counts, arriving, 0.0)
+            arriving = terms(upstream if shares is None else upstream * shares, counts, "none")
             found = _sweep(job, inputs, needs, arriving != 0, arriving)[1:]
         left = list(found)
         pairs = zip(inputs, needs, strict=True)

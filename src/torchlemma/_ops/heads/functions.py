@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import numbers
 from functools import reduce
 from typing import Any
 
@@ -14,7 +13,7 @@ from ...runtime.backend import chosen
 from ...runtime.operator import working_dtype
 from .. import arguments
 from ..arguments import TensorLike
-from ..divergences import jensen_shannon, kullback_leibler
+from ..divergences import KL, jensen_shannon
 from ..means import Reduction, terms
 from ..rows import Choice, read_rows
 from .autograd import evaluate
@@ -23,10 +22,14 @@ from .chunks import Job
 _CHUNK_ENTRIES, _FEWEST_TOKENS = 1 << 23, 128  # fewer tokens make a slow matrix product
 
 
-def _model(name: str, given: dict[str, Tensor]) -> list[Any]:
+def _named(name: str, hidden: TensorLike, weight: TensorLike, bias: TensorLike) -> dict[str, Any]:
+    """One model's arguments under their public names, for the errors."""
+    named = {f"{name}_hidden": hidden, f"{name}_weight": weight}
+    return named if bias is None else named | {f"{name}_bias": bias}
+
+
+def _model(name: str, hidden: Tensor, weight: Tensor, bias: Tensor | None = None) -> list[Any]:
     """Hidden states, weight and bias, in the dtype that their product is taken in."""
-    hidden, weight = given[f"{name}_hidden"], given[f"{name}_weight"]
-    bias = given.get(f"{name}_bias")
     if weight.ndim != 2 or not hidden.ndim or hidden.shape[-1] != weight.shape[1]:
         raise ValueError(
             f"{name}_hidden has shape {tuple(hidden.shape)} and {name}_weight "
@@ -44,39 +47,31 @@ def _model(name: str, given: dict[str, Tensor]) -> list[Any]:
 def _chunk_size(given: int | None, classes: int) -> int:
     if given is None:
         return max(_CHUNK_ENTRIES // classes // 32 * 32, _FEWEST_TOKENS)
-    if isinstance(given, bool) or not isinstance(given, int | numbers.Integral):
-        raise TypeError(f"chunk_size must be a number of tokens or None, not {given!r}")
-    if given < 1:
+    if (size := arguments.as_integer("chunk_size", given)) < 1:
         raise ValueError(f"chunk_size is {given}; it must be at least 1")
-    return int(given)
+    return size
 
 
-def _divergence(choice: Choice, named: dict[str, Any], chunk_size: Any, *options: Any) -> Tensor:
-    named = {n: x for n, x in named.items() if x is not None or not n.endswith("bias")}
-    arguments.refuse_sharded(named)
-    given = dict(zip(named, arguments.as_floats(named), strict=True))
-    models = {name: _model(name, given) for name in "pq"}
+def _divergence(choice: Choice, p: Any, q: Any, chunk_size: Any, *options: Any) -> Tensor:
+    """`p` and `q` each hold a model's hidden states, weight and bias."""
+    p, q = _named("p", *p), _named("q", *q)
+    arguments.refuse_sharded(p | q)
+    given = arguments.as_floats(p | q)
+    models = {"p": _model("p", *given[: len(p)]), "q": _model("q", *given[len(p) :])}
     classes, others = (len(weight) for _, weight, _ in models.values())
     if classes != others or not classes:
         raise ValueError(
             f"p_weight has {classes} classes and q_weight {others}; they must have the same "
             "number, and at least one"
         )
-    arguments.broadcast(
-        {
-            f"{n}_hidden's tokens": h.new_zeros(()).expand(h.shape[:-1])
-            for n, (h, *_) in models.items()
-        }
-    )
     # Only a bias can rule out every class, so its largest entry stands for a row in the checks.
-    stand_ins = {
-        name: (hidden.new_zeros(()) if bias is None else bias.detach().amax()).expand(
-            *hidden.shape[:-1], 1
-        )
-        for name, (hidden, _, bias) in models.items()
-    }
-    rows = read_rows(stand_ins, "logits", -1, *options)
-    shape, dtype = rows.tensors["p"].shape[:-1], working_dtype(list(stand_ins.values()))
+    peaks = {}
+    for name, (hidden, _, bias) in models.items():
+        peak = hidden.new_zeros(()) if bias is None else bias.detach().amax()
+        peaks[f"{name}_hidden's tokens"] = peak.expand(hidden.shape[:-1])
+    p, q = arguments.broadcast(peaks)
+    rows = read_rows({"p": p.unsqueeze(-1), "q": q.unsqueeze(-1)}, "logits", *options)
+    shape, dtype = p.shape, working_dtype([p, q])
     tokens, inputs = math.prod(shape), []
     for name in choice.order:
         hidden, weight, bias = models[name]
@@ -132,10 +127,9 @@ def linear_kl_divergence(
         >>> torchlemma.linear_kl_divergence(hidden, weight, 0 * hidden, weight)
         tensor([0.2662])
     """
-    named = {"p_hidden": p_hidden, "p_weight": p_weight, "p_bias": p_bias}
-    named |= {"q_hidden": q_hidden, "q_weight": q_weight, "q_bias": q_bias}
+    p, q = (p_hidden, p_weight, p_bias), (q_hidden, q_weight, q_bias)
     options = (temperature, base, mask, reduction, validate)
-    return _divergence(kullback_leibler(), named, chunk_size, *options)
+    return _divergence(KL, p, q, chunk_size, *options)
 
 
 def linear_js_divergence(
@@ -164,7 +158,6 @@ def linear_js_divergence(
         >>> torchlemma.linear_js_divergence(hidden, weight, -hidden, weight, base=2)
         tensor([1.])
     """
-    named = {"p_hidden": p_hidden, "p_weight": p_weight, "p_bias": p_bias}
-    named |= {"q_hidden": q_hidden, "q_weight": q_weight, "q_bias": q_bias}
+    p, q = (p_hidden, p_weight, p_bias), (q_hidden, q_weight, q_bias)
     options = (temperature, base, mask, reduction, validate)
-    return _divergence(jensen_shannon(mixture, rescale), named, chunk_size, *options)
+    return _divergence(jensen_shannon(mixture, rescale), p, q, chunk_size, *options)

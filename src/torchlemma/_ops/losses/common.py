@@ -19,10 +19,8 @@ from torch.nn import _reduction
 
 from ...runtime import apply
 from ...runtime.layout import TYPES
-from ..arguments import broadcast
+from ..arguments import ORDINARY, broadcast
 
-# Any other subclass brings rules of its own, which only PyTorch's function would follow.
-_ORDINARY = {"Tensor", "Parameter", "FakeTensor", "FunctionalTensor"}
 _PLAIN = (str, int, float)
 _HALVES = (torch.float16, torch.bfloat16)
 Described = tuple[torch.dtype, Sequence[int], torch.device, torch.layout]
@@ -88,7 +86,7 @@ def result_dtype(function: Callable[..., Tensor], *arguments: Any) -> torch.dtyp
     for x in arguments:
         if x is None or isinstance(x, _PLAIN):
             key.append(x)
-        elif type(x).__name__ in _ORDINARY and not x.is_nested:
+        elif type(x) in ORDINARY and not x.is_nested:
             key.append((x.dtype, x.shape, x.device, x.layout))
         elif isinstance(x, numbers.Real):
             key.append(int(x) if isinstance(x, numbers.Integral) else float(x))

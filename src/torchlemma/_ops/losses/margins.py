@@ -127,17 +127,6 @@ def triplet_margin_loss(
     if dtype is None or p == 0 or not _are_rows_of_one_length(anchor, positive, negative):
         return F.triplet_margin_loss(*arguments)
     norm = "l1" if p == 1 else "l2" if p == 2 else "max" if abs(p) == math.inf else "lp"
-    settings = (
-        float(margin),
-        float(eps),
-        float(swap),
-        *([] if norm in ("l1", "l2") else [float(p)]),
-    )
-    return evaluate(
-        f"margins.triplet_{norm}",
-        (anchor, positive, negative),
-        settings,
-        reduction,
-        dtype,
-        rows=True,
-    )
+    settings = (float(margin), float(eps), float(swap), *([] if p in (1, 2) else [float(p)]))
+    inputs = (anchor, positive, negative)
+    return evaluate(f"margins.triplet_{norm}", inputs, settings, reduction, dtype, rows=True)

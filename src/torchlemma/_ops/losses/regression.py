@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -12,43 +13,42 @@ from ..means import weighted
 from .common import evaluate, reduction_from, result_dtype, warn
 
 
-def _warn_of_broadcasting(input: Tensor, target: Tensor, depth: int = 2) -> None:
-    if input.shape != target.shape:
-        warn(
-            f"Using a target size ({target.shape}) that is different to the input size "
-            f"({input.shape}): the two are broadcast, which is rarely what is meant.",
-            depth,
-        )
-
-
 def _parts(x: Tensor) -> tuple[Tensor, Tensor]:
     if x.is_complex():
         return torch.view_as_real(x.resolve_conj()).unbind(-1)  # type: ignore[return-value]
     return x, x.new_zeros(())
 
 
-def _of_modulus(
+def _of_difference(
     theirs: Callable[..., Tensor],
+    arguments: tuple[Any, ...],
     name: str,
-    input: Tensor,
-    target: Tensor,
     reduction: str,
-    weight: Tensor | None,
+    weights: tuple[Tensor | None, ...],
+    *settings: float,
 ) -> Tensor:
-    arguments = (input, target, None, None, reduction, weight)
+    """Stand in for `theirs(*arguments)`. `weights` is empty if the formula takes no weight."""
+    input, target = inputs = arguments[:2]
+    modulus = name in ("mse", "l1")
     tensors = isinstance(input, Tensor) and isinstance(target, Tensor)
-    is_complex = tensors and (input.is_complex() or target.is_complex())
+    is_complex = modulus and tensors and (input.is_complex() or target.is_complex())
     # PyTorch has complex L1 only. Its rules serve both.
     dtype = result_dtype(F.l1_loss if is_complex else theirs, *arguments)
     if dtype is None:
         return theirs(*arguments)
-    _warn_of_broadcasting(input, target, depth=3)
-    inputs = (*_parts(input), *_parts(target)) if is_complex else (input, target)
-    formula = f"regression.{name}_complex" if is_complex else f"regression.{name}"
-    if weight is not None and reduction == "mean":
+    if input.shape != target.shape:
+        warn(
+            f"Using a target size ({target.shape}) that is different to the input size "
+            f"({input.shape}): the two are broadcast, which is rarely what is meant.",
+            depth=2,
+        )
+    formula = f"regression.{name}"
+    if is_complex:
+        formula, inputs = f"{formula}_complex", (*_parts(input), *_parts(target))
+    if modulus and reduction == "mean" and (weight := weights[0]) is not None:
         mean = evaluate(formula, (*inputs, weight), (), "mean", divisor=weight.numel())
         return weighted(mean, weight.to(mean.dtype).mean()).to(dtype)
-    return evaluate(formula, (*inputs, weight), (), reduction, dtype)
+    return evaluate(formula, inputs + weights, tuple(map(float, settings)), reduction, dtype)
 
 
 def mse_loss(
@@ -68,7 +68,8 @@ def mse_loss(
         tensor(25.)
     """
     reduction = reduction_from(size_average, reduce, reduction)
-    return _of_modulus(F.mse_loss, "mse", input, target, reduction, weight)
+    arguments = (input, target, None, None, reduction, weight)
+    return _of_difference(F.mse_loss, arguments, "mse", reduction, (weight,))
 
 
 def l1_loss(
@@ -88,7 +89,8 @@ def l1_loss(
         tensor(3.0000e+38)
     """
     reduction = reduction_from(size_average, reduce, reduction)
-    return _of_modulus(F.l1_loss, "l1", input, target, reduction, weight)
+    arguments = (input, target, None, None, reduction, weight)
+    return _of_difference(F.l1_loss, arguments, "l1", reduction, (weight,))
 
 
 def smooth_l1_loss(
@@ -108,14 +110,10 @@ def smooth_l1_loss(
         tensor([0.1250, 2.5000])
     """
     reduction = reduction_from(size_average, reduce, reduction)
+    shared = (input, target, None, None, reduction)
     if beta == 0:
-        return _of_modulus(F.l1_loss, "l1", input, target, reduction, None)
-    arguments = (input, target, None, None, reduction, beta)
-    dtype = result_dtype(F.smooth_l1_loss, *arguments)
-    if dtype is None:
-        return F.smooth_l1_loss(*arguments)
-    _warn_of_broadcasting(input, target)
-    return evaluate("regression.smooth_l1", (input, target), (float(beta),), reduction, dtype)
+        return _of_difference(F.l1_loss, (*shared, None), "l1", reduction, (None,))
+    return _of_difference(F.smooth_l1_loss, (*shared, beta), "smooth_l1", reduction, (), beta)
 
 
 def huber_loss(
@@ -135,8 +133,5 @@ def huber_loss(
         tensor([0.1250, 4.0000])
     """
     reduction = reduction_from(None, None, reduction)
-    dtype = result_dtype(F.huber_loss, input, target, reduction, delta, weight)
-    if dtype is None:
-        return F.huber_loss(input, target, reduction, delta, weight)  # type: ignore[call-arg]
-    _warn_of_broadcasting(input, target)
-    return evaluate("regression.huber", (input, target, weight), (float(delta),), reduction, dtype)
+    arguments = (input, target, reduction, delta, weight)
+    return _of_difference(F.huber_loss, arguments, "huber", reduction, (weight,), delta)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import numbers
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -13,12 +13,10 @@ from torch.distributed.tensor import DTensor
 
 from ...runtime.team import Team, gathered
 from .. import arguments
-from ..groups import Dims, Shard, read_dims
+from ..groups import Dims, read_dims, read_groups
 from ..means import terms
-from ..rows import Choice, Rows, read_rows
+from ..rows import Choice, Rows, classes_last, read_rows
 from .placing import Placing
-
-_Result = TypeVar("_Result")
 
 
 def _as_tensor(name: str, value: Any, like: Tensor) -> Tensor:
@@ -48,8 +46,8 @@ def _explain(rows: Rows, team: Team) -> None:
 def divergence(
     choose: Callable[[], Choice],
     inputs: dict[str, Any],
-    space: Any,
     dim: int,
+    space: Any,
     temperature: Any,
     base: float | None,
     mask: Any,
@@ -68,8 +66,8 @@ def divergence(
             temperature = _as_tensor("temperature", temperature, like)
             temperature = temperature.to(like.device) if temperature.ndim == 0 else temperature
             temperature = by_row.local("temperature", temperature)
-        parts = {name: placing.local(name, x) for name, x in tensors.items()}
-        rows = read_rows(parts, space, dim, temperature, base, mask, reduction, validate)
+        parts = classes_last({name: placing.local(name, x) for name, x in tensors.items()}, dim)
+        rows = read_rows(parts, space, temperature, base, mask, reduction, validate)
         call = (placing.cuts, dims, mask is None, reduction, rows.validate)
         team.begin(placing.shape, placing.cutting(dims), call)
         values = team.apply(*rows.call(choose()))
@@ -89,15 +87,16 @@ def divergence(
 
 
 @torch.compiler.disable  # type: ignore[untyped-decorator]
-def statistic(function: Callable[..., _Result], input: Any, dim: Dims, **options: Any) -> _Result:
+def statistic(
+    compute: Any, keepdim: bool | None, input: Any, dim: Dims, mask: Any, nan: str, **how: Any
+) -> tuple[Tensor, ...]:
     with Team(input.device_mesh) as team:
         placing = Placing.of(input.device_mesh, {"input": input})
-        # A boolean is torch's overload var(input, unbiased).
-        dims = sorted(read_dims(None if isinstance(dim, bool) else dim, input))
-        if (mask := options.pop("mask")) is not None:
+        dims = sorted(read_dims(dim, input))
+        if mask is not None:
             mask = placing.local("mask", _as_tensor("mask", mask, input))
-        keepdim = options.get("keepdim")  # without it, the result has the input's shape
         team.begin(placing.shape, placing.cutting(dims), (placing.cuts, dims, keepdim))
-        found: Any = function(Shard(placing.local("input", input), team), dim, mask=mask, **options)
+        groups = read_groups(placing.local("input", input), dim, mask, nan, **how)
+        found = compute(groups._replace(team=team))
     result = placing if keepdim is None else placing.reduced(dims, keepdim)
-    return tuple(map(result.whole, found)) if isinstance(found, tuple) else result.whole(found)  # type: ignore[return-value]
+    return tuple(map(result.whole, found))
