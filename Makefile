@@ -41,6 +41,7 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 regenerate-check: $(READY)  ## without generated/, the chapters write the same bytes again
 	$(BIN)/python tools/chapters.py --check

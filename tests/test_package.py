@@ -1,8 +1,6 @@
 """The package, as a user gets it."""
 
 import doctest
-import importlib
-import pkgutil
 import re
 import subprocess
 import sys
@@ -77,11 +75,3 @@ def test_the_examples_in_the_manual_run(page):
     examples = doctest.DocTestParser().get_doctest(text, {}, page, page, 0)
     failed, attempted = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples)
     assert attempted and not failed
-
-
-@pytest.mark.parametrize("package", ["codegen", "runtime"])
-def test_the_lower_layers_know_neither_sympy_nor_any_formula(package):
-    folder = importlib.import_module(f"torchlemma.{package}").__path__[0]
-    for module in pkgutil.iter_modules([folder]):
-        source = (ROOT / folder / f"{module.name}.py").read_text()
-        assert not re.search(r"import sympy|from sympy|\.derive\b|\bkl\b|softmax", source)
