@@ -123,3 +123,14 @@ def test_a_sample_has_the_working_precision_and_the_infinities_of_a_float():
     assert at(Where(s < 0, 1, s * k)) == 1
     assert all(map(mp.isnan, [at(s * k), at(exp(s + s**2)), at(1 / k), at(sin(s)), *at(sqrt(x))]))
     assert at(x < 0) == [True, False]
+
+
+def test_a_sample_takes_more_bits_where_it_loses_them():
+    vast = exp(exp(s))
+    ratio = (vast + 1) / (vast - 1)
+    assert mp.almosteq(Evaluation({s: 400})(ratio), 1)
+
+
+def test_a_sample_may_pass_through_complex_numbers():
+    at = Evaluation({s: 2})
+    assert mp.almosteq(at(1 / ((s + sympy.I) * (s - sympy.I))), 0.2) and mp.isnan(at(s + sympy.I))

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import cache, partial
 from typing import Any
 
 import sympy
 from mpmath import libmp, mp
 from sympy.core.relational import Relational
 
-from ...accuracy.intervals import Interval, size, width
+from ...accuracy.intervals import Interval, sign, size, width
+from ...accuracy.oracle import LADDER
 from ...codegen.ir import Level
 from ..language.symbols import Name, exact, exponent, level_of, nearest
 from .intervals import (
@@ -29,7 +31,11 @@ _INFINITIES = (exactly(mp.inf), exactly(-mp.inf))
 
 
 def _middle(x: Interval, bits: int) -> Any:
-    return libmp.mpf_shift(libmp.mpf_add(*x, bits - _GUARD_BITS, "n"), -1)
+    return libmp.mpf_shift(libmp.mpf_add(*x, bits, "n"), -1)
+
+
+def _is_thin(x: Interval, bits: float) -> bool:
+    return x[0] == x[1] or width(x) < max(size(x), 0) - bits
 
 
 class Sample(Enclosure):
@@ -55,13 +61,13 @@ class Sample(Enclosure):
             return ONE if isinstance(expr, sympy.Ne) else ZERO
 
     def _is_tied(self, args: Sequence[Interval]) -> bool:
-        return self.ties and all(width(x) < max(size(x), 0) - self.bits / 2 for x in args)
+        return self.ties and all(_is_thin(x, self.bits / 2) for x in args)
 
     def _apply(self, function: Any, args: Sequence[Interval]) -> Any:
         if function is sympy.log and args == [ZERO]:
             return exactly(-mp.inf)
         if function in (nearest, exponent) and self._is_tied(args):
-            args = [(_middle(args[0], self.bits),) * 2]
+            args = [(_middle(args[0], self.bits - _GUARD_BITS),) * 2]
         try:
             found = super()._apply(function, args)
         except NoEnclosureError:
@@ -90,21 +96,29 @@ class Evaluation:
     """Values at the working precision. `values` holds a list for each row, and numbers."""
 
     def __init__(self, values: Mapping[Name, Any]) -> None:
-        self.values, self.sample = values, Sample(values, mp.prec + _GUARD_BITS)
+        self._sample = cache(partial(Sample, dict(values)))
 
     def __call__(self, expr: sympy.Basic) -> Any:
         """A number, NaN or a bool, or a list of them if `expr` has a value for each entry."""
-        if self.sample.bits != mp.prec + _GUARD_BITS:
-            self.sample = Sample(self.values, mp.prec + _GUARD_BITS)
+        length = self._sample(mp.prec + _GUARD_BITS).length
         if level_of(expr) == Level.ELEMENT:
-            return [self._entry(exact(expr), i) for i in range(self.sample.length)]
+            return [self._entry(exact(expr), i) for i in range(length)]
         return self._entry(exact(expr), 0)
 
     def _entry(self, expr: Any, i: int) -> Any:
         try:
-            found = self.sample.entry(expr, i)
+            if expr.has(sympy.I):  # a residue is real, though its parts are not
+                expr, imaginary = expr.as_real_imag()
+                if sign(self._enclose(imaginary, i)):
+                    return mp.nan
+            found = self._enclose(expr, i)
         except UndefinedError:
             return mp.nan
-        if _is_condition(expr):
-            return found == ONE
-        return mp.make_mpf(_middle(found, self.sample.bits))
+        return found == ONE if _is_condition(expr) else mp.make_mpf(_middle(found, mp.prec))
+
+    def _enclose(self, expr: Any, i: int) -> Interval:
+        """With more bits, if over a quarter of them were lost."""
+        for bits in (mp.prec + _GUARD_BITS, *(more for more in LADDER if more > 2 * mp.prec)):
+            if _is_thin(found := self._sample(bits).entry(expr, i), 0.75 * mp.prec):
+                break
+        return found
