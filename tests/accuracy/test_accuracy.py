@@ -120,6 +120,7 @@ LONG_ROWS = {  # the first class occurs once, and the others share the rest of t
 
 @pytest.mark.parametrize("case", LONG_ROWS)
 @pytest.mark.parametrize("name", ["kl_divergence", "js_divergence", "entropy"])
+@pytest.mark.sampled(when=lambda name, case: name == "kl_divergence" or case == "nearly equal")
 def test_error_does_not_grow_with_length(name, case, place, request):
     # The torch code holds temporaries for a whole row, and is slow at the full length.
     length = 10**7 if "cpp" in request.node.name else 10**6
@@ -142,6 +143,7 @@ def test_error_does_not_grow_with_length(name, case, place, request):
 @pytest.mark.parametrize("space", ["logits", "probs"])
 @pytest.mark.parametrize("name", ["kl_divergence", "js_distance", "entropy"])
 @pytest.mark.interpreted
+@pytest.mark.sampled(when=lambda name, place: place != "cpp" or name != "js_distance")
 def test_the_derivative_in_the_temperature(name, space, dtype, place):
     rows = torch.tensor([[0.5, 2.0, 1.25], [3.0, 0.25, 1.0]], dtype=dtype)[
         : 1 if name == "entropy" else 2

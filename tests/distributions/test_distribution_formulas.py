@@ -43,6 +43,9 @@ def ordinary(name, dtype=torch.float64, device="cpu"):
 @pytest.mark.parametrize("dtype", DTYPES)
 @every_formula
 @pytest.mark.interpreted(when=lambda label: label in ("Normal.log_cdf", "Beta.log_prob"))
+@pytest.mark.sampled(
+    when=lambda label, dtype: dtype == torch.float32 or label.startswith(("Normal", "Beta"))
+)
 def test_hard_inputs(label, dtype, place):
     ours, inputs, lines = families.measured_against(label, dtype)
     assert_within(16, ours, [x.to(place) for x in inputs], lines)
@@ -114,6 +117,7 @@ SCIPY = {
 @every_family
 @pytest.mark.interpreted
 @pytest.mark.topic("densities", "tails")
+@pytest.mark.sampled(when=lambda name, place: place != "cpp" or name == "Normal")
 def test_scipy_agrees_inside_and_outside_the_support(name, place):
     own = ordinary(name, device=place)
     ours, theirs = getattr(D, name)(*own, validate_args=False), SCIPY[name](*map(float, own))
@@ -155,6 +159,7 @@ def test_scipy_agrees_on_the_families_of_gamma_functions():
 @every_family
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.topic("densities", "tails")
+@pytest.mark.sampled(when=lambda dtype, place: place != "cpp" or dtype == torch.float32)
 def test_the_ends_have_finite_gradients_and_a_cdf_stays_in_bounds(name, dtype, place):
     own = ordinary(name, dtype, place)
     family = getattr(D, name)

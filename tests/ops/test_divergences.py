@@ -161,6 +161,7 @@ class TestLimits:
 class TestOptions:
     @pairwise
     @spaces
+    @pytest.mark.sampled(when=lambda function, place: place != "cpp" or function is kl_divergence)
     def test_a_tensor_of_temperatures_has_its_gradient(self, function, space, place):
         p, q = rows_in(space, 2, 2, 3).to(place)
         p[0, 0] = q[0, 0] = 0 if space == "probs" else -INF

@@ -21,6 +21,9 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
 @every_loss
+@pytest.mark.sampled(
+    when=lambda name, place: place != "cpp" or name in ("mse_loss", "cross_entropy")
+)
 def test_pytorchs_samples_in_every_dtype(name, place):
     op, count = opinfos(f"nn.functional.{name}")[0], 0
     for dtype in sorted(op.supported_dtypes(place.type), key=str):

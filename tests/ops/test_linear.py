@@ -91,6 +91,7 @@ def test_the_ends_of_the_rescaled_js():
 
 
 @REDUCTIONS
+@pytest.mark.sampled(when=lambda reduction: reduction == "mean")
 def test_higher_derivatives_with_tied_weights(reduction):
     hidden, weight, *_ = (x.requires_grad_() for x in sample(classes=3))
 
@@ -188,6 +189,7 @@ def test_autocast_and_a_loss_scale(dtype, place):
 
 
 @REDUCTIONS
+@pytest.mark.sampled(when=lambda reduction: reduction == "mean")
 def test_transforms(reduction):
     inputs, function = sample(), chunked(mask=MASK, reduction=reduction)
     wanted = with_gradients(function, *inputs)

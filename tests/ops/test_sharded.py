@@ -76,6 +76,9 @@ def _divergences(layout, backend):
 
 @every_layout
 @pytest.mark.parametrize("backend", ["cpp", "torch"])
+@pytest.mark.sampled(
+    when=lambda layout, backend: backend == "torch" and layout in ("both", "classes twice")
+)
 def test_divergences(ranks, layout, backend):
     ranks(_divergences, layout, backend)
 
@@ -94,6 +97,7 @@ def _statistics(layout, name):
 
 @pytest.mark.parametrize("layout", ["classes", "both"])
 @pytest.mark.parametrize("name", ["mean", "var", "std", "sum", "standardize"])
+@pytest.mark.sampled(when=lambda layout: layout == "both")
 def test_statistics(ranks, layout, name):
     ranks(_statistics, layout, name)
 

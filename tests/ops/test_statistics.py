@@ -127,6 +127,7 @@ LONG_ROWS = {  # the first value occurs once, and the others share the rest of t
 
 
 @pytest.mark.parametrize("case", LONG_ROWS)
+@pytest.mark.sampled(when=lambda case: case == "one far outlier")
 def test_error_does_not_grow_with_length(case, place, request):
     length = 10**7 if "cpp" in request.node.name else 10**6
     classes = torch.arange(length) % 3 + 1
@@ -157,6 +158,7 @@ LAYOUTS = {
 @every
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("shape", [(2, 3, 4, 5), (3, 37, 5, 300), (200, 2, 3, 90)])
+@pytest.mark.sampled(when=lambda name, shape: name == "std" or shape == (2, 3, 4, 5))
 def test_any_dimensions_of_any_layout(name, layout, shape):
     x = LAYOUTS[layout](normal(*shape))
     for count in (1, 2, 3, 4):

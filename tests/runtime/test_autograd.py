@@ -5,7 +5,7 @@ import math
 import pytest
 import torch
 from helpers import with_gradients
-from operators import OPERATORS
+from operators import ONE_OF_EACH, OPERATORS
 from torch import func
 from torch.autograd import gradcheck, gradgradcheck
 from torch.testing import assert_close
@@ -31,6 +31,7 @@ def test_gradcheck(op, place):
     )
 
 
+@pytest.mark.sampled(when=lambda op, place: place != "cpp" or op.thorough)
 def test_gradgradcheck_with_a_zero_upstream_gradient(op, place):
     inputs = leaves(op, place, 2, 3)
     upstream = torch.ones_like(op.function(*inputs))
@@ -39,6 +40,7 @@ def test_gradgradcheck_with_a_zero_upstream_gradient(op, place):
     assert gradgradcheck(op.function, inputs, [upstream], check_fwd_over_rev=True, fast_mode=True)
 
 
+@pytest.mark.sampled(when=lambda op: op in ONE_OF_EACH)
 def test_the_four_ways_to_a_hessian_agree(op):
     first, *others = op.sample(3)
 
@@ -56,6 +58,7 @@ def test_the_four_ways_to_a_hessian_agree(op):
             assert_close(outer(inner(total))(first), differences, atol=1e-7, rtol=1e-6)
 
 
+@pytest.mark.sampled(when=lambda op, place: place != "cpp" or op.thorough)
 def test_func_transforms_agree_with_autograd(op, place):
     inputs = op.sample(4, 2, 5, device=place)
     value, *gradients = with_gradients(op.function, *inputs)
@@ -68,6 +71,7 @@ def test_func_transforms_agree_with_autograd(op, place):
     assert_close(func.jvp(op.function, tuple(inputs), tuple(tangents))[1].sum(), slope)
 
 
+@pytest.mark.sampled(when=lambda op: op in ONE_OF_EACH)
 def test_vmap_over_one_argument_and_then_backward(op):
     first, *others = op.sample(4, 5)
     others = [x[0] for x in others]

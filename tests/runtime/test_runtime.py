@@ -171,6 +171,7 @@ class TestKernels:
 
     @pytest.mark.skipif(platform.machine() != "x86_64", reason="the flags are for x86")
     @pytest.mark.parametrize("compiler", ["c++ -mno-avx512f", "c++ -march=x86-64", "clang++"])
+    @pytest.mark.exhaustive
     def test_other_processors_and_compilers(self, compiler):
         if not shutil.which(compiler.split()[0]):
             pytest.skip(f"{compiler} is not installed")

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import torch
 from helpers import DTYPES, with_gradients
-from operators import OPERATORS
+from operators import ONE_OF_EACH, OPERATORS
 from torch._subclasses import FakeTensorMode
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.testing import assert_close
@@ -17,6 +17,8 @@ import torchlemma
 
 every = pytest.mark.parametrize("op", OPERATORS, ids=repr)
 thorough = pytest.mark.parametrize("op", [op for op in OPERATORS if op.thorough], ids=repr)
+#: Torch's compilers are slow, and to them all operators are alike.
+to_compile = pytest.mark.sampled(when=lambda op: op.name in ("cross_entropy", "standardize"))
 
 VIEWS = {
     "transposed": lambda x: x.transpose(0, -1).contiguous().transpose(0, -1),
@@ -61,6 +63,7 @@ def test_the_back_ends_agree(op, dtype):
 @thorough
 @pytest.mark.parametrize("view", VIEWS)
 @pytest.mark.parametrize("shape", [(2, 3, 5), (2, 37, 200), (3, 2, 9000)])
+@pytest.mark.sampled(when=lambda op, place: place == "cpp" or op.name == "kl_divergence-logits")
 def test_any_strides(op, view, shape, place):
     plain = op.sample(*shape, dtype=torch.float32, device=place)
     for inputs in ([VIEWS[view](x) for x in plain], [VIEWS[view](plain[0]), *plain[1:]]):
@@ -112,6 +115,7 @@ def test_empty_and_zero_dimensional(op, place):
 
 
 @every
+@pytest.mark.sampled(when=lambda op: op in ONE_OF_EACH)
 def test_meta_and_fake_tensors(op):
     found = with_gradients(op.function, *op.sample(4, 5, device="meta"))
     wanted = with_gradients(op.function, *op.sample(4, 5))
@@ -125,6 +129,7 @@ def test_meta_and_fake_tensors(op):
 
 
 @every
+@pytest.mark.sampled(when=lambda op: op in ONE_OF_EACH)
 def test_autocast_and_inference_mode(op, place):
     inputs = op.sample(4, 5, dtype=torch.float32, device=place)
     wanted = with_gradients(op.function, *inputs)
@@ -136,6 +141,7 @@ def test_autocast_and_inference_mode(op, place):
 
 
 @thorough
+@pytest.mark.sampled(when=lambda op, place: (op.name, place) == ("kl_divergence-logits", "cpp"))
 def test_compile(op, place):
     torch.compiler.reset()
     compiled = torch.compile(lambda *xs: 2 * op.function(*xs), fullgraph=True)
@@ -149,6 +155,7 @@ def test_compile(op, place):
 
 
 @every
+@pytest.mark.sampled(when=lambda op: op in ONE_OF_EACH)
 def test_dynamo_traces_it_whole(op):
     torch.compiler.reset()
     inputs = op.sample(4, 5)
@@ -157,6 +164,7 @@ def test_dynamo_traces_it_whole(op):
 
 
 @thorough
+@to_compile
 def test_compile_of_a_transform(op):
     torch.compiler.reset()
     inputs = op.sample(4, 5)
@@ -173,6 +181,7 @@ def test_compile_of_a_transform(op):
 
 
 @thorough
+@to_compile
 def test_tracers_record_the_call_and_not_its_result(op):
     class Module(torch.nn.Module):
         def forward(self, *inputs):

@@ -235,6 +235,9 @@ OPERATORS = [
     ),
 ]
 
+#: One row for each function, where its options only bring more kernels to compile.
+ONE_OF_EACH = list({op.name.split("-")[0]: op for op in reversed(OPERATORS)}.values())
+
 
 def stored_teachers(dtype):
     """The classes kept, a teacher's log-probabilities of them, and a student's logits."""
