@@ -7,6 +7,8 @@ from typing import Literal
 import torch
 from torch import Tensor
 
+from ..runtime import can_look
+
 Reduction = Literal["none", "mean", "sum"]
 REDUCTIONS = ("none", "mean", "sum")
 
@@ -28,9 +30,11 @@ def terms(
         count = values.numel() if mask is None else mask.sum()
     if not isinstance(count, Tensor):
         return values / count  # it is 0 only if there is nothing to divide
+    if count.is_cpu and can_look(count) and (kept := count.item()):
+        return values / kept  # a plain mean, for three operations fewer than the lemma takes
     from ..generated.regression import per_kept  # generated code loads on first use
 
-    return per_kept(values, count.to(values.dtype))
+    return per_kept(values, count.to(dtype=values.dtype))
 
 
 def reduced(values: Tensor, mask: Tensor | None, reduction: str) -> Tensor:

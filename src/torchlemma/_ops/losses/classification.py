@@ -130,8 +130,8 @@ def _with_class_indices(
                 formula, (logits, weight), settings, reduction, rows=True, labels=target
             )
 
-    kept = target != ignore_index
-    strays = kept & ((target < 0) | (target >= classes))
+    kept, nearest = target != ignore_index, target.clamp(0, classes - 1)
+    strays = kept & (target != nearest)
     if looked and strays.any():
         raise IndexError(
             f"Target {target[strays][0].item()} is out of bounds. "
@@ -144,9 +144,7 @@ def _with_class_indices(
     # Masked first, so that a mean of nothing is NaN with gradient 0, as in PyTorch.
     losses = torch.where(kept, losses, 0)
     if reduction == "mean":
-        shares = (
-            kept if weight is None else torch.where(kept, weight[target.clamp(0, classes - 1)], 0)
-        )
+        shares = kept if weight is None else torch.where(kept, weight[nearest], 0)
         losses = weighted(losses, shares.sum(dtype=losses.dtype))
     return losses if reduction == "none" else losses.sum()
 

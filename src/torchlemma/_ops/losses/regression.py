@@ -30,8 +30,8 @@ def _of_difference(
     """Stand in for `theirs(*arguments)`. `weights` is empty if the formula takes no weight."""
     input, target = inputs = arguments[:2]
     modulus = name in ("mse", "l1")
-    tensors = isinstance(input, Tensor) and isinstance(target, Tensor)
-    is_complex = modulus and tensors and (input.is_complex() or target.is_complex())
+    tensors = modulus and isinstance(input, Tensor) and isinstance(target, Tensor)
+    is_complex = tensors and (input.is_complex() or target.is_complex())
     # PyTorch has complex L1 only. Its rules serve both.
     dtype = result_dtype(F.l1_loss if is_complex else theirs, *arguments)
     if dtype is None:
@@ -47,7 +47,7 @@ def _of_difference(
         formula, inputs = f"{formula}_complex", (*_parts(input), *_parts(target))
     if modulus and reduction == "mean" and (weight := weights[0]) is not None:
         mean = evaluate(formula, (*inputs, weight), (), "mean", divisor=weight.numel())
-        return weighted(mean, weight.to(mean.dtype).mean()).to(dtype)
+        return weighted(mean, weight.to(dtype=mean.dtype).mean()).to(dtype=dtype)
     return evaluate(formula, inputs + weights, tuple(map(float, settings)), reduction, dtype)
 
 
