@@ -64,7 +64,7 @@ show(scaled, tail, erfc_x, erfcx_x, erf_x)
 
 # %%
 a, b = elements("a", positive=True), elements("b")
-reach = machine("reach", 200, 1500, ideally=oo)
+reach = machine("reach", 200, 1500)
 k = guess("k", exponent(a))
 kb = let("kb", k * b)
 n = guess("n", nearest(Where(kb < -reach, -reach, Where(reach < kb, reach, kb))))

@@ -49,7 +49,6 @@ from torchlemma.derive import (
     less,
     let,
     limit,
-    machine,
     notation,
     position,
     recall,
@@ -57,7 +56,7 @@ from torchlemma.derive import (
     show,
 )
 
-notation(depth="-|x_#|", faintest="e^{-100}")
+notation(depth="-|x_#|")
 notation(weight="w_#", pos_weight="c_#", smoothing=r"\varepsilon", classes="C")
 
 # %% [markdown]
@@ -164,7 +163,7 @@ show(z, soft_margin.value, chance, soft_margin.gradients[x])
 # the line, which the sigmoid's own derivative then cancels.
 
 # %%
-p = elements("p", domain=(0, 1))
+p = elements("p", domain=(exp(-100), 1))
 from_probability = define("f", -w * (y * log(p) + (1 - y) * log(1 - p)))
 derivative(from_probability, p).step(w * (p - y) / (p * (1 - p)))
 
@@ -172,11 +171,11 @@ derivative(from_probability, p).step(w * (p - y) / (p * (1 - p)))
 # PyTorch guards this loss twice. It keeps each logarithm above $-100$, which it documents, and we
 # keep that. It also keeps the denominator above $10^{-12}$. That one bites long before the other,
 # the cancellation fails, and a confidently *wrong* sample stops learning. We use that floor only
-# where the logarithm is clamped.
+# where the logarithm is clamped: below $e^{-100}$, and at 1. Those two edges are PyTorch's
+# conventions, and no derivatives, so the proofs are for every $p$ between them.
 
 # %% tags=["hide-input"]
-faintest = machine("faintest", exp(-100), exp(-100), ideally=0)
-at_0, at_1 = let("at_0", less(p, faintest)), let("at_1", equal(p, 1))
+at_0, at_1 = let("at_0", less(p, exp(-100))), let("at_1", equal(p, 1))
 log_yes = let("log_yes", Where(at_0, -100, log(p)), means=log(p))
 log_no = let("log_no", Where(at_1, -100, log1p(-p)), means=log(1 - p))
 spread = let("spread", p * (1 - p))

@@ -45,7 +45,6 @@ from torchlemma.derive import (
     Lemma,
     RowSum,
     Where,
-    assume,
     define,
     elements,
     emit,
@@ -126,7 +125,7 @@ def add(name, about, inputs, definition, value, gradients):
     return formulas[name]
 
 
-k, never = label("k"), assume("never", -oo)
+k, never = label("k"), -oo
 for c in map(coin, SPACES):
 
     def toss(heads, tails, neither):

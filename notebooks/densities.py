@@ -61,7 +61,6 @@ from torchlemma.derive import (
     less,
     let,
     limit,
-    machine,
     notation,
     recall,
     show,
@@ -71,7 +70,6 @@ from torchlemma.derive import (
 without_indices()
 notation(x="x", z="z", low="a", high="b", loc=r"\mu", scale=r"\sigma")
 notation(rate=r"\lambda", concentration="k", alpha=r"\alpha")
-LEAST = Rational(1, 2**149), Rational(1, 2**1074)  # the smallest floats above 0
 standard, log_ratio = recall("special.standard"), recall("special.log_ratio")
 
 # %% [markdown]
@@ -221,14 +219,14 @@ show(
 # it before it is squared.
 #
 # Where the density is 0 its logarithm is $-\infty$, and **every gradient is 0**. At the tip of the Laplace
-# density the slope is 0 too, as in PyTorch. The page shows only the branch inside the support, and
+# density the slope is 0 too, as in PyTorch: the tip is {doc}`a case of its own <regression>`. The page shows only the branch inside the support, and
 # begins with the normal.
 
 # %% tags=["hide-input"]
 formulas = {}
 
 
-def log_prob(name, value, gradients, outside=False):
+def log_prob(name, value, gradients, outside=False, definition=None):
     f = families[name]
     inputs = [f.x, *f.parameters]
     outside = let("outside", equal(abs(f.x), oo) | outside)
@@ -238,7 +236,7 @@ def log_prob(name, value, gradients, outside=False):
         f"{name}_log_prob",
         f"The logarithm of the {name.replace('_', '-')} density.",
         inputs,
-        define("f", log(f.density)),
+        define("f", definition or log(f.density)),
         value,
         dict(zip(inputs, gradients, strict=True)),
     )
@@ -280,10 +278,12 @@ log_prob("log_normal", value - log_x, [(slope - 1) / v, -slope, in_scale], ends)
 
 log_prob("exponential", log(rate) - rate * v, [-rate, 1 / rate - v], less(v, 0))
 
-tip = less(abs(x - loc), machine("least", *LEAST, ideally=-oo))
+tip = equal(x - loc, 0)
 slope = let("slope", Where(tip, 0, Where(loc < x, -1, 1)) / scale)
 value = -abs(z) - hold(log(scale) + log(2))
-log_prob("laplace", value, [slope, -slope, (abs(z) - 1) / scale])
+kinked = -recall("regression.magnitude").means(x - loc) / scale - log(2 * scale)
+identity(kinked, log(families["laplace"].density))
+log_prob("laplace", value, [slope, -slope, (abs(z) - 1) / scale], definition=kinked)
 
 excess = let("excess", expm1(-z))
 value, slope = -hold(z + exp(-z)) - log(scale), let("slope", excess / scale)

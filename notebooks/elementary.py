@@ -19,6 +19,7 @@ from torchlemma.derive import (
     Definition,
     Lemma,
     Where,
+    cut_off,
     elements,
     emit,
     equal,
@@ -67,20 +68,32 @@ show(E)
 # The subtraction that gives $r$ cancels most of the digits of $x$, so $k \log 2$ must be known
 # to more digits than one float holds. The remedy, due to Cody and Waite, is to split the
 # constant. The leading part is so short that its product with $k$ is exact, and a second step
-# takes off the rest. Beyond `reach` the result is 0 or infinite anyway, and a clamp keeps $k$
-# small.
+# takes off the rest.
+#
+# That needs a small $k$, so $x$ is first clamped. A *cut-off* like this changes the function, and
+# `cut_off` bounds the change: on one side both results underflow, and on the other both overflow.
+
+# %%
+reach = machine("reach", 120, 800)
+
+
+def clamp(x):
+    above = let("above", Where(x < -reach, -reach, x))
+    return Where(reach < above, reach, above)
+
+
+edge = cut_off(exp(t), t, exp(clamp(t)))
+show(edge)
 
 # %%
 x = elements("x")
-reach = machine("reach", 120, 800, ideally=oo)
 short32, short64 = (Rational(round(log(2) * 2**bits), 2**bits) for bits in (12, 32))
 ln2_hi = machine("ln2_hi", short32, short64)
 ln2_lo = let("ln2_lo", log(2) - ln2_hi)
 
-above = let("above", Where(x < -reach, -reach, x))
-clamped = let("clamped", Where(reach < above, reach, above))
+clamped = let("clamped", clamp(x))
 k = guess("k", nearest(clamped / log(2)))
-r = let("r", fma(k, -ln2_lo, fma(k, -ln2_hi, clamped)), means=x - k * log(2))
+r = let("r", fma(k, -ln2_lo, fma(k, -ln2_hi, clamped)), means=clamped - k * log(2))
 show(k, r)
 
 # %% [markdown]
@@ -89,8 +102,9 @@ show(k, r)
 
 # %%
 m = let("m", fma(r**2, E.confined(r), r), means=exp(r) - 1)
-exp_x = let("exp_x", scale(1 + m, k), means=exp(x))
-show(m, exp_x)
+power = let("exp_x", scale(1 + m, k), means=exp(clamped))
+exp_x = edge.let("exp_x", power, at=x)
+show(m, power, exp_x.step)
 
 # %% [markdown]
 # We have computed $e^r - 1$ on the way, so `expm1` is nearly free. For small $x$, $k$ is 0 and
@@ -99,7 +113,8 @@ show(m, exp_x)
 
 # %%
 moderate = scale(m, k) + hold(scale(1, k) - 1)
-expm1_x = let("expm1_x", Where(k < 60, moderate, exp_x - 1), means=exp(x) - 1)
+edge = cut_off(exp(t) - 1, t, exp(clamp(t)) - 1)
+expm1_x = edge.let("expm1_x", Where(k < 60, moderate, power - 1), at=x)
 show(expm1_x)
 
 # %% [markdown]

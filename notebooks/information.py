@@ -29,6 +29,7 @@ from sympy import (
     EulerGamma,
     I,
     Rational,
+    cancel,
     exp,
     expand_log,
     factor,
@@ -165,7 +166,7 @@ def cauchy_cross(_, p, q):
 
 
 cauchy = family("cauchy", cauchy_cross)
-found = Derivation(factor(2 * pi * I * residues), r"\partial J / \partial b")
+found = Derivation(cancel(2 * pi * I * residues), r"\partial J / \partial b")
 show(found.step(J.diff(b)), limit(J - log(b**2), b, oo, 0))
 
 # %% [markdown]

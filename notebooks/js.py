@@ -47,6 +47,7 @@ from torchlemma.derive import (
     RowMax,
     RowSum,
     Where,
+    cut_off,
     define,
     derivative,
     elements,
@@ -274,13 +275,13 @@ show(identity(h(-log(1 + z)), z - log(1 + z)), S)
 # %% tags=["hide-input"]
 root_p, root_q = elements("root_p", positive=True), elements("root_q", positive=True)
 r = given("r", log(root_p**2 / root_q**2))
-# An infinite log-ratio is as good as this.
-reach = machine("reach", 256, 2048, ideally=oo)
+# A ruled-out class has an infinite log-ratio. Any depth whose exponential is 0 does as well.
+reach = machine("reach", 256, 2048)
 v = let("complement", 1 - w)
 
 q_leads = let("q_leads", r < 0)
 depth = let("depth", Where(q_leads, r, -r))
-depth = let("depth", Where(depth < -reach, -reach, depth))
+depth = let("depth", Where(equal(depth, -oo), -reach, depth))
 rho, lack = let("rho", exp(depth)), let("lack", expm1(depth))
 root = let("root", Where(q_leads, root_q, root_p))
 omega, other = let("omega", Where(q_leads, v, w)), let("other", Where(q_leads, w, v))
@@ -333,30 +334,44 @@ show(
 
 # %% [markdown]
 # A second lemma computes $\psi$. It turns the fraction over when that keeps the argument of `log1p`
-# positive, and where $\rho$ is huge it takes the logarithm from the log-ratio instead. A class too
-# faint to have a gradient gets 0.
+# positive, and where $\rho$ is huge it takes the logarithm from the log-ratio instead.
+#
+# It has two cut-offs, each with a bound on what it drops. A ratio of roots above `cap` is held
+# there, and only its reciprocal is used. And a class whose root is below `faint` gets 0, which the
+# gradient will multiply by that root's square.
+
+# %%
+cap = machine("cap", 2**54, 2**502)
+faint = machine("faint", Rational(1, 2**70), Rational(1, 2**518))
+s = elements("s", positive=True)
+capped = cut_off(1 / s**2, s, 1 / Where(s < cap, s, cap) ** 2, within=(1e-32, 1e-302))
+dropped = cut_off(s**2, s, Where(s < faint, 0, s**2))
+show(capped, dropped)
 
 # %% tags=["hide-input"]
 ratio0 = per_row("ratio0", positive=True)
 away = given("away", log(ratio0**2 * root_p**2 / root_q**2))
 # Passed in: with the rows swapped, 1 - (1 - w) would lose a tiny w.
 v = given("complement", 1 - w)
-cap = machine("cap", 2**54, 2**502, ideally=oo)
-faint = machine("faint", Rational(1, 2**70), Rational(1, 2**518), ideally=0)
 
-ratio = let("ratio", Where(root_q < cap * root_p, root_q / root_p, cap))
+fits = let("fits", root_q < cap * root_p)
+ratio = let("ratio", Where(fits, root_q / root_p, cap))
 rho = let("rho", ratio**2)
 A, B = let("A", fma(v, rho, w)), let("B", fma(v, ratio0**2, w))
-change = let("change", v * recall("softmax.gap")(ratio0, away, ratio), means=A - B)
-huge, rising = let("huge", 5 * B < A), let("rising", change > 0)
+true_ratio = let("ratio", ratio, means=root_q / root_p, where=fits)
+change = let("change", v * recall("softmax.gap")(ratio0, away, true_ratio))
+huge = let("huge", (5 * B < A) | (cap * root_p <= root_q))
+rising = let("rising", let("change", change, means=A - B, where=fits) > 0)
 above = let("above", Where(huge, w, Where(rising, change, -change)))
-size = let(
-    "size", log1p(above / let("below", Where(huge, v * rho, Where(rising, B, A))))
-)
-signed = let(
-    "signed", Where(huge, hold(r + log(B / v)) - size, Where(rising, -size, size))
-)
-result = let("psi", Where(root_p < faint, 0, signed), means=log(B / A))
+share_of = above / let("below", Where(huge, v * rho, Where(rising, B, A)))
+far = capped.let("fraction", share_of, at=root_q / root_p, times=w / v, where=huge)
+near = Where(rising, (A - B) / B, (B - A) / A)
+near = let("fraction", share_of, means=near, where=~huge)
+size = let("size", log1p(Where(huge, far, near)))
+signed = Where(huge, hold(r + log(B / v)) - size, Where(rising, -size, size))
+signed = let("signed", signed, means=log(B / (w + v * root_q**2 / root_p**2)))
+result = Where(root_p < faint, 0, signed)
+result = dropped.let("psi", result, at=root_p, times=signed / root_p**2)
 about = "log(p / m), less its value where q / p is the square of ratio0."
 psi = Lemma("js.js_slope", about, [root_p, root_q, r, ratio0, away, w, v], result)
 
@@ -419,6 +434,7 @@ class Pair:
         self.bounded = let("bounded", bounded, means=lift**2 * factor * R)
         root = Where(equal(self.bounded, 0), 0, sqrt(self.bounded) / lift)
         self.root = let("root", root, means=sqrt(factor * R))
+
         self.value = Derivation(self.definition, "f").step(
             Where(rooted, self.root, self.bounded / lift2)
         )
@@ -440,10 +456,11 @@ pairs = [Pair(*spaces) for spaces in product(("logits", "probs"), repeat=2)]
 #
 # For the distance, that gradient is divided by twice the distance. At equal rows there is a kink, like
 # $|x|$ at 0. There every $\psi$ is 0, and a floor under the divisor makes the gradient 0 as well. The
-# floor is a little above `tiny`; at a distance below it, the gradient comes out too small.
+# floor is a little above `tiny`. At a distance below it the gradient comes out too small, by any
+# factor, so no bound can excuse it: the gradient is marked as *assuming* a distance above the floor.
 
 # %% tags=["hide-input"]
-floor = machine("floor", Rational(1, 2**118), Rational(1, 2**1011), ideally=-oo)
+floor = machine("floor", Rational(1, 2**118), Rational(1, 2**1011))
 root_weight = recall("softmax.root_weight")
 
 
@@ -454,7 +471,7 @@ def deviation(s, own):
     signs, shift = s.rows[far].assumptions0, sign * s.shift
     at_peak = guess(
         f"match_{name}",
-        RowMax(Where(equal(s.rows[own], s.peaks[own]), s.rows[far], -oo)),
+        RowMax(Where(equal(s.rows[own], RowMax(s.rows[own])), s.rows[far], -oo)),
         **signs,
     )
     peak_ratio = rate * (shift - offset.let("fall lo", at_peak, s.peaks[far])[0])
@@ -483,9 +500,9 @@ def deviation(s, own):
         weights[far],
     )
 
-    chain = Where(
-        rooted, 1 / (2 * let("divisor", Where(s.root < floor, floor, s.root))), 1
-    )
+    divisor = Where(s.root < floor, floor, s.root)
+    divisor = let("divisor", divisor, means=s.root, assuming=floor <= s.root)
+    chain = Where(rooted, 1 / (2 * divisor), 1)
     raised = let(f"psi_{name}", hold(factor / weights[far] * chain) * found)
     mean = let(f"mean_{name}", RowSum(hold(s.roots[own] * raised) * s.roots[own]))
     centred = let(f"deviation_{name}", raised - mean)

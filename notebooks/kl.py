@@ -346,7 +346,7 @@ in_every_space(gradient_in_y)
 # %% tags=["hide-input"]
 def gradient_in_x(s):
     difference = recall(f"softmax.difference_{s.suffix}")
-    at_peak = RowMax(Where(equal(s.x, s.peak_x), s.y, -oo))
+    at_peak = RowMax(Where(equal(s.x, RowMax(s.x)), s.y, -oo))
     anchor = guess("anchor", at_peak, **s.y.assumptions0)
     rough = let("rough", difference(s.x, s.y, s.peak_x, anchor, 0))
     centre = guess("centre", RowSum(hold(s.root_p * rough) * s.root_p))

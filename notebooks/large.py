@@ -101,7 +101,7 @@ surprise = Lemma("large.surprise", about, [k, m, e, log_m], apart, r)
 
 # %% tags=["hide-input"]
 x = elements("x")
-whole = machine("whole", 2**22, 2**51, ideally=oo)  # where `nearest` stops working
+whole = machine("whole", 2**22, 2**51)  # where `nearest` stops working
 flaw = Where(
     less(x, 0), 1, Where(x < whole, abs(x - nearest(x)), Where(equal(x, oo), 1, 0))
 )

@@ -191,11 +191,11 @@ def scaled(v, padded_name):
     padded = let(
         padded_name, shrink**2 * square + pad, means=unit**2 * (RowSum(v**2) + PAD)
     )
-    return top, V, unit, shrink, pad, square, padded
+    return V, unit, shrink, pad, square, padded
 
 
-top, X, unit_x, rho_x, pad_x, a, A = scaled(x, "A")
-_, Y, unit_y, rho_y, pad_y, _, B = scaled(y, "B")
+X, unit_x, rho_x, pad_x, a, A = scaled(x, "A")
+Y, unit_y, rho_y, pad_y, _, B = scaled(y, "B")
 show(X, a)
 
 # %% [markdown]
@@ -221,19 +221,22 @@ show(both, sigma, coarse, c.step)
 # vectors. Then we project out what remains of $X$, twice.
 
 # %% tags=["hide-input"]
-# A scaled square is 0 or at least 1.
-nothing = machine("nothing", HALF, HALF, ideally=-oo)
-per_a = let("per_a", Where(a < nothing, 0, 1 / a))
-X0 = guess("X0", Where(a < nothing, 1, RowMax(abs(X))), positive=True)
-Y0 = guess("Y0", RowMax(Where(equal(abs(x), top), Where(x < 0, -Y, Y), -oo)))
+# A zero vector is a case of its own.
+per_a = let("per_a", Where(equal(a, 0), 0, 1 / a))
+X0 = let("X0", RowMax(abs(X)))
+X0 = guess("X0", Where(less(0, X0), X0, 1), positive=True)
+at_top = equal(abs(x), RowMax(abs(x)))
+Y0 = guess("Y0", RowMax(Where(at_top, Where(x < 0, -Y, Y), -oo)))
 cross = let("cross", hold(Y * X0) - hold(X * Y0))
 dust = let("dust", product_error(Y, X0) - product_error(X, Y0))
 along = guess("along", per_a * RowSum((cross + dust) * X))
 e = let("e", hold(cross - along * X) + hold(dust - product_error(along, X)))
 perp = let(
-    "perp", (e - hold(per_a * RowSum(e * X)) * X) * hold(1 / X0), means=Y - c * X / a
+    "perp",
+    (e - hold(per_a * RowSum(e * X)) * X) * hold(1 / X0),
+    means=Y - c * X * per_a,
 )
-P = let("P", RowSum(perp**2), means=RowSum(Y**2) - c**2 / a)
+P = let("P", RowSum(perp**2), means=RowSum(Y**2) - c**2 * per_a)
 perp.step
 
 # %% [markdown]
@@ -282,7 +285,7 @@ def l2(d, _):
     k = exponent_of.let("k", RowMax(abs(d)))
     part = let("part", scale(d, -k))
     square = let("square", RowSum(part**2))
-    direction = part * hold(1 / sqrt(Where(square < nothing, 1, square)))
+    direction = part * hold(1 / sqrt(Where(equal(square, 0), 1, square)))
     norm = define(f"D_{d.name[2:]}", sqrt(RowSum(d**2)))
     return norm, scale(sqrt(square), k), direction
 
@@ -301,7 +304,8 @@ show(norm, derivative(norm, d).step(d / norm))
 # | any other | the largest size, times the norm of $d$ over it | $\operatorname{sign}(d_i)\,(\lvert d_i \rvert / D)^{p - 1}$ |
 #
 # A negative $p$ looks to the smallest entry instead of the largest. In every norm, a zero vector has
-# the direction 0.
+# the direction 0. The last form counts an entry as 0 if its `part` of the largest is below `faint`, the
+# least normal number. For a $p$ near 0 that is no small change, so its steps are marked as assuming none.
 
 # %% tags=["hide-input"]
 anchor, positive, negative = (
@@ -315,7 +319,7 @@ swap, p = (
     setting("p", default=2.0),
 )
 order = let("order", Where(p < 0, -1, 1))  # a negative p looks to the smallest entry
-faint = machine("faint", Rational(1, 2**126), Rational(1, 2**1022), ideally=-oo)
+faint = machine("faint", Rational(1, 2**126), Rational(1, 2**1022))
 
 
 def l1(d, u):
@@ -334,11 +338,17 @@ def lp(d, _):
     part = let("part", d / top)
     size = let("size", log(abs(part)), means=log(part**2) / 2)
     vanished = let("vanished", abs(part) < faint)
-    term = let("term", Where(vanished, Where(p < 0, oo, 0), exp(p * size)))
+    large = faint <= abs(part)
+    term = Where(vanished, Where(p < 0, oo, 0), exp(p * size))
+    term = let("term", term, means=exp(p * size), assuming=large)
     log_total = let("log_total", log(RowSum(term)))
     root = exp(hold((p / 2 - 1) * size) - hold((p - 1) / (2 * p)) * log_total)
     norm = define(f"D_{d.name[2:]}", exp(log(RowSum(exp(p * log(d**2) / 2))) / p))
-    return norm, top * exp(log_total / p), Where(vanished, 0, hold(part * root) * root)
+    direction = hold(part * root) * root
+    direction = let(
+        "direction", Where(vanished, 0, direction), direction, assuming=large
+    )
+    return norm, top * exp(log_total / p), direction
 
 
 def distance(norm, name, u, v):

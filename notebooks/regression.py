@@ -26,7 +26,7 @@ print(f"PyTorch {torch.__version__}:", masked_gradient(theirs.mse_loss))
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
 from functools import partial
 
-from sympy import Rational, oo, sqrt
+from sympy import oo, sqrt
 
 import torchlemma.functional as F
 from torchlemma import accuracy
@@ -49,7 +49,6 @@ from torchlemma.derive import (
     less,
     let,
     limit,
-    machine,
     notation,
     per_row,
     scale,
@@ -264,9 +263,7 @@ larger = let("larger", Where(abs(a) < abs(b), abs(b), abs(a)))
 k = exponent_of.let("k", larger)
 u, v = let("u", scale(a, -k)), let("v", scale(b, -k))
 norm = let("norm", u**2 + v**2)
-# The norm is 0 or at least 1.
-nothing = machine("nothing", Rational(1, 2), Rational(1, 2), ideally=-oo)
-gain = let("gain", w / sqrt(Where(norm < nothing, 1, norm)))
+gain = let("gain", w / sqrt(Where(equal(norm, 0), 1, norm)))
 modulus = let("modulus", scale(sqrt(norm), k), means=sqrt(squared))
 
 complex_l1 = of_parts(

@@ -42,6 +42,7 @@ from torchlemma.derive import (
     RowMax,
     RowSum,
     Where,
+    cut_off,
     define,
     elements,
     emit,
@@ -154,10 +155,10 @@ find_peak["probs"] = lemma(
 
 # %%
 largest = [Rational(torch.finfo(dtype).max) for dtype in (torch.float32, torch.float64)]
-bottom = machine("bottom", *(-size / 4 for size in largest), ideally=-oo)
+bottom = -machine("depth", *(size / 4 for size in largest))
 
 anchor = elements("anchor")
-x8, anchor8 = (let(f"{v}8", Where(v / 8 < bottom, bottom, v / 8)) for v in (x, anchor))
+x8, anchor8 = (let(f"{v}8", Where(equal(v, -oo), bottom, v / 8)) for v in (x, anchor))
 u = let("u", x8 - anchor8, means=(x - anchor) / 8)
 u_lo = let("u_lo", rounding(x8, anchor8), means=0)
 about = "An eighth of the log-weight, measured from the anchor's, and what rounding it lost."
@@ -211,12 +212,16 @@ u.step
 #
 # We compute the square root of the weight, and square it at the last moment. A root reaches twice
 # as far below the peak before it underflows, so $p_i r_i$ is still right when $p_i$ alone is too
-# small for a float and $r_i$ is huge.
+# small for a float and $r_i$ is huge. Deeper still, the correction could be 0 times infinity, so
+# there the root is cut off.
+
+# %%
+t, underflow = elements("t"), machine("underflow", 110, 750)
+vanishing = cut_off(exp(t), t, Where(t < -underflow, 0, exp(t)))
+vanishing
 
 # %% tags=["hide-input"]
 u, u_lo = elements("u"), given("u_lo", 0)
-underflow = machine("underflow", -110, -750, ideally=-oo)
-
 rate = let("rate", 4 / T)
 rate_lo = let(
     "rate_lo", (hold(4 - hold(rate * T)) - product_error(rate, T)) / T, means=0
@@ -224,7 +229,8 @@ rate_lo = let(
 a = let("a", u * rate)
 a_lo = let("a_lo", fma(u_lo, rate, fma(u, rate_lo, product_error(u, rate))), means=0)
 e = let("e", exp(a))
-root = let("root", Where(a < underflow, 0, fma(e, a_lo, e)), means=exp(4 * u / T))
+root = vanishing.let("root", Where(a < -underflow, 0, fma(e, a_lo, e)), at=a)
+root = let("root", root, means=exp(4 * u / T))
 root_weight = lemma(
     "root_weight", "The square root of a class's weight.", [u, u_lo, T], root
 )
@@ -235,7 +241,6 @@ root.step
 # $q - p = p\,(e^{-r} - 1)$ has no cancellation in it, and a short series gives the bracket.
 
 # %%
-t = elements("t")
 G = series("G", exp(-t) - 1, t, (-1, 1), order=1, within=2)
 
 root_p, r = elements("root_p"), elements("r")

@@ -32,7 +32,6 @@ from sympy import (
     bernoulli,
     cos,
     digamma,
-    erf,
     erfinv,
     exp,
     expand_func,
@@ -74,8 +73,6 @@ from torchlemma.derive import (
     solution,
     without_indices,
 )
-from torchlemma.derive.approximation.series import EPS, assemble
-from torchlemma.derive.proof.steps import Step
 
 without_indices()
 notation(loc=r"\mu", scale=r"\sigma", size="|z|")
@@ -104,9 +101,11 @@ z = let("z", z, means=(x - loc) / scale)
 lemma("standard", "How many scales x is from loc.", [x, loc, scale], z)
 
 tops = [Rational(torch.finfo(dtype).max) for dtype in (torch.float32, torch.float64)]
-top = machine("top", *tops, ideally=oo)
-below = let("below", Where(top < x, top, x))
-lemma("capped", "x, held finite.", [x], let("held", Where(below < -top, -top, below)))
+top = machine("top", *tops)
+below = let("below", Where(equal(x, oo), top, x))
+lemma(
+    "capped", "x, held finite.", [x], let("held", Where(equal(below, -oo), -top, below))
+)
 
 a, b = elements("a", positive=True), elements("b", positive=True)
 eighth, _ = recall("softmax.offset_probs").let("eighth lost", a, b)
@@ -241,17 +240,10 @@ z = approximately("z", z, wanted, points)
 z.step
 
 # %% [markdown]
-# The quantile's slope needs Mills' ratio there. Given $z$, that is an identity. SymPy does not know
-# the sign of `erfinv`, so we write $c$ as the probability within some $s$, with each sign in turn.
+# The quantile's slope needs Mills' ratio there, which is the tail over the density.
 
 # %%
-at_quantile, s = outside / (2 * phi(wanted)), elements("s", positive=True)
-ratio = approximately("ratio", mills(z), at_quantile, points)
-# Times the density, both sides are the tail.
-sides = [phi(wanted) * side for side in (mills.means(wanted), ratio.meaning)]
-for sign in (1, 0, -1):
-    identity(*(side.xreplace({c: sign * erf(s / sqrt(2))}) for side in sides))
-ratio.step = Step(ratio.step.tex.replace(r"\approx", "="), "proved")
+ratio = approximately("ratio", mills(z), outside / (2 * phi(wanted)), points)
 about = "The z with normal probability c between -z and z, and Mills' ratio there."
 lemma("probit", about, [c, outside], z, ratio)
 ratio.step
@@ -311,7 +303,11 @@ found, allowed = (fraction(f.subs(every_x)) for f in (change, U - U.subs(x, x + 
 assert largest(found / allowed) <= 1
 assert fraction(rational.subs(every_x)).subs(fraction.gens[0], 1) == 0  # at infinity
 limit(polygamma(1, x), x, oo, 0)
-Step(r"\left|\psi'(x) - \tilde\psi'(x)\right| &\le U(x)", "bounded")
+
+# %% [markdown]
+# So $|\psi' - \tilde\psi'| \le U$. The pieces of that argument were computed exactly, but the sum
+# that joins them is ours and not the checker's. So the polynomials that follow keep the mark of what
+# the checker did itself, which is to try them at many points.
 
 # %% [markdown]
 # ## Stirling's remainder
@@ -346,15 +342,12 @@ def long_fit(f):
 
 
 def bounded(name, f, long, miss):
-    """A polynomial for f, which is known to be within `miss` of the polynomial `long`."""
-    fits, least = [], 1 / largest(1 / long) - miss
-    stored = fitted(name, f, t).polynomial.coefficients
-    for coefficients, eps in zip(stored, EPS.values(), strict=True):
+    """A polynomial within an eps of f, if f is within `miss` of the polynomial `long`."""
+    fit, least = fitted(name, f, t), 1 / largest(1 / long) - miss
+    for coefficients, bits in zip(fit.polynomial.coefficients, (23, 52), strict=True):
         short = fraction(Poly(map(Rational, coefficients), t).as_expr())
-        bound = (largest(short - long) + miss) / least / eps
-        assert 0 < bound < 1
-        fits.append((coefficients, bound))
-    return assemble(name, f, t, tuple(map(Rational, t.domain)), fits, "bounded")
+        assert 0 < (largest(short - long) + miss) / least * 2**bits < 1
+    return fit
 
 
 def in_t(f):
@@ -472,7 +465,6 @@ assert largest(fraction(U.subs(every_x)) / least_slope) < Rational(1, 10**17)
 sizes = [mp.mpf(10) ** k for k in (-20, -3, -1, 0, 1, 3, 12)]
 points = [{x: i, a: j} for i in sizes for j in sizes]
 rise = approximately("rise", total, digamma(x + a) - digamma(x), points)
-rise.step = Step(rise.step.tex, "bounded", "relative error under $10^{-17}$")
 lemma("digamma_rise", "How much digamma rises from x to x + a.", [x, a], rise)
 rise.step
 
@@ -530,9 +522,10 @@ plot_errors(
 # %% [markdown]
 # ## Where it stops
 #
-# The normal quantile is the one claim that is only checked numerically, and whatever rests on it is
-# proved *given* it. In the bounds, SymPy decides each identity, limit and inequality. The short
-# arguments that join those, such as a sum that telescopes, are made in the text.
+# The normal quantile is only checked numerically. So, as far as the checker knows, are the
+# polynomials for $\log\Gamma$ and the rise of $\psi$: SymPy decides each identity, limit and inequality
+# in their bounds, but the short arguments that join those are made in the text. Every formula that
+# recalls them carries the same mark.
 #
 # ## Exercises
 #

@@ -54,6 +54,7 @@ from torchlemma.derive import (
     Formula,
     Phi,
     Where,
+    cut_off,
     define,
     derivative,
     elements,
@@ -297,8 +298,20 @@ tails["log_normal"] = by_log, *both_sides(normal, by_log)
 #
 # Laplace's tail is half an exponential, and needs no help. Cauchy's is an arctangent, which we take of $1/z$ once
 # $|z| > 1$, so that nothing is subtracted from a half. It falls so slowly that its logarithm is still a modest number
-# after $z$ has overflowed. Out there the tail is $1 / (\pi |z|)$, by this limit, and we take the logarithm from
-# $x - \mu$ and $\sigma$.
+# after $z$ has overflowed. Beyond a `vast` $|z|$ we take the tail for $t / \pi$, with $t = 1 / |z|$, and its logarithm
+# from $x - \mu$ and $\sigma$. Here is what that drops, from the logarithm and from its slope.
+
+# %%
+vast = machine("vast", Rational(10**20), Rational(10**150))
+
+
+def near_zero(f, instead, below):
+    return cut_off(f, t, Where(t < below, instead, f))
+
+
+far_tail = near_zero(log(atan(t) / pi), log(t / pi), 1 / vast)
+far_slope = near_zero(-t / ((1 + t**2) * atan(t)), -1, 1 / vast)
+show(far_tail, far_slope)
 
 
 # %% tags=["hide-input"]
@@ -321,9 +334,6 @@ def laplace(m):
     )
 
 
-vast = machine("vast", Rational(10**20), Rational(10**150), ideally=oo)
-
-
 def cauchy(m):
     left, far, lost = (
         let("left", m.z < 0),
@@ -334,11 +344,14 @@ def cauchy(m):
     angle = let("angle", recall("special.arctangent")(small) / pi)
     F = let("F", Where(far, Where(left, 0, 1) - angle, HALF + angle))
     log_far = log(scale) - log(abs(x / 2 - loc / 2)) - log(2 * pi)
-    log_F = Where(far, Where(left, Where(lost, log_far, log(F)), log1p(-angle)), log(F))
+    log_left = Where(lost, log_far, log(F))
+    log_left = far_tail.let("log_left", log_left, at=-small, where=far & left)
+    log_F = Where(far, Where(left, log_left, log1p(-angle)), log(F))
     bulk, side = let("bulk", 1 / (pi * (1 + small**2))), m.slopes[0][0]
     outer = let("outer", side * bulk / (x - loc))  # times the scale, z f(z)
     gradients = either(far, m.chain(outer, scale, True), m.chain(1, bulk))
-    deep = let("deep", Where(lost, -1, -bulk * hold(small / angle)))  # z f(z) / F(z)
+    deep = Where(lost, -1, -bulk * hold(small / angle))  # z f(z) / F(z)
+    deep = far_slope.let("deep", deep, at=-small, where=far & left)
     log_gradients = either(
         far & left, m.chain(1, deep, True), [g / F for g in gradients]
     )
@@ -347,7 +360,6 @@ def cauchy(m):
 
 tails["laplace"] = shifted, *both_sides(laplace, shifted)
 tails["cauchy"] = shifted, *both_sides(cauchy, shifted)
-limit(t * (HALF + atan(-t) / pi), t, oo, 1 / pi)
 
 # %% [markdown]
 # ## Near the end of a half-line
@@ -362,20 +374,33 @@ show(limit((1 - exp(-t)) / t, t, 0, 1), limit(erf(t / sqrt(2)) / t, t, 0, sqrt(2
 # $\lambda x$ may underflow, so for a tiny one we take $\log z$ from its factors. And the slope of $\log F$ is like $1/z$,
 # which may overflow, so its chain rule goes through $\log z$, whose derivatives are tame.
 
+# %%
+faint = machine("faint", Rational(1, 10**20), Rational(1, 10**150))
+
+
+def start(F):
+    """The cut-offs for log F and for t / F, where F is its tangent at 0."""
+    density = F.diff(t).subs(t, 0)
+    log_F = near_zero(log(F), log(t) + log(density), faint)
+    return density, log_F, near_zero(t / F, 1 / density, faint)
+
+
+exponential_start, normal_start = start(1 - exp(-t)), start(erf(t / sqrt(2)))
+show(*exponential_start[1:])
+
+
 # %% tags=["hide-input"]
-faint = machine("faint", Rational(1, 10**20), Rational(1, 10**150), ideally=-oo)
-
-
-def log_of_start(z, log_z, F, S, density_at_0):
+def log_of_start(z, log_z, F, S, start):
     """log F, and z / F."""
-    lost = let("lost", z < faint)
-    log_F = Where(F < HALF, Where(lost, log_z + log(density_at_0), log(F)), log1p(-S))
-    return log_F, let("reach", Where(lost, 1 / density_at_0, capped(z) / F))
+    lost, (density, logarithm, ratio) = let("lost", z < faint), start
+    low = logarithm.let("log_low", Where(lost, log_z + log(density), log(F)), at=z)
+    reach = ratio.let("reach", Where(lost, 1 / density, capped(z) / F), at=z)
+    return Where(F < HALF, low, log1p(-S)), reach
 
 
 def exponential(m):
     root, S, F = let("root", exp(-m.z / 2)), let("S", exp(-m.z)), let("F", -expm1(-m.z))
-    log_F, reach = log_of_start(m.z, m.log_z, F, S, Rational(1))
+    log_F, reach = log_of_start(m.z, m.log_z, F, S, exponential_start)
     return (
         Tail(
             1 - exp(-m.Z),
@@ -394,7 +419,7 @@ def half_normal(m):
         let("F", Where(near, 2 * middle, 1 - 2 * tail)),
         let("S", Where(near, 1 - 2 * middle, 2 * tail)),
     )
-    log_F, reach = log_of_start(m.z, m.log_z, F, S, sqrt(2 / pi))
+    log_F, reach = log_of_start(m.z, m.log_z, F, S, normal_start)
     log_S = Where(near, log1p(-F), log(M * sqrt(2 / pi)) - m.z * hold(m.z / 2))
     return (
         Tail(
@@ -422,7 +447,7 @@ def gumbel(m):
     w, half = let("w", exp(-m.z)), let("half", exp(-m.z / 2))
     F, S, decay = let("F", exp(-w)), let("S", -expm1(-w)), let("decay", exp(-w / 2))
     root = let("root", exp(-capped(m.z) / 2 - w / 2))
-    log_S, reach = log_of_start(w, -m.z, S, F, Rational(1))
+    log_S, reach = log_of_start(w, -m.z, S, F, exponential_start)
     return (
         Tail(exp(-exp(-m.Z)), F, m.chain(root, root), -w, m.chain(half, half)),
         Tail(

@@ -40,7 +40,6 @@ from torchlemma.derive import (
     RowMax,
     RowSum,
     Where,
-    assume,
     define,
     derivative,
     elements,
@@ -331,8 +330,8 @@ show(Derivation(real.delta.body, r"\delta"), real.d, real.Q)
 #
 # ## The standard deviation
 #
-# Write $\nu$ for $n - c$, or for 0 if that is negative, as PyTorch does. The proofs need it positive;
-# at 0 the code divides by it, and gets PyTorch's infinity or NaN. The gradient of
+# Write $\nu$ for $n - c$, or for 0 if that is negative, as PyTorch does. At 0 the variance is
+# undefined; the code divides by it, and gets PyTorch's infinity or NaN. The gradient of
 # $\sigma = \sqrt{S / \nu}$ is a deviation over $\sigma$, and does not shrink when the row does.
 
 
@@ -340,7 +339,7 @@ show(Derivation(real.delta.body, r"\delta"), real.d, real.Q)
 def statistics(masks):
     parts, K = centred(x, masks)
     length = sum(part.n for part in parts) / len(parts)
-    nu = assume("freedom", Where(length < c, 0, length - c), positive=True)
+    nu = define("freedom", Where(length < c, 0, length - c))
     S = sum(part.S for part in parts)
     deviation = sum(part.w * (x - part.mu) for part in parts)
     Q, d = let("Q", sum(p.Q for p in parts)), let("d", sum(p.w * p.d for p in parts))
@@ -374,15 +373,13 @@ show(
 # convention only helps if a constant row is recognised, and ours has $Q = 0$ exactly. Any other row
 # gives $Q / \nu$ or its root, with the scaling undone last of all.
 
+
 # %% tags=["hide-input"]
-nothing = machine("nothing", Rational(1, 2**126), Rational(1, 2**1022), ideally=-oo)
-
-
 def var_and_std(s, suffix=""):
     inputs, size = [x, *s.masks, c], let("size", scale(1, s.K))
     ratio = let("ratio", s.Q / s.nu)
-    root = let("root", sqrt(Where(ratio < nothing, 1, ratio)))
-    flat = let("flat", ratio < nothing)
+    flat = let("flat", ratio <= 0)
+    root = let("root", sqrt(Where(flat, 1, ratio)))
 
     def formula(name, about, definition, value, local):
         about = f"The {about} of the entries of each row whose mask is 1."
@@ -438,15 +435,22 @@ show(*backward_of_scores(s))
 
 # %% [markdown]
 # So $g$ is centred too, by the same three passes. In a real group of two, a shift and a stretch are
-# all the directions there are: the larger score is the constant below, and the code returns a gradient of exactly 0.
+# all the directions there are. Whatever the two entries, the larger one's score is a constant.
+
+# %%
+low = per_row("low")
+Derivation((t / 2) / sigma_of(low, low + t), "y_2").step(sqrt(s.nu / 2))
+
+# %% [markdown]
+# So the code has a case for such a group, which returns a gradient of exactly 0. The checker takes a
+# mask for any positive weights, and cannot tell that $n \le 2$ means two entries. The general formula
+# is therefore marked as *assuming* more than two, and the line above is the proof for two.
+
 
 # %% tags=["hide-input"]
-pair = machine("pair", 2, 2, ideally=-oo)
-
-
 def standardized(s, suffix=""):
     y, gradient = backward_of_scores(s)
-    flat = let("flat", less(s.Q, nothing))
+    flat = let("flat", s.Q <= 0)
     Q = let("safe_Q", Where(flat, 1, s.Q))
     per_sigma = let("per_sigma", Where(flat, 0, sqrt(s.nu) / sqrt(Q)))
     parts, K_g = centred(g, s.masks, "_g")
@@ -454,7 +458,8 @@ def standardized(s, suffix=""):
     along = sum(RowSum(p.w * p.r * q.d) for p, q in zip(parts, s.parts, strict=True))
     free = hold(e - s.d * let("along", along / Q)) * per_sigma
     if len(parts) == 1:
-        free = Where(s.parts[0].n <= pair, 0 * per_sigma, free)
+        n = s.parts[0].n
+        free = let("free", Where(n <= 2, 0, free), means=free, assuming=n > 2)
     outside = equal(sum(s.masks), 0)
     return Formula(
         "standardize" + suffix,
@@ -467,8 +472,6 @@ def standardized(s, suffix=""):
 
 
 standardize = standardized(s)
-low = per_row("low")
-Derivation((t / 2) / sigma_of(low, low + t), "y_2").step(sqrt(s.nu / 2))
 
 # %% [markdown]
 # ## The code

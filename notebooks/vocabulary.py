@@ -113,9 +113,10 @@ show(leftover.definition, leftover.value)
 # empty: its logit is $-\infty$, and no gradient passes through it.
 
 # %%
-mass = elements("A", positive=True)
 tiny = [Rational(torch.finfo(dtype).tiny) for dtype in (torch.float32, torch.float64)]
-empty = let("empty", less(mass, machine("tiny", *tiny, ideally=0)))
+tiny = machine("tiny", *tiny)
+mass = elements("A", positive=True, domain=(tiny, oo))
+empty = let("empty", less(mass, tiny))
 log_mass = Formula.in_one_step(
     "log_mass",
     "The logarithm of a probability that rounding may have made negative.",

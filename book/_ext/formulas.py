@@ -12,7 +12,7 @@ import json
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from importlib import resources
 from typing import Any
@@ -24,8 +24,8 @@ from sphinx.errors import ExtensionError
 from sphinx.pycode import ModuleAnalyzer
 
 import torchlemma
+from torchlemma.derive.language.marks import MARKS
 
-KINDS = {"proved": "proved", "bounded": "bounded", "numerical": "only checked numerically"}
 _PLACEHOLDER = "<!-- formulas -->"
 #: Patterns for the "topic.function" behind a public name, where its own name does not say it.
 _BEHIND = {
@@ -94,25 +94,16 @@ def behind_public_names() -> dict[str, list[str]]:
     return found
 
 
-def _with_lemmas(path: str) -> set[str]:
-    return {path}.union(*map(_with_lemmas, entries()[path]["calls"]))
-
-
-def _steps(paths: Iterable[str]) -> Counter[str]:
-    return sum((Counter(entries()[path]["steps"]) for path in paths), Counter())
-
-
 def _summary(topics: list[str]) -> Iterator[str]:
-    yield f"| Module | Formulas | Lemmas | Steps {' | '.join(KINDS.values())} |"
-    yield "| :-- |" + " --: |" * 5
-    total = [0] * 5
+    yield f"| Module | {' | '.join(MARKS.values()).capitalize()} |"
+    yield "| :-- |" + " --: |" * len(MARKS)
+    total: Counter[str] = Counter()
     for topic in topics:
-        catalogue = catalogues()[topic]
-        steps = Counter(catalogue["steps"])
-        counts = [len(catalogue["formulas"]), len(catalogue["lemmas"]), *(steps[k] for k in KINDS)]
-        total = [a + b for a, b in zip(total, counts, strict=True)]
-        yield f"| [`{topic}`](formulas-{topic}) | {' | '.join(map(str, counts))} |"
-    yield f"| **all** | {' | '.join(f'**{count}**' for count in total)} |"
+        marks = Counter(e["known"] for path, e in entries().items() if path.startswith(f"{topic}."))
+        total += marks
+        counts = " | ".join(str(marks[known] or "") for known in MARKS)
+        yield f"| [`{topic}`](formulas-{topic}) | {counts} |"
+    yield f"| **all** | {' | '.join(f'**{total[k]}**' for k in MARKS)} |"
 
 
 def _function(topic: str, name: str) -> Iterator[str]:
@@ -126,9 +117,8 @@ def _function(topic: str, name: str) -> Iterator[str]:
         yield f"$$\n\\begin{{aligned}}\n{lines}\n\\end{{aligned}}\n$$\n"
         if not entry["self_contained"]:
             yield "A long gradient is given in the names of its chapter.\n"
-    steps = _steps(_with_lemmas(f"{topic}.{name}"))
-    marks = [f'<span class="known {k}">{steps[k]} {KINDS[k]}</span>' for k in KINDS if steps[k]]
-    yield " ".join(marks)
+    known = entry["known"]
+    yield f'<span class="known {known}">{MARKS[known]}</span> {"; ".join(entry["assumes"])}'
     yield "```\n"
 
 

@@ -6,13 +6,14 @@ chapters. They are provisional: a release may change them.
 
 from .. import _public
 from .approximation.chebyshev import fitted, solution
+from .approximation.cutoffs import cut_off
 from .approximation.series import series
 from .emit.files import emit
 from .emit.formula import Formula
 from .emit.lemma import Definition, Lemma, recall
-from .language.calculus import derivative
-from .language.display import notation, show, without_indices
-from .language.names import approximately, assume, define, function, given, guess, let, machine
+from .language.display import notation, without_indices
+from .language.marks import show
+from .language.names import assume, function, given, guess, machine
 from .language.symbols import (
     Phi,
     RowMax,
@@ -34,7 +35,10 @@ from .language.symbols import (
 )
 from .proof.inequalities import inequality
 from .proof.integrals import integral
-from .proof.steps import Derivation, StepError, by_cases, identity, limit
+from .proof.limits import limit
+from .proof.lines import approximately, define, let
+from .proof.samples import StepError
+from .proof.steps import Derivation, by_cases, derivative, identity
 from .search.api import AccuracyWarning, audit, to_torch
 from .search.function import TorchFunction
 from .search.report import Branch, Errors, Report, Rewrite
@@ -59,6 +63,7 @@ __all__ = [
     "assume",
     "audit",
     "by_cases",
+    "cut_off",
     "define",
     "derivative",
     "elements",

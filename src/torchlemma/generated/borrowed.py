@@ -20,7 +20,7 @@ def erf(x: Tensor) -> Tensor:
 
         erf = erf(x)
 
-    Derived in "The error function, and powers".
+    Derived in "The error function, and powers". Its weakest step is bounded.
     """
     z = 1.4142135623730951 * x
     test = z * z < 0.5
@@ -37,7 +37,7 @@ def erfc(x: Tensor) -> Tensor:
 
         erfc = 1 - erf(x)
 
-    Derived in "The error function, and powers".
+    Derived in "The error function, and powers". Its weakest step is bounded.
     """
     bell = torch.exp(-(x * x))
     z = 1.4142135623730951 * x
@@ -52,7 +52,7 @@ def erfcx(x: Tensor) -> Tensor:
 
         erfcx = (1 - erf(x))*exp(x**2)
 
-    Derived in "The error function, and powers".
+    Derived in "The error function, and powers". Its weakest step is bounded.
     """
     test = x < 0.0
     x_gated = gate(test, x)
@@ -67,7 +67,7 @@ def atan(x: Tensor) -> Tensor:
 
         angle = atan(x)
 
-    Derived in "The error function, and powers".
+    Derived in "The error function, and powers". Its weakest step is bounded.
     """
     angle = arctangent(x)
     return angle

@@ -9,11 +9,6 @@ from torch import Tensor
 from ._prelude import Elements, PerRow, Weights, gate, operands, position, row_max, row_sum
 from .softmax import offset_logits, peak_logits, root_weight, total_less_one
 
-FAINTEST = {
-    torch.float32: 3.720075976020836e-44,
-    torch.float64: 3.720075976020836e-44,
-}
-
 
 def bce_with_logits(
     x: Elements,
@@ -149,12 +144,11 @@ def bce(p: Elements, y: Elements, weight: Weights = 1.0) -> Tensor:
     Derived in "Losses of a predicted class".
     """
     p, y, weight = operands((p, y, weight))
-    dtype = p.dtype
     spread = p * (1.0 - p)
     part = 1.0 - y
     at_1 = p == 1.0
     log_no = torch.where(at_1, -100.0, torch.log1p(-gate(at_1, p, False)))
-    at_0 = p < FAINTEST[dtype]
+    at_0 = p < 3.720075976020836e-44
     log_yes = torch.where(at_0, -100.0, torch.log(gate(at_0, p, False)))
     part_2 = torch.where(y * part < 0.0, p.new_full((), math.nan), 0.0)
     part_3 = torch.where(spread < 0.0, math.nan, part_2)
@@ -175,11 +169,10 @@ def bce_grad(
     Derived in "Losses of a predicted class".
     """
     p, y, weight = operands((p, y, weight))
-    dtype = p.dtype
     grad_p: Tensor | None = None
     grad_y: Tensor | None = None
     grad_weight: Tensor | None = None
-    at_0 = p < FAINTEST[dtype]
+    at_0 = p < 3.720075976020836e-44
     at_1 = p == 1.0
     if needs[0] or needs[2]:
         spread = p * (1.0 - p)
@@ -214,7 +207,7 @@ def cross_entropy(
         mixed = y*(1 - smoothing) + smoothing/classes
         classes = RowMax(position(x)) + 1
 
-    Derived in "Losses of a predicted class".
+    Derived in "Losses of a predicted class". Its weakest step is bounded.
     """
     x, y, weight = operands((x, y, weight))
     peak = peak_logits(x)
@@ -250,7 +243,7 @@ def cross_entropy_grad(
         mixed = y*(1 - smoothing) + smoothing/classes
         classes = RowMax(position(x)) + 1
 
-    Derived in "Losses of a predicted class".
+    Derived in "Losses of a predicted class". Its weakest step is bounded.
     """
     x, y, weight = operands((x, y, weight))
     grad_x: Tensor | None = None
@@ -302,7 +295,7 @@ def cross_entropy_of_class(
         classes = RowMax(position(x)) + 1
         y = (1 if position(x) == index else 0)
 
-    Derived in "Losses of a predicted class".
+    Derived in "Losses of a predicted class". Its weakest step is bounded.
     """
     x, weight, index = operands((x, weight), (index,))
     peak = peak_logits(x)
@@ -341,7 +334,7 @@ def cross_entropy_of_class_grad(
         classes = RowMax(position(x)) + 1
         y = (1 if position(x) == index else 0)
 
-    Derived in "Losses of a predicted class".
+    Derived in "Losses of a predicted class". Its weakest step is bounded.
     """
     x, weight, index = operands((x, weight), (index,))
     grad_x: Tensor | None = None

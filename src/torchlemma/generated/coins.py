@@ -10,11 +10,6 @@ from ._prelude import Elements, PerRow, gate, operands, position, row_sum
 from .large import off_lattice, surprise
 from .special import capped, deviance, log_ratio, stirling
 
-NEVER = {
-    torch.float32: -math.inf,
-    torch.float64: -math.inf,
-}
-
 
 def binomial_kl(n: Tensor, coin_kl: Tensor) -> Tensor:
     """KL between two binomials of n tosses, from that between their coins.
@@ -30,20 +25,18 @@ def binomial_kl(n: Tensor, coin_kl: Tensor) -> Tensor:
 def bernoulli_logits_log_prob(k: Elements, x: Elements) -> Tensor:
     """The logarithm of the probability of a toss k.
 
-        f = (log(1/(1 + exp(-x))) if k == 1 else (log(1 - 1/(1 + exp(-x))) if k == 0 else never))
-        never = -oo
+        f = (log(1/(1 + exp(-x))) if k == 1 else (log(1 - 1/(1 + exp(-x))) if k == 0 else -oo))
 
     Derived in "Coins and dice".
     """
     k, x = operands((k, x))
-    dtype = k.dtype
     negative = x < 0.0
     part = -x
     small = torch.exp(torch.where(negative, x, part))
     log_likely = -torch.log1p(small)
     log_p = log_likely + torch.where(negative, x, 0.0)
     log_q = log_likely + torch.where(negative, 0.0, part)
-    part_2 = torch.where(k == k, k.new_full((), NEVER[dtype]), math.nan)
+    part_2 = torch.where(k == k, k.new_full((), -math.inf), math.nan)
     return torch.where(k == 1.0, log_p, torch.where(k == 0.0, log_q, part_2))
 
 
@@ -55,8 +48,7 @@ def bernoulli_logits_log_prob_grad(
     """The derivatives of `bernoulli_logits_log_prob` in k, x. Each is None if it is not needed, or
     a label.
 
-        f = (log(1/(1 + exp(-x))) if k == 1 else (log(1 - 1/(1 + exp(-x))) if k == 0 else never))
-        never = -oo
+        f = (log(1/(1 + exp(-x))) if k == 1 else (log(1 - 1/(1 + exp(-x))) if k == 0 else -oo))
 
     Derived in "Coins and dice".
     """
@@ -126,18 +118,16 @@ def bernoulli_logits_entropy_grad(
 def bernoulli_probs_log_prob(k: Elements, x: Elements) -> Tensor:
     """The logarithm of the probability of a toss k.
 
-        f = (log(x) if k == 1 else (log(1 - x) if k == 0 else never))
-        never = -oo
+        f = (log(x) if k == 1 else (log(1 - x) if k == 0 else -oo))
 
     Derived in "Coins and dice".
     """
     k, x = operands((k, x))
-    dtype = k.dtype
     test = k == 1.0
     log_p = torch.log(gate(test, x))
     test_2 = k == 0.0
     log_q = torch.log1p(-gate(test_2, gate(test, x, False)))
-    part = torch.where(k == k, k.new_full((), NEVER[dtype]), math.nan)
+    part = torch.where(k == k, k.new_full((), -math.inf), math.nan)
     return torch.where(test, log_p, torch.where(test_2, log_q, part))
 
 
@@ -149,8 +139,7 @@ def bernoulli_probs_log_prob_grad(
     """The derivatives of `bernoulli_probs_log_prob` in k, x. Each is None if it is not needed, or a
     label.
 
-        f = (log(x) if k == 1 else (log(1 - x) if k == 0 else never))
-        never = -oo
+        f = (log(x) if k == 1 else (log(1 - x) if k == 0 else -oo))
 
     Derived in "Coins and dice".
     """
@@ -214,7 +203,7 @@ def bernoulli_probs_probs_kl(x: Elements, y: Elements) -> Tensor:
 
         f = x*log(x/y) + (1 - x)*log((1 - x)/(1 - y))
 
-    Derived in "Coins and dice".
+    Derived in "Coins and dice". Its weakest step is bounded.
     """
     x, y = operands((x, y))
     log_p = torch.log(x)
@@ -277,7 +266,7 @@ def bernoulli_probs_logits_kl(x: Elements, y: Elements) -> Tensor:
 
         f = x*log(x*(1 + exp(-y))) + (1 - x)*log((1 - x)/(1 - 1/(1 + exp(-y))))
 
-    Derived in "Coins and dice".
+    Derived in "Coins and dice". Its weakest step is bounded.
     """
     x, y = operands((x, y))
     log_p = torch.log(x)
@@ -360,7 +349,7 @@ def bernoulli_logits_probs_kl(x: Elements, y: Elements) -> Tensor:
         f = (1 - 1/(1 + exp(-x)))*log((1 - 1/(1 + exp(-x)))/(1 - y)) + log(1/(y*(1 + exp(-x))))/(1 +
             exp(-x))
 
-    Derived in "Coins and dice".
+    Derived in "Coins and dice". Its weakest step is bounded.
     """
     x, y = operands((x, y))
     negative = x < 0.0
@@ -447,7 +436,7 @@ def bernoulli_logits_logits_kl(x: Elements, y: Elements) -> Tensor:
         f = (1 - 1/(1 + exp(-x)))*log((1 - 1/(1 + exp(-x)))/(1 - 1/(1 + exp(-y)))) + log((1 +
             exp(-y))/(1 + exp(-x)))/(1 + exp(-x))
 
-    Derived in "Coins and dice".
+    Derived in "Coins and dice". Its weakest step is bounded.
     """
     x, y = operands((x, y))
     negative = x < 0.0
@@ -546,7 +535,7 @@ def binomial_probs_log_prob(k: Elements, n: Elements, x: Elements) -> Tensor:
         f = k*log(x) + (-k + n)*log(1 - x) - log(gamma(k + 1)) + loggamma(n + 1) - loggamma(-k + n +
             1)
 
-    Derived in "Coins and dice".
+    Derived in "Coins and dice". Its weakest step is only checked numerically.
     """
     k, n, x = operands((k, n, x))
     others = n - k
@@ -645,7 +634,7 @@ def binomial_logits_log_prob(k: Elements, n: Elements, x: Elements) -> Tensor:
         f = k*log(1/(1 + exp(-x))) + (-k + n)*log(1 - 1/(1 + exp(-x))) - log(gamma(k + 1)) +
             loggamma(n + 1) - loggamma(-k + n + 1)
 
-    Derived in "Coins and dice".
+    Derived in "Coins and dice". Its weakest step is only checked numerically.
     """
     k, n, x = operands((k, n, x))
     others = n - k

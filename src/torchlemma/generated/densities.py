@@ -9,11 +9,6 @@ from torch import Tensor
 from ._prelude import Elements, gate, operands
 from .special import log_ratio, standard
 
-LEAST = {
-    torch.float32: 1.401298464324817e-45,
-    torch.float64: 5e-324,
-}
-
 
 def halving(low: Tensor, high: Tensor) -> Tensor:
     """A half if high - low overflows, and else 1.
@@ -218,7 +213,7 @@ def exponential_log_prob_grad(
 def laplace_log_prob(x: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The logarithm of the laplace density.
 
-        f = log(exp(-Abs(loc - x)/scale)/(2*scale))
+        f = -log(2*scale) - (loc - x if -loc + x < 0 else (0 if -loc + x == 0 else -loc + x))/scale
 
     Derived in "Ten densities".
     """
@@ -237,19 +232,18 @@ def laplace_log_prob_grad(
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `laplace_log_prob` in x, loc, scale. Each is None if it is not needed.
 
-        f = log(exp(-Abs(loc - x)/scale)/(2*scale))
+        f = -log(2*scale) - (loc - x if -loc + x < 0 else (0 if -loc + x == 0 else -loc + x))/scale
 
     Derived in "Ten densities".
     """
     x, loc, scale = operands((x, loc, scale))
-    dtype = x.dtype
     grad_x: Tensor | None = None
     grad_loc: Tensor | None = None
     grad_scale: Tensor | None = None
     outside = abs(x) == math.inf
     if needs[0] or needs[1]:
         part = torch.where(loc < x, x.new_full((), -1.0), 1.0)
-        slope = torch.where(abs(loc - x) < LEAST[dtype], 0.0, part) / scale
+        slope = torch.where(x - loc == 0.0, 0.0, part) / scale
     if needs[0]:
         grad_x = torch.where(outside, 0.0, slope)
     if needs[1]:

@@ -83,7 +83,7 @@ def exp(x: Tensor) -> Tensor:
 
         exp_x = exp(x)
 
-    Derived in "The polynomials inside the kernels".
+    Derived in "The polynomials inside the kernels". Its weakest step is bounded.
     """
     dtype = x.dtype
     above = torch.where(x < -REACH[dtype], -REACH[dtype], x)
@@ -100,7 +100,7 @@ def expm1(x: Tensor) -> Tensor:
 
         expm1_x = exp(x) - 1
 
-    Derived in "The polynomials inside the kernels".
+    Derived in "The polynomials inside the kernels". Its weakest step is bounded.
     """
     dtype = x.dtype
     above = torch.where(x < -REACH[dtype], -REACH[dtype], x)
@@ -120,7 +120,7 @@ def log(x: Tensor) -> Tensor:
 
         log_x = log(x)
 
-    Derived in "The polynomials inside the kernels".
+    Derived in "The polynomials inside the kernels". Its weakest step is bounded.
     """
     dtype = x.dtype
     finite = x < math.inf
@@ -142,7 +142,7 @@ def log1p(x: Tensor) -> Tensor:
 
         log1p_x = log(x + 1)
 
-    Derived in "The polynomials inside the kernels".
+    Derived in "The polynomials inside the kernels". Its weakest step is bounded.
     """
     dtype = x.dtype
     finite = x < math.inf

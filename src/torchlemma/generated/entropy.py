@@ -26,7 +26,7 @@ def entropy_logits(x: Elements, temperature: PerRow = 1.0, base: float = math.e)
         H = -sum(p*log(p))
         p = exp(x/temperature)/sum(exp(x/temperature))
 
-    Derived in "Entropy and KL".
+    Derived in "Entropy and KL". Its weakest step is bounded.
     """
     x, temperature = operands((x,), (temperature,))
     unit = 1.0 / math.log(base)
@@ -52,7 +52,7 @@ def entropy_logits_grad(
         H = -sum(p*log(p))
         p = exp(x/temperature)/sum(exp(x/temperature))
 
-    Derived in "Entropy and KL".
+    Derived in "Entropy and KL". Its weakest step is bounded.
     """
     x, temperature = operands((x,), (temperature,))
     grad_x: Tensor | None = None
@@ -88,7 +88,7 @@ def entropy_probs(x: Elements, temperature: PerRow = 1.0, base: float = math.e) 
         H = -sum(p*log(p))
         p = x**(1/temperature)/sum(x**(1/temperature))
 
-    Derived in "Entropy and KL".
+    Derived in "Entropy and KL". Its weakest step is bounded.
     """
     x, temperature = operands((x,), (temperature,))
     unit = 1.0 / math.log(base)
@@ -114,7 +114,7 @@ def entropy_probs_grad(
         H = -sum(p*log(p))
         p = x**(1/temperature)/sum(x**(1/temperature))
 
-    Derived in "Entropy and KL".
+    Derived in "Entropy and KL". Its weakest step is bounded.
     """
     x, temperature = operands((x,), (temperature,))
     grad_x: Tensor | None = None

@@ -298,7 +298,7 @@ def exponential_kl(rate_p: Elements, rate_q: Elements) -> Tensor:
 
         KL = log(rate_p) - log(rate_q) - 1 + rate_q/rate_p
 
-    Derived in "Entropy and KL within a family".
+    Derived in "Entropy and KL within a family". Its weakest step is bounded.
     """
     rate_p, rate_q = operands((rate_p, rate_q))
     u = (rate_q - rate_p) / rate_p
@@ -338,7 +338,7 @@ def pareto_kl(scale_p: Elements, alpha_p: Elements, scale_q: Elements, alpha_q: 
         KL = alpha_q*log(scale_p) - alpha_q*log(scale_q) - log(alpha_q) + log(scale_p) -
             log(scale_p/alpha_p) - 1 + alpha_q/alpha_p
 
-    Derived in "Entropy and KL within a family".
+    Derived in "Entropy and KL within a family". Its weakest step is bounded.
     """
     scale_p, alpha_p, scale_q, alpha_q = operands((scale_p, alpha_p, scale_q, alpha_q))
     early = scale_p < scale_q
@@ -396,7 +396,7 @@ def half_normal_kl(scale_p: Elements, scale_q: Elements) -> Tensor:
 
         KL = scale_p**2/(2*scale_q**2) - log(scale_p) + log(scale_q) - 1/2
 
-    Derived in "Entropy and KL within a family".
+    Derived in "Entropy and KL within a family". Its weakest step is bounded.
     """
     scale_p, scale_q = operands((scale_p, scale_q))
     u = (scale_p - scale_q) / scale_q
@@ -434,7 +434,7 @@ def log_normal_kl(loc_p: Elements, scale_p: Elements, loc_q: Elements, scale_q: 
         KL = loc_p**2/(2*scale_q**2) - loc_p*loc_q/scale_q**2 + loc_q**2/(2*scale_q**2) +
             scale_p**2/(2*scale_q**2) - log(scale_p) + log(scale_q) - 1/2
 
-    Derived in "Entropy and KL within a family".
+    Derived in "Entropy and KL within a family". Its weakest step is bounded.
     """
     loc_p, scale_p, loc_q, scale_q = operands((loc_p, scale_p, loc_q, scale_q))
     u = (scale_p - scale_q) / scale_q
@@ -489,7 +489,7 @@ def normal_kl(loc_p: Elements, scale_p: Elements, loc_q: Elements, scale_q: Elem
         KL = loc_p**2/(2*scale_q**2) - loc_p*loc_q/scale_q**2 + loc_q**2/(2*scale_q**2) +
             scale_p**2/(2*scale_q**2) - log(scale_p) + log(scale_q) - 1/2
 
-    Derived in "Entropy and KL within a family".
+    Derived in "Entropy and KL within a family". Its weakest step is bounded.
     """
     loc_p, scale_p, loc_q, scale_q = operands((loc_p, scale_p, loc_q, scale_q))
     u = (scale_p - scale_q) / scale_q
@@ -544,7 +544,7 @@ def laplace_kl(loc_p: Elements, scale_p: Elements, loc_q: Elements, scale_q: Ele
         KL = -log(2*scale_p) + log(scale_q) - 1 + log(2) + (2*scale_p*exp(-Abs(loc_p -
             loc_q)/scale_p) + 2*Abs(loc_p - loc_q))/(2*scale_q)
 
-    Derived in "Entropy and KL within a family".
+    Derived in "Entropy and KL within a family". Its weakest step is bounded.
     """
     loc_p, scale_p, loc_q, scale_q = operands((loc_p, scale_p, loc_q, scale_q))
     left = loc_p < loc_q
@@ -578,7 +578,7 @@ def laplace_kl_grad(
         KL = -log(2*scale_p) + log(scale_q) - 1 + log(2) + (2*scale_p*exp(-Abs(loc_p -
             loc_q)/scale_p) + 2*Abs(loc_p - loc_q))/(2*scale_q)
 
-    Derived in "Entropy and KL within a family".
+    Derived in "Entropy and KL within a family". Its weakest step is bounded.
     """
     loc_p, scale_p, loc_q, scale_q = operands((loc_p, scale_p, loc_q, scale_q))
     grad_loc_p: Tensor | None = None
@@ -695,7 +695,7 @@ def weibull_kl(
             log(scale_p/concentration_p) - 1 - EulerGamma +
             EulerGamma*concentration_q/concentration_p
 
-    Derived in "Entropy and KL within a family".
+    Derived in "Entropy and KL within a family". Its weakest step is only checked numerically.
     """
     scale_p, concentration_p, scale_q, concentration_q = operands(
         (scale_p, concentration_p, scale_q, concentration_q),
@@ -733,7 +733,7 @@ def weibull_kl_grad(
             log(scale_p/concentration_p) - 1 - EulerGamma +
             EulerGamma*concentration_q/concentration_p
 
-    Derived in "Entropy and KL within a family".
+    Derived in "Entropy and KL within a family". Its weakest step is only checked numerically.
     """
     scale_p, concentration_p, scale_q, concentration_q = operands(
         (scale_p, concentration_p, scale_q, concentration_q),
@@ -781,7 +781,7 @@ def gumbel_kl(loc_p: Elements, scale_p: Elements, loc_q: Elements, scale_q: Elem
             log(scale_q) - 1 - EulerGamma +
             exp(-loc_p/scale_q)*exp(loc_q/scale_q)*gamma(scale_p/scale_q + 1)
 
-    Derived in "Entropy and KL within a family".
+    Derived in "Entropy and KL within a family". Its weakest step is only checked numerically.
     """
     loc_p, scale_p, loc_q, scale_q = operands((loc_p, scale_p, loc_q, scale_q))
     u = (scale_p - scale_q) / scale_q
@@ -815,7 +815,7 @@ def gumbel_kl_grad(
             log(scale_q) - 1 - EulerGamma +
             exp(-loc_p/scale_q)*exp(loc_q/scale_q)*gamma(scale_p/scale_q + 1)
 
-    Derived in "Entropy and KL within a family".
+    Derived in "Entropy and KL within a family". Its weakest step is only checked numerically.
     """
     loc_p, scale_p, loc_q, scale_q = operands((loc_p, scale_p, loc_q, scale_q))
     grad_loc_p: Tensor | None = None

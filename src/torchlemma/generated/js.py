@@ -94,12 +94,12 @@ def js_term(root_p: Tensor, root_q: Tensor, r: Tensor, mixture: float) -> Tensor
             root_q**2*(1 - mixture)*log(root_q**2/(root_p**2*mixture + root_q**2*(1 -
             mixture))))/(mixture*(1 - mixture))
 
-    Derived in "Jensen-Shannon".
+    Derived in "Jensen-Shannon". Its weakest step is bounded.
     """
     dtype = root_p.dtype
     q_leads = r < 0.0
     depth = torch.where(q_leads, r, -r)
-    depth_2 = torch.where(depth < -REACH[dtype], -REACH[dtype], depth)
+    depth_2 = torch.where(depth == -math.inf, -REACH[dtype], depth)
     lack = torch.expm1(depth_2)
     complement = 1.0 - mixture
     other = torch.where(q_leads, root_p.new_full((), mixture), complement)
@@ -153,28 +153,30 @@ def js_slope(
         given complement = 1 - mixture
         psi = log((mixture + ratio0**2*(1 - mixture))/(mixture + root_q**2*(1 - mixture)/root_p**2))
 
-    Derived in "Jensen-Shannon".
+    Derived in "Jensen-Shannon". Its weakest step is bounded.
     """
     dtype = root_p.dtype
     test = root_p < FAINT[dtype]
+    part = CAP[dtype] * root_p
     B = fma(complement, ratio0 * ratio0, mixture)
-    test_2 = root_q < CAP[dtype] * root_p
-    part = gate(test_2, root_q) / gate(test_2, gate(test, root_p, False))
-    ratio = torch.where(test_2, part, CAP[dtype])
+    fits = root_q < part
+    part_2 = gate(fits, root_q) / gate(fits, gate(test, root_p, False))
+    ratio = torch.where(fits, part_2, CAP[dtype])
     rho = ratio * ratio
     A = fma(complement, rho, mixture)
-    huge = 5.0 * B < A
+    huge = (part <= root_q) | (5.0 * B < A)
     ratio0_gated = gate(huge, gate(test, ratio0, False), False)
     change = complement * gap(ratio0_gated, away, gate(huge, ratio, False))
     rising = change > 0.0
-    part_2 = torch.where(rising, change, -gate(rising, change, False))
-    above = torch.where(huge, mixture, part_2)
+    part_3 = torch.where(rising, change, -gate(rising, change, False))
+    above = torch.where(huge, mixture, part_3)
     B_gated = gate(huge, gate(test, B, False), False)
-    part_3 = torch.where(rising, B_gated, gate(huge, A, False))
-    below = torch.where(huge, complement * gate(huge, rho), part_3)
-    size = torch.log1p(above / below)
-    part_4 = (torch.log(B / complement) + r) - size
-    signed = torch.where(huge, part_4, torch.where(rising, -size, size))
+    part_4 = torch.where(rising, B_gated, gate(huge, A, False))
+    below = torch.where(huge, complement * gate(huge, rho), part_4)
+    fraction = above / below
+    size = torch.log1p(fraction)
+    part_5 = (torch.log(B / complement) + r) - size
+    signed = torch.where(huge, part_5, torch.where(rising, -size, size))
     psi = torch.where(test, 0.0, signed)
     return psi
 
@@ -197,7 +199,7 @@ def js_logits_logits(
         q = exp(y/temperature)/sum(exp(y/temperature))
         m = mixture*p + q*(1 - mixture)
 
-    Derived in "Jensen-Shannon".
+    Derived in "Jensen-Shannon". Its weakest step is bounded.
     """
     x, y, temperature = operands((x, y), (temperature,))
     dtype = x.dtype
@@ -239,7 +241,7 @@ def js_logits_logits_grad(
         q = exp(y/temperature)/sum(exp(y/temperature))
         m = mixture*p + q*(1 - mixture)
 
-    Derived in "Jensen-Shannon".
+    Derived in "Jensen-Shannon". Its weakest step is assumed.
     """
     x, y, temperature = operands((x, y), (temperature,))
     dtype = x.dtype
@@ -271,7 +273,7 @@ def js_logits_logits_grad(
     if needs[0] or needs[1]:
         part_9 = 1.0 / temperature
     if needs[0] or needs[2]:
-        match_x = row_max(torch.where(x == peak_x, y, -math.inf)).detach()
+        match_x = row_max(torch.where(x == row_max(x), y, -math.inf)).detach()
         fall, _ = offset_logits(match_x, peak_y)
         close_x = test_2 & (spread < abs(rate * (fall - shift)))
         anchor_x = torch.where(close_x, peak_y, match_x).detach()
@@ -285,7 +287,7 @@ def js_logits_logits_grad(
         mean_x = row_sum(root_p * (psi_x * root_p))
         deviation_x = psi_x - mean_x
     if needs[1] or needs[2]:
-        match_y = row_max(torch.where(y == peak_y, x, -math.inf)).detach()
+        match_y = row_max(torch.where(y == row_max(y), x, -math.inf)).detach()
         fall_2, _ = offset_logits(match_y, peak_x)
         close_y = test_2 & (spread < abs(rate * (fall_2 + shift)))
         anchor_y = torch.where(close_y, peak_x, match_y).detach()
@@ -334,7 +336,7 @@ def js_logits_probs(
         q = y**(1/temperature)/sum(y**(1/temperature))
         m = mixture*p + q*(1 - mixture)
 
-    Derived in "Jensen-Shannon".
+    Derived in "Jensen-Shannon". Its weakest step is bounded.
     """
     x, y, temperature = operands((x, y), (temperature,))
     dtype = x.dtype
@@ -376,7 +378,7 @@ def js_logits_probs_grad(
         q = y**(1/temperature)/sum(y**(1/temperature))
         m = mixture*p + q*(1 - mixture)
 
-    Derived in "Jensen-Shannon".
+    Derived in "Jensen-Shannon". Its weakest step is assumed.
     """
     x, y, temperature = operands((x, y), (temperature,))
     dtype = x.dtype
@@ -408,7 +410,7 @@ def js_logits_probs_grad(
     if needs[0] or needs[1]:
         part_9 = 1.0 / temperature
     if needs[0] or needs[2]:
-        match_x = row_max(torch.where(x == peak_x, y, -math.inf)).detach()
+        match_x = row_max(torch.where(x == row_max(x), y, -math.inf)).detach()
         fall, _ = offset_probs(match_x, peak_y)
         close_x = test_2 & (spread < abs(rate * (fall - shift)))
         anchor_x = torch.where(close_x, peak_y, match_x).detach()
@@ -422,7 +424,7 @@ def js_logits_probs_grad(
         mean_x = row_sum(root_p * (psi_x * root_p))
         deviation_x = psi_x - mean_x
     if needs[1] or needs[2]:
-        match_y = row_max(torch.where(y == peak_y, x, -math.inf)).detach()
+        match_y = row_max(torch.where(y == row_max(y), x, -math.inf)).detach()
         fall_2, _ = offset_logits(match_y, peak_x)
         close_y = test_2 & (spread < abs(rate * (fall_2 + shift)))
         anchor_y = torch.where(close_y, peak_x, match_y).detach()
@@ -471,7 +473,7 @@ def js_probs_logits(
         q = exp(y/temperature)/sum(exp(y/temperature))
         m = mixture*p + q*(1 - mixture)
 
-    Derived in "Jensen-Shannon".
+    Derived in "Jensen-Shannon". Its weakest step is bounded.
     """
     x, y, temperature = operands((x, y), (temperature,))
     dtype = x.dtype
@@ -513,7 +515,7 @@ def js_probs_logits_grad(
         q = exp(y/temperature)/sum(exp(y/temperature))
         m = mixture*p + q*(1 - mixture)
 
-    Derived in "Jensen-Shannon".
+    Derived in "Jensen-Shannon". Its weakest step is assumed.
     """
     x, y, temperature = operands((x, y), (temperature,))
     dtype = x.dtype
@@ -545,7 +547,7 @@ def js_probs_logits_grad(
     if needs[0] or needs[1]:
         part_9 = 1.0 / temperature
     if needs[0] or needs[2]:
-        match_x = row_max(torch.where(x == peak_x, y, -math.inf)).detach()
+        match_x = row_max(torch.where(x == row_max(x), y, -math.inf)).detach()
         fall, _ = offset_logits(match_x, peak_y)
         close_x = test_2 & (spread < abs(rate * (fall - shift)))
         anchor_x = torch.where(close_x, peak_y, match_x).detach()
@@ -559,7 +561,7 @@ def js_probs_logits_grad(
         mean_x = row_sum(root_p * (psi_x * root_p))
         deviation_x = psi_x - mean_x
     if needs[1] or needs[2]:
-        match_y = row_max(torch.where(y == peak_y, x, -math.inf)).detach()
+        match_y = row_max(torch.where(y == row_max(y), x, -math.inf)).detach()
         fall_2, _ = offset_probs(match_y, peak_x)
         close_y = test_2 & (spread < abs(rate * (fall_2 + shift)))
         anchor_y = torch.where(close_y, peak_x, match_y).detach()
@@ -608,7 +610,7 @@ def js_probs_probs(
         q = y**(1/temperature)/sum(y**(1/temperature))
         m = mixture*p + q*(1 - mixture)
 
-    Derived in "Jensen-Shannon".
+    Derived in "Jensen-Shannon". Its weakest step is bounded.
     """
     x, y, temperature = operands((x, y), (temperature,))
     dtype = x.dtype
@@ -650,7 +652,7 @@ def js_probs_probs_grad(
         q = y**(1/temperature)/sum(y**(1/temperature))
         m = mixture*p + q*(1 - mixture)
 
-    Derived in "Jensen-Shannon".
+    Derived in "Jensen-Shannon". Its weakest step is assumed.
     """
     x, y, temperature = operands((x, y), (temperature,))
     dtype = x.dtype
@@ -682,7 +684,7 @@ def js_probs_probs_grad(
     if needs[0] or needs[1]:
         part_9 = 1.0 / temperature
     if needs[0] or needs[2]:
-        match_x = row_max(torch.where(x == peak_x, y, -math.inf)).detach()
+        match_x = row_max(torch.where(x == row_max(x), y, -math.inf)).detach()
         fall, _ = offset_probs(match_x, peak_y)
         close_x = test_2 & (spread < abs(rate * (fall - shift)))
         anchor_x = torch.where(close_x, peak_y, match_x).detach()
@@ -696,7 +698,7 @@ def js_probs_probs_grad(
         mean_x = row_sum(root_p * (psi_x * root_p))
         deviation_x = psi_x - mean_x
     if needs[1] or needs[2]:
-        match_y = row_max(torch.where(y == peak_y, x, -math.inf)).detach()
+        match_y = row_max(torch.where(y == row_max(y), x, -math.inf)).detach()
         fall_2, _ = offset_probs(match_y, peak_x)
         close_y = test_2 & (spread < abs(rate * (fall_2 + shift)))
         anchor_y = torch.where(close_y, peak_x, match_y).detach()

@@ -66,7 +66,7 @@ def kl_logits_logits(
         p = exp(x/temperature)/sum(exp(x/temperature))
         q = exp(y/temperature)/sum(exp(y/temperature))
 
-    Derived in "Entropy and KL".
+    Derived in "Entropy and KL". Its weakest step is bounded.
     """
     x, y, temperature = operands((x, y), (temperature,))
     dtype = x.dtype
@@ -104,7 +104,7 @@ def kl_logits_logits_grad(
         p = exp(x/temperature)/sum(exp(x/temperature))
         q = exp(y/temperature)/sum(exp(y/temperature))
 
-    Derived in "Entropy and KL".
+    Derived in "Entropy and KL". Its weakest step is bounded.
     """
     x, y, temperature = operands((x, y), (temperature,))
     dtype = x.dtype
@@ -115,7 +115,7 @@ def kl_logits_logits_grad(
     unit = 1.0 / math.log(base)
     gain = unit / temperature
     if needs[0] or needs[2]:
-        anchor = row_max(torch.where(x == peak_x, y, -math.inf)).detach()
+        anchor = row_max(torch.where(x == row_max(x), y, -math.inf)).detach()
         rough = difference_logits_logits(x, y, peak_x, anchor, x.new_full((), 0.0))
         centre = row_sum(root_p * (root_p * rough)).detach()
         fine = difference_logits_logits(x, y, peak_x, anchor, -centre)
@@ -172,7 +172,7 @@ def kl_logits_probs(
         p = exp(x/temperature)/sum(exp(x/temperature))
         q = y**(1/temperature)/sum(y**(1/temperature))
 
-    Derived in "Entropy and KL".
+    Derived in "Entropy and KL". Its weakest step is bounded.
     """
     x, y, temperature = operands((x, y), (temperature,))
     dtype = x.dtype
@@ -210,7 +210,7 @@ def kl_logits_probs_grad(
         p = exp(x/temperature)/sum(exp(x/temperature))
         q = y**(1/temperature)/sum(y**(1/temperature))
 
-    Derived in "Entropy and KL".
+    Derived in "Entropy and KL". Its weakest step is bounded.
     """
     x, y, temperature = operands((x, y), (temperature,))
     dtype = x.dtype
@@ -221,7 +221,7 @@ def kl_logits_probs_grad(
     unit = 1.0 / math.log(base)
     gain = unit / temperature
     if needs[0] or needs[2]:
-        anchor = row_max(torch.where(x == peak_x, y, -math.inf)).detach()
+        anchor = row_max(torch.where(x == row_max(x), y, -math.inf)).detach()
         rough = difference_logits_probs(x, y, peak_x, anchor, x.new_full((), 0.0))
         centre = row_sum(root_p * (root_p * rough)).detach()
         fine = difference_logits_probs(x, y, peak_x, anchor, -centre)
@@ -278,7 +278,7 @@ def kl_probs_logits(
         p = x**(1/temperature)/sum(x**(1/temperature))
         q = exp(y/temperature)/sum(exp(y/temperature))
 
-    Derived in "Entropy and KL".
+    Derived in "Entropy and KL". Its weakest step is bounded.
     """
     x, y, temperature = operands((x, y), (temperature,))
     dtype = x.dtype
@@ -316,7 +316,7 @@ def kl_probs_logits_grad(
         p = x**(1/temperature)/sum(x**(1/temperature))
         q = exp(y/temperature)/sum(exp(y/temperature))
 
-    Derived in "Entropy and KL".
+    Derived in "Entropy and KL". Its weakest step is bounded.
     """
     x, y, temperature = operands((x, y), (temperature,))
     dtype = x.dtype
@@ -327,7 +327,7 @@ def kl_probs_logits_grad(
     unit = 1.0 / math.log(base)
     gain = unit / temperature
     if needs[0] or needs[2]:
-        anchor = row_max(torch.where(x == peak_x, y, -math.inf)).detach()
+        anchor = row_max(torch.where(x == row_max(x), y, -math.inf)).detach()
         rough = difference_probs_logits(x, y, peak_x, anchor, x.new_full((), 0.0))
         centre = row_sum(root_p * (root_p * rough)).detach()
         fine = difference_probs_logits(x, y, peak_x, anchor, -centre)
@@ -384,7 +384,7 @@ def kl_probs_probs(
         p = x**(1/temperature)/sum(x**(1/temperature))
         q = y**(1/temperature)/sum(y**(1/temperature))
 
-    Derived in "Entropy and KL".
+    Derived in "Entropy and KL". Its weakest step is bounded.
     """
     x, y, temperature = operands((x, y), (temperature,))
     dtype = x.dtype
@@ -422,7 +422,7 @@ def kl_probs_probs_grad(
         p = x**(1/temperature)/sum(x**(1/temperature))
         q = y**(1/temperature)/sum(y**(1/temperature))
 
-    Derived in "Entropy and KL".
+    Derived in "Entropy and KL". Its weakest step is bounded.
     """
     x, y, temperature = operands((x, y), (temperature,))
     dtype = x.dtype
@@ -433,7 +433,7 @@ def kl_probs_probs_grad(
     unit = 1.0 / math.log(base)
     gain = unit / temperature
     if needs[0] or needs[2]:
-        anchor = row_max(torch.where(x == peak_x, y, -math.inf)).detach()
+        anchor = row_max(torch.where(x == row_max(x), y, -math.inf)).detach()
         rough = difference_probs_probs(x, y, peak_x, anchor, x.new_full((), 0.0))
         centre = row_sum(root_p * (root_p * rough)).detach()
         fine = difference_probs_probs(x, y, peak_x, anchor, -centre)

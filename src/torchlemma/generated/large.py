@@ -23,7 +23,8 @@ FLOOR = {
 def off_lattice(x: Tensor) -> Tensor:
     """Positive if x is no count.
 
-        flaw = (1 if x < 0 else (-x + nearest(x) if x - nearest(x) < 0 else x - nearest(x)))
+        flaw = (1 if x < 0 else ((-x + nearest(x) if x - nearest(x) < 0 else x - nearest(x)) if x <
+            whole else 0))
 
     Derived in "Large parameters".
     """
@@ -42,7 +43,7 @@ def surprise(k: Tensor, m: Tensor, e: Tensor, log_m: Tensor) -> tuple[Tensor, ..
         D = k*(log(k/m) - 1 + m/k)
         r = log(k/m)
 
-    Derived in "Large parameters".
+    Derived in "Large parameters". Its weakest step is bounded.
     """
     dtype = k.dtype
     faint = m < FLOOR[dtype]
@@ -61,7 +62,7 @@ def gamma_kernel(a: Tensor, m: Tensor, e: Tensor, log_m: Tensor) -> tuple[Tensor
         T = -m + (a - 1)*log(m) - loggamma(a)
         slope = log(m) - polygamma(0, a)
 
-    Derived in "Large parameters".
+    Derived in "Large parameters". Its weakest step is only checked numerically.
     """
     low = a < 2.0
     u = a - 1.0
@@ -89,7 +90,7 @@ def poisson_kl(rate_p: Elements, rate_q: Elements) -> Tensor:
 
         KL = rate_p*log(rate_p) - rate_p*log(rate_q) - rate_p + rate_q
 
-    Derived in "Large parameters".
+    Derived in "Large parameters". Its weakest step is bounded.
     """
     rate_p, rate_q = operands((rate_p, rate_q))
     idle = rate_p == 0.0
@@ -132,7 +133,7 @@ def poisson_log_prob(count: Elements, rate: Elements) -> Tensor:
 
         f = count*log(rate) - rate - log(gamma(count + 1))
 
-    Derived in "Large parameters".
+    Derived in "Large parameters". Its weakest step is only checked numerically.
     """
     count, rate = operands((count, rate))
     impossible = (off_lattice(count) > 0.0) | (rate == 0.0) & (count > 0.0)
@@ -175,7 +176,7 @@ def gamma_log_prob(x: Elements, concentration: Elements, rate: Elements) -> Tens
 
         f = concentration*log(rate) - rate*x + (concentration - 1)*log(x) - loggamma(concentration)
 
-    Derived in "Large parameters".
+    Derived in "Large parameters". Its weakest step is only checked numerically.
     """
     x, concentration, rate = operands((x, concentration, rate))
     dtype = x.dtype
@@ -201,7 +202,7 @@ def gamma_log_prob_grad(
 
         f = concentration*log(rate) - rate*x + (concentration - 1)*log(x) - loggamma(concentration)
 
-    Derived in "Large parameters".
+    Derived in "Large parameters". Its weakest step is only checked numerically.
     """
     x, concentration, rate = operands((x, concentration, rate))
     dtype = x.dtype
@@ -241,7 +242,7 @@ def beta_log_prob(x: Elements, a: Elements, b: Elements) -> Tensor:
 
         f = (a - 1)*log(x) + (b - 1)*log(1 - x) - loggamma(a) - loggamma(b) + loggamma(a + b)
 
-    Derived in "Large parameters".
+    Derived in "Large parameters". Its weakest step is only checked numerically.
     """
     x, a, b = operands((x, a, b))
     outside = (x > 1.0) | (x < 0.0)
@@ -269,7 +270,7 @@ def beta_log_prob_grad(
 
         f = (a - 1)*log(x) + (b - 1)*log(1 - x) - loggamma(a) - loggamma(b) + loggamma(a + b)
 
-    Derived in "Large parameters".
+    Derived in "Large parameters". Its weakest step is only checked numerically.
     """
     x, a, b = operands((x, a, b))
     grad_x: Tensor | None = None
@@ -308,7 +309,7 @@ def student_t_log_prob(x: Elements, df: Elements, loc: Elements, scale: Elements
         f = C - (df/2 + 1/2)*log(1 + (-loc + x)**2/(df*scale**2)) - log(scale)
         C = -log(df*pi)/2 - loggamma(df/2) + loggamma(df/2 + 1/2)
 
-    Derived in "Large parameters".
+    Derived in "Large parameters". Its weakest step is only checked numerically.
     """
     x, df, loc, scale = operands((x, df, loc, scale))
     part = 0.5 * df
@@ -338,7 +339,7 @@ def student_t_log_prob_grad(
         f = C - (df/2 + 1/2)*log(1 + (-loc + x)**2/(df*scale**2)) - log(scale)
         C = -log(df*pi)/2 - loggamma(df/2) + loggamma(df/2 + 1/2)
 
-    Derived in "Large parameters".
+    Derived in "Large parameters". Its weakest step is only checked numerically.
     """
     x, df, loc, scale = operands((x, df, loc, scale))
     grad_x: Tensor | None = None

@@ -19,10 +19,6 @@ from ._prelude import (
 )
 from .regression import exponent_of
 
-NOTHING = {
-    torch.float32: 0.5,
-    torch.float64: 0.5,
-}
 FAINT = {
     torch.float32: 1.1754943508222875e-38,
     torch.float64: 2.2250738585072014e-308,
@@ -117,14 +113,14 @@ def cosine_embedding(x: Elements, y: Elements, target: PerRow, margin: float = 0
     Derived in "Margins and embeddings".
     """
     x, y, target = operands((x, y), (target,))
-    dtype = x.dtype
     test = target == 1.0
     top_y = row_max(abs(y)).detach()
     k_y = exponent_of(top_y).detach()
     j_y = torch.where(k_y < -20.0, -20.0, k_y).detach()
     rho_y = scale(1.0, k_y - j_y)
     part = abs(x)
-    top_x = row_max(part).detach()
+    part_2 = row_max(part)
+    top_x = part_2.detach()
     k_x = exponent_of(top_x).detach()
     X = scale(x, -k_x)
     Y = scale(y, -k_y)
@@ -140,36 +136,37 @@ def cosine_embedding(x: Elements, y: Elements, target: PerRow, margin: float = 0
     unit_x = scale(1.0, -j_x)
     pad_x = unit_x * (1e-12 * unit_x)
     A = own_a + pad_x
-    part_2 = rho_y * rho_y
+    part_3 = rho_y * rho_y
     b = row_sum(Y * Y)
     unit_y = scale(1.0, -j_y)
     pad_y = unit_y * (1e-12 * unit_y)
-    B = part_2 * b + pad_y
+    B = part_3 * b + pad_y
     norms = torch.sqrt(A) * torch.sqrt(B)
     cosine = dot / norms
     test_2 = cosine < 0.0
     B_gated = gate(test_2, gate(test, B), False)
-    test_3 = a < NOTHING[dtype]
-    X0 = torch.where(test_3, 1.0, row_max(abs(X))).detach()
-    part_3 = torch.where(part == top_x, torch.where(x < 0.0, -Y, Y), -math.inf)
-    Y0 = row_max(part_3).detach()
-    dust = product_error(Y, X0) - product_error(X, Y0)
-    part_4 = 1.0 / gate(test_3, gate(test_2, gate(test, a), False), False)
-    per_a = torch.where(test_3, 0.0, part_4)
+    X0 = row_max(abs(X))
+    X0_2 = torch.where(X0 > 0.0, X0, 1.0).detach()
+    part_4 = torch.where(part == part_2, torch.where(x < 0.0, -Y, Y), -math.inf)
+    Y0 = row_max(part_4).detach()
+    dust = product_error(Y, X0_2) - product_error(X, Y0)
+    test_3 = a == 0.0
+    part_5 = 1.0 / gate(test_3, gate(test_2, gate(test, a), False), False)
+    per_a = torch.where(test_3, 0.0, part_5)
     X_gated = gate(test_2, gate(test, X), False)
-    cross = X0 * gate(test_2, gate(test, Y), False) - Y0 * X_gated
+    cross = X0_2 * gate(test_2, gate(test, Y), False) - Y0 * X_gated
     along = (per_a * row_sum(X * (cross + dust))).detach()
     e = (dust - product_error(along, X)) + (cross - along * X_gated)
-    perp = 1.0 / X0 * (e - per_a * row_sum(X_gated * e) * X_gated)
+    perp = 1.0 / X0_2 * (e - per_a * row_sum(X_gated * e) * X_gated)
     P = row_sum(perp * perp)
-    own_P = part_2 * P + pad_y
-    part_5 = B_gated * pad_x + own_P * gate(test_2, gate(test, own_a), False)
-    sine_squared = part_5 / (gate(test_2, gate(test, A), False) * B_gated)
-    part_6 = sine_squared / (1.0 + gate(test_2, gate(test, cosine), False))
-    apart = torch.where(test_2, 1.0 - cosine, part_6)
-    part_7 = cosine - margin
-    part_8 = torch.where(target == -1.0, torch.where(part_7 < 0.0, 0.0, part_7), 0.0)
-    return torch.where(test, apart, part_8).squeeze(-1)
+    own_P = part_3 * P + pad_y
+    part_6 = B_gated * pad_x + own_P * gate(test_2, gate(test, own_a), False)
+    sine_squared = part_6 / (gate(test_2, gate(test, A), False) * B_gated)
+    part_7 = sine_squared / (1.0 + gate(test_2, gate(test, cosine), False))
+    apart = torch.where(test_2, 1.0 - cosine, part_7)
+    part_8 = cosine - margin
+    part_9 = torch.where(target == -1.0, torch.where(part_8 < 0.0, 0.0, part_8), 0.0)
+    return torch.where(test, apart, part_9).squeeze(-1)
 
 
 def cosine_embedding_grad(
@@ -189,12 +186,12 @@ def cosine_embedding_grad(
     Derived in "Margins and embeddings".
     """
     x, y, target = operands((x, y), (target,))
-    dtype = x.dtype
     grad_x: Tensor | None = None
     grad_y: Tensor | None = None
     grad_target: Tensor | None = None
     part = abs(x)
-    top_x = row_max(part).detach()
+    part_2 = row_max(part)
+    top_x = part_2.detach()
     k_x = exponent_of(top_x).detach()
     j_x = torch.where(k_x < -20.0, -20.0, k_x).detach()
     unit_x = scale(1.0, -j_x)
@@ -213,33 +210,34 @@ def cosine_embedding_grad(
     a = row_sum(X * X)
     pad_x = unit_x * (1e-12 * unit_x)
     A = rho_x * rho_x * a + pad_x
-    part_2 = rho_y * rho_y
+    part_3 = rho_y * rho_y
     b = row_sum(Y * Y)
     unit_y = scale(1.0, -j_y)
     pad_y = unit_y * (1e-12 * unit_y)
-    B = part_2 * b + pad_y
+    B = part_3 * b + pad_y
     norms = torch.sqrt(A) * torch.sqrt(B)
     cosine = dot / norms
-    part_3 = torch.where(cosine - margin < 0.0, x.new_full((), 0.0), 1.0)
-    part_4 = torch.where(target == -1.0, part_3, 0.0)
-    sign = torch.where(target == 1.0, -1.0, part_4)
-    part_5 = sign / norms
-    test = a < NOTHING[dtype]
+    part_4 = torch.where(cosine - margin < 0.0, x.new_full((), 0.0), 1.0)
+    part_5 = torch.where(target == -1.0, part_4, 0.0)
+    sign = torch.where(target == 1.0, -1.0, part_5)
+    part_6 = sign / norms
+    test = a == 0.0
     per_a = torch.where(test, 0.0, 1.0 / gate(test, a, False))
-    X0 = torch.where(test, 1.0, row_max(abs(X))).detach()
-    part_6 = torch.where(part == top_x, torch.where(x < 0.0, -Y, Y), -math.inf)
-    Y0 = row_max(part_6).detach()
-    dust = product_error(Y, X0) - product_error(X, Y0)
-    cross = X0 * Y - Y0 * X
+    X0 = row_max(abs(X))
+    X0_2 = torch.where(X0 > 0.0, X0, 1.0).detach()
+    part_7 = torch.where(part == part_2, torch.where(x < 0.0, -Y, Y), -math.inf)
+    Y0 = row_max(part_7).detach()
+    dust = product_error(Y, X0_2) - product_error(X, Y0)
+    cross = X0_2 * Y - Y0 * X
     along = (per_a * row_sum(X * (cross + dust))).detach()
     e = (dust - product_error(along, X)) + (cross - along * X)
-    perp = 1.0 / X0 * (e - per_a * row_sum(X * e) * X)
+    perp = 1.0 / X0_2 * (e - per_a * row_sum(X * e) * X)
     if needs[0]:
-        grad_x = unit_x * (part_5 * (rho_y * (c * per_a * (pad_x / A) * X + perp)))
+        grad_x = unit_x * (part_6 * (rho_y * (c * per_a * (pad_x / A) * X + perp)))
     if needs[1]:
         P = row_sum(perp * perp)
-        own_P = part_2 * P + pad_y
-        grad_y = unit_y * (part_5 * (rho_x * (own_P / B) * X - dot * rho_y / B * perp))
+        own_P = part_3 * P + pad_y
+        grad_y = unit_y * (part_6 * (rho_x * (own_P / B) * X - dot * rho_y / B * perp))
     return grad_x, grad_y, grad_target
 
 
@@ -312,7 +310,6 @@ def triplet_l2_grad(
     Derived in "Margins and embeddings".
     """
     anchor, positive, negative = operands((anchor, positive, negative))
-    dtype = anchor.dtype
     grad_anchor: Tensor | None = None
     grad_positive: Tensor | None = None
     grad_negative: Tensor | None = None
@@ -341,16 +338,13 @@ def triplet_l2_grad(
     part_6 = torch.where(test_3, anchor.new_full((), 1.0), 0.5)
     share = choose(test, 0.0, torch.where(test_2, 0.0, part_6))
     if needs[0] or needs[1]:
-        part_7 = 1.0 / torch.sqrt(torch.where(square < NOTHING[dtype], 1.0, square))
-        direction_ap = part_7 * part
+        direction_ap = 1.0 / torch.sqrt(torch.where(square == 0.0, 1.0, square)) * part
         pull = active * direction_ap
     if needs[0] or needs[2]:
-        part_8 = 1.0 / torch.sqrt(torch.where(square_2 < NOTHING[dtype], 1.0, square_2))
-        direction_an = part_8 * part_2
+        direction_an = 1.0 / torch.sqrt(torch.where(square_2 == 0.0, 1.0, square_2)) * part_2
         push_a = active * (1.0 - share) * direction_an
     if needs[1] or needs[2]:
-        part_9 = 1.0 / torch.sqrt(torch.where(square_3 < NOTHING[dtype], 1.0, square_3))
-        direction_pn = part_9 * part_3
+        direction_pn = 1.0 / torch.sqrt(torch.where(square_3 == 0.0, 1.0, square_3)) * part_3
         push_p = choose(test, 0.0, active * share * direction_pn)
     if needs[0]:
         grad_anchor = pull - push_a
@@ -489,7 +483,7 @@ def triplet_lp(
         D_pn = exp(log(sum(exp(p*log(d_pn**2)/2)))/p)
         d_pn = eps + hold(-negative + positive)
 
-    Derived in "Margins and embeddings".
+    Derived in "Margins and embeddings". Its weakest step is assumed.
     """
     anchor, positive, negative = operands((anchor, positive, negative))
     dtype = anchor.dtype
@@ -555,7 +549,7 @@ def triplet_lp_grad(
         D_pn = exp(log(sum(exp(p*log(d_pn**2)/2)))/p)
         d_pn = eps + hold(-negative + positive)
 
-    Derived in "Margins and embeddings".
+    Derived in "Margins and embeddings". Its weakest step is assumed.
     """
     anchor, positive, negative = operands((anchor, positive, negative))
     dtype = anchor.dtype
@@ -609,20 +603,20 @@ def triplet_lp_grad(
     if needs[0] or needs[1]:
         part_13 = torch.exp(part_10 * size - gate(vanished, part_11 * log_total, False))
         part_14 = gate(vanished, part, False) * part_13 * part_13
-        direction_ap = torch.where(vanished, 0.0, part_14)
-        pull = active * direction_ap
+        direction = torch.where(vanished, 0.0, part_14)
+        pull = active * direction
     if needs[0] or needs[2]:
         part_16 = part_10 * size_2 - gate(vanished_2, part_11 * log_total_2, False)
         part_15 = torch.exp(part_16)
         part_17 = gate(vanished_2, part_4, False) * part_15 * part_15
-        direction_an = torch.where(vanished_2, 0.0, part_17)
-        push_a = active * (1.0 - share) * direction_an
+        direction_2 = torch.where(vanished_2, 0.0, part_17)
+        push_a = active * (1.0 - share) * direction_2
     if needs[1] or needs[2]:
         part_19 = part_10 * size_3 - gate(vanished_3, part_11 * log_total_3, False)
         part_18 = torch.exp(part_19)
         part_20 = gate(vanished_3, part_6, False) * part_18 * part_18
-        direction_pn = torch.where(vanished_3, 0.0, part_20)
-        push_p = choose(test_2, 0.0, active * share * direction_pn)
+        direction_3 = torch.where(vanished_3, 0.0, part_20)
+        push_p = choose(test_2, 0.0, active * share * direction_3)
     if needs[0]:
         grad_anchor = pull - push_a
     if needs[1]:

@@ -8,11 +8,6 @@ from torch import Tensor
 
 from ._prelude import Elements, Weights, exponent, gate, operands, scale
 
-NOTHING = {
-    torch.float32: 0.5,
-    torch.float64: 0.5,
-}
-
 
 def per_weight(part: Tensor, W: Tensor) -> Tensor:
     """A part of a weighted sum, for each unit of the weights' total W.
@@ -333,7 +328,6 @@ def l1_complex_grad(
     Derived in "Losses of a difference".
     """
     x_re, x_im, y_re, y_im, weight = operands((x_re, x_im, y_re, y_im, weight))
-    dtype = x_re.dtype
     grad_x_re: Tensor | None = None
     grad_x_im: Tensor | None = None
     grad_y_re: Tensor | None = None
@@ -350,7 +344,7 @@ def l1_complex_grad(
     v = scale(b, part_3)
     norm = u * u + v * v
     if needs[0] or needs[1] or needs[2] or needs[3]:
-        gain = weight / torch.sqrt(torch.where(norm < NOTHING[dtype], 1.0, norm))
+        gain = weight / torch.sqrt(torch.where(norm == 0.0, 1.0, norm))
     if needs[2] or needs[3]:
         part_4 = -gain
     if needs[0]:

@@ -101,7 +101,7 @@ def k3(r: Elements) -> Tensor:
 
         r - 1 + exp(-r)
 
-    Derived in "KL from samples".
+    Derived in "KL from samples". Its weakest step is bounded.
     """
     (r,) = operands((r,))
     dtype = r.dtype
@@ -144,7 +144,7 @@ def log_ratio_logits_logits(
         q = exp(y/temperature)/sum(exp(y/temperature))
         s = (1 if position(x) == index else 0)
 
-    Derived in "KL from samples".
+    Derived in "KL from samples". Its weakest step is bounded.
     """
     x, y, index, temperature = operands((x, y), (index, temperature))
     unit = 1.0 / math.log(base)
@@ -173,7 +173,7 @@ def log_ratio_logits_logits_grad(
         q = exp(y/temperature)/sum(exp(y/temperature))
         s = (1 if position(x) == index else 0)
 
-    Derived in "KL from samples".
+    Derived in "KL from samples". Its weakest step is bounded.
     """
     x, y, index, temperature = operands((x, y), (index, temperature))
     grad_x: Tensor | None = None
@@ -243,7 +243,7 @@ def log_ratio_logits_probs(
         q = y**(1/temperature)/sum(y**(1/temperature))
         s = (1 if position(x) == index else 0)
 
-    Derived in "KL from samples".
+    Derived in "KL from samples". Its weakest step is bounded.
     """
     x, y, index, temperature = operands((x, y), (index, temperature))
     unit = 1.0 / math.log(base)
@@ -272,7 +272,7 @@ def log_ratio_logits_probs_grad(
         q = y**(1/temperature)/sum(y**(1/temperature))
         s = (1 if position(x) == index else 0)
 
-    Derived in "KL from samples".
+    Derived in "KL from samples". Its weakest step is bounded.
     """
     x, y, index, temperature = operands((x, y), (index, temperature))
     grad_x: Tensor | None = None
@@ -341,7 +341,7 @@ def log_ratio_probs_logits(
         q = exp(y/temperature)/sum(exp(y/temperature))
         s = (1 if position(x) == index else 0)
 
-    Derived in "KL from samples".
+    Derived in "KL from samples". Its weakest step is bounded.
     """
     x, y, index, temperature = operands((x, y), (index, temperature))
     unit = 1.0 / math.log(base)
@@ -370,7 +370,7 @@ def log_ratio_probs_logits_grad(
         q = exp(y/temperature)/sum(exp(y/temperature))
         s = (1 if position(x) == index else 0)
 
-    Derived in "KL from samples".
+    Derived in "KL from samples". Its weakest step is bounded.
     """
     x, y, index, temperature = operands((x, y), (index, temperature))
     grad_x: Tensor | None = None
@@ -439,7 +439,7 @@ def log_ratio_probs_probs(
         q = y**(1/temperature)/sum(y**(1/temperature))
         s = (1 if position(x) == index else 0)
 
-    Derived in "KL from samples".
+    Derived in "KL from samples". Its weakest step is bounded.
     """
     x, y, index, temperature = operands((x, y), (index, temperature))
     unit = 1.0 / math.log(base)
@@ -468,7 +468,7 @@ def log_ratio_probs_probs_grad(
         q = y**(1/temperature)/sum(y**(1/temperature))
         s = (1 if position(x) == index else 0)
 
-    Derived in "KL from samples".
+    Derived in "KL from samples". Its weakest step is bounded.
     """
     x, y, index, temperature = operands((x, y), (index, temperature))
     grad_x: Tensor | None = None

@@ -8,9 +8,9 @@ from torch import Tensor
 
 from ._prelude import exponent, fma, gate, horner, product_error, row_max, row_sum, scale
 
-BOTTOM = {
-    torch.float32: -8.5070586659632215e+37,
-    torch.float64: -4.4942328371557893e+307,
+DEPTH = {
+    torch.float32: 8.5070586659632215e+37,
+    torch.float64: 4.4942328371557893e+307,
 }
 LN2_HI = {
     torch.float32: 0.693115234375,
@@ -21,8 +21,8 @@ LN2_LO = {
     torch.float64: -4.2009150726810846e-11,
 }
 UNDERFLOW = {
-    torch.float32: -110.0,
-    torch.float64: -750.0,
+    torch.float32: 110.0,
+    torch.float64: 750.0,
 }
 G_SERIES = {
     torch.float32: (
@@ -99,10 +99,8 @@ def offset_logits(x: Tensor, anchor: Tensor) -> tuple[Tensor, ...]:
     Derived in "From two rows to their log-ratio".
     """
     dtype = x.dtype
-    part = 0.125 * x
-    x8 = torch.where(part < BOTTOM[dtype], BOTTOM[dtype], part)
-    part_2 = 0.125 * anchor
-    anchor8 = torch.where(part_2 < BOTTOM[dtype], BOTTOM[dtype], part_2)
+    x8 = torch.where(x == -math.inf, -DEPTH[dtype], 0.125 * x)
+    anchor8 = torch.where(anchor == -math.inf, -DEPTH[dtype], 0.125 * anchor)
     u = x8 - anchor8
     u_lo = difference_error(x8, anchor8)
     return u, u_lo
@@ -130,8 +128,8 @@ def offset_probs(x: Tensor, anchor: Tensor) -> tuple[Tensor, ...]:
     coarse = 0.125 * LN2_HI[dtype] * k
     part = torch.log1p((scale(m_x, -j) - m_anchor) / m_anchor)
     fine = -0.125 * fma(k, LN2_LO[dtype], part)
-    part_2 = torch.where(no_anchor, x.new_full((), BOTTOM[dtype]), 0.0)
-    part_3 = torch.where(no_x, x.new_full((), BOTTOM[dtype]), 0.0) - part_2
+    part_2 = torch.where(no_anchor, x.new_full((), -DEPTH[dtype]), 0.0)
+    part_3 = torch.where(no_x, x.new_full((), -DEPTH[dtype]), 0.0) - part_2
     u = (coarse - fine) + part_3
     u_lo = difference_error(coarse, fine)
     return u, u_lo
@@ -143,12 +141,12 @@ def root_weight(u: Tensor, u_lo: Tensor, temperature: Tensor) -> Tensor:
         given u_lo = 0
         root = exp(4*u/temperature)
 
-    Derived in "From two rows to their log-ratio".
+    Derived in "From two rows to their log-ratio". Its weakest step is bounded.
     """
     dtype = u.dtype
     rate = 4.0 / temperature
     a = rate * u
-    test = a < UNDERFLOW[dtype]
+    test = a < -UNDERFLOW[dtype]
     e = torch.exp(gate(test, a, False))
     part = (4.0 - rate * temperature) - product_error(rate, temperature)
     rate_lo = part / temperature
@@ -165,7 +163,7 @@ def gap(root_p: Tensor, r: Tensor, root_q: Tensor) -> Tensor:
         given root_q = root_p*exp(-r/2)
         gap = -root_p**2 + root_p**2*exp(-r)
 
-    Derived in "From two rows to their log-ratio".
+    Derived in "From two rows to their log-ratio". Its weakest step is bounded.
     """
     dtype = root_p.dtype
     near = abs(r) < 1.0
@@ -271,10 +269,10 @@ def difference_probs_probs(x: Tensor, y: Tensor, x0: Tensor, y0: Tensor, shift: 
     errors = product_error(aligned, moved) - product_error(m_y, m_x0)
     excess = fma(aligned, moved_lo, errors + (moved * aligned - below))
     inside = fma(k, 0.6931471805599453, torch.log1p(excess / below))
-    part_3 = torch.where(no_y0, x.new_full((), BOTTOM[dtype]), 0.0)
-    part_4 = torch.where(no_x, x.new_full((), BOTTOM[dtype]), 0.0)
-    part_5 = part_3 - torch.where(no_x0, x.new_full((), BOTTOM[dtype]), 0.0)
-    part_6 = part_4 - torch.where(no_y, x.new_full((), BOTTOM[dtype]), 0.0)
+    part_3 = torch.where(no_y0, x.new_full((), -DEPTH[dtype]), 0.0)
+    part_4 = torch.where(no_x, x.new_full((), -DEPTH[dtype]), 0.0)
+    part_5 = part_3 - torch.where(no_x0, x.new_full((), -DEPTH[dtype]), 0.0)
+    part_6 = part_4 - torch.where(no_y, x.new_full((), -DEPTH[dtype]), 0.0)
     Delta = ((shift - 0.125 * inner) + 0.125 * inside) + (part_5 + part_6)
     return Delta
 
@@ -294,7 +292,7 @@ def compare_probs_probs(x: Tensor, y: Tensor, temperature: Tensor) -> tuple[Tens
             log(x**(1/temperature)*sum(y**(1/temperature))/(y**(1/temperature)*sum(x**(1/temperature
             ))))
 
-    Derived in "From two rows to their log-ratio".
+    Derived in "From two rows to their log-ratio". Its weakest step is bounded.
     """
     peak_x = peak_probs(x)
     peak_y = peak_probs(y)
@@ -330,7 +328,7 @@ def compare_probs_logits(x: Tensor, y: Tensor, temperature: Tensor) -> tuple[Ten
             log(x**(1/temperature)*exp(-
             y/temperature)*sum(exp(y/temperature))/sum(x**(1/temperature)))
 
-    Derived in "From two rows to their log-ratio".
+    Derived in "From two rows to their log-ratio". Its weakest step is bounded.
     """
     peak_x = peak_probs(x)
     peak_y = peak_logits(y)
@@ -367,7 +365,7 @@ def compare_logits_probs(x: Tensor, y: Tensor, temperature: Tensor) -> tuple[Ten
             log(exp(x/temperature)*sum(y**(1/temperature))/(y**(1/temperature)*sum(exp(x/temperature
             ))))
 
-    Derived in "From two rows to their log-ratio".
+    Derived in "From two rows to their log-ratio". Its weakest step is bounded.
     """
     peak_x = peak_logits(x)
     peak_y = peak_probs(y)
@@ -404,7 +402,7 @@ def compare_logits_logits(x: Tensor, y: Tensor, temperature: Tensor) -> tuple[Te
             log(exp(x/temperature)*exp(-
             y/temperature)*sum(exp(y/temperature))/sum(exp(x/temperature)))
 
-    Derived in "From two rows to their log-ratio".
+    Derived in "From two rows to their log-ratio". Its weakest step is bounded.
     """
     peak_x = peak_logits(x)
     peak_y = peak_logits(y)

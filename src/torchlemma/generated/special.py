@@ -401,8 +401,8 @@ def capped(x: Tensor) -> Tensor:
     Derived in "Special functions".
     """
     dtype = x.dtype
-    below = torch.where(x > TOP[dtype], TOP[dtype], x)
-    held = torch.where(below < -TOP[dtype], -TOP[dtype], below)
+    below = torch.where(x == math.inf, TOP[dtype], x)
+    held = torch.where(below == -math.inf, -TOP[dtype], below)
     return held
 
 
@@ -427,7 +427,7 @@ def deviance(k: Tensor, r: Tensor, e: Tensor) -> Tensor:
         given e = k*(-1 + exp(-r))
         D = k*(r - 1 + exp(-r))
 
-    Derived in "Special functions".
+    Derived in "Special functions". Its weakest step is bounded.
     """
     dtype = k.dtype
     near = abs(e) < 0.4 * k
@@ -443,7 +443,7 @@ def mills(z: Tensor) -> Tensor:
 
         ratio = sqrt(2)*sqrt(pi)*exp((-z if z < 0 else z)**2/2)*Phi(-(-z if z < 0 else z))
 
-    Derived in "Special functions".
+    Derived in "Special functions". Its weakest step is bounded.
     """
     dtype = z.dtype
     size = torch.where(z < 0.0, -z, z)
@@ -457,7 +457,7 @@ def central(z: Tensor) -> Tensor:
 
         inner = (sqrt(2)*sqrt(pi)*(Phi(z) - 1/2)*exp(z**2/2) if z**2 < 1/2 else 0)
 
-    Derived in "Special functions".
+    Derived in "Special functions". Its weakest step is bounded.
     """
     dtype = z.dtype
     part = z * z
@@ -472,7 +472,7 @@ def arctangent(z: Tensor) -> Tensor:
 
         angle = atan(z)
 
-    Derived in "Special functions".
+    Derived in "Special functions". Its weakest step is bounded.
     """
     dtype = z.dtype
     far = z * z > 1.0
@@ -491,7 +491,7 @@ def turn(p: Tensor, q: Tensor) -> tuple[Tensor, ...]:
         sine = sin(p*pi)
         cosine = cos(p*pi)
 
-    Derived in "Special functions".
+    Derived in "Special functions". Its weakest step is bounded.
     """
     dtype = p.dtype
     edge = 3.141592653589793 * torch.where(p < q, p, q)
@@ -508,7 +508,7 @@ def probit(c: Tensor, outside: Tensor) -> tuple[Tensor, ...]:
         z = sqrt(2)*erfinv(c)
         ratio = sqrt(2)*sqrt(pi)*(1 - (-c if c < 0 else c))*exp(erfinv(c)**2)/2
 
-    Derived in "Special functions". Steps checked only numerically: 1.
+    Derived in "Special functions". Its weakest step is only checked numerically.
     """
     test = abs(c) < 0.5
     linear = 1.2533141373155003 * gate(test, c)
@@ -539,7 +539,7 @@ def stirling(x: Tensor) -> tuple[Tensor, ...]:
         delta = x - (x - 1/2)*log(x) + loggamma(x) - log(2*pi)/2
         epsilon = log(x) - polygamma(0, x) - 1/(2*x)
 
-    Derived in "Special functions".
+    Derived in "Special functions". Its weakest step is only checked numerically.
     """
     dtype = x.dtype
     low = x < 1.0
@@ -561,7 +561,7 @@ def gamma_bend(w: Tensor) -> tuple[Tensor, ...]:
         bend = -w*(1 - EulerGamma) + loggamma(w + 2)
         lean = polygamma(0, w + 2) - 1 + EulerGamma
 
-    Derived in "Special functions".
+    Derived in "Special functions". Its weakest step is only checked numerically.
     """
     dtype = w.dtype
     close = w < 1.0
@@ -583,7 +583,7 @@ def digamma_rise(x: Tensor, a: Tensor) -> Tensor:
 
         rise = -polygamma(0, x) + polygamma(0, a + x)
 
-    Derived in "Special functions".
+    Derived in "Special functions". Its weakest step is only checked numerically.
     """
     part = 10.0 + x
     first = 1.0 / part

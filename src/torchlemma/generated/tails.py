@@ -26,7 +26,7 @@ def normal_cdf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
         f = Phi(Z)
         Z = (-loc + x)/scale
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     x, loc, scale = operands((x, loc, scale))
     z = standard(x, loc, scale)
@@ -80,7 +80,7 @@ def normal_sf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
         f = Phi(-Z)
         Z = (-loc + x)/scale
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     x, loc, scale = operands((x, loc, scale))
     z = standard(x, loc, scale)
@@ -134,7 +134,7 @@ def normal_log_cdf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
         f = log(Phi(Z))
         Z = (-loc + x)/scale
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     x, loc, scale = operands((x, loc, scale))
     z = standard(x, loc, scale)
@@ -161,7 +161,7 @@ def normal_log_cdf_grad(
         f = log(Phi(Z))
         Z = (-loc + x)/scale
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     x, loc, scale = operands((x, loc, scale))
     grad_x: Tensor | None = None
@@ -195,7 +195,7 @@ def normal_log_sf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
         f = log(Phi(-Z))
         Z = (-loc + x)/scale
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     x, loc, scale = operands((x, loc, scale))
     z = standard(x, loc, scale)
@@ -223,7 +223,7 @@ def normal_log_sf_grad(
         f = log(Phi(-Z))
         Z = (-loc + x)/scale
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     x, loc, scale = operands((x, loc, scale))
     grad_x: Tensor | None = None
@@ -256,7 +256,7 @@ def log_normal_cdf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
         f = Phi(Z)
         Z = (-loc + log(x))/scale
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     x, loc, scale = operands((x, loc, scale))
     test = x <= 0.0
@@ -314,7 +314,7 @@ def log_normal_sf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
         f = Phi(-Z)
         Z = (-loc + log(x))/scale
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     x, loc, scale = operands((x, loc, scale))
     test = x <= 0.0
@@ -373,7 +373,7 @@ def log_normal_log_cdf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
         f = log(Phi(Z))
         Z = (-loc + log(x))/scale
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     x, loc, scale = operands((x, loc, scale))
     test = x <= 0.0
@@ -401,7 +401,7 @@ def log_normal_log_cdf_grad(
         f = log(Phi(Z))
         Z = (-loc + log(x))/scale
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     x, loc, scale = operands((x, loc, scale))
     grad_x: Tensor | None = None
@@ -437,7 +437,7 @@ def log_normal_log_sf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
         f = log(Phi(-Z))
         Z = (-loc + log(x))/scale
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     x, loc, scale = operands((x, loc, scale))
     test = x <= 0.0
@@ -466,7 +466,7 @@ def log_normal_log_sf_grad(
         f = log(Phi(-Z))
         Z = (-loc + log(x))/scale
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     x, loc, scale = operands((x, loc, scale))
     grad_x: Tensor | None = None
@@ -708,7 +708,7 @@ def cauchy_cdf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
         f = atan(Z)/pi + 1/2
         Z = (-loc + x)/scale
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     x, loc, scale = operands((x, loc, scale))
     z = standard(x, loc, scale)
@@ -767,7 +767,7 @@ def cauchy_sf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
         f = -atan(Z)/pi + 1/2
         Z = (-loc + x)/scale
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     x, loc, scale = operands((x, loc, scale))
     z = standard(x, loc, scale)
@@ -827,7 +827,7 @@ def cauchy_log_cdf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
         f = log(atan(Z)/pi + 1/2)
         Z = (-loc + x)/scale
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     x, loc, scale = operands((x, loc, scale))
     dtype = x.dtype
@@ -843,9 +843,9 @@ def cauchy_log_cdf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
     part_3 = 0.5 * gate(lost, gate(left, gate(far, loc)))
     part_4 = torch.log(gate(lost, gate(left, gate(far, scale)))) - 1.8378770664093456
     part_5 = torch.log(abs(part_3 - 0.5 * gate(lost, gate(left, gate(far, x)))))
+    log_left = torch.where(lost, part_4 - part_5, part_2)
     part_6 = torch.log1p(-gate(left, gate(far, angle), False))
-    part_7 = torch.where(left, torch.where(lost, part_4 - part_5, part_2), part_6)
-    log_F = torch.where(far, part_7, part_2)
+    log_F = torch.where(far, torch.where(left, log_left, part_6), part_2)
     return log_F
 
 
@@ -860,7 +860,7 @@ def cauchy_log_cdf_grad(
         f = log(atan(Z)/pi + 1/2)
         Z = (-loc + x)/scale
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     x, loc, scale = operands((x, loc, scale))
     dtype = x.dtype
@@ -920,7 +920,7 @@ def cauchy_log_sf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
         f = log(-atan(Z)/pi + 1/2)
         Z = (-loc + x)/scale
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     x, loc, scale = operands((x, loc, scale))
     dtype = x.dtype
@@ -937,9 +937,9 @@ def cauchy_log_sf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
     part_3 = 0.5 * gate(lost, gate(left, gate(far, loc)))
     part_4 = torch.log(gate(lost, gate(left, gate(far, scale)))) - 1.8378770664093456
     part_5 = torch.log(abs(part_3 - 0.5 * gate(lost, gate(left, gate(far, x)))))
+    log_left = torch.where(lost, part_4 - part_5, part_2)
     part_6 = torch.log1p(-gate(left, gate(far, angle), False))
-    part_7 = torch.where(left, torch.where(lost, part_4 - part_5, part_2), part_6)
-    log_F = torch.where(far, part_7, part_2)
+    log_F = torch.where(far, torch.where(left, log_left, part_6), part_2)
     return log_F
 
 
@@ -954,7 +954,7 @@ def cauchy_log_sf_grad(
         f = log(-atan(Z)/pi + 1/2)
         Z = (-loc + x)/scale
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     x, loc, scale = operands((x, loc, scale))
     dtype = x.dtype
@@ -1097,7 +1097,7 @@ def exponential_log_cdf(x: Elements, rate: Elements) -> Tensor:
         f = log(1 - exp(-Z))
         Z = rate*x
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     x, rate = operands((x, rate))
     dtype = x.dtype
@@ -1108,11 +1108,11 @@ def exponential_log_cdf(x: Elements, rate: Elements) -> Tensor:
     F = -torch.expm1(part)
     test_2 = F < 0.5
     lost = z < FAINT[dtype]
-    S = torch.exp(gate(test_2, part, False))
     part_2 = torch.sqrt(gate(lost, gate(test_2, x_gated)))
     part_3 = 2.0 * torch.log(torch.sqrt(gate(lost, gate(test_2, rate))) * part_2)
-    part_4 = torch.where(lost, part_3, torch.log(gate(lost, gate(test_2, F), False)))
-    log_F = torch.where(test_2, part_4, torch.log1p(-S))
+    log_low = torch.where(lost, part_3, torch.log(gate(lost, gate(test_2, F), False)))
+    S = torch.exp(gate(test_2, part, False))
+    log_F = torch.where(test_2, log_low, torch.log1p(-S))
     return torch.where(test, -math.inf, log_F)
 
 
@@ -1126,7 +1126,7 @@ def exponential_log_cdf_grad(
         f = log(1 - exp(-Z))
         Z = rate*x
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     x, rate = operands((x, rate))
     dtype = x.dtype
@@ -1288,7 +1288,7 @@ def pareto_log_cdf(x: Elements, scale: Elements, alpha: Elements) -> Tensor:
         f = log(1 - exp(-Z))
         Z = alpha*log(x/scale)
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     x, scale, alpha = operands((x, scale, alpha))
     dtype = x.dtype
@@ -1299,11 +1299,11 @@ def pareto_log_cdf(x: Elements, scale: Elements, alpha: Elements) -> Tensor:
     F = -torch.expm1(part)
     test_2 = F < 0.5
     lost = z < FAINT[dtype]
-    S = torch.exp(gate(test_2, part, False))
     part_2 = torch.log(gate(lost, gate(test_2, alpha)))
     part_3 = torch.log(gate(lost, gate(test_2, L))) + part_2
-    part_4 = torch.where(lost, part_3, torch.log(gate(lost, gate(test_2, F), False)))
-    log_F = torch.where(test_2, part_4, torch.log1p(-S))
+    log_low = torch.where(lost, part_3, torch.log(gate(lost, gate(test_2, F), False)))
+    S = torch.exp(gate(test_2, part, False))
+    log_F = torch.where(test_2, log_low, torch.log1p(-S))
     return torch.where(test, -math.inf, log_F)
 
 
@@ -1318,7 +1318,7 @@ def pareto_log_cdf_grad(
         f = log(1 - exp(-Z))
         Z = alpha*log(x/scale)
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     x, scale, alpha = operands((x, scale, alpha))
     dtype = x.dtype
@@ -1400,7 +1400,7 @@ def half_normal_cdf(x: Elements, scale: Elements) -> Tensor:
         f = erf(sqrt(2)*Z/2)
         Z = x/scale
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     x, scale = operands((x, scale))
     test = x < 0.0
@@ -1449,7 +1449,7 @@ def half_normal_sf(x: Elements, scale: Elements) -> Tensor:
         f = 2*Phi(-Z)
         Z = x/scale
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     x, scale = operands((x, scale))
     test = x < 0.0
@@ -1498,7 +1498,7 @@ def half_normal_log_cdf(x: Elements, scale: Elements) -> Tensor:
         f = log(erf(sqrt(2)*Z/2))
         Z = x/scale
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     x, scale = operands((x, scale))
     dtype = x.dtype
@@ -1517,13 +1517,13 @@ def half_normal_log_cdf(x: Elements, scale: Elements) -> Tensor:
     F = torch.where(near, part_2, 1.0 - part_3)
     test_2 = F < 0.5
     lost = z < FAINT[dtype]
-    part_4 = 1.0 - gate(test_2, part_2, False)
-    S = torch.where(near, part_4, gate(test_2, part_3, False))
     x_gated_2 = gate(lost, gate(test_2, x_gated))
-    part_5 = log_ratio(x_gated_2, gate(lost, gate(test_2, scale)))
-    part_6 = torch.log(gate(lost, gate(test_2, F), False))
-    part_7 = torch.where(lost, -0.22579135264472744 + part_5, part_6)
-    log_F = torch.where(test_2, part_7, torch.log1p(-S))
+    part_4 = log_ratio(x_gated_2, gate(lost, gate(test_2, scale)))
+    part_5 = torch.log(gate(lost, gate(test_2, F), False))
+    log_low = torch.where(lost, -0.22579135264472744 + part_4, part_5)
+    part_6 = 1.0 - gate(test_2, part_2, False)
+    S = torch.where(near, part_6, gate(test_2, part_3, False))
+    log_F = torch.where(test_2, log_low, torch.log1p(-S))
     return torch.where(test, -math.inf, log_F)
 
 
@@ -1537,7 +1537,7 @@ def half_normal_log_cdf_grad(
         f = log(erf(sqrt(2)*Z/2))
         Z = x/scale
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     x, scale = operands((x, scale))
     dtype = x.dtype
@@ -1574,7 +1574,7 @@ def half_normal_log_sf(x: Elements, scale: Elements) -> Tensor:
         f = log(2*Phi(-Z))
         Z = x/scale
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     x, scale = operands((x, scale))
     test = x < 0.0
@@ -1603,7 +1603,7 @@ def half_normal_log_sf_grad(
         f = log(2*Phi(-Z))
         Z = x/scale
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     x, scale = operands((x, scale))
     grad_x: Tensor | None = None
@@ -1766,7 +1766,7 @@ def gumbel_log_sf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
         f = log(1 - exp(-exp(-Z)))
         Z = (-loc + x)/scale
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     x, loc, scale = operands((x, loc, scale))
     dtype = x.dtype
@@ -1777,9 +1777,9 @@ def gumbel_log_sf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
     S = -torch.expm1(part_2)
     test = S < 0.5
     lost = w < FAINT[dtype]
+    log_low = torch.where(lost, part, torch.log(gate(lost, gate(test, S), False)))
     F = torch.exp(gate(test, part_2, False))
-    part_3 = torch.where(lost, part, torch.log(gate(lost, gate(test, S), False)))
-    log_F = torch.where(test, part_3, torch.log1p(-F))
+    log_F = torch.where(test, log_low, torch.log1p(-F))
     return log_F
 
 
@@ -1794,7 +1794,7 @@ def gumbel_log_sf_grad(
         f = log(1 - exp(-exp(-Z)))
         Z = (-loc + x)/scale
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     x, loc, scale = operands((x, loc, scale))
     dtype = x.dtype
@@ -1926,7 +1926,7 @@ def weibull_log_cdf(x: Elements, scale: Elements, concentration: Elements) -> Te
         f = log(1 - exp(-exp(-Z)))
         Z = -concentration*log(x/scale)
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     x, scale, concentration = operands((x, scale, concentration))
     dtype = x.dtype
@@ -1939,9 +1939,9 @@ def weibull_log_cdf(x: Elements, scale: Elements, concentration: Elements) -> Te
     S = -torch.expm1(part_2)
     test_2 = S < 0.5
     lost = w < FAINT[dtype]
+    log_low = torch.where(lost, part, torch.log(gate(lost, gate(test_2, S), False)))
     F = torch.exp(gate(test_2, part_2, False))
-    part_3 = torch.where(lost, part, torch.log(gate(lost, gate(test_2, S), False)))
-    log_F = torch.where(test_2, part_3, torch.log1p(-F))
+    log_F = torch.where(test_2, log_low, torch.log1p(-F))
     return torch.where(test, -math.inf, log_F)
 
 
@@ -1957,7 +1957,7 @@ def weibull_log_cdf_grad(
         f = log(1 - exp(-exp(-Z)))
         Z = -concentration*log(x/scale)
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     x, scale, concentration = operands((x, scale, concentration))
     dtype = x.dtype
@@ -2284,7 +2284,7 @@ def normal_icdf(p: Elements, loc: Elements, scale: Elements) -> Tensor:
 
         f = loc + sqrt(2)*scale*erfinv(2*p - 1)
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is only checked numerically.
     """
     p, loc, scale = operands((p, loc, scale))
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
@@ -2307,7 +2307,7 @@ def normal_icdf_grad(
 
         f = loc + sqrt(2)*scale*erfinv(2*p - 1)
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is only checked numerically.
     """
     p, loc, scale = operands((p, loc, scale))
     grad_p: Tensor | None = None
@@ -2385,7 +2385,7 @@ def cauchy_icdf(p: Elements, loc: Elements, scale: Elements) -> Tensor:
 
         f = loc - scale*cos(p*pi)/sin(p*pi)
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     p, loc, scale = operands((p, loc, scale))
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
@@ -2408,7 +2408,7 @@ def cauchy_icdf_grad(
 
         f = loc - scale*cos(p*pi)/sin(p*pi)
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     p, loc, scale = operands((p, loc, scale))
     grad_p: Tensor | None = None
@@ -2532,7 +2532,7 @@ def half_normal_icdf(p: Elements, scale: Elements) -> Tensor:
 
         f = sqrt(2)*scale*erfinv(p)
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is only checked numerically.
     """
     p, scale = operands((p, scale))
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
@@ -2550,7 +2550,7 @@ def half_normal_icdf_grad(
 
         f = sqrt(2)*scale*erfinv(p)
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is only checked numerically.
     """
     p, scale = operands((p, scale))
     grad_p: Tensor | None = None
@@ -2572,7 +2572,7 @@ def log_normal_icdf(p: Elements, loc: Elements, scale: Elements) -> Tensor:
 
         f = exp(loc + sqrt(2)*scale*erfinv(2*p - 1))
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is only checked numerically.
     """
     p, loc, scale = operands((p, loc, scale))
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
@@ -2593,7 +2593,7 @@ def log_normal_icdf_grad(
 
         f = exp(loc + sqrt(2)*scale*erfinv(2*p - 1))
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is only checked numerically.
     """
     p, loc, scale = operands((p, loc, scale))
     grad_p: Tensor | None = None
@@ -2787,7 +2787,7 @@ def normal_isf(p: Elements, loc: Elements, scale: Elements) -> Tensor:
 
         f = loc + sqrt(2)*scale*erfinv(1 - 2*p)
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is only checked numerically.
     """
     p, loc, scale = operands((p, loc, scale))
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
@@ -2810,7 +2810,7 @@ def normal_isf_grad(
 
         f = loc + sqrt(2)*scale*erfinv(1 - 2*p)
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is only checked numerically.
     """
     p, loc, scale = operands((p, loc, scale))
     grad_p: Tensor | None = None
@@ -2888,7 +2888,7 @@ def cauchy_isf(p: Elements, loc: Elements, scale: Elements) -> Tensor:
 
         f = loc - scale*cos(pi*(1 - p))/sin(pi*(1 - p))
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     p, loc, scale = operands((p, loc, scale))
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
@@ -2911,7 +2911,7 @@ def cauchy_isf_grad(
 
         f = loc - scale*cos(pi*(1 - p))/sin(pi*(1 - p))
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is bounded.
     """
     p, loc, scale = operands((p, loc, scale))
     grad_p: Tensor | None = None
@@ -3035,7 +3035,7 @@ def half_normal_isf(p: Elements, scale: Elements) -> Tensor:
 
         f = sqrt(2)*scale*erfinv(1 - p)
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is only checked numerically.
     """
     p, scale = operands((p, scale))
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
@@ -3053,7 +3053,7 @@ def half_normal_isf_grad(
 
         f = sqrt(2)*scale*erfinv(1 - p)
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is only checked numerically.
     """
     p, scale = operands((p, scale))
     grad_p: Tensor | None = None
@@ -3075,7 +3075,7 @@ def log_normal_isf(p: Elements, loc: Elements, scale: Elements) -> Tensor:
 
         f = exp(loc + sqrt(2)*scale*erfinv(1 - 2*p))
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is only checked numerically.
     """
     p, loc, scale = operands((p, loc, scale))
     given = torch.where(p < 0.0, math.nan, torch.where(p > 1.0, math.nan, abs(p)))
@@ -3096,7 +3096,7 @@ def log_normal_isf_grad(
 
         f = exp(loc + sqrt(2)*scale*erfinv(1 - 2*p))
 
-    Derived in "Tails and quantiles".
+    Derived in "Tails and quantiles". Its weakest step is only checked numerically.
     """
     p, loc, scale = operands((p, loc, scale))
     grad_p: Tensor | None = None

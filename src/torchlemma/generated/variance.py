@@ -21,14 +21,6 @@ REACH = {
     torch.float32: 126.0,
     torch.float64: 1022.0,
 }
-NOTHING = {
-    torch.float32: 1.1754943508222875e-38,
-    torch.float64: 2.2250738585072014e-308,
-}
-PAIR = {
-    torch.float32: 2.0,
-    torch.float64: 2.0,
-}
 
 
 def sum(x: Elements, mask: Weights = 1.0) -> Tensor:
@@ -199,7 +191,7 @@ def var_grad(
 def std(x: Elements, mask: Weights = 1.0, correction: float = 1.0) -> Tensor:
     """The standard deviation of the entries of each row whose mask is 1.
 
-        sigma = sqrt(S)/sqrt(freedom)
+        sigma = sqrt(S/freedom)
         S = sum(mask*(-mu + x)**2)
         mu = sum(mask*x)/n
         n = sum(mask)
@@ -232,7 +224,7 @@ def std(x: Elements, mask: Weights = 1.0, correction: float = 1.0) -> Tensor:
     Q = row_sum(r * r * mask) - delta * delta * n
     freedom = torch.where(n < correction, 0.0, n - correction)
     ratio = Q / freedom
-    flat = ratio < NOTHING[dtype]
+    flat = ratio <= 0.0
     root = torch.sqrt(torch.where(flat, 1.0, gate(flat, ratio, False)))
     return (size * torch.where(flat, 0.0, root)).squeeze(-1)
 
@@ -245,7 +237,7 @@ def std_grad(
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `std` in x, mask. Each is None if it is not needed, or a label.
 
-        sigma = sqrt(S)/sqrt(freedom)
+        sigma = sqrt(S/freedom)
         S = sum(mask*(-mu + x)**2)
         mu = sum(mask*x)/n
         n = sum(mask)
@@ -279,7 +271,7 @@ def std_grad(
         Q = row_sum(r * r * mask) - delta * delta * n
         freedom = torch.where(n < correction, 0.0, n - correction)
         ratio = Q / freedom
-        flat = ratio < NOTHING[dtype]
+        flat = ratio <= 0.0
         root = torch.sqrt(torch.where(flat, 1.0, gate(flat, ratio, False)))
         d = torch.where(test, 0.0, gate(test, r, False) - gate(test, delta, False))
         d_2 = d * gate(test, mask, False)
@@ -294,7 +286,7 @@ def standardize(x: Elements, mask: Weights = 1.0, correction: float = 1.0) -> Te
         y = mask*(-mu + x)/sigma
         mu = sum(mask*x)/n
         n = sum(mask)
-        sigma = sqrt(S)/sqrt(freedom)
+        sigma = sqrt(S/freedom)
         S = sum(mask*(-mu + x)**2)
         freedom = (0 if n < correction else -correction + n)
 
@@ -321,7 +313,7 @@ def standardize(x: Elements, mask: Weights = 1.0, correction: float = 1.0) -> Te
     r = torch.where(test, 0.0, unit * (part_2 - m))
     delta = row_sum(mask * r) / n
     Q = row_sum(r * r * mask) - delta * delta * n
-    flat = Q < NOTHING[dtype]
+    flat = Q <= 0.0
     test_2 = n < correction
     part_3 = gate(test_2, gate(flat, n, False), False) - correction
     freedom = torch.where(test_2, 0.0, part_3)
@@ -345,11 +337,11 @@ def standardize_grad(
         y = mask*(-mu + x)/sigma
         mu = sum(mask*x)/n
         n = sum(mask)
-        sigma = sqrt(S)/sqrt(freedom)
+        sigma = sqrt(S/freedom)
         S = sum(mask*(-mu + x)**2)
         freedom = (0 if n < correction else -correction + n)
 
-    Derived in "Variance and its backward".
+    Derived in "Variance and its backward". Its weakest step is assumed.
     """
     upstream, x, mask = operands((upstream, x, mask))
     dtype = upstream.dtype
@@ -358,7 +350,7 @@ def standardize_grad(
     if needs[0]:
         test = mask == 0.0
         n = row_sum(mask)
-        test_2 = n <= PAIR[dtype]
+        test_2 = n <= 2.0
         top = row_max(torch.where(test, -math.inf, x)).detach()
         low = (-row_max(torch.where(test, -math.inf, -x))).detach()
         part = torch.where(top - low < math.inf, upstream.new_full((), 0.0), 1.0)
@@ -379,7 +371,7 @@ def standardize_grad(
         n_gated = gate(test_2, n, False)
         delta = row_sum(mask_gated * r) / n_gated
         Q = row_sum(r * r * mask_gated) - delta * delta * n_gated
-        flat = Q < NOTHING[dtype]
+        flat = Q <= 0.0
         test_3 = n < correction
         part_4 = gate(test_3, gate(flat, n_gated, False), False) - correction
         freedom = torch.where(test_3, 0.0, part_4)
@@ -409,11 +401,11 @@ def standardize_grad(
         d = torch.where(test, 0.0, gate(test, r, False) - gate(test, delta, False))
         d_2 = d * mask_gated
         along = row_sum(d_2 * r_g) / safe_Q
+        part_10 = e - gate(test, along, False) * gate(test, d_2, False)
+        free = torch.where(test_2, 0.0, gate(test, per_sigma, False) * part_10)
         K_g = j_g + k_g_2
         K = j + k_2
-        part_10 = e - gate(test, along, False) * gate(test, d_2, False)
-        part_11 = torch.where(test_2, 0.0, gate(test, per_sigma, False) * part_10)
-        grad_x = torch.where(test, 0.0, scale(part_11, K_g - K))
+        grad_x = torch.where(test, 0.0, scale(free, K_g - K))
     return grad_x, grad_mask
 
 
@@ -573,7 +565,7 @@ def std_complex(
 ) -> Tensor:
     """The standard deviation of the entries of each row whose mask is 1.
 
-        sigma = sqrt(S + S)/sqrt(freedom)
+        sigma = sqrt((S + S)/freedom)
         S = sum(real_mask*(-mu + x)**2)
         mu = sum(real_mask*x)/n
         n = sum(real_mask)
@@ -630,7 +622,7 @@ def std_complex(
     part_10 = (part_8 - correction) + part_9
     freedom = torch.where(part_8 + part_9 < correction, 0.0, part_10)
     ratio = Q_3 / freedom
-    flat = ratio < NOTHING[dtype]
+    flat = ratio <= 0.0
     root = torch.sqrt(torch.where(flat, 1.0, gate(flat, ratio, False)))
     return (size * torch.where(flat, 0.0, root)).squeeze(-1)
 
@@ -645,7 +637,7 @@ def std_complex_grad(
     """The derivatives of `std_complex` in x, real_mask, imaginary_mask. Each is None if it is not
     needed, or a label.
 
-        sigma = sqrt(S + S)/sqrt(freedom)
+        sigma = sqrt((S + S)/freedom)
         S = sum(real_mask*(-mu + x)**2)
         mu = sum(real_mask*x)/n
         n = sum(real_mask)
@@ -705,7 +697,7 @@ def std_complex_grad(
         part_10 = (part_8 - correction) + part_9
         freedom = torch.where(part_8 + part_9 < correction, 0.0, part_10)
         ratio = Q_3 / freedom
-        flat = ratio < NOTHING[dtype]
+        flat = ratio <= 0.0
         root = torch.sqrt(torch.where(flat, 1.0, gate(flat, ratio, False)))
         delta_gated = gate(test_2, gate(test, delta, False), False)
         part_11 = gate(test_2, gate(test, r, False), False) - delta_gated
@@ -733,7 +725,7 @@ def standardize_complex(
         n = sum(real_mask)
         mu = sum(imaginary_mask*x)/n
         n = sum(imaginary_mask)
-        sigma = sqrt(S + S)/sqrt(freedom)
+        sigma = sqrt((S + S)/freedom)
         S = sum(real_mask*(-mu + x)**2)
         S = sum(imaginary_mask*(-mu + x)**2)
         freedom = (0 if n/2 + n/2 < correction else -correction + n/2 + n/2)
@@ -780,7 +772,7 @@ def standardize_complex(
     delta_2 = row_sum(imaginary_mask * r_2) / n_2
     Q_2 = row_sum(r_2 * r_2 * imaginary_mask) - delta_2 * delta_2 * n_2
     Q_3 = Q + Q_2
-    flat = Q_3 < NOTHING[dtype]
+    flat = Q_3 <= 0.0
     part_8 = 0.5 * gate(flat, n, False)
     part_9 = 0.5 * gate(flat, n_2, False)
     test_5 = part_8 + part_9 < correction
@@ -815,7 +807,7 @@ def standardize_complex_grad(
         n = sum(real_mask)
         mu = sum(imaginary_mask*x)/n
         n = sum(imaginary_mask)
-        sigma = sqrt(S + S)/sqrt(freedom)
+        sigma = sqrt((S + S)/freedom)
         S = sum(real_mask*(-mu + x)**2)
         S = sum(imaginary_mask*(-mu + x)**2)
         freedom = (0 if n/2 + n/2 < correction else -correction + n/2 + n/2)
@@ -866,7 +858,7 @@ def standardize_complex_grad(
         delta_2 = row_sum(imaginary_mask * r_2) / n_2
         Q_2 = row_sum(r_2 * r_2 * imaginary_mask) - delta_2 * delta_2 * n_2
         Q_3 = Q + Q_2
-        flat = Q_3 < NOTHING[dtype]
+        flat = Q_3 <= 0.0
         part_8 = 0.5 * gate(flat, n, False)
         part_9 = 0.5 * gate(flat, n_2, False)
         test_5 = part_8 + part_9 < correction

@@ -10,9 +10,13 @@ import sympy
 from mpmath import mp
 from sympy import QQ, Expr, Poly, Rational
 
+from ..language.marks import Known
 from ..language.symbols import Name, unfolded
 from ..proof.evaluate import Evaluation
-from ..proof.steps import Known, StepError, check_equal, limit_of
+from ..proof.limits import limit_of
+from ..proof.needs import is_smooth
+from ..proof.samples import StepError
+from ..proof.steps import prove_equal
 from .series import EPS, Series, assemble, enclosure, rounded
 
 _NODES, _CHECKS, _BITS = 56, 200, 200
@@ -96,7 +100,9 @@ def solution(name: str, f: Expr, t: Name, a: Expr, b: Expr) -> Series:
     the right. The error e then obeys a e' + b e = r, where r is what the polynomial leaves over.
     Wherever |e| is largest, a e' is 0 or has the sign of e, so |e| <= max |r| / min b.
     """
-    check_equal(a * unfolded(f).diff(t) + b * f, sympy.S.One)
+    prove_equal(a * unfolded(f).diff(t) + b * f, sympy.S.One)
+    if not is_smooth(f, t):
+        raise StepError(f"{f} is not known to be smooth on the domain of {t}")
     slope, weight = Poly(a, t, domain=QQ), Poly(b, t, domain=QQ)
     left, right = (slope.eval(Rational(end)) for end in t.domain or ())
     if not left <= 0 <= right:

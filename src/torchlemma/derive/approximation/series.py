@@ -16,11 +16,10 @@ from sympy import QQ, Expr, Poly, Rational
 from ...accuracy.intervals import size
 from ...codegen.ir import Level
 from ..language.display import latex
-from ..language.names import let
+from ..language.marks import Known, Step, beneath
 from ..language.symbols import (
     Defined,
     Name,
-    Where,
     exact,
     exponent,
     names_in,
@@ -28,9 +27,13 @@ from ..language.symbols import (
     new_name,
     unfolded,
 )
+from ..proof.cases import has_sign
 from ..proof.intervals import Enclosure
-from ..proof.prover import has_sign
-from ..proof.steps import Known, Step, StepError
+from ..proof.limits import ends_of
+from ..proof.lines import let
+from ..proof.needs import Need, is_smooth
+from ..proof.samples import StepError
+from .cutoffs import pieces
 
 EPS = {"float32": Rational(1, 2**23), "float64": Rational(1, 2**52)}
 _MOST_TERMS, _BITS = 200, 53
@@ -40,7 +43,15 @@ class Polynomial(Defined):
     """A series at an argument. A second argument is the condition that it is in range."""
 
     coefficients: tuple[tuple[float, ...], ...]  # for each dtype, highest power first
-    step: Step  # how its error is known
+    step: Series  # how its error is known
+    in_range: set[tuple[Expr, ...]]  # the arguments that `Series` has shown to be
+
+    def requires(self) -> Iterator[Need]:
+        if self.args in self.in_range:
+            yield from (Need("guard", exact(condition)) for condition in self.args[1:])
+        else:
+            (low, high), x = self.step.interval, exact(self.args[0])
+            yield Need("guard", sympy.And(x >= low, x <= high))
 
     def exact_value(self, *args: Expr) -> Expr:
         return super().exact_value(args[0])
@@ -118,19 +129,6 @@ def rounded(polynomial: Poly, dtype: str, reach: Expr) -> tuple[tuple[float, ...
     return tuple(stored), sum(abs(Rational(a) - b) * reach**k for k, a, b in pairs)
 
 
-def _pieces(expr: Expr, region: sympy.Set) -> Iterator[tuple[Expr, sympy.Set]]:
-    """The branches of a function of one variable, each with the set on which it is taken."""
-    conditions = [w.args[0] for w in sympy.ordered(expr.atoms(Where)) if not w.args[0].has(Where)]
-    if region == sympy.EmptySet:
-        return
-    if not conditions:
-        yield expr, region
-        return
-    holds = conditions[0].as_set()
-    yield from _pieces(expr.xreplace({conditions[0]: sympy.true}), region & holds)
-    yield from _pieces(expr.xreplace({conditions[0]: sympy.false}), region - holds)
-
-
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Series(Step):
     """A polynomial and its bound. It can be used only where its argument is in range."""
@@ -139,26 +137,32 @@ class Series(Step):
     interval: tuple[Expr, Expr]
     bounds: tuple[Rational, ...]  # on the relative error, in eps, for float32 and float64
 
+    def _in_range(self, *args: Expr) -> Expr:
+        self.polynomial.in_range.add(args)
+        return self.polynomial(*args)
+
     def near(self, argument: Expr, over: Any = 1, name: str = "near") -> tuple[Name, Expr]:
         """The condition that argument / over is in range, and the polynomial to use if it is."""
-        low, high = self.interval
-        if low == 0 and has_sign(argument / over, strict=False):
+        (low, high), over = self.interval, sympy.sympify(over, strict=True)
+        if has_sign(-over, strict=False):
+            raise StepError(f"the argument would never be in range, since {over} is not positive")
+        if low == 0 and has_sign(argument, strict=False) and has_sign(over, strict=True):
             condition = let(name, argument < high * over)
         else:
             condition = let(name, abs(argument) < min(-low, high) * over)
-        return condition, self.polynomial(argument / over, condition)
+        return condition, self._in_range(argument / over, condition)
 
     def at(self, argument: Expr) -> Expr:
         """The polynomial at a piecewise rational function of one input that stays in range."""
         value = unfolded(argument)
         (variable,) = names_in(value)
-        ends = variable.domain or (0 if variable.is_positive else -sympy.oo, sympy.oo)
+        ends = ends_of(variable)
         x, (low, high) = sympy.Dummy(real=True), self.interval
-        for piece, region in _pieces(value.xreplace({variable: x}), sympy.Interval.open(*ends)):
+        for piece, region in pieces(value.xreplace({variable: x}), sympy.Interval.open(*ends)):
             allowed = (piece >= low).as_set() & (piece <= high).as_set()
             if region - allowed != sympy.EmptySet:
                 raise StepError(f"{argument} is not known to stay within {list(self.interval)}")
-        return self.polynomial(argument)
+        return self._in_range(argument)
 
     def confined(self, argument: Expr) -> Expr:
         """The polynomial at an argument that `nearest` or `exponent` keeps in range."""
@@ -166,14 +170,15 @@ class Series(Step):
         value = unfolded(argument)
         newest = [name for name in names_in(value) if name.role == "guess"][-1:]
         value = value.xreplace({name: unfolded(name.body) for name in newest})
-        if len(value.atoms(nearest, exponent)) == 1:
+        sizes = [call.args[0] for call in value.atoms(exponent)]
+        if len(value.atoms(nearest, exponent)) == 1 and all(has_sign(x, True) for x in sizes):
             value = value.replace(nearest, lambda x: x + Rational(1, 2) - slack)
             value = value.replace(exponent, lambda x: sympy.log(x) / sympy.log(2) - slack)
             value = sympy.simplify(sympy.expand(value))
         if names_in(value) == [slack]:
             low, high = enclosure(value, slack, sympy.S.Zero, sympy.S.One)
             if self.interval[0] <= low and high <= self.interval[1]:
-                return self.polynomial(argument)
+                return self._in_range(argument)
         raise StepError(f"{argument} is not known to stay within {list(self.interval)}")
 
 
@@ -188,6 +193,8 @@ def series(
     low, high = map(Rational, interval)
     if not low <= 0 <= high:
         raise ValueError(f"the interval must hold 0, and {interval} does not")
+    if not is_smooth(f, t, sympy.And(t >= low, t <= high)):
+        raise StepError(f"{f} is not known to be smooth on [{low}, {high}]")
     fits = [_approximate(unfolded(f), t, low, high, order, d, Rational(within)) for d in EPS]
     return assemble(name, f, t, (low, high), fits, "bounded", order)
 
@@ -204,7 +211,11 @@ def assemble(
     """The step for these coefficients and their errors, one pair for each dtype."""
     low, high = interval
     coefficients, bounds = zip(*fits, strict=True)
-    attributes = {"definition": sympy.Lambda(t, exact(f) / t**order), "coefficients": coefficients}
+    attributes = {
+        "definition": sympy.Lambda(t, exact(f) / t**order),
+        "coefficients": coefficients,
+        "in_range": set(),
+    }
     polynomial: Any = type(name, (Polynomial,), attributes)
     note = "; ".join(
         f"{dtype}: degree {len(stored) - 1}, within {sympy.ceiling(100 * bound) / 100.0:.2f} eps"
@@ -214,6 +225,8 @@ def assemble(
         rf"{latex(f)} &\approx {latex(t**order * polynomial(t))}"
         rf"\quad\text{{on }} \left[{latex(low)}, {latex(high)}\right]"
     )
-    step = Series(tex, known, note, polynomial=polynomial, interval=(low, high), bounds=bounds)
+    step = Series(
+        tex, known, note, beneath(f), polynomial=polynomial, interval=(low, high), bounds=bounds
+    )
     polynomial.step = step
     return step

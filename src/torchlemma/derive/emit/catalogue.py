@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import sympy
 
-from ...codegen import ir
 from ..language.display import latex
+from ..language.marks import Step, assumptions, weakest
 from ..language.symbols import Name, Where, exact, names_in
-from ..proof.steps import Derivation, Step
-from .formula import Formula, definitions_in
+from ..proof.steps import Derivation
+from .formula import Formula, definitions_in, steps_of
 from .lemma import Lemma
 from .translate import Translation
 
@@ -43,16 +42,12 @@ def _size(expr: sympy.Basic) -> int:
     return sum(len(part.args) - 1 or 1 for part in sympy.preorder_traversal(expr) if part.args)
 
 
-def _graph_and_steps(item: Formula | Lemma) -> tuple[Translation, set[Step]]:
+def _steps(item: Formula | Lemma) -> list[Step]:
     if isinstance(item, Lemma):
-        return item.graph, set(item.graph.steps)
+        return item.steps
     upstream = [] if item.upstream is None else [item.upstream]
     graph = Translation([*upstream, *item.inputs], [chain.last for chain in item.chains])
-    return graph, {*graph.steps, *(step for chain in item.chains for step in chain.steps)}
-
-
-def _counts(steps: Iterable[Step]) -> dict[str, int]:
-    return dict(sorted(Counter(step.known for step in steps).items()))
+    return [*graph.steps, *steps_of(item.chains)]
 
 
 def _mathematics(formula: Formula) -> dict[str, Any]:
@@ -77,15 +72,12 @@ def _mathematics(formula: Formula) -> dict[str, Any]:
 
 def catalogue(items: Sequence[Any], chapter: str, notebook: str) -> dict[str, Any]:
     entries: dict[str, dict[str, Any]] = {"formulas": {}, "lemmas": {}}
-    every: set[Step] = set()  # one that serves several functions counts once
     for item in items:
         if isinstance(item, Formula | Lemma):
-            graph, steps = _graph_and_steps(item)
-            calls = {".".join(n.attr) for n in ir.walk(graph.outputs) if n.op == "call"}
-            entry = {"steps": _counts(steps), "calls": sorted(calls)}
-            every |= steps
+            steps = _steps(item)
+            entry = {"known": weakest(step.known for step in steps), "assumes": assumptions(steps)}
             if isinstance(item, Formula):
                 entries["formulas"][item.name] = _mathematics(item) | entry
             else:
                 entries["lemmas"][item.name] = entry
-    return {"chapter": chapter, "notebook": notebook, "steps": _counts(every), **entries}
+    return {"chapter": chapter, "notebook": notebook, **entries}

@@ -19,7 +19,7 @@ from ...codegen.printers.torch.printer import print_module
 from ...codegen.store import Module, stored
 from ...runtime.atomic import write_atomically
 from ...runtime.operator import load
-from ..language.display import Page
+from ..language.marks import Page
 from .catalogue import catalogue
 from .formula import Formula
 from .lemma import Definition, Lemma

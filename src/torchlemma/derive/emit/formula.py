@@ -12,10 +12,12 @@ import sympy
 from ...codegen.ir import Level, node
 from ...codegen.printers.torch.printer import WIDTH
 from ...codegen.store import Function
-from ..language.calculus import derivative, gradient_of
-from ..language.display import Shown, show, text
+from ..language.calculus import gradient_of
+from ..language.display import text
+from ..language.marks import MARKS, Shown, Step, show, weakest
 from ..language.symbols import Name, RowSum, elements, exact, level_of, names_in, unfolded
-from ..proof.steps import Derivation, Step, StepError, check_equal
+from ..proof.samples import StepError
+from ..proof.steps import Derivation, derivative, prove_equal, refuse_guesses
 from .reference import Reference
 from .translate import Translation
 
@@ -25,12 +27,16 @@ def docstring(summary: str, equations: Sequence[str], chapter: str, steps: Seque
         textwrap.fill(line, WIDTH - 4, initial_indent="    ", subsequent_indent="        ")
         for line in equations
     ]
-    numerical = sum(step.known == "numerical" for step in dict.fromkeys(steps))
     origin = f'Derived in "{chapter}".'
-    if numerical:
-        origin += f" Steps checked only numerically: {numerical}."
+    if (known := weakest(step.known for step in steps)) != "proved":
+        origin = textwrap.fill(f"{origin} Its weakest step is {MARKS[known]}.", WIDTH - 4)
     parts = [textwrap.fill(summary, WIDTH - 7), "\n".join(lines), origin]
     return "\n\n".join(filter(None, parts)).replace("\\", "\\\\").replace('"""', "'''")
+
+
+def steps_of(chains: Sequence[Derivation]) -> list[Step]:
+    """Their steps. A definition that is its own code still has to be fit to run."""
+    return [step for chain in chains for step in chain.steps or chain.step(chain.last).steps]
 
 
 def definitions_in(expr: sympy.Basic) -> Iterator[Name]:
@@ -60,7 +66,10 @@ class Formula(Shown):
             raise ValueError("list the inputs as elements, then values per row, then settings")
         if not all(isinstance(d, Derivation) for d in (self.value, *self.gradients.values())):
             raise TypeError("only the end of a Derivation can be emitted, not a bare expression")
+        if claims := [x for x in self.inputs if x.role != "input" or x.meaning is not None]:
+            raise StepError(f"nothing would check what proofs believe of the input {claims[0]}")
         for x in self.variables:
+            refuse_guesses(self.definition, x)
             if x not in self.gradients:
                 raise StepError(f"{self.name} has no gradient in {x}")
             if self.gradients[x].definition != gradient_of(self.definition, x, self.upstream):
@@ -69,6 +78,7 @@ class Formula(Shown):
                 raise ValueError(f"the gradient in {x} must have the shape of {x}")
         if self.upstream is not None:
             self._check_symmetry(self.upstream)
+        steps_of(self.chains)
 
     def _check_symmetry(self, u: Name) -> None:
         """The runtime multiplies by a map's Jacobian from either side with the one function."""
@@ -79,7 +89,7 @@ class Formula(Shown):
         times_u = times_u.xreplace(
             {n: unfolded(n) for n in names_in(times_u) if unfolded(n).has(u)}
         )
-        check_equal(RowSum(v * times_u), RowSum(u * times_u.xreplace({u: v})))
+        prove_equal(RowSum(v * times_u), RowSum(u * times_u.xreplace({u: v})))
 
     @classmethod
     def in_one_step(
@@ -157,7 +167,7 @@ class Formula(Shown):
         if kind == "gradient":  # one that is a number still has the shape of its input
             pairs = zip(outputs, map(graph.node, self.variables), strict=True)
             outputs = tuple(node("filled", x, y) if y.level < x.level else y for y, x in pairs)
-        steps = [*graph.steps, *(step for chain in chains for step in chain.steps)]
+        steps = [*graph.steps, *steps_of(chains)]
         inputs = dict(zip(graph.parameters, parameters, strict=True))
         defaults = {node: x.default for node, x in inputs.items() if x.default is not None}
         labels = tuple(node for node, x in inputs.items() if not x.differentiable)

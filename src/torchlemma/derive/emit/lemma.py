@@ -19,6 +19,8 @@ from ...codegen import ir
 from ...codegen.ir import Level, Node
 from ...codegen.store import Function
 from ..language.display import text
+from ..language.marks import Step, beneath
+from ..language.names import machine
 from ..language.symbols import (
     Name,
     Operation,
@@ -32,8 +34,11 @@ from ..language.symbols import (
     new_name,
     unfolded,
 )
-from ..proof.prover import has_sign
-from ..proof.steps import StepError, check_equal
+from ..proof.cases import has_sign
+from ..proof.limits import ends_of
+from ..proof.needs import Need, granted, is_whole, needs, unmet
+from ..proof.samples import StepError
+from ..proof.steps import prove_equal, provided
 from .formula import docstring
 from .translate import Translation
 
@@ -44,6 +49,7 @@ class _Result:
     meaning: Expr | None  # None for a guess
     floor: Level  # its level is the highest of this
     follows: tuple[int, ...]  # and of the levels of these arguments
+    rests_on: tuple[Step, ...] = ()  # the steps under it that are less than proved
 
 
 class _Call(Operation):
@@ -51,6 +57,15 @@ class _Call(Operation):
 
     statement: Statement
     index: int
+    step: Step
+
+    def requires(self) -> Iterator[Need]:
+        values = self.statement.check(self.args)
+        meanings = [*(x.meaning for x in values), self.statement.results[self.index].meaning]
+        found = unmet(need for each in meanings if each is not None for need in needs(each))
+        infinite = any(need.kind == "finite" for need in needs(meanings[-1] or sympy.S.One))
+        yield from (need.moved(values) for need in found)
+        yield from [Need("finite", sympy.false)] * infinite
 
     def exact_value(self, *args: Expr) -> Expr:
         meaning = self.statement.results[self.index].meaning
@@ -80,34 +95,39 @@ class Statement:
     ) -> None:
         self.topic, self.name, self.parameters, self.results = topic, name, parameters, results
         self._calls = [
-            type(name, (_Call,), {"statement": self, "index": index})
-            for index in range(len(results))
+            type(name, (_Call,), {"statement": self, "index": k, "step": step})
+            for k, step in enumerate(Step("", "proved", "", each.rests_on) for each in results)
         ]
+        self._checked: set[tuple[Expr, ...]] = set()
 
-    def _check(self, args: Sequence[Any]) -> dict[Name, Expr]:
+    def check(self, args: Sequence[Any]) -> dict[Name, Expr]:
         if len(args) != len(self.parameters):
             raise TypeError(f"{self.name} takes {list(self.parameters)}; got {len(args)} arguments")
         values = {
             p: sympy.sympify(a, strict=True) for p, a in zip(self.parameters, args, strict=True)
         }
-        for parameter, value in values.items():
+        over_rows = any(r.meaning is not None and r.meaning.has(RowSum) for r in self.results)
+        for parameter, value in () if tuple(values.values()) in self._checked else values.items():
             if level_of(value) > parameter.level:
                 raise StepError(f"{self.name} needs {parameter} to be the same along a row")
+            if over_rows and level_of(value) < parameter.level == Level.ELEMENT:
+                raise StepError(f"{self.name} needs {parameter} to be a row")
             if parameter.is_integer and not value.is_integer:
                 raise StepError(f"{self.name} needs {parameter} to be an integer; is {value}?")
             if parameter.meaning is not None:
-                check_equal(value, parameter.meaning.xreplace(values))
-            low, high = parameter.domain or (0 if parameter.is_positive else -oo, oo)
+                prove_equal(value, parameter.meaning.xreplace(values))
+            low, high = (end.xreplace(values) for end in sympy.Tuple(*ends_of(parameter)))
             margins = [value - low] * (low != -oo) + [high - value] * (high != oo)
             if not all(has_sign(margin, strict=True) for margin in margins):
                 raise StepError(f"{self.name} needs {low} < {parameter} < {high}; is {value}?")
+        self._checked.add(tuple(values.values()))
         return values
 
     def __call__(self, *args: Any) -> Expr:
         """The lemma's one result, as an expression."""
         if len(self.results) > 1 or self.results[0].meaning is None:
             raise TypeError(f"the results of {self.name} need names: use its `let`")
-        return self._calls[0](*self._check(args).values())
+        return self._calls[0](*self.check(args).values())
 
     def means(self, *args: Any) -> Expr:
         """What its last result means at these arguments, as mathematics and not as a call."""
@@ -115,12 +135,13 @@ class Statement:
 
     def let(self, names: str, *args: Any) -> Any:
         """Call the lemma and name its results. `names` are separated by spaces."""
-        values = self._check(args)
+        values = self.check(args)
         meanings, named = dict(values), []
         for name, result, call in zip(names.split(), self.results, self._calls, strict=True):
             body = call(*values.values())
             if result.meaning is None:
                 new = new_name(name, "guess", level_of(body), _signs(result.name), body=body)
+                new.needs, new.whole = needs(body), is_whole(result.name)
                 meanings[result.name] = new
             else:
                 meaning = exact(result.meaning.xreplace(meanings))
@@ -137,14 +158,16 @@ class Statement:
                 "name": name.name,
                 "level": name.level,
                 "signs": _signs(name),
-                "domain": name.domain and [str(end) for end in name.domain],
+                "domain": name.domain and [_dump(unfolded(end), known) for end in name.domain],
+                "whole": is_whole(name),
                 "means": None if meaning is None else _dump(unfolded(meaning), known),
             }
 
         return {
             "parameters": [entry(p, p.meaning) for p in self.parameters],
             "results": [
-                {**entry(r.name, r.meaning), "floor": r.floor, "follows": r.follows}
+                entry(r.name, r.meaning)
+                | {"floor": r.floor, "follows": r.follows, "rests_on": _marks(r.rests_on)}
                 for r in self.results
             ],
         }
@@ -158,20 +181,24 @@ class Lemma(Statement):
 
     def __init__(self, path: str, summary: str, parameters: Sequence[Name], *names: Name) -> None:
         self.summary, self.graph = summary, Translation(parameters, names)
-        if any(p.assumptions0 not in _PLAIN for p in parameters):
+        if any(p.assumptions0 not in _PLAIN or p.role != "input" for p in parameters):
             raise ValueError(
-                "a lemma's parameters may be positive, integers or on a domain, no more"
+                "a lemma takes inputs, which may be positive, integers or on a domain, no more"
             )
-        results, known = [], set(parameters)
+        results, known, self.steps = [], set(parameters), list(self.graph.steps)
+        givens = [p.meaning for p in parameters if p.meaning is not None]
         for name, output in zip(names, self.graph.outputs, strict=True):
             meaning = None if name.role == "guess" else unfolded(name)
-            if meaning is not None and (hidden := set(names_in(meaning)) - known):
+            if meaning is not None and (hidden := _unknowns(meaning) - known):
                 raise StepError(f"the meaning of {name} depends on {sorted(map(str, hidden))}")
             known.add(name)
             below = ir.walk([output], stop=lambda n: n.level < Level.ELEMENT and n.op != "input")
             follows = [k for k, p in enumerate(self.graph.parameters) if p in below]
             follows = follows if output.level == Level.ELEMENT else []
-            results.append(_Result(name, meaning, Level.ROW, tuple(follows)))
+            # Callers see the meaning alone, so the code must be defined wherever that is.
+            facts = granted(*givens, *[meaning] * (meaning is not None))
+            self.steps.append(provided(Step("", "proved", "", beneath(name)), needs(name), facts))
+            results.append(_Result(name, meaning, Level.ROW, (*follows,), self.steps[-1].rests_on))
         topic, function = path.split(".")
         super().__init__(topic, function, parameters, results)
 
@@ -182,7 +209,7 @@ class Lemma(Statement):
         equations += [
             f"{r.name} = {text(r.meaning)}" for r in self.results if r.meaning is not None
         ]
-        graph, doc = self.graph, docstring(self.summary, equations, chapter, self.graph.steps)
+        graph, doc = self.graph, docstring(self.summary, equations, chapter, self.steps)
         yield Function("lemma", self.name, doc, graph.parameters, graph.outputs, graph.names)
 
 
@@ -192,7 +219,7 @@ class Definition(Statement):
     def __init__(self, path: str, parameters: Sequence[Name], expr: Expr) -> None:
         plain = [new_name(p.name, "input", p.level, _signs(p)) for p in parameters]
         meaning = unfolded(expr).xreplace(dict(zip(parameters, plain, strict=True)))
-        if hidden := set(names_in(meaning)) - set(plain):
+        if hidden := _unknowns(meaning) - set(plain):
             raise StepError(f"{path} depends on {sorted(map(str, hidden))}")
         name = new_name("value", "input", Level.ELEMENT, {})
         topic, function = path.split(".")
@@ -210,11 +237,22 @@ _CONSTANTS = {
 _HEADS = {"RowSum": RowSum, "Where": Where, "Phi": Phi, "nearest": nearest}
 
 
+def _unknowns(expr: Expr) -> set[Name]:
+    return {name for name in names_in(expr) if name.role != "machine"}
+
+
+def _marks(steps: Sequence[Step]) -> list[tuple[str, str]]:
+    """All that a later chapter needs of them: how they are known, and what they assume."""
+    return sorted({(step.own, step.note * (step.own == "assumed")) for step in steps})
+
+
 def _signs(name: Name) -> dict[str, bool]:
     return {fact: True for fact in ("positive", "integer") if name.assumptions0.get(fact)}
 
 
 def _dump(expr: sympy.Basic, known: Sequence[Name]) -> Any:
+    if isinstance(expr, Name) and expr.role == "machine":
+        return {"name": expr.name, "values": [_dump(value, known) for value in expr.body]}
     if isinstance(expr, Name):
         return known.index(expr)
     if not expr.args:
@@ -226,6 +264,8 @@ def _load(stored: Any, known: Sequence[Name]) -> Any:
     if isinstance(stored, list):
         head = _HEADS.get(stored[0]) or getattr(sympy, stored[0])
         return head(*(_load(arg, known) for arg in stored[1:]))
+    if isinstance(stored, dict):
+        return machine(stored["name"], *(_load(value, known) for value in stored["values"]))
     if isinstance(stored, str):
         return _CONSTANTS[stored] if stored in _CONSTANTS else sympy.Rational(stored)
     return None if stored is None else known[stored]
@@ -239,13 +279,22 @@ def recall(path: str) -> Statement:
         raise FileNotFoundError(f"{path} is not generated yet: run the chapter that emits {topic}")
     record = json.loads(file.read_text("utf-8"))[name]
     entries = [*record["parameters"], *record["results"]]
-    known = [new_name(e["name"], "input", Level(e["level"]), e["signs"]) for e in entries]
+    known = [
+        new_name(e["name"], "input", Level(e["level"]), e["signs"], whole=e["whole"])
+        for e in entries
+    ]
     count = len(record["parameters"])
     for parameter, entry in zip(known[:count], entries, strict=False):
         parameter.meaning = _load(entry["means"], known)
         parameter.domain = entry["domain"] and tuple(_load(end, known) for end in entry["domain"])
     results = [
-        _Result(result, _load(e["means"], known), Level(e["floor"]), tuple(e["follows"]))
+        _Result(
+            result,
+            _load(e["means"], known),
+            Level(e["floor"]),
+            tuple(e["follows"]),
+            tuple(Step("", *mark) for mark in e["rests_on"]),
+        )
         for result, e in zip(known[count:], record["results"], strict=True)
     ]
     return Statement(topic, name, known[:count], results)

@@ -12,13 +12,12 @@ from sympy import Expr
 from sympy.core.relational import Relational
 
 from ...codegen import ir
-from ...codegen.gates import enclosing_branches
 from ...codegen.ir import Level, Node
 from ..approximation.series import Polynomial
+from ..language.marks import Step
 from ..language.symbols import Defined, Name, RowMax, RowSum, Where, hold, level_of, names_in
 from ..proof.evaluate import Evaluation
 from ..proof.inequalities import Clamp
-from ..proof.steps import Step, StepError
 
 _SAME_NAME = (*ir.ELEMENTARY, *ir.INSTRUCTIONS, *ir.BORROWED, *ir.TRIGONOMETRIC)
 _OPS = {RowSum: "row_sum", RowMax: "row_max", Where: "where", sympy.Abs: "abs"}
@@ -45,12 +44,7 @@ class Translation:
         self.names: dict[Node, str] = {}
         self.steps: list[Step] = []  # those that the named lines rest on
         self._nodes: dict[Any, Node] = dict(zip(parameters, self.parameters, strict=True))
-        self._guards: dict[Node, Node] = {}
         self.outputs = tuple(map(self.node, results))
-        inside = enclosing_branches(self.outputs)
-        for polynomial, guard in self._guards.items():
-            if (guard, True) not in inside[polynomial]:
-                raise StepError(f"a series is used outside the branch `{self.names[guard]}`")
 
     def node(self, expr: Any) -> Node:
         if expr not in self._nodes:
@@ -90,8 +84,8 @@ class Translation:
         args = [self.node(arg) for arg in expr.args]
         if hasattr(expr, "to_node"):
             return expr.to_node(args)  # type: ignore[no-any-return]
-        if isinstance(expr, hold):
-            return args[0]
+        if isinstance(expr, hold) or (isinstance(expr, Where) and args[1] is args[2]):
+            return args[-1]
         if isinstance(expr, Clamp):  # written so that a NaN value stays NaN
             crossed = ir.node("lt", *(reversed(args) if expr.from_above else args))
             return ir.node("where", crossed, args[1], args[0])
@@ -177,6 +171,4 @@ class Translation:
             "horner", self.node(expr.args[0]), ir.node("table", attr=attr, level=Level.CONSTANT)
         )
         self.steps.append(expr.step)
-        if len(expr.args) > 1:
-            self._guards[result] = self.node(expr.args[1])
         return result

@@ -13,8 +13,6 @@ import sympy
 from sympy import Expr
 
 from ...codegen.ir import Level
-from ..proof.steps import Derivation
-from .display import latex
 from .symbols import Name, RowMax, RowSum, Where, equal, exact, level_of, unfolded
 
 
@@ -60,14 +58,3 @@ def differentiate(definition: Expr, x: Name) -> Expr:
 
 def gradient_of(definition: Expr, x: Name, upstream: Name | None = None) -> Expr:
     return differentiate(definition if upstream is None else RowSum(upstream * definition), x)
-
-
-def derivative(definition: Expr, x: Name, upstream: Name | None = None) -> Derivation:
-    """Start a derivation from the derivative of `definition` in x.
-
-    A map from rows to rows has no one derivative for each entry. Its derivation starts from the
-    gradient of a loss L, whose gradient in the map's values is `upstream`.
-    """
-    shown = latex(definition) if isinstance(definition, Name) else "f"
-    tex = rf"\frac{{\partial {shown if upstream is None else 'L'}}}{{\partial {latex(x)}}}"
-    return Derivation(gradient_of(definition, x, upstream), tex)

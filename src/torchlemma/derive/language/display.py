@@ -1,9 +1,8 @@
-"""Show formulas and steps as mathematics, in a notebook and on the page."""
+"""Typeset expressions, for the page and for docstrings."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import sympy
 from sympy.printing.latex import LatexPrinter, greek_letters_set
@@ -13,13 +12,7 @@ from sympy.printing.str import StrPrinter
 from ...codegen.ir import Level
 from .symbols import Name, Operation, RowMax, RowSum, Where, fma, hold, level_of
 
-if TYPE_CHECKING:
-    from ..proof.steps import Step
-
 _INDICES = "ijklmn"
-MARKS = {"proved": "proved", "bounded": "bounded", "numerical": "only checked numerically"}
-
-
 _OPERATORS = (r"\sqrt", r"\cos", r"\log")  # a name that is typeset with one needs brackets
 _NOTATION: dict[str, str] = {}
 
@@ -164,60 +157,3 @@ class _Text(StrPrinter):
 def text(expr: sympy.Basic) -> str:
     """The formula as it stands in a docstring."""
     return str(_Text().doprint(expr))
-
-
-def markdown(lines: Sequence[str], steps: Sequence[Step]) -> str:
-    """Aligned equations, and under them how they are known."""
-    equations = "$$\n\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}\n$$"
-    notes: dict[str, dict[str, None]] = {}
-    for step in steps:
-        notes.setdefault(step.known, {})[step.note] = None
-    marks = [
-        f'<span class="known {known}">{MARKS[known]}</span> ' + "; ".join(filter(None, texts))
-        for known, texts in notes.items()
-    ]
-    return "\n\n".join([equations, " ".join(map(str.rstrip, marks))]).rstrip()
-
-
-class Shown:
-    """Something that a notebook displays as Markdown."""
-
-    def _repr_markdown_(self) -> str:
-        raise NotImplementedError
-
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__}>"
-
-
-class Page(Shown):
-    def __init__(self, source: str) -> None:
-        self.source = source
-
-    def _repr_markdown_(self) -> str:
-        return self.source
-
-
-def show(*items: Any) -> Page:
-    """Display names, steps and the last steps of derivations as one block of equations."""
-    lines, steps = [], []
-    for item in items:
-        if hasattr(item, "forms") and not item.steps:
-            lines.append(item.opening)
-            continue
-        if isinstance(item, Name):
-            sign = r"\approx" if item.role == "guess" else "="
-            if isinstance(item.body, sympy.logic.boolalg.Boolean) and not item.body.is_Symbol:
-                sign = r"\iff"
-            lines.append(f"{latex(item)} &{sign} {latex(item.body)}")
-            step = item.step
-        elif isinstance(item, type):
-            (variable,), body = item.definition.args  # type: ignore[attr-defined]
-            lines.append(f"{latex(item(variable))} &= {latex(body)}")
-            step = None
-        else:
-            step = item.steps[-1] if hasattr(item, "steps") else item
-        if step is not None:
-            # Under a name's own line, its meaning continues the equation.
-            lines.append(step.tex[step.tex.index("&") :] if isinstance(item, Name) else step.tex)
-            steps.append(step)
-    return Page(markdown(lines, steps))

@@ -7,7 +7,7 @@ In exact arithmetic it has a meaning, which `exact` gives and which proofs are a
 from __future__ import annotations
 
 from functools import cache
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import sympy
 from sympy import Expr, oo
@@ -15,9 +15,6 @@ from sympy.codegen.cfunctions import expm1, log1p
 from sympy.core.relational import Relational
 
 from ...codegen.ir import Level
-
-if TYPE_CHECKING:
-    from ..proof.steps import Step
 
 Role = Literal["input", "defined", "assumed", "computed", "guess", "machine"]
 
@@ -30,14 +27,32 @@ class Name(sympy.Dummy):
     tex: str | None = None
     body: Any = None  # how it is computed
     meaning: Any = None  # its exact value; proofs treat a name without one as unknown
-    step: Step | None = None  # how the meaning is known, where it was claimed
+    step: Any = None  # how the meaning is known, where it was claimed
+    needs: Any = None  # what that meaning needs, in place of what the body does
+    whole = False  # a guess that a lemma has shown to be a whole number
     domain: tuple[Any, Any] | None = None  # an open interval, where assumptions cannot say it
     default: float | None = None
     differentiable = True
     mask = False
+    guards_roots = False
 
     def _sympystr(self, _printer: Any) -> str:
         return str(self.name)
+
+    def _eval_power(self, power: Expr) -> Expr | None:
+        if self.guards_roots and power.is_Rational and not power.is_Integer:
+            return _Root(self, power, evaluate=False)
+        return None
+
+
+class _Root(sympy.Pow):
+    """A root of an input that may be negative. SymPy would square it away before a step saw it."""
+
+    func = property(lambda _self: sympy.Pow)
+
+    def _eval_power(self, power: Expr) -> Expr:
+        whole = (self.exp * power).is_Integer
+        return sympy.Pow(self, power, evaluate=False) if whole else self.base ** (self.exp * power)
 
 
 def new_name(
@@ -57,7 +72,15 @@ def _input(
     domain: tuple[Any, Any] | None = None,
     **assumptions: bool,
 ) -> Name:
-    return new_name(name, "input", level, assumptions, tex=tex, default=default, domain=domain)
+    result = new_name(name, "input", level, assumptions, tex=tex, default=default)
+    if not result.is_real:
+        raise ValueError(f"{name} must be real")
+    if domain is not None and (ends := sympy.Tuple(*domain)) != (-oo, oo):
+        if ends.has(sympy.nan) or (ends[1] <= ends[0]) is sympy.true or level_of(ends) > level:
+            raise ValueError(f"{name} cannot lie between {ends[0]} and {ends[1]}")
+        result.domain = tuple(ends)
+    result.guards_roots = not (result.is_nonnegative or result.domain)
+    return result
 
 
 def elements(name: str, **options: Any) -> Name:
@@ -244,6 +267,9 @@ class Defined(Operation):
     def exact_value(self, *args: Expr) -> Expr:
         return exact(self.definition(*args))
 
+    def result_level(self) -> Level:
+        return max(map(level_of, (*self.definition.free_symbols, *self.args)))
+
 
 @cache
 def level_of(expr: sympy.Basic) -> Level:
@@ -258,16 +284,27 @@ def level_of(expr: sympy.Basic) -> Level:
     return max(map(level_of, expr.args), default=Level.CONSTANT)
 
 
+def as_branches(expr: sympy.Basic) -> Any:
+    """SymPy's Piecewise as a chain of `Where`, and anything else as it is."""
+    if not isinstance(expr, sympy.Piecewise):
+        return expr
+    result = sympy.nan
+    for value, condition in reversed(expr.args):
+        result = Where(condition, value, result)
+    return result
+
+
 @cache
 def exact(expr: sympy.Basic) -> Any:
     """What `expr` means when nothing is rounded, for inputs inside their domains."""
     if isinstance(expr, Name):
         return expr if expr.meaning is None else expr.meaning
+    if isinstance(expr, sympy.Float):  # SymPy would round what it does with one
+        return sympy.Rational(expr)
     if isinstance(expr, sympy.Piecewise):
-        result = sympy.nan
-        for value, condition in reversed(expr.args):
-            result = Where(exact(condition), exact(value), result)
-        return result
+        return exact(as_branches(expr))
+    if expr.is_Pow and isinstance(expr.base, _Root):
+        return exact(expr.base.base ** (expr.base.exp * expr.exp))
     args = [exact(arg) for arg in expr.args]
     if isinstance(expr, Operation):
         return expr.exact_value(*args)
@@ -299,3 +336,13 @@ def unfolded(expr: sympy.Basic) -> Any:
     """The exact value of `expr`, with every defined name replaced by its definition."""
     expr = exact(expr)
     return expr.xreplace({n: unfolded(n.body) for n in names_in(expr) if n.role == "defined"})
+
+
+def guesses_from(expr: sympy.Basic, x: Name) -> list[Name]:
+    """The names that proofs take for unknowns in `expr`, although they move with x."""
+
+    @cache
+    def moves(name: Name) -> bool:
+        return name == x or (name.body is not None and any(map(moves, names_in(name.body))))
+
+    return [name for name in names_in(unfolded(expr)) if name != x and moves(name)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,35 +10,31 @@ import sympy
 from sympy import Expr
 
 from ..language.display import latex
-from ..language.symbols import Defined, Name, Operation, level_of, new_name, unfolded
-from .prover import has_sign, vanishes
-from .steps import (
-    NUMERICAL_CHECKS,
-    SPOT_CHECKS,
-    Step,
-    StepError,
-    check_equal,
-    limit_of,
-    refute,
-    undecided,
-)
+from ..language.marks import Step, beneath
+from ..language.symbols import Defined, Name, Operation, level_of, names_in, new_name, unfolded
+from .cases import has_sign
+from .limits import ends_of, limit, require_range
+from .needs import Need, granted, is_smooth, needs
+from .prover import vanishes
+from .samples import NUMERICAL_CHECKS, SPOT_CHECKS, StepError, refute
+from .steps import check, provided, undecided
 
 
 class Clamp(Operation):
     """A value held on the right side of a bound that it is known to respect."""
 
     from_above: bool
+    step: Step
+    sides: tuple[Expr, Expr]  # of the inequality
+    checked: tuple[Expr, Expr]  # the arguments for which it is known
+
+    def requires(self) -> Iterator[Need]:
+        if self.args != self.checked:
+            raise StepError(f"the bound was shown for {self.checked}, and not for {self.args}")
+        yield from (need for side in self.sides for need in needs(side))
 
     def exact_value(self, *args: Expr) -> Expr:
         return args[0]
-
-
-class AtMost(Clamp):
-    from_above = True
-
-
-class AtLeast(Clamp):
-    from_above = False
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -51,18 +47,24 @@ class Inequality(Step):
 
         `value` must mean one side of the inequality, multiplied by the non-negative `times`.
         """
-        if has_sign(sympy.sympify(times, strict=True), strict=False):
-            if vanishes(value - times * self.small):
-                return AtMost(value, times * self.large)
-            if vanishes(value - times * self.large):
-                return AtLeast(value, times * self.small)
+        value, times = sympy.sympify(value, strict=True), sympy.sympify(times, strict=True)
+        sides = self.small, self.large
+        for own, other in (sides, sides[::-1]) if has_sign(times, strict=False) else ():
+            if vanishes(value, less=times * own):
+                facts = {"step": self, "sides": sides, "checked": (value, times * other)}
+                clamp = type("clamp", (Clamp,), {"from_above": own is self.small, **facts})
+                return clamp(value, times * other)
         raise StepError(f"{value} is neither side of {self.small} <= {self.large}, times {times}")
 
 
 def _touches_from_above(gap: Expr, t: Name, point: Expr) -> bool:
-    gap = unfolded(gap)
-    flat = all(vanishes(limit_of(gap.diff(t, order), t, point, "+")) for order in (0, 1))
-    return flat and has_sign(sympy.factor(gap.diff(t, 2)), strict=False)
+    require_range(t, point)
+    plain, side = unfolded(gap), "-" if point == ends_of(t)[1] else "+"
+    others = sympy.Tuple(point, *(end for x in names_in(plain) if x != t for end in x.domain or ()))
+    if unfolded(others).has(t) or not is_smooth(gap, t):
+        return False
+    flat = all(limit(plain.diff(t, k), t, point, 0, side).known == "proved" for k in (0, 1))
+    return flat and has_sign(sympy.factor(plain.diff(t, 2)), strict=False)
 
 
 def _without_known_signs(expr: Expr, facts: Sequence[Inequality]) -> Expr:
@@ -74,6 +76,8 @@ def _without_known_signs(expr: Expr, facts: Sequence[Inequality]) -> Expr:
             isinstance(variable, Name)
             and variable.role == "input"
             and variable.domain is None
+            and variable.meaning is None
+            and names_in(unfolded(call)) == [variable]
             and variable.assumptions0 == sympy.Dummy(real=True).assumptions0
         )
         if not (fact.known == "proved" and fact.small == 0 and unrestricted):
@@ -94,26 +98,28 @@ def inequality(
     touching: tuple[Name, Any] | None = None,
     numerical: bool = False,
 ) -> Inequality:
-    """Check that small <= large for all inputs.
+    """Check that small <= large wherever both are defined.
 
     Either the difference equals `gap`, whose parts are non-negative by their assumptions or by
-    the facts in `using`; or it is convex in a variable, with value and slope 0 at the point
-    `touching=(variable, point)`.
+    the facts in `using`; or it is smooth and convex in a variable, with value and slope 0 at the
+    point `touching=(variable, point)`.
     """
     small, large = sympy.sympify(small, strict=True), sympy.sympify(large, strict=True)
     refute(small, large, "<=", NUMERICAL_CHECKS if numerical else SPOT_CHECKS)
-    tex, note = f"{latex(small)} &\\le {latex(large)}", ""
-    if numerical:
-        return Inequality(tex, "numerical", small=small, large=large)
-    if gap is not None:
-        check_equal(large - small, gap)
+    tex, note, rests_on = f"{latex(small)} &\\le {latex(large)}", "", beneath(small, large)
+    if gap is not None and not numerical:
         tex = f"{latex(large - small)} &= {latex(gap)} \\ge 0"
-    if touching:
+        rests_on = check(tex, large - small, gap, given=[small, large]).rests_on
+    if touching and not numerical:
         variable, point = touching[0], sympy.sympify(touching[1], strict=True)
         decided = _touches_from_above(large - small, variable, point)
         note = f"convex, with value and slope 0 at ${latex(variable)} = {latex(point)}$"
     else:
-        decided = has_sign(_without_known_signs(gap or large - small, using), strict=False)
+        plain = _without_known_signs(large - small if gap is None else gap, using)
+        decided = numerical or has_sign(plain, strict=False)
     if not decided:
         raise undecided(f"{small} <= {large}")
-    return Inequality(tex, "proved", note, small=small, large=large)
+    step = Inequality(
+        tex, "numerical" if numerical else "proved", note, rests_on, small=small, large=large
+    )
+    return provided(step, (*needs(small), *needs(large)), granted(small, large))

@@ -12,9 +12,13 @@ from mpmath import mp
 from sympy import Expr
 
 from ..language.display import latex
+from ..language.marks import Step, beneath
 from ..language.symbols import Name, Where, names_in, unfolded
 from .evaluate import Evaluation
-from .steps import Step, StepError, plainly, random_point
+from .limits import plainly, require_range
+from .needs import needs, under
+from .samples import StepError, random_point
+from .steps import provided, refuse_guesses
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -61,8 +65,15 @@ def _confirm(term: Expr, t: Name, low: Expr, high: Expr, found: Expr) -> None:
 def integral(integrand: Expr, t: Name, low: Any, high: Any, tex: str | None = None) -> Integral:
     """The integral over t, found term by term. `tex` stands for it on the page, if given."""
     low, high, value = sympy.sympify(low), sympy.sympify(high), sympy.S.Zero
+    require_range(t, low, high)
+    refuse_guesses(integrand, t)
+    # SymPy integrates across a pole as if it were not there.
+    beyond = [sympy.Lt(a, b, evaluate=False) for a, b in ((low, t), (t, high), (high, t), (t, low))]
+    inside = unfolded((beyond[0] & beyond[1]) | (beyond[2] & beyond[3]))
+    checked = provided(Step("", "proved", "", beneath(integrand)), under(inside, needs(integrand)))
     for term in sympy.Add.make_args(sympy.expand(unfolded(integrand))):
         constant, rest = term.as_independent(t, as_Add=False)
         value += constant * _of_term(sympy.powsimp(rest), t, low, high)
     tex = tex or rf"\int_{{{latex(low)}}}^{{{latex(high)}}} {latex(integrand)} \, d{latex(t)}"
-    return Integral(f"{tex} &= {latex(value)}", "proved", value=value)
+    step = Integral(f"{tex} &= {latex(value)}", "proved", "", checked.rests_on, value=value)
+    return provided(step, needs(value))

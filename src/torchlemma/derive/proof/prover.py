@@ -1,4 +1,4 @@
-"""Decide with SymPy whether an expression over rows is zero, or positive.
+"""Decide with SymPy whether an expression over rows is zero.
 
 The method is a normal form. Branches are split into cases. Exponentials, logarithms of
 irreducible factors and sums of monomials become new symbols, so that what remains is a
@@ -7,19 +7,17 @@ rational function, and SymPy expands its numerator. A "no" only means "not decid
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
 import sympy
 from sympy import Add, Expr, Mul, S, oo
-from sympy.core.relational import Relational
 
 from ...codegen.ir import Level
 from ..language.symbols import (
     Name,
     Phi,
-    RowMax,
     RowSum,
     Where,
     exact,
@@ -28,36 +26,29 @@ from ..language.symbols import (
     new_name,
     unfolded,
 )
+from .cases import assuming, cases, conditions, in_each_dtype, settled
+from .signs import with_signs
 
-_ROW = (RowSum, RowMax)
+_INFINITY = new_name("infinity", "input", Level.CONSTANT, {"positive": True})
 
 
-def vanishes(expr: Expr) -> bool:
-    """Whether `expr` is zero for all inputs and guesses, at every row length."""
-    expr = exact(expr)
-    while not _holds(_with_signs(expr)):
+def vanishes(expr: Expr, facts: Sequence[Any] = (), less: Expr = S.Zero) -> bool:
+    """Whether `expr - less` is zero wherever it is defined and the facts hold.
+
+    That is, for all inputs and guesses, at every row length. An infinite branch equals its like.
+    """
+    whole = sympy.Tuple(exact(expr), exact(less), *facts)
+    while True:
+        left, right, *tests = with_signs(whole)
+        left, right = (side.xreplace({oo: _INFINITY, -oo: -_INFINITY}) for side in (left, right))
+        if _holds(left - right, tests):
+            return True
         # Definitions are opened one layer at a time: most steps never need the lower ones.
-        defined = [name for name in names_in(expr) if name.role == "defined"]
+        defined = [name for name in names_in(whole) if name.role == "defined"]
         if not defined:
             return False
         top = max(map(_height, defined))
-        expr = expr.xreplace({n: exact(n.body) for n in defined if _height(n) == top})
-    return True
-
-
-def has_sign(expr: Expr, strict: bool) -> bool:
-    """Whether `expr` is positive (or, if not strict, never negative) by the signs of its parts."""
-    sign = "is_positive" if strict else "is_nonnegative"
-
-    def shows(plain: Expr) -> bool:
-        tidied = plain.replace(lambda part: part.is_Add and not part.has(Where), sympy.together)
-        spread = plain.replace(sympy.log, lambda x: sympy.log(sympy.expand_mul(x)))
-        return any(getattr(form, sign) for form in (plain, tidied, spread)) or (
-            plain.is_rational_function() and bool(getattr(sympy.factor(plain), sign))
-        )
-
-    whole = _with_signs(exact(expr))
-    return shows(whole) or (whole.has(Where) and all(map(shows, _by_sign(whole))))
+        whole = whole.xreplace({n: exact(n.body) for n in defined if _height(n) == top})
 
 
 @cache
@@ -66,119 +57,28 @@ def _height(name: Name) -> int:
     return 1 + max(map(_height, below), default=0)
 
 
-@cache
-def _onto_domain(name: Name) -> Expr:
-    """A function of a positive symbol that ranges over the name's domain."""
-    low, high = (_with_signs(sympy.sympify(end)) for end in name.domain or (0, oo))
-    t = new_name(f"{name.name}'", "input", name.level, {"positive": True})
-    return low + t if high == oo else high - t if low == -oo else (low + high * t) / (1 + t)
-
-
-def _with_signs(expr: Expr) -> Expr:
-    moves = {name: _onto_domain(name) for name in names_in(expr) if name.domain}
-    if not moves:
-        return expr
-    tests = [t for t in expr.atoms(Relational) if t.has(*moves) and not t.has(Where, *_ROW)]
-    return expr.xreplace(moves | {test: _reduced(test.xreplace(moves)) for test in tests})
-
-
-@cache
-def _reduced(test: Any) -> Any:
-    """A comparison without its positive factors, so that equivalent ones look alike."""
-    if not isinstance(test, Relational) or test.has(oo, -oo):
-        return test
-    factors = Mul.make_args(sympy.factor(test.lhs - test.rhs))
-    return test.func(sympy.expand_mul(Mul(*(f for f in factors if not f.is_positive))), 0)
-
-
-def _conditions(expr: sympy.Basic, in_sum: bool = False) -> Iterator[Any]:
-    """The conditions that have one truth value wherever they are seen from outside."""
-    if isinstance(expr, Where) and not (in_sum and level_of(expr.args[0]) == Level.ELEMENT):
-        yield expr.args[0]
-    for arg in expr.args:
-        yield from _conditions(arg, in_sum or isinstance(expr, _ROW))
-
-
-def assuming(expr: sympy.Basic, condition: Any, holds: bool) -> Any:
-    if not expr.has(Where) or (isinstance(expr, _ROW) and level_of(condition) == Level.ELEMENT):
-        return expr  # one entry's branch says nothing of the other entries of a sum
-    if isinstance(expr, Where) and expr.args[0] in (condition, ~condition):
-        return assuming(
-            expr.args[1 if (expr.args[0] == condition) == holds else 2], condition, holds
+def _holds(expr: Expr, tests: Sequence[Any]) -> bool:
+    condition = next(conditions(expr), None)
+    if condition is not None:
+        return all(
+            settled(test) is S.false or _holds(assuming(expr, condition, holds), [test, *tests])
+            for holds, test in ((True, condition), (False, ~condition))
         )
-    return expr.func(*(assuming(arg, condition, holds) for arg in expr.args))
+    # The branches taken may exclude each other, meet on a seam, or tell a root its sign.
+    return _is_zero(expr) or all(
+        _is_zero(case)
+        for goal, *known in in_each_dtype(sympy.Tuple(expr, *tests))
+        for case in cases(goal, known)
+    )
 
 
-def _possible(condition: Any) -> tuple[bool, ...]:
-    simple = all(name.level <= Level.SETTING or name.is_positive for name in names_in(condition))
-    if isinstance(condition, Relational) and simple and not condition.has(Where, *_ROW):
-        factors = Mul.make_args(sympy.factor(condition.lhs - condition.rhs))
-        signs = [sympy.factor(f.args[0] - 1) if isinstance(f, sympy.log) else f for f in factors]
-        decided = condition.func(Mul(*signs), 0)
-        if decided in (sympy.true, sympy.false):
-            return (bool(decided),)
-    return (True, False)
-
-
-def _cases(expr: Expr) -> Iterator[Expr]:
-    condition = next(_conditions(expr), None)
-    if condition is None:
-        yield expr
-        return
-    for holds in _possible(condition):
-        case = assuming(expr, condition, holds)
-        yield from _cases(_solved(case, condition) if holds else case)
-
-
-def _solved(expr: Expr, condition: Any) -> Expr:
-    """`expr`, with 0 for the name that the condition says is 0, if it says so of one."""
-    if isinstance(condition, sympy.Eq):
-        factors = Mul.make_args(sympy.factor(condition.lhs - condition.rhs))
-        unknown = [factor for factor in factors if not factor.is_nonzero]
-        if len(unknown) == 1 and isinstance(unknown[0], Name):
-            # One entry being 0 says nothing of the others in a sum.
-            sums = expr.atoms(*_ROW) if unknown[0].level == Level.ELEMENT else ()
-            return expr.xreplace({unknown[0]: S.Zero, **{total: total for total in sums}})
-    return expr
-
-
-def _by_sign(expr: Expr) -> Iterator[Expr]:
-    """Split on the sign of a linear condition by a change of variable, which settles its kin."""
-    in_sums = {name for total in expr.atoms(RowSum, RowMax) for name in names_in(total)}
-    for condition in _conditions(expr):
-        if not isinstance(condition, Relational) or condition.has(Where):
-            continue
-        difference = sympy.expand(condition.lhs - condition.rhs)
-        level = level_of(difference)
-        slopes = {n: difference.diff(n) for n in names_in(difference) if n not in in_sums}
-        linear = [
-            name for name, slope in slopes.items() if slope.is_nonzero and not slope.has(name)
-        ]
-        if not linear:
-            continue
-        size = new_name("size", "input", level, {"positive": True})
-        for value in (size, S.Zero, -size):
-            solutions = {n: sympy.expand(n + (value - difference) / slopes[n]) for n in linear}
-            # Any of them covers the case. Prefer one that forgets nothing about a sign.
-            name = min(
-                linear, key=lambda n: bool(n.is_nonnegative and not solutions[n].is_nonnegative)
-            )
-            case = assuming(expr, condition, bool(condition.func(value, 0)))
-            yield from _by_sign(case.xreplace({name: solutions[name]}))
-        return
-    yield expr
-
-
-def _holds(expr: Expr) -> bool:
-    if all(map(_is_zero, _cases(expr))):
-        return True
-    # Some of those cases may be impossible, or lie on a seam where two branches meet.
-    pieces = list(_by_sign(expr))
-    return len(pieces) > 1 and all(_is_zero(case) for piece in pieces for case in _cases(piece))
-
-
+@cache
 def _is_zero(expr: Expr) -> bool:
-    return bool(sympy.expand(sympy.numer(sympy.together(normal(expr)))) == 0)
+    numerator = sympy.expand(sympy.numer(sympy.together(normal(expr))))
+    if numerator.has(sympy.sin, sympy.cos):
+        waves = numerator.rewrite([sympy.sin, sympy.cos], sympy.exp)
+        numerator = sympy.expand(sympy.numer(sympy.together(waves)))
+    return bool(numerator == 0)
 
 
 _ORIGIN: dict[Name, tuple[str, Any]] = {}
@@ -204,7 +104,7 @@ def _atom(kind: str, of: Any) -> Name:
 def normal(expr: Expr) -> Expr:
     if not expr.args:
         return _exp(S.One) if expr is S.Exp1 else expr
-    if isinstance(expr, Where):  # only inside a sum; `_cases` has split the others
+    if isinstance(expr, Where):  # only inside a sum; `_holds` has split the others
         if_true, if_false = normal(expr.args[1]), normal(expr.args[2])
         return if_false + _atom("indicator", expr.args[0]) * (if_true - if_false)
     if isinstance(expr, sympy.erfc):
@@ -321,7 +221,7 @@ def _sum(body: Expr) -> Expr:
 def _sum_of(monomial: Expr) -> Expr:
     if isinstance(monomial, Name) and monomial.role == "defined":
         # Probabilities sum to 1, and a proof should know it without opening them.
-        total = sympy.cancel(normal(RowSum(_with_signs(unfolded(monomial)))))
+        total = sympy.cancel(normal(RowSum(with_signs(unfolded(monomial)))))
         if total.is_Rational:
             return total
     return _atom("sum", monomial)

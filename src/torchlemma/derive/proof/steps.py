@@ -4,110 +4,23 @@ from __future__ import annotations
 
 import copy
 import inspect
-import random
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from itertools import product
-from typing import Any, Literal
+from typing import Any, TypeVar
 
 import sympy
-from mpmath import mp
 from sympy import Expr
 
-from ...codegen.ir import Level
-from ..language.display import Shown, latex, markdown
-from ..language.symbols import (
-    Name,
-    Operation,
-    Phi,
-    RowMax,
-    RowSum,
-    Where,
-    exact,
-    names_in,
-    unfolded,
-)
-from .evaluate import Evaluation
+from ..language.calculus import gradient_of
+from ..language.display import latex
+from ..language.marks import Shown, Step, beneath, markdown
+from ..language.symbols import Name, Where, exact, guesses_from, new_name, unfolded
+from .needs import Need, granted, needs, under, unmet
 from .prover import vanishes
+from .samples import NUMERICAL_CHECKS, SPOT_CHECKS, StepError, counterexample, refute
 
-Known = Literal["proved", "bounded", "numerical"]
-SPOT_CHECKS, NUMERICAL_CHECKS = 4, 200
-
-
-class StepError(Exception):
-    """A step is wrong, or could not be decided."""
-
-
-@dataclass(frozen=True, repr=False)
-class Step(Shown):
-    """A checked statement. It shows as mathematics, with how it is known."""
-
-    tex: str
-    known: Known
-    note: str = ""
-
-    def _repr_markdown_(self) -> str:
-        return markdown([self.tex], [self])
-
-
-def _draw(name: Name, rng: random.Random, ends: Sequence[Any]) -> Any:
-    size = mp.mpf(rng.gauss(0, rng.choice((0.3, 1, 3))))
-    if ends:
-        (low, high), t = ends, mp.exp(size)
-        if high == mp.inf or low == -mp.inf:
-            return low + t if high == mp.inf else high - t
-        return (low + high * t) / (1 + t)
-    if name.is_integer:
-        return rng.randint(1 if name.is_positive else 0, 2)
-    return mp.exp(size) if name.is_nonnegative else -mp.exp(size) if name.is_nonpositive else size
-
-
-def _with_ends(names: Iterable[Name]) -> list[Name]:
-    """These names and those that bound their domains, oldest first."""
-    found = set(names)
-    for name in list(found):
-        found.update(_with_ends(names_in(sympy.Tuple(*name.domain or ()))))
-    return sorted(found, key=lambda name: name.dummy_index)
-
-
-def random_point(unknowns: Iterable[Name], rng: random.Random, length: int) -> dict[Name, Any]:
-    """A list of `length` values for each name with entries, and a number for each other."""
-    values: dict[Name, Any] = {}
-    for name in _with_ends(unknowns):
-        ends = [Evaluation(values)(sympy.sympify(end)) for end in name.domain or ()]
-        drawn = [
-            _draw(name, rng, [end[i] if isinstance(end, list) else end for end in ends])
-            for i in range(length if name.level == Level.ELEMENT else 1)
-        ]
-        values[name] = drawn if name.level == Level.ELEMENT else drawn[0]
-    return values
-
-
-def _samples(lhs: Expr, rhs: Expr, count: int) -> Iterator[tuple[Any, Any, str]]:
-    """Both sides at seeded random points, to many more digits than any dtype has."""
-    rng = random.Random(0)
-    unknowns = names_in(sympy.Tuple(unfolded(lhs), unfolded(rhs)))
-    for _ in range(count):
-        length = rng.randint(2, 4)
-        values = random_point(unknowns, rng, length)
-        with mp.workdps(120):
-            at = Evaluation(values)
-            sides = [
-                side if isinstance(side, list) else [side] * length for side in map(at, (lhs, rhs))
-            ]
-        point = ", ".join(f"{name} = {mp.nstr(value, 4)}" for name, value in values.items())
-        yield from ((left, right, point) for left, right in zip(*sides, strict=False))
-
-
-def refute(lhs: Expr, rhs: Expr, relation: Literal["=", "<="], count: int) -> None:
-    for left, right, point in _samples(lhs, rhs, count):
-        slack = 1e-60 * (1 + abs(left))
-        real = not (mp.im(left) or mp.im(right))
-        if not (real and (abs(left - right) if relation == "=" else left - right) <= slack):
-            raise StepError(
-                f"{lhs} {relation} {rhs} is false: at {point} the left side is "
-                f"{mp.nstr(left, 8)} and the right side is {mp.nstr(right, 8)}"
-            )
+_Step = TypeVar("_Step", bound=Step)
 
 
 def undecided(claim: str) -> StepError:
@@ -117,51 +30,60 @@ def undecided(claim: str) -> StepError:
     )
 
 
-def check_equal(lhs: Expr, rhs: Expr, numerical: bool = False) -> Known:
-    if exact(lhs) == exact(rhs) and not numerical:
-        return "proved"
-    # Numbers first: they refute a slip at once, and they would catch the prover out.
-    refute(lhs, rhs, "=", NUMERICAL_CHECKS if numerical else SPOT_CHECKS)
+def prove_equal(lhs: Expr, rhs: Expr, facts: Sequence[Any] = (), where: Any = sympy.true) -> None:
+    """Raise unless the exact values agree. Whether they are defined is left to `check`."""
+    if exact(lhs) != exact(rhs):
+        # Numbers first: they refute a slip at once, and they would catch the prover out.
+        refute(lhs, rhs, "=", SPOT_CHECKS, where, facts)
+        if not vanishes(lhs, (exact(where), *facts), less=rhs):
+            raise undecided(f"{lhs} = {rhs}")
+
+
+def provided(step: _Step, found: Iterable[Need], facts: tuple[Any, ...] = ()) -> _Step:
+    """The step, if these needs are met. One that is neither met nor refuted is marked assumed."""
+    for need in unmet(found, facts):
+        if need.kind == "guard":
+            raise StepError(f"a series or a line is used outside the branch where {need.claim}")
+        if place := counterexample(need, facts):
+            raise StepError(f"the step is false at {place}: to be defined it needs {need}")
+        if need.kind == "claim" or step.own != "numerical":
+            step = replace(step, rests_on=(*step.rests_on, Step("", "assumed", need.note)))
+    return step
+
+
+def check(
+    tex: str,
+    lhs: Expr,
+    rhs: Expr,
+    numerical: bool = False,
+    *,
+    given: Sequence[Expr] = (),
+    where: Any = sympy.true,
+    guarded_later: bool = False,
+) -> Step:
+    """Check that rhs is defined and equals lhs, where `where` holds and lhs is defined.
+
+    Expressions that are `given` take the place of lhs in that.
+    """
+    facts = granted(*given or [lhs])
     if numerical:
-        return "numerical"
-    if not vanishes(lhs - rhs):
-        raise undecided(f"{lhs} = {rhs}")
-    return "proved"
+        refute(lhs, rhs, "=", NUMERICAL_CHECKS, where, facts)
+    else:
+        prove_equal(lhs, rhs, facts, where)
+    step = Step(tex, "numerical" if numerical else "proved", "", beneath(lhs, rhs, where, *given))
+    found = [*under(exact(where), (*needs(lhs), *needs(rhs))), *needs(where)]
+    return provided(step, [n for n in found if not (guarded_later and n.kind == "guard")], facts)
 
 
 def identity(lhs: Any, rhs: Any, *, numerical: bool = False) -> Step:
-    """Check that lhs = rhs for all inputs."""
+    """Check that lhs = rhs for all inputs at which lhs is defined."""
     lhs, rhs = sympy.sympify(lhs, strict=True), sympy.sympify(rhs, strict=True)
-    return Step(f"{latex(lhs)} &= {latex(rhs)}", check_equal(lhs, rhs, numerical))
-
-
-def plainly(algorithm: Callable[..., Expr], *args: sympy.Basic) -> Expr:
-    """Run one of SymPy's algorithms that copy symbols, and know only their own functions."""
-    together = sympy.Tuple(*args).replace(lambda e: isinstance(e, Phi), lambda e: e.by_erf())
-    plain = {name: sympy.Dummy(**name.assumptions0) for name in names_in(together)}
-    found = algorithm(*together.xreplace(plain))
-    return found.xreplace({symbol: name for name, symbol in plain.items()})
-
-
-def limit_of(expr: Expr, variable: Name, point: Expr, side: str) -> Expr:
-    if expr.has(Where, Operation, RowSum, RowMax):
-        raise StepError(
-            f"SymPy would take {expr} for a smooth function; give it one entry's branch"
-        )
-    return plainly(lambda *args: sympy.limit(*args, side), expr, variable, point)
-
-
-def limit(expr: Expr, variable: Name, point: Any, value: Any, side: str = "+") -> Step:
-    """Check that `expr` tends to `value` as the variable tends to `point` from that side."""
-    point, value = sympy.sympify(point, strict=True), sympy.sympify(value, strict=True)
-    found = limit_of(unfolded(expr), variable, point, side)
-    if found != exact(value) and (
-        found.has(sympy.Limit, sympy.oo, -sympy.oo) or not vanishes(found - value)
-    ):
-        raise StepError(f"as {variable} -> {point}, SymPy finds {expr} -> {found}, not {value}")
-    target = latex(point) + (f"^{side}" if point.is_finite else "")
-    shown = f"\\left({latex(expr)}\\right)" if expr.is_Add else latex(expr)
-    return Step(f"\\lim_{{{latex(variable)} \\to {target}}} {shown} &= {latex(value)}", "proved")
+    step = check(f"{latex(lhs)} &= {latex(rhs)}", lhs, rhs, numerical)
+    if not granted(lhs):
+        return step
+    partial = Where(sympy.And(*granted(lhs)), lhs, sympy.nan)  # a hole may be too small to find
+    refute(partial, rhs, "=", SPOT_CHECKS, facts=granted(rhs))
+    return replace(step, note="where the left side is defined")
 
 
 def by_cases(tex: str, claim: Callable[..., Any], cases: Sequence[Any]) -> Step:
@@ -179,14 +101,15 @@ def by_cases(tex: str, claim: Callable[..., Any], cases: Sequence[Any]) -> Step:
 
 
 class Derivation(Shown):
-    """A chain of equal expressions that starts from a definition.
+    """A chain of equal expressions that starts from a definition, and holds where that is defined.
 
     Only its last expression can become code, and only `step` can change what that is.
     """
 
     def __init__(self, definition: Expr, tex: str | None = None) -> None:
-        self._forms: tuple[Expr, ...] = (definition,)
-        self._tex = tex or latex(definition)
+        self._forms: tuple[Expr, ...] = (sympy.sympify(definition, strict=True),)
+        self._given: tuple[Expr, ...] = self._forms
+        self._tex = tex or latex(self.definition)
         self._steps: tuple[Step, ...] = ()
 
     @property
@@ -217,12 +140,39 @@ class Derivation(Shown):
     def step(self, expr: Any, *, numerical: bool = False) -> Derivation:
         """The chain, one checked equality longer."""
         expr = sympy.sympify(expr, strict=True)
-        step = Step(f"{self._tex} &= {latex(expr)}", check_equal(self.last, expr, numerical))
+        step = check(f"{self._tex} &= {latex(expr)}", self.last, expr, numerical, given=self._given)
+        earlier = [s for last in self._steps[-1:] for s in (last, *last.rests_on)]
+        rests_on = dict.fromkeys(s for s in (*earlier, *step.rests_on) if s.own != "proved")
         longer = copy.copy(self)
-        longer._forms, longer._steps = (*self._forms, expr), (*self._steps, step)
+        longer._forms = (*self._forms, expr)
+        longer._steps = (*self._steps, replace(step, rests_on=tuple(rests_on)))
         return longer
 
     def _repr_markdown_(self) -> str:
         if self._steps:
             return self._steps[-1]._repr_markdown_()
         return markdown([self.opening], [])
+
+
+def refuse_guesses(expr: Expr, x: Name) -> None:
+    """Calculus in x takes a guess for a constant, which is right only if the guess cancels."""
+    for name in guesses_from(expr, x):
+        other = {name: new_name("other", "input", name.level, name.assumptions0)}
+        if not vanishes(unfolded(expr), less=unfolded(expr).xreplace(other)):
+            raise StepError(f"{expr} depends on {x} through the guess {name}")
+
+
+def derivative(definition: Expr, x: Name, upstream: Name | None = None) -> Derivation:
+    """Start a derivation from the derivative of `definition` in x.
+
+    A map from rows to rows has no one derivative for each entry. Its derivation starts from the
+    gradient of a loss L, whose gradient in the map's values is `upstream`.
+    """
+    shown = latex(definition) if isinstance(definition, Name) else "f"
+    tex = rf"\frac{{\partial {shown if upstream is None else 'L'}}}{{\partial {latex(x)}}}"
+    if x.role != "input" or x.meaning is not None:
+        raise StepError(f"{x} is no input, so there is no derivative in it")
+    refuse_guesses(definition, x)
+    chain = Derivation(gradient_of(definition, x, upstream), tex)
+    chain._given = (definition, *chain._given)
+    return chain

@@ -11,11 +11,12 @@ from sympy import Expr
 from ...codegen import ir
 from ...codegen.ir import Node
 from ..language.display import latex
+from ..language.marks import Step, beneath, weakest
 from ..language.symbols import Name, Operation, Where, exact, level_of, names_in, new_name
 from ..proof.intervals import Enclosure, UndefinedError, exactly
-from ..proof.steps import Known, Step
+from ..proof.needs import needs
 from .algebra import bottom_up
-from .checking import check, positive_twin
+from .checking import how_known
 from .remainders import Remainder
 from .report import Branch, Rewrite
 from .rules import INEXACT
@@ -39,9 +40,10 @@ class _Apart(Operation):
 
 def claimed(name: str, body: Expr, means: Expr, steps: Sequence[Rewrite]) -> Name:
     """Like `let`, for a meaning that these steps have led to."""
-    known: Known = "numerical" if any(step.known == "numerical" for step in steps) else "proved"
+    known = weakest(step.known for step in steps)
     result = new_name(name, "computed", level_of(body), {}, body=body, meaning=exact(means))
-    result.step = Step(f"{latex(result)} &= {latex(means)}", known)
+    result.step = Step(f"{latex(result)} &= {latex(means)}", known, "", beneath(body))
+    result.needs = needs(means)
     return result
 
 
@@ -70,10 +72,8 @@ class Assembly:
         self.inputs = inputs
         self.branches: list[Branch] = []
 
-    def piece(
-        self, expr: Expr, tree: Candidate | Seam, outer: Sequence[tuple[Any, bool]], points: Any
-    ) -> Expr:
-        """The program for a smooth piece. `points` gives samples at which some tests hold."""
+    def piece(self, expr: Expr, tree: Candidate | Seam, outer: Sequence[tuple[Any, bool]]) -> Expr:
+        """The program for a smooth piece."""
 
         def build(tree: Candidate | Seam, sides: list[tuple[Seam, bool]]) -> Expr:
             if isinstance(tree, Seam):
@@ -88,25 +88,21 @@ class Assembly:
             )
             unsure = [guard for guard in tree.guards if not _follows(guard, sides, box)]
             if not unsure:
-                return self._leaf(expr, tree, tests, box, points)
+                return self._leaf(expr, tree, tests)
             guard = sympy.And(*unsure)
-            inside = self._leaf(expr, tree, [*tests, (guard, True)], box, points)
+            inside = self._leaf(expr, tree, [*tests, (guard, True)])
             return Where(
                 guard,
                 inside,
-                self._leaf(expr, Candidate(expr, ()), [*tests, (guard, False)], box, points),
+                self._leaf(expr, Candidate(expr, ()), [*tests, (guard, False)]),
             )
 
         return build(tree, [])
 
-    def _leaf(self, expr: Expr, chosen: Candidate, tests: list[Any], box: Any, points: Any) -> Expr:
-        signs = {}
-        for x, (low, high) in box.items():
-            if (low >= 0 or high <= 0) and not x.domain:
-                signs[x] = positive_twin(x) if low >= 0 else -positive_twin(x)
-        steps, before, samples = [], expr, points(tests)
+    def _leaf(self, expr: Expr, chosen: Candidate, tests: list[Any]) -> Expr:
+        steps, before, where = [], expr, _describe(tests)
         for rule, after in chosen.path:
-            known = "numerical" if rule in INEXACT else check(before, after, samples, signs)
+            known = "numerical" if rule in INEXACT else how_known(before, after, sympy.And(*where))
             steps.append(Rewrite(rule, known, str(after), latex(after)))
             before = after
         for series in dict.fromkeys(
@@ -121,7 +117,6 @@ class Assembly:
                     series.tex.replace("&", ""),
                 )
             )
-        where = _describe(tests)
         self.branches.append(
             Branch(
                 " and ".join(map(str, where)),

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from ...codegen.ir import Level
 from ..language.symbols import Name, RowMax, RowSum, Where, equal, exact
-from ..proof.steps import limit_of
+from ..proof.limits import limit_of
 from .assembly import claimed
 from .lowering import in_pieces
 from .reading import Problem

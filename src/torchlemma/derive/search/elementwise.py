@@ -9,7 +9,7 @@ from typing import Any
 from sympy import And, Expr, nan
 from torch import Tensor
 
-from ..language.symbols import Name, Where, names_in
+from ..language.symbols import Where, names_in
 from .assembly import Assembly
 from .lowering import in_pieces
 from .oracle import Oracle, Samples
@@ -22,7 +22,7 @@ from .search import PASSABLE, Candidate, Search
 from .trials import Trials
 
 Tests = tuple[tuple[Any, bool], ...]
-_ROUNDS, _SAMPLES, _SCREENED, _BESIDE, _CHECKED_POINTS = 5, 450, 20_000, 8, 4
+_ROUNDS, _SAMPLES, _SCREENED, _BESIDE = 5, 450, 20_000, 8
 
 
 def _region(trials: Trials, tests: Sequence[tuple[Any, bool]]) -> Tensor:
@@ -91,15 +91,7 @@ class Stabiliser:
         return tree
 
     def stabilise(self, output: int, expr: Expr) -> tuple[Expr, list[Branch]]:
-        assembly, trials = (
-            Assembly(self.oracle.inputs),
-            Trials(self.oracle.inputs, self._sets, output),
-        )
-
-        def points(tests: Sequence[tuple[Any, bool]]) -> list[dict[Name, Any]]:
-            indices = _region(trials, tests).nonzero().flatten()[:_CHECKED_POINTS].tolist()
-            places = [trials.places[k] for k in indices]
-            return [self.oracle.nudged([x for (x,) in p], dtype, 0) for dtype, p in places]
+        assembly = Assembly(self.oracle.inputs)
 
         def build(part: Expr, tests: Tests) -> Expr:
             if isinstance(part, Where):
@@ -109,6 +101,6 @@ class Stabiliser:
                     test, *(build(branch, (*tests, (test, holds))) for branch, holds in pairs)
                 )
             tree = self._tree(output, tests, part) if names_in(part) else Candidate(part, ())
-            return assembly.piece(part, tree, tests, points)
+            return assembly.piece(part, tree, tests)
 
         return build(in_pieces(expr), ()), assembly.branches

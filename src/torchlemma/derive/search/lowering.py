@@ -10,9 +10,9 @@ from sympy import Expr, Rational, atan, cos, erf, exp, log, oo, pi, sin, sqrt
 from sympy.codegen import cfunctions
 from sympy.core.relational import Relational
 
-from ..language.symbols import Name, Phi, RowMax, RowSum, Where, equal, names_in
-from ..proof.prover import assuming
-from ..proof.steps import limit_of
+from ..language.symbols import Name, Phi, RowMax, RowSum, Where, as_branches, equal, names_in
+from ..proof.cases import assuming
+from ..proof.limits import limit_of
 
 MOST_PIECES = 32
 
@@ -84,11 +84,7 @@ def as_typed(value: Any) -> Expr:
 
 
 def lowered(expr: Any) -> Any:
-    if isinstance(expr, sympy.Piecewise):
-        result = sympy.nan
-        for value, condition in reversed(expr.args):
-            result = Where(lowered(condition), lowered(value), result)
-        return result
+    expr = as_branches(expr)
     if isinstance(expr, sympy.ITE):
         return lowered(expr.to_nnf())
     if not expr.args:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import torch
 
 from ...accuracy import plot_errors
-from ..language.display import MARKS, Page
+from ..language.marks import MARKS, Page
 
 #: For each argument, a number or a row of them.
 Inputs = tuple[float | tuple[float, ...], ...]

@@ -28,9 +28,10 @@ from ..language.symbols import (
     names_in,
     scale,
 )
-from ..proof.steps import Known, StepError, check_equal
+from ..proof.samples import NUMERICAL_CHECKS, StepError, refute
 from .algebra import bottom_up, one_exponential, powers, size_of
 from .assembly import claimed
+from .checking import how_known
 from .elementwise import Stabiliser
 from .oracle import Oracle
 from .progress import Progress
@@ -40,7 +41,7 @@ from .samples import DTYPES
 from .search import Path
 from .trials import Trials
 
-_SAMPLES, _GOOD, _LARGEST_PROOF = 70, 30, 150
+_SAMPLES, _GOOD = 70, 30
 
 
 class _Ones(Operation):
@@ -147,7 +148,7 @@ def _centred(expr: Expr, rows: Sequence[Name]) -> Expr:
         centre = guess("centre", RowSum(x / RowSum(1)))
         moved = expr.xreplace({x: claimed(f"{x}_centred", x - centre, x - centre, [])})
         try:
-            check_equal(expr, moved, numerical=True)
+            refute(expr, moved, "=", NUMERICAL_CHECKS)
             expr = moved
         except StepError:
             continue
@@ -176,15 +177,6 @@ def _counting(expr: Any, row: Name) -> Any:
         if level_of(e.args[0]) < Level.ELEMENT
     }
     return _counting(expr.xreplace(constant), row) if constant else expr
-
-
-def _check(before: Expr, after: Expr) -> Known:
-    if size_of(before) + size_of(after) <= _LARGEST_PROOF:
-        try:
-            return check_equal(before, after)
-        except StepError:
-            pass  # if it is false, and not just undecided, the next check says so
-    return check_equal(before, after, numerical=True)
 
 
 class RowStabiliser:
@@ -247,7 +239,7 @@ class RowStabiliser:
                 break
         _, _, form, path, inner = min(options)
         steps = [
-            Rewrite(name, _check(expr, after), str(after), latex(after)) for name, after in path
+            Rewrite(name, how_known(expr, after), str(after), latex(after)) for name, after in path
         ]
         every = [*steps, *(step for branch in inner for step in branch.steps)]
         return claimed("result", form, expr, every), [
