@@ -270,19 +270,18 @@ show(identity(h(-log(1 + z)), z - log(1 + z)), S)
 # adds the two. It computes the *rescaled* part, so that a tiny weight cannot make it underflow.
 #
 # This piece is a lemma of our own. In its code, a `given` is a parameter whose meaning is checked
-# at each use, and a `machine` constant depends on the dtype.
+# at each use.
 
 # %% tags=["hide-input"]
 root_p, root_q = elements("root_p", positive=True), elements("root_q", positive=True)
 r = given("r", log(root_p**2 / root_q**2))
-# A ruled-out class has an infinite log-ratio. Any depth whose exponential is 0 does as well.
-reach = machine("reach", 256, 2048)
 v = let("complement", 1 - w)
 
 q_leads = let("q_leads", r < 0)
 depth = let("depth", Where(q_leads, r, -r))
-depth = let("depth", Where(equal(depth, -oo), -reach, depth))
 rho, lack = let("rho", exp(depth)), let("lack", expm1(depth))
+# Where rho is 0, the depth that it multiplies may be infinite.
+depth = let("depth", Where(equal(rho, 0), 0, depth))
 root = let("root", Where(q_leads, root_q, root_p))
 omega, other = let("omega", Where(q_leads, v, w)), let("other", Where(q_leads, w, v))
 mu = let("mu", fma(other, rho, omega))
@@ -338,7 +337,7 @@ show(
 #
 # It has two cut-offs, each with a bound on what it drops. A ratio of roots above `cap` is held
 # there, and only its reciprocal is used. And a class whose root is below `faint` gets 0, which the
-# gradient will multiply by that root's square.
+# gradient will multiply by that root's square. Both are `machine` constants, which depend on the dtype.
 
 # %%
 cap = machine("cap", 2**54, 2**502)
@@ -434,7 +433,6 @@ class Pair:
         self.bounded = let("bounded", bounded, means=lift**2 * factor * R)
         root = Where(equal(self.bounded, 0), 0, sqrt(self.bounded) / lift)
         self.root = let("root", root, means=sqrt(factor * R))
-
         self.value = Derivation(self.definition, "f").step(
             Where(rooted, self.root, self.bounded / lift2)
         )

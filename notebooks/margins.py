@@ -346,7 +346,10 @@ def lp(d, _):
     norm = define(f"D_{d.name[2:]}", exp(log(RowSum(exp(p * log(d**2) / 2))) / p))
     direction = hold(part * root) * root
     direction = let(
-        "direction", Where(vanished, 0, direction), direction, assuming=large
+        f"direction_{d.name[2:]}",
+        Where(vanished, 0, direction),
+        direction,
+        assuming=large,
     )
     return norm, top * exp(log_total / p), direction
 

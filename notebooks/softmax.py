@@ -155,7 +155,7 @@ find_peak["probs"] = lemma(
 
 # %%
 largest = [Rational(torch.finfo(dtype).max) for dtype in (torch.float32, torch.float64)]
-bottom = -machine("depth", *(size / 4 for size in largest))
+bottom = -machine("quarter_max", *(size / 4 for size in largest))
 
 anchor = elements("anchor")
 x8, anchor8 = (let(f"{v}8", Where(equal(v, -oo), bottom, v / 8)) for v in (x, anchor))

@@ -109,14 +109,18 @@ show(depth, small, value)
 # The mark under an equation says how it is known.
 #
 # <span class="known proved">proved</span> SymPy decided it, for all inputs and, where there are
-# sums, for rows of every length.
+# sums, for rows of every length. The new expression is defined wherever the definition is.
 #
-# <span class="known bounded">bounded</span> A polynomial stands in for a function, with a
-# rigorous bound on the difference over an interval.
+# <span class="known bounded">bounded</span> A polynomial or a cut-off stands in for a function,
+# with a rigorous bound on the difference.
 #
 # <span class="known numerical">only checked numerically</span> SymPy could not decide it, and it
 # held to many digits at random points. The author has to ask for this mark.
 #
+# <span class="known assumed">assumed</span> It holds if something does that the checker has not
+# shown. The mark says what.
+#
+# A step is known no better than the steps that it rests on, in its own chapter or in another.
 # A step that is wrong stops the notebook, and with it the build of the library.
 
 # %%
@@ -158,8 +162,8 @@ generated.listing("softplus", "softplus_grad")
 
 # %% [markdown]
 # These are plain functions, and need only torch. The library's runtime joins the two, so that
-# autograd uses the derived gradient. On the CPU it also reads them back, and prints the same
-# operations as one fused C++ loop.
+# autograd uses the derived gradient. `emit` also stored the graph of operations that they were
+# printed from, and on the CPU the runtime prints that as one fused C++ loop.
 
 # %%
 from torchlemma.runtime import apply

@@ -10,10 +10,11 @@ import torch
 from helpers import ROOT, python, with_gradients
 
 import torchlemma
-from torchlemma.runtime import apply, toolchain
-from torchlemma.runtime.backend import chosen
+from torchlemma.runtime import apply
+from torchlemma.runtime.backends import toolchain
 from torchlemma.runtime.backends import torch as plain
 from torchlemma.runtime.backends.fused import Fused
+from torchlemma.runtime.choice import chosen
 
 CALLS = """
 import math, warnings, torch, torchlemma

@@ -24,10 +24,6 @@ from .softmax import (
     root_weight,
 )
 
-REACH = {
-    torch.float32: 256.0,
-    torch.float64: 2048.0,
-}
 S_SERIES = {
     torch.float32: (
         0.136293426156044,
@@ -99,8 +95,7 @@ def js_term(root_p: Tensor, root_q: Tensor, r: Tensor, mixture: float) -> Tensor
     dtype = root_p.dtype
     q_leads = r < 0.0
     depth = torch.where(q_leads, r, -r)
-    depth_2 = torch.where(depth == -math.inf, -REACH[dtype], depth)
-    lack = torch.expm1(depth_2)
+    lack = torch.expm1(depth)
     complement = 1.0 - mixture
     other = torch.where(q_leads, root_p.new_full((), mixture), complement)
     z = lack * other
@@ -109,7 +104,7 @@ def js_term(root_p: Tensor, root_q: Tensor, r: Tensor, mixture: float) -> Tensor
     part = lack * root
     square = part * part
     part_2 = root * root
-    rho = torch.exp(depth_2)
+    rho = torch.exp(depth)
     omega = torch.where(q_leads, root_p.new_full((), complement), mixture)
     mu = fma(other, rho, omega)
     log_mu = torch.log(mu)
@@ -126,8 +121,9 @@ def js_term(root_p: Tensor, root_q: Tensor, r: Tensor, mixture: float) -> Tensor
     part_10 = -lack
     rho_gated = gate(near_second, rho)
     per_omega = torch.where(q_leads, root_p.new_full((), part_4), part_3)
+    depth_2 = torch.where(rho == 0.0, 0.0, gate(near_second, depth, False))
     part_11 = horner(gate(near_second, part_10) * omega / rho_gated, S_SERIES[dtype])
-    part_12 = gate(near_second, depth_2, False) - gate(near_second, log_mu, False)
+    part_12 = depth_2 - gate(near_second, log_mu, False)
     part_13 = per_omega * gate(near_second, rho, False)
     part_14 = fma(part_13, part_12, gate(near_second, part_10, False))
     part_15 = gate(near_second, square) * part_11 * (omega / rho_gated)

@@ -603,20 +603,20 @@ def triplet_lp_grad(
     if needs[0] or needs[1]:
         part_13 = torch.exp(part_10 * size - gate(vanished, part_11 * log_total, False))
         part_14 = gate(vanished, part, False) * part_13 * part_13
-        direction = torch.where(vanished, 0.0, part_14)
-        pull = active * direction
+        direction_ap = torch.where(vanished, 0.0, part_14)
+        pull = active * direction_ap
     if needs[0] or needs[2]:
         part_16 = part_10 * size_2 - gate(vanished_2, part_11 * log_total_2, False)
         part_15 = torch.exp(part_16)
         part_17 = gate(vanished_2, part_4, False) * part_15 * part_15
-        direction_2 = torch.where(vanished_2, 0.0, part_17)
-        push_a = active * (1.0 - share) * direction_2
+        direction_an = torch.where(vanished_2, 0.0, part_17)
+        push_a = active * (1.0 - share) * direction_an
     if needs[1] or needs[2]:
         part_19 = part_10 * size_3 - gate(vanished_3, part_11 * log_total_3, False)
         part_18 = torch.exp(part_19)
         part_20 = gate(vanished_3, part_6, False) * part_18 * part_18
-        direction_3 = torch.where(vanished_3, 0.0, part_20)
-        push_p = choose(test_2, 0.0, active * share * direction_3)
+        direction_pn = torch.where(vanished_3, 0.0, part_20)
+        push_p = choose(test_2, 0.0, active * share * direction_pn)
     if needs[0]:
         grad_anchor = pull - push_a
     if needs[1]:

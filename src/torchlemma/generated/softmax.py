@@ -8,7 +8,7 @@ from torch import Tensor
 
 from ._prelude import exponent, fma, gate, horner, product_error, row_max, row_sum, scale
 
-DEPTH = {
+QUARTER_MAX = {
     torch.float32: 8.5070586659632215e+37,
     torch.float64: 4.4942328371557893e+307,
 }
@@ -99,8 +99,8 @@ def offset_logits(x: Tensor, anchor: Tensor) -> tuple[Tensor, ...]:
     Derived in "From two rows to their log-ratio".
     """
     dtype = x.dtype
-    x8 = torch.where(x == -math.inf, -DEPTH[dtype], 0.125 * x)
-    anchor8 = torch.where(anchor == -math.inf, -DEPTH[dtype], 0.125 * anchor)
+    x8 = torch.where(x == -math.inf, -QUARTER_MAX[dtype], 0.125 * x)
+    anchor8 = torch.where(anchor == -math.inf, -QUARTER_MAX[dtype], 0.125 * anchor)
     u = x8 - anchor8
     u_lo = difference_error(x8, anchor8)
     return u, u_lo
@@ -128,8 +128,8 @@ def offset_probs(x: Tensor, anchor: Tensor) -> tuple[Tensor, ...]:
     coarse = 0.125 * LN2_HI[dtype] * k
     part = torch.log1p((scale(m_x, -j) - m_anchor) / m_anchor)
     fine = -0.125 * fma(k, LN2_LO[dtype], part)
-    part_2 = torch.where(no_anchor, x.new_full((), -DEPTH[dtype]), 0.0)
-    part_3 = torch.where(no_x, x.new_full((), -DEPTH[dtype]), 0.0) - part_2
+    part_2 = torch.where(no_anchor, x.new_full((), -QUARTER_MAX[dtype]), 0.0)
+    part_3 = torch.where(no_x, x.new_full((), -QUARTER_MAX[dtype]), 0.0) - part_2
     u = (coarse - fine) + part_3
     u_lo = difference_error(coarse, fine)
     return u, u_lo
@@ -269,10 +269,10 @@ def difference_probs_probs(x: Tensor, y: Tensor, x0: Tensor, y0: Tensor, shift: 
     errors = product_error(aligned, moved) - product_error(m_y, m_x0)
     excess = fma(aligned, moved_lo, errors + (moved * aligned - below))
     inside = fma(k, 0.6931471805599453, torch.log1p(excess / below))
-    part_3 = torch.where(no_y0, x.new_full((), -DEPTH[dtype]), 0.0)
-    part_4 = torch.where(no_x, x.new_full((), -DEPTH[dtype]), 0.0)
-    part_5 = part_3 - torch.where(no_x0, x.new_full((), -DEPTH[dtype]), 0.0)
-    part_6 = part_4 - torch.where(no_y, x.new_full((), -DEPTH[dtype]), 0.0)
+    part_3 = torch.where(no_y0, x.new_full((), -QUARTER_MAX[dtype]), 0.0)
+    part_4 = torch.where(no_x, x.new_full((), -QUARTER_MAX[dtype]), 0.0)
+    part_5 = part_3 - torch.where(no_x0, x.new_full((), -QUARTER_MAX[dtype]), 0.0)
+    part_6 = part_4 - torch.where(no_y, x.new_full((), -QUARTER_MAX[dtype]), 0.0)
     Delta = ((shift - 0.125 * inner) + 0.125 * inside) + (part_5 + part_6)
     return Delta
 

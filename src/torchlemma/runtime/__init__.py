@@ -1,6 +1,6 @@
 """Runs generated formulas: picks a back end and wires autograd. Internal; imports no SymPy."""
 
-from .backend import use_backend
+from .choice import use_backend
 from .entry import apply, apply_broadcasting
 from .modes import can_look
 

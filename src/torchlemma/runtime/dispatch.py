@@ -9,7 +9,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from .backends.interface import BackendError, Call, Kernel, Merge, backend_named
+from .backends import backend_named
+from .backends.interface import BackendError, Call, Kernel, Merge
 from .modes import is_watched
 from .operator import Operand, Operator, Variant, first_tensor, truths, working_dtype
 from .probe import probe

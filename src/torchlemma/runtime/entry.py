@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from .autograd import needs_of, run, run_plan
-from .backend import chosen
+from .choice import chosen
 from .dispatch import Plan
 from .modes import is_concrete, is_transformed
 from .operator import Operand, first_tensor, flattened, load, with_scalars

@@ -12,8 +12,9 @@ from torch import Tensor
 
 from ..codegen.ir import Level
 from ..codegen.schedule import Program
+from .backends import backend_named
 from .backends.fused import ROLES, programs
-from .backends.interface import BackendError, Call, Kernel, Task, backend_named
+from .backends.interface import BackendError, Call, Kernel, Task
 from .operator import Operand, Operator, Variant, first_tensor
 
 

@@ -14,7 +14,7 @@ from torch import Tensor
 from torch.distributed.device_mesh import DeviceMesh
 
 from .autograd import keep, kept_by, needs_of
-from .backend import chosen
+from .choice import chosen
 from .dispatch import Plan
 from .entry import apply
 from .operator import Operand, load, working_dtype

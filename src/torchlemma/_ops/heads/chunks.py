@@ -11,7 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ...runtime import apply
-from ...runtime.backend import chosen_as
+from ...runtime.choice import chosen_as
 from ...runtime.dispatch import Plan
 from ...runtime.operator import load, working_dtype
 

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ...runtime.backend import chosen
+from ...runtime.choice import chosen
 from ...runtime.operator import working_dtype
 from .. import arguments
 from ..arguments import TensorLike

@@ -113,7 +113,8 @@ class Translation:
             result = ir.node("detach", result)
         if name.step:
             self.steps.append(name.step)
-        self.names.setdefault(result, name.name)
+        if name.name:
+            self.names.setdefault(result, name.name)
         return result
 
     def _sum(self, expr: Expr) -> Node:

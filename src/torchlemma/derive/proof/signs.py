@@ -97,8 +97,9 @@ def _with_same_sign(expr: Expr) -> Expr:
         return expr.args[0] - 1
     if isinstance(expr, sympy.atan | sympy.erf) or (expr.is_Pow and not expr.exp.is_Integer):
         return expr.args[0]
-    if isinstance(rise := expr + 1, sympy.exp):
-        return rise.args[0]
+    for side in (1, -1):
+        if isinstance(rise := side * expr + 1, sympy.exp):
+            return side * rise.args[0]
     if isinstance(expr, RowSum) and not expr.args[0].is_number:
         parts = [base**power for base, power in factors(expr.args[0])]
         if same := [part for part in parts if level_of(part) < Level.ELEMENT and part != 1]:

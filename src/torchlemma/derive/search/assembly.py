@@ -97,7 +97,9 @@ class Assembly:
                 self._leaf(expr, Candidate(expr, ()), [*tests, (guard, False)]),
             )
 
-        return build(tree, [])
+        # A seam may divide by 0, and leaves it to the marks of its branches to say so.
+        program = build(tree, [])
+        return claimed("", program, expr, []) if isinstance(program, Where) else program
 
     def _leaf(self, expr: Expr, chosen: Candidate, tests: list[Any]) -> Expr:
         steps, before, where = [], expr, _describe(tests)

@@ -12,9 +12,9 @@ import torch
 from torch import Tensor
 
 from ...codegen.printers.cpp.printer import print_driver, print_kernels
-from .. import toolchain
 from ..layout import View
 from ..operator import Operand, Variant
+from . import toolchain
 from .fused import Fused, Launcher, in_memory
 from .interface import BackendError, Launch, Task
 

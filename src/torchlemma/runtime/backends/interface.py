@@ -5,7 +5,6 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any, NamedTuple, Protocol
 
 import torch
@@ -84,7 +83,3 @@ class Interface(Protocol):
     def kernel(self, operator: Operator, variant: Variant) -> Kernel: ...
 
     def build(self, tasks: Mapping[str, Task], variant: Variant) -> Mapping[str, Launch]: ...
-
-
-def backend_named(name: str) -> Interface:
-    return import_module(f".{name}", __package__)  # on first use, which keeps start-up short

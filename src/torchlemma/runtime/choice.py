@@ -9,7 +9,7 @@ from typing import Literal, get_args
 
 import torch
 
-from .backends.interface import backend_named
+from .backends import backend_named
 
 Backend = Literal["auto", "torch", "cpp", "triton"]
 _NAMES = get_args(Backend)

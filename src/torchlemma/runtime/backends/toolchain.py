@@ -15,8 +15,8 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 
-from .atomic import write_atomically
-from .backends.interface import BackendError
+from ..atomic import write_atomically
+from .interface import BackendError
 
 # The formulas count on each operation being rounded as written: nothing may be fused or reordered.
 _FLAGS = ("-std=c++17", "-O2", "-shared", "-fPIC", "-ffp-contract=off", "-fno-math-errno")
