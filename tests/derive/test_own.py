@@ -86,6 +86,9 @@ def _lines(label, dtype):
 
 
 @pytest.mark.parametrize("label", TEXTBOOK)
+@pytest.mark.sampled(
+    when=lambda label: label in ("log cosh x", "(exp x - 1) / x", "GELU", "focal loss")
+)
 def test_the_usual_formulas_meet_the_budget_with_no_hints(label, place):
     assert derived(label).report.ok
     for dtype in DTYPES:

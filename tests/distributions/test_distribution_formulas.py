@@ -90,6 +90,7 @@ def smooth(label):
 
 
 @every_formula
+@pytest.mark.sampled(when=lambda label: label.split(".")[0] not in {*FULL} - {"Normal"})
 def test_first_and_second_derivatives(label):
     ours, _, counts, _ = families.case(label, torch.float64)
     inputs = [x.requires_grad_(k >= counts) for k, x in enumerate(smooth(label))]

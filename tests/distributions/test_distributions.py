@@ -103,6 +103,7 @@ def test_importing_it_changes_nothing_of_pytorchs():
 
 @every_scalar
 @pytest.mark.parametrize("validate", [True, False])
+@pytest.mark.sampled(when=lambda name: name not in {*FULL} - {"Normal"})
 def test_every_method_takes_numbers_lists_and_numpy(name, validate):
     found = list(methods(make(name, validate_args=validate)))
     for method, point, wanted in found:

@@ -131,6 +131,7 @@ def _special_rows(layout):
 
 
 @pytest.mark.parametrize("layout", ["classes", "both"])
+@pytest.mark.exhaustive
 def test_special_rows(ranks, layout):
     ranks(_special_rows, layout)
 
@@ -163,6 +164,7 @@ def _broadcasting(layout):
 
 
 @pytest.mark.parametrize("layout", ["classes", "rows", "both"])
+@pytest.mark.sampled(when=lambda layout: layout == "rows")
 def test_plain_tensors_count_as_replicated(ranks, layout):
     ranks(_broadcasting, layout)
 

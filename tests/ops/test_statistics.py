@@ -328,6 +328,7 @@ def test_integers_dtypes_lists_and_arrays():
 
 
 @every
+@pytest.mark.sampled(when=lambda name: name in ("mean", "std"))
 def test_it_compiles_whole_with_every_option(name):
     def function(x, mask):
         return getattr(torchlemma, name)(x, (0, 2), mask=mask, nan="omit")

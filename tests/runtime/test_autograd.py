@@ -31,7 +31,7 @@ def test_gradcheck(op, place):
     )
 
 
-@pytest.mark.sampled(when=lambda op, place: place != "cpp" or op.thorough)
+@pytest.mark.sampled(when=lambda op, place: op.thorough if place == "cpp" else op in ONE_OF_EACH)
 def test_gradgradcheck_with_a_zero_upstream_gradient(op, place):
     inputs = leaves(op, place, 2, 3)
     upstream = torch.ones_like(op.function(*inputs))

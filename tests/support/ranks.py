@@ -9,7 +9,10 @@ from functools import cache
 
 import torch
 import torch.distributed as dist
+from filelock import FileLock
 from torch.distributed.device_mesh import init_device_mesh
+
+from torchlemma.runtime.backends import cpp
 
 
 @cache
@@ -20,6 +23,8 @@ def mesh(*shape):
 def _serve(rank, count, folder, pipe):
     torch.set_num_threads(1)
     warnings.simplefilter("error", UserWarning)
+    # All ranks want a kernel at the same moment. In turn, all but the first find it in the cache.
+    cpp.build = FileLock(f"{folder}/compiling")(cpp.build)
     options = {"rank": rank, "world_size": count, "timeout": timedelta(seconds=200)}
     dist.init_process_group("gloo", f"file://{folder}/store", **options)
     while job := pipe.recv():
