@@ -75,14 +75,8 @@ show(E)
 
 # %%
 reach = machine("reach", 120, 800)
-
-
-def clamp(x):
-    above = let("above", Where(x < -reach, -reach, x))
-    return Where(reach < above, reach, above)
-
-
-edge = cut_off(exp(t), t, exp(clamp(t)))
+flat = Where(t < -reach, exp(-reach), Where(reach < t, exp(reach), exp(t)))
+edge = cut_off(exp(t), t, flat)
 show(edge)
 
 # %%
@@ -91,10 +85,11 @@ short32, short64 = (Rational(round(log(2) * 2**bits), 2**bits) for bits in (12, 
 ln2_hi = machine("ln2_hi", short32, short64)
 ln2_lo = let("ln2_lo", log(2) - ln2_hi)
 
-clamped = let("clamped", clamp(x))
+above = let("above", Where(x < -reach, -reach, x))
+clamped = let("clamped", Where(reach < above, reach, above))
 k = guess("k", nearest(clamped / log(2)))
 r = let("r", fma(k, -ln2_lo, fma(k, -ln2_hi, clamped)), means=clamped - k * log(2))
-show(k, r)
+show(above, clamped, k, r)
 
 # %% [markdown]
 # The polynomial may be used only on its interval. `confined` asks SymPy to show that it is:
@@ -113,7 +108,7 @@ show(m, power, exp_x.step)
 
 # %%
 moderate = scale(m, k) + hold(scale(1, k) - 1)
-edge = cut_off(exp(t) - 1, t, exp(clamp(t)) - 1)
+edge = cut_off(exp(t) - 1, t, flat - 1)
 expm1_x = edge.let("expm1_x", Where(k < 60, moderate, power - 1), at=x)
 show(expm1_x)
 

@@ -343,7 +343,8 @@ show(
 cap = machine("cap", 2**54, 2**502)
 faint = machine("faint", Rational(1, 2**70), Rational(1, 2**518))
 s = elements("s", positive=True)
-capped = cut_off(1 / s**2, s, 1 / Where(s < cap, s, cap) ** 2, within=(1e-32, 1e-302))
+held = Where(s < cap, 1 / s**2, 1 / cap**2)
+capped = cut_off(1 / s**2, s, held, within=(1e-32, 1e-302))
 dropped = cut_off(s**2, s, Where(s < faint, 0, s**2))
 show(capped, dropped)
 
@@ -533,6 +534,7 @@ def formula(s):
 
 
 formulas = {s.spaces: formula(s) for s in pairs}
+show(formulas["logits", "logits"].chains[1])
 
 # %% [markdown]
 # ## The code

@@ -420,6 +420,12 @@ triplets = {
 show(*triplets[2].gradients.values())
 
 # %% [markdown]
+# That mark is the Euclidean norm's. For a general $p$, the same equations carry the assumption above.
+
+# %%
+show(triplets[3].gradients[anchor])
+
+# %% [markdown]
 # ## The code
 
 # %%

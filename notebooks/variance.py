@@ -472,6 +472,7 @@ def standardized(s, suffix=""):
 
 
 standardize = standardized(s)
+show(standardize.gradients[x])
 
 # %% [markdown]
 # ## The code

@@ -95,7 +95,7 @@ def behind_public_names() -> dict[str, list[str]]:
 
 
 def _summary(topics: list[str]) -> Iterator[str]:
-    yield f"| Module | {' | '.join(MARKS.values()).capitalize()} |"
+    yield f"| Module | {' | '.join(map(str.capitalize, MARKS.values()))} |"
     yield "| :-- |" + " --: |" * len(MARKS)
     total: Counter[str] = Counter()
     for topic in topics:

@@ -5,9 +5,10 @@ import json
 import pytest
 import sympy
 from helpers import ROOT
-from sympy import Rational, atan, exp, log, nan, oo, pi, sqrt, tan
+from sympy import Rational, asin, atan, exp, gamma, log, nan, oo, pi, sin, sqrt, tan
 
 from torchlemma.derive import (
+    Definition,
     Derivation,
     Formula,
     Lemma,
@@ -21,6 +22,7 @@ from torchlemma.derive import (
     define,
     derivative,
     elements,
+    emit,
     equal,
     exponent,
     function,
@@ -30,22 +32,26 @@ from torchlemma.derive import (
     identity,
     inequality,
     integral,
+    label,
     let,
     limit,
     machine,
     nearest,
     per_row,
+    position,
     recall,
     scale,
     series,
     setting,
     solution,
+    to_torch,
 )
 from torchlemma.derive.emit.catalogue import catalogue
 
 x, y, c = elements("x"), elements("y"), per_row("c")
 u, a = elements("u", positive=True), per_row("a", positive=True)
 anywhere = elements("z", domain=(-oo, oo))
+closed, holed = elements("n", nonnegative=True), elements("h", nonzero=True)
 unit = elements("s", domain=(0, 1))
 E = series("E", exp(x), x, ("-1/4", "1/4"))
 
@@ -62,6 +68,26 @@ def lemma(parameters, body, means=None):
 def above(low):
     high = elements("high", domain=(low, oo))
     return lemma([low, high], abs(high - low), high - low)
+
+
+def formula(value, *inputs, slope_of=None, slope=None, upstream=None):
+    chain = derivative(value if slope_of is None else slope_of, x, upstream)
+    gradients = {x: chain if slope is None else chain.step(slope)}
+    return Formula("g", "", [x, *inputs], Derivation(value), gradients, upstream)
+
+
+def through(call):
+    """A formula whose code is this call, and whose gradient is left as it is."""
+    return Formula("g", "", [x], Derivation(2 * x).step(call), {x: derivative(2 * x, x)})
+
+
+def twice(path):
+    return Lemma(path, "", [x], let("f", x + x))
+
+
+def hidden_double():
+    double = given("double", define("d", 2 * x))
+    return lemma([x, double], double, 2 * x)
 
 
 FALSE = {
@@ -132,7 +158,57 @@ FALSE = {
         x, y, gap=(f := function("f", x, x - define("d", x)))(y), using=[inequality(0, f(x))]
     ),
     "a float's rounding": lambda: identity(hold(x + 1e80) + 1, x + 1e80),
+    "the sign of a power": lambda: inequality((-u) ** Where(u < 5000, 1, 2), 0),
+    # What hides in a name, a lemma or a link
+    "a given inside a name": lambda: hidden_double()(y, 2 * x),
+    "a given from outside": lambda: lemma([x, r := given("r", y)], r - r + x),
+    "a bound inside a name": lambda: lemma(
+        [y, v := elements("v", domain=(define("d", y + 1), oo))], abs(v - y), v - y
+    )(y + 100, y + 2),
+    "a series inside a name": lambda: identity(
+        series("S", define("d", exp(x)), x, ("-1/4", "1/4")).at(unit / 4), exp(x)
+    ),
+    "a fact with a free name": lambda: inequality(
+        0,
+        (f := function("f", c, c * x))(x + 1 / (1 + x**2) / 10**9),
+        using=[inequality(0, f(x))],
+    ),
+    "a row's lemma at one number": lambda: lemma([x], hold(x - (g := guess("g", RowMax(x)))) + g)(
+        c
+    ),
+    "a position that cancels": lambda: identity(
+        RowSum(p := position(hold(x) - x)), RowSum(1) * p, numerical=False
+    ),
+    "another lemma of that name": lambda: emit(
+        "t", through(twice("elementary.exp")(x)), chapter=""
+    ),
+    "a lemma that is left out": lambda: emit(
+        "t", lemma([x], 3 * x), through(twice("t.f")(x)), chapter=""
+    ),
+    "a definition as code": lambda: emit(
+        "t", d := Definition("t.f", [x], 2 * x), through(d(x)), chapter=""
+    ),
+    "another lemma in to_torch": lambda: to_torch(through(twice("elementary.exp")(x))),
+    # Gradients
+    "a narrower function's slope": lambda: formula(
+        x**2, slope_of=x**2 + hold(log(x)) - log(x), slope=2 * abs(x)
+    ),
+    "a mask that masks nothing": lambda: formula(x**2 + (m := label("m", mask=True)), m),
+    "a positive upstream": lambda: formula(x**2, slope=2 * x * abs(hold(u)), upstream=u),
+    "the slope of a bare polynomial": lambda: derivative(E.polynomial(x), x).step(exp(x)),
+    # Ends, gaps and special parameters
+    "a closed end": lambda: E.at(Where(closed > 0, closed / (4 + 4 * closed), 5)),
+    "a cut-off's closed end": lambda: cut_off(
+        exp(closed), closed, Where(closed > 0, exp(closed), 5)
+    ),
+    "a pole in a gap": lambda: integral(1 / holed**2, holed, -1, 1),
+    "a sum in range": lambda: E.at(RowSum(unit) / 4),
+    "a limit at a pole": lambda: limit(a * gamma(a - u), a, 0, 0),
+    "a limit at a pole of tan": lambda: limit(a * tan(a + c), a, 0, 0),
+    "a limit that has two signs": lambda: limit(exp(c / a), a, 0, 0),
     # Cut-offs that drop too much
+    "a stand-in out of range": lambda: cut_off(exp(x), x, E.polynomial(x)),
+    "a stand-in with a hole": lambda: cut_off(exp(x), x, exp(x) * hold(x - 50) / (x - 50)),
     "too early": lambda: cut_off(exp(x), x, Where(x < -50, 0, exp(x))),
     "in float64 alone": lambda: cut_off(exp(x), x, Where(x < -machine("m", 110, 110), 0, exp(x))),
     "the wrong side": lambda: cut_off(exp(x), x, Where(x < 800, exp(x), 0)),
@@ -151,7 +227,7 @@ def _marked(claim):
 
 
 #: The checker finds no counterexample to these, and cannot prove them either.
-UNDECIDED = {"a hole in another entry"}
+UNDECIDED = {"a hole in another entry", *(name for name in FALSE if name.startswith("a limit at"))}
 
 
 @pytest.mark.parametrize("name", FALSE)
@@ -176,6 +252,21 @@ TRUE = {
     "a line on its branch": lambda: identity(
         Where(x > 1, let("y", abs(x), means=x, where=x > 0), x), x
     ),
+    "a function with poles": lambda: identity(tan(x), hold(tan(x))),
+    "a function with ends": lambda: identity(asin(x), hold(asin(x))),
+    "a conjugate": lambda: identity(sqrt(x**2 + 1) - x, 1 / (sqrt(x**2 + 1) + x)),
+    "a fraction turned over": lambda: identity(x / (exp(x) - 1), x * exp(-x) / (1 - exp(-x))),
+    "an input that cancels": lambda: identity(define("e", x + y) - x, y),
+    "a bound with a name": lambda: identity(
+        abs(hold(v := elements("v", domain=(define("d", exp(y)), oo)))), v
+    ),
+    "a given with a name": lambda: identity(hidden_double()(y, 2 * y), 2 * y),
+    "a limit for every parameter": lambda: limit(sin(c * x) / x, x, 0, c),
+    "a limit where it has a value": lambda: limit(1 / (c + a), a, 0, 1 / c),
+    "a limit into a gap": lambda: limit(sin(holed) / holed, holed, 0, 1),
+    "an integral up to a name": lambda: integral(x, x, 0, define("d", 2 * a)),
+    "an integral backwards": lambda: integral(abs(x), x, 2, -1),
+    "an integral of a window": lambda: integral(Where((x > 0) & (x < 1), x, 0), x, -2, 2),
     "a count of entries": lambda: identity(hold(n := assume("n", RowSum(1), positive=True)) / n, 1),
 }
 
@@ -240,6 +331,11 @@ def test_what_is_assumed_is_said_on_the_page():
     n = assume("n", setting("w") ** 3 - 2 * setting("v") ** 3, positive=True)
     assert _marked(lambda: identity(abs(hold(n)), n)) in ("assumed", "refused")
     assert identity(x, hold(x + tan(x)) - tan(x)).known == "assumed"
+
+
+def test_a_derivative_says_when_it_goes_branch_by_branch():
+    notes = [derivative(f, x).step(derivative(f, x).last).steps[0].note for f in (abs(x), exp(x))]
+    assert notes == ["branch by branch", ""]
 
 
 def test_the_book_assumes_only_what_it_is_known_to():

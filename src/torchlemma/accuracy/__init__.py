@@ -1,4 +1,4 @@
-"""Measure torch code against a definition that mpmath evaluates. Provisional, like `derive`."""
+"""Measure torch code against a definition that mpmath evaluates."""
 
 from .. import _public
 from .checks import check, device

@@ -1,8 +1,4 @@
-"""Formulas over rows of any length, steps that are checked, and the way from them to code.
-
-`to_torch` and `audit`, and what they return, are stable. The rest are the tools of the book's
-chapters. They are provisional: a release may change them.
-"""
+"""Formulas over rows of any length, steps that are checked, and the way from them to code."""
 
 from .. import _public
 from .approximation.chebyshev import fitted, solution

@@ -13,10 +13,10 @@ from sympy import Expr
 
 from ..language.display import latex
 from ..language.marks import Step, beneath
-from ..language.symbols import Name, Where, exact, level_of, names_in, new_name, unfolded
+from ..language.symbols import OF_ROWS, Name, Where, exact, level_of, names_in, new_name, unfolded
 from ..proof.cases import in_each_dtype
 from ..proof.intervals import Enclosure
-from ..proof.limits import ends_of
+from ..proof.limits import ends_of, interval_of
 from ..proof.lines import claimed
 from ..proof.needs import Need, granted, needs, under
 from ..proof.samples import StepError
@@ -25,15 +25,25 @@ from ..proof.steps import check, provided
 _BITS = 1200
 
 
+def set_of(condition: Any) -> sympy.Set:
+    """Where a condition on one variable holds."""
+    try:
+        return condition.as_set()
+    except NotImplementedError:
+        raise StepError(f"SymPy cannot tell where {condition} holds") from None
+
+
 def pieces(expr: Expr, region: sympy.Set) -> Iterator[tuple[Expr, sympy.Set]]:
     """The branches of a function of one variable, each with the set on which it is taken."""
     conditions = [w.args[0] for w in sympy.ordered(expr.atoms(Where)) if not w.args[0].has(Where)]
+    if expr.has(*OF_ROWS):
+        raise StepError(f"{expr} is no function of one entry")
     if region == sympy.EmptySet:
         return
     if not conditions:
         yield expr, region
         return
-    holds = conditions[0].as_set()
+    holds = set_of(conditions[0])
     yield from pieces(expr.xreplace({conditions[0]: sympy.true}), region & holds)
     yield from pieces(expr.xreplace({conditions[0]: sympy.false}), region - holds)
 
@@ -83,7 +93,10 @@ class CutOff(Step):
     t: Name
 
     def let(self, name: str, expr: Expr, at: Expr, times: Any = 1, where: Any = sympy.true) -> Name:
-        """Like `let`, for a line that computes `times` the stand-in at this argument."""
+        """Like `let`, for a line that computes `times` the stand-in at this argument.
+
+        Later steps take the line for its meaning. What they make of its error is not bounded.
+        """
         means, stand_in = (times * each.xreplace({self.t: at}) for each in (self.f, self.by))
         line = new_name(name, "computed", level_of(expr), {}, body=expr)
         tex = rf"{latex(line)} &\approx {latex(means)}"
@@ -91,9 +104,8 @@ class CutOff(Step):
         low, high = ends_of(self.t)
         inside = exact(sympy.Lt(low, at, evaluate=False) & sympy.Lt(at, high, evaluate=False))
         found = under(exact(where), [Need("claim", inside), *needs(at)])
-        step = replace(
-            step, own="bounded", note=self.note, rests_on=(*step.rests_on, *self.rests_on)
-        )
+        note = self.note + f", before the factor ${latex(sympy.S(times))}$" * (times != 1)
+        step = replace(step, own="bounded", note=note, rests_on=(*step.rests_on, *self.rests_on))
         return claimed(line, means, provided(step, found, granted(means)), where)
 
 
@@ -103,7 +115,8 @@ def cut_off(f: Expr, t: Name, by: Expr, *, within: tuple[Any, Any] = (None, None
     On those branches both must overflow, or differ by a hundredth of an eps of f at most, or by
     less than the least normal number. `within` allows more than that, for float32 and float64.
     """
-    rests_on, f, by = beneath(f, by), unfolded(f), unfolded(by)
+    fit = provided(Step("", "proved", "", beneath(f, by)), (*needs(f), *needs(by)), granted(f))
+    f, by = unfolded(f), unfolded(by)
     if [x for x in names_in(sympy.Tuple(f, by)) if x.role != "machine"] != [t] or f.has(Where):
         raise StepError(f"a cut-off needs a function of {t} alone, with no branches")
     x, notes = sympy.Dummy(**t.assumptions0), []
@@ -112,9 +125,11 @@ def cut_off(f: Expr, t: Name, by: Expr, *, within: tuple[Any, Any] = (None, None
         whole, stand_in, *ends = forms[-k]
         found = [
             _dropped(whole, piece, x, region, torch.finfo(dtype), within[k])
-            for piece, region in pieces(stand_in, sympy.Interval.open(*ends))
+            for piece, region in pieces(stand_in, interval_of(t, *ends))
             if piece != whole
         ]
-        notes.append(f"{torch.finfo(dtype).dtype}: {', or '.join(dict.fromkeys(found)) or 'exact'}")
+        notes.append(
+            f"{' or '.join(dict.fromkeys(found)) or 'exact'} in {torch.finfo(dtype).dtype}"
+        )
     tex = rf"{latex(f)} &\approx {latex(by)}"
-    return CutOff(tex, "bounded", "; ".join(notes), rests_on, f=f, by=by, t=t)
+    return CutOff(tex, "bounded", ", ".join(notes), fit.rests_on, f=f, by=by, t=t)

@@ -29,11 +29,11 @@ from ..language.symbols import (
 )
 from ..proof.cases import has_sign
 from ..proof.intervals import Enclosure
-from ..proof.limits import ends_of
+from ..proof.limits import ends_of, interval_of
 from ..proof.lines import let
 from ..proof.needs import Need, is_smooth
 from ..proof.samples import StepError
-from .cutoffs import pieces
+from .cutoffs import pieces, set_of
 
 EPS = {"float32": Rational(1, 2**23), "float64": Rational(1, 2**52)}
 _MOST_TERMS, _BITS = 200, 53
@@ -158,8 +158,8 @@ class Series(Step):
         (variable,) = names_in(value)
         ends = ends_of(variable)
         x, (low, high) = sympy.Dummy(real=True), self.interval
-        for piece, region in pieces(value.xreplace({variable: x}), sympy.Interval.open(*ends)):
-            allowed = (piece >= low).as_set() & (piece <= high).as_set()
+        for piece, region in pieces(value.xreplace({variable: x}), interval_of(variable, *ends)):
+            allowed = set_of(piece >= low) & set_of(piece <= high)
             if region - allowed != sympy.EmptySet:
                 raise StepError(f"{argument} is not known to stay within {list(self.interval)}")
         return self._in_range(argument)
@@ -212,7 +212,7 @@ def assemble(
     low, high = interval
     coefficients, bounds = zip(*fits, strict=True)
     attributes = {
-        "definition": sympy.Lambda(t, exact(f) / t**order),
+        "definition": sympy.Lambda(t, unfolded(f) / t**order),
         "coefficients": coefficients,
         "in_range": set(),
     }

@@ -13,7 +13,6 @@ from ..language.symbols import Name, Where, exact, names_in
 from ..proof.steps import Derivation
 from .formula import Formula, definitions_in, steps_of
 from .lemma import Lemma
-from .translate import Translation
 
 _MOST_OPERATIONS = 45  # that a reader can take in as one equation
 
@@ -45,9 +44,7 @@ def _size(expr: sympy.Basic) -> int:
 def _steps(item: Formula | Lemma) -> list[Step]:
     if isinstance(item, Lemma):
         return item.steps
-    upstream = [] if item.upstream is None else [item.upstream]
-    graph = Translation([*upstream, *item.inputs], [chain.last for chain in item.chains])
-    return [*graph.steps, *steps_of(item.chains)]
+    return [*item.graph.steps, *steps_of(item.chains)]
 
 
 def _mathematics(formula: Formula) -> dict[str, Any]:

@@ -22,7 +22,7 @@ from ...runtime.operator import load
 from ..language.marks import Page
 from .catalogue import catalogue
 from .formula import Formula
-from .lemma import Definition, Lemma
+from .lemma import Definition, Lemma, require_linked
 
 _PACKAGE = Path(__file__).resolve().parents[2]
 _INIT = '''"""The book's formulas as plain functions, which need nothing but torch.
@@ -46,6 +46,7 @@ def _files(
     lemmas = [item for item in items if not isinstance(item, Formula)]
     if strays := [lemma.name for lemma in lemmas if lemma.topic != topic]:
         raise ValueError(f"{strays} belong to another topic than {topic!r}")
+    require_linked(topic, items)
     functions = [function for item in items for function in item.functions(chapter)]
     header, doc = _header(f"notebooks/{notebook}.py"), f'Derived in the chapter "{chapter}".'
     ir = Module.of(topic, functions, header, doc).dumps()

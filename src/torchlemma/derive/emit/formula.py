@@ -12,14 +12,16 @@ import sympy
 from ...codegen.ir import Level, node
 from ...codegen.printers.torch.printer import WIDTH
 from ...codegen.store import Function
-from ..language.calculus import gradient_of
 from ..language.display import text
 from ..language.marks import MARKS, Shown, Step, show, weakest
-from ..language.symbols import Name, RowSum, elements, exact, level_of, names_in, unfolded
+from ..language.symbols import Name, RowMax, RowSum, elements, exact, level_of, names_in, unfolded
+from ..proof.prover import vanishes
 from ..proof.samples import StepError
-from ..proof.steps import Derivation, derivative, prove_equal, refuse_guesses
+from ..proof.steps import Derivation, derivative, prove_equal
 from .reference import Reference
 from .translate import Translation
+
+_KIND = ("role", "level", "meaning", "domain", "assumptions0")
 
 
 def docstring(summary: str, equations: Sequence[str], chapter: str, steps: Sequence[Step]) -> str:
@@ -68,14 +70,21 @@ class Formula(Shown):
             raise TypeError("only the end of a Derivation can be emitted, not a bare expression")
         if claims := [x for x in self.inputs if x.role != "input" or x.meaning is not None]:
             raise StepError(f"nothing would check what proofs believe of the input {claims[0]}")
+        masks = {x: sympy.S.Zero for x in self.inputs if x.mask}
         for x in self.variables:
-            refuse_guesses(self.definition, x)
             if x not in self.gradients:
                 raise StepError(f"{self.name} has no gradient in {x}")
-            if self.gradients[x].definition != gradient_of(self.definition, x, self.upstream):
+            found, wanted = self.gradients[x], derivative(self.definition, x, self.upstream)
+            if found.definition != wanted.definition or not found.facts <= wanted.facts:
                 raise StepError(f"the gradient in {x} does not start from {self.name}'s derivative")
             if level_of(self.gradients[x].last) not in (x.level, Level.CONSTANT):
                 raise ValueError(f"the gradient in {x} must have the shape of {x}")
+            if masks and self.upstream is None:
+                sums = {total: total for total in unfolded(found.definition).atoms(RowSum, RowMax)}
+                if not vanishes(unfolded(found.definition).xreplace(sums | masks)):
+                    raise StepError(
+                        f"the gradient in {x} is not known to be 0 where {list(masks)} are"
+                    )
         if self.upstream is not None:
             self._check_symmetry(self.upstream)
         steps_of(self.chains)
@@ -86,6 +95,8 @@ class Formula(Shown):
             raise ValueError("a map of rows may be differentiated in its first input alone")
         # Any form of the gradient would do. The first step is usually the tidiest.
         times_u, v = exact(self.gradients[x].forms[:2][-1]), elements("v")
+        if any(getattr(u, fact) != getattr(v, fact) for fact in _KIND):
+            raise StepError(f"the upstream gradient {u} must be free to be any row of reals")
         times_u = times_u.xreplace(
             {n: unfolded(n) for n in names_in(times_u) if unfolded(n).has(u)}
         )
@@ -132,6 +143,12 @@ class Formula(Shown):
     def chains(self) -> list[Derivation]:
         """The value's derivation, and then each gradient's."""
         return [self.value, *(self.gradients[x] for x in self.variables)]
+
+    @property
+    def graph(self) -> Translation:
+        """Of the value and the gradients together."""
+        upstream = [] if self.upstream is None else [self.upstream]
+        return Translation([*upstream, *self.inputs], [chain.last for chain in self.chains])
 
     def functions(self, chapter: str) -> Iterator[Function]:
         equations = [

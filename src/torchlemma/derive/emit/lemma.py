@@ -25,21 +25,24 @@ from ..language.symbols import (
     Name,
     Operation,
     Phi,
+    RowMax,
     RowSum,
     Where,
     exact,
+    exponent,
     level_of,
-    names_in,
     nearest,
     new_name,
+    position,
     unfolded,
+    unknowns_in,
 )
 from ..proof.cases import has_sign
 from ..proof.limits import ends_of
 from ..proof.needs import Need, granted, is_whole, needs, unmet
 from ..proof.samples import StepError
 from ..proof.steps import prove_equal, provided
-from .formula import docstring
+from .formula import Formula, docstring
 from .translate import Translation
 
 
@@ -88,14 +91,15 @@ class _Call(Operation):
 
 
 class Statement:
-    """What a lemma takes and what its results mean."""
+    """What a lemma takes, what its results mean, and whether it `reduces` rows on the way."""
 
     def __init__(
-        self, topic: str, name: str, parameters: Sequence[Name], results: Sequence[_Result]
+        self, path: str, parameters: Sequence[Name], results: Sequence[_Result], reduces: bool
     ) -> None:
-        self.topic, self.name, self.parameters, self.results = topic, name, parameters, results
+        self.topic, self.name = path.split(".")
+        self.parameters, self.results, self.reduces = parameters, results, reduces
         self._calls = [
-            type(name, (_Call,), {"statement": self, "index": k, "step": step})
+            type(self.name, (_Call,), {"statement": self, "index": k, "step": step})
             for k, step in enumerate(Step("", "proved", "", each.rests_on) for each in results)
         ]
         self._checked: set[tuple[Expr, ...]] = set()
@@ -106,17 +110,16 @@ class Statement:
         values = {
             p: sympy.sympify(a, strict=True) for p, a in zip(self.parameters, args, strict=True)
         }
-        over_rows = any(r.meaning is not None and r.meaning.has(RowSum) for r in self.results)
         for parameter, value in () if tuple(values.values()) in self._checked else values.items():
             if level_of(value) > parameter.level:
                 raise StepError(f"{self.name} needs {parameter} to be the same along a row")
-            if over_rows and level_of(value) < parameter.level == Level.ELEMENT:
+            if self.reduces and level_of(value) < parameter.level == Level.ELEMENT:
                 raise StepError(f"{self.name} needs {parameter} to be a row")
             if parameter.is_integer and not value.is_integer:
                 raise StepError(f"{self.name} needs {parameter} to be an integer; is {value}?")
             if parameter.meaning is not None:
-                prove_equal(value, parameter.meaning.xreplace(values))
-            low, high = (end.xreplace(values) for end in sympy.Tuple(*ends_of(parameter)))
+                prove_equal(value, unfolded(parameter.meaning).xreplace(values))
+            low, high = (unfolded(sympy.S(end)).xreplace(values) for end in ends_of(parameter))
             margins = [value - low] * (low != -oo) + [high - value] * (high != oo)
             if not all(has_sign(margin, strict=True) for margin in margins):
                 raise StepError(f"{self.name} needs {low} < {parameter} < {high}; is {value}?")
@@ -164,6 +167,7 @@ class Statement:
             }
 
         return {
+            "reduces": self.reduces,
             "parameters": [entry(p, p.meaning) for p in self.parameters],
             "results": [
                 entry(r.name, r.meaning)
@@ -187,6 +191,11 @@ class Lemma(Statement):
             )
         results, known, self.steps = [], set(parameters), list(self.graph.steps)
         givens = [p.meaning for p in parameters if p.meaning is not None]
+        ends = [end for p in parameters for end in p.domain or ()]
+        if hidden := _unknowns(sympy.Tuple(*givens, *ends)) - known:
+            raise StepError(
+                f"what {path} asks of its parameters depends on {sorted(map(str, hidden))}"
+            )
         for name, output in zip(names, self.graph.outputs, strict=True):
             meaning = None if name.role == "guess" else unfolded(name)
             if meaning is not None and (hidden := _unknowns(meaning) - known):
@@ -199,8 +208,11 @@ class Lemma(Statement):
             facts = granted(*givens, *[meaning] * (meaning is not None))
             self.steps.append(provided(Step("", "proved", "", beneath(name)), needs(name), facts))
             results.append(_Result(name, meaning, Level.ROW, (*follows,), self.steps[-1].rests_on))
-        topic, function = path.split(".")
-        super().__init__(topic, function, parameters, results)
+        ops = {node.op for node in ir.walk(self.graph.outputs)}
+        reduces = {"row_sum", "row_max", "position"} & ops or any(
+            s.reduces for s in self.graph.calls
+        )
+        super().__init__(path, parameters, results, bool(reduces))
 
     def functions(self, chapter: str) -> Iterator[Function]:
         equations = [
@@ -222,8 +234,7 @@ class Definition(Statement):
         if hidden := _unknowns(meaning) - set(plain):
             raise StepError(f"{path} depends on {sorted(map(str, hidden))}")
         name = new_name("value", "input", Level.ELEMENT, {})
-        topic, function = path.split(".")
-        super().__init__(topic, function, plain, [_Result(name, meaning, Level.ROW, ())])
+        super().__init__(path, plain, [_Result(name, meaning, Level.ROW, ())], meaning.has(RowSum))
 
     def functions(self, _chapter: str) -> Iterator[Function]:
         return iter(())
@@ -234,11 +245,11 @@ _CONSTANTS = {
     str(constant): constant
     for constant in (oo, -oo, sympy.pi, sympy.E, sympy.EulerGamma, sympy.nan)
 }
-_HEADS = {"RowSum": RowSum, "Where": Where, "Phi": Phi, "nearest": nearest}
+_HEADS = {f.__name__: f for f in (RowSum, RowMax, Where, Phi, nearest, exponent, position)}
 
 
 def _unknowns(expr: Expr) -> set[Name]:
-    return {name for name in names_in(expr) if name.role != "machine"}
+    return {name for name in unknowns_in(expr) if name.role != "machine"}
 
 
 def _marks(steps: Sequence[Step]) -> list[tuple[str, str]]:
@@ -271,13 +282,33 @@ def _load(stored: Any, known: Sequence[Name]) -> Any:
     return None if stored is None else known[stored]
 
 
+def _stored(topic: str) -> dict[str, Any]:
+    file = resources.files("torchlemma") / "generated" / f"{topic}.json"
+    if not file.is_file():
+        raise FileNotFoundError(f"{topic} is not generated yet: run the chapter that emits it")
+    return json.loads(file.read_text("utf-8"))  # type: ignore[no-any-return]
+
+
+def require_linked(topic: str, items: Sequence[Formula | Lemma | Definition]) -> None:
+    """Code calls a lemma by its name. That must lead to the one which the proofs used."""
+    graphs = [item.graph for item in items if not isinstance(item, Definition)]
+    for called in {statement for graph in graphs for statement in graph.calls}:
+        if called.topic == topic:
+            found = [item for item in items if item.name == called.name] == [called]
+        else:
+            found = _stored(called.topic).get(called.name) == json.loads(
+                json.dumps(called.record())
+            )
+        if not found or isinstance(called, Definition):
+            raise StepError(
+                f"{called.topic}.{called.name} is called, and is not that emitted lemma"
+            )
+
+
 def recall(path: str) -> Statement:
     """A lemma that another chapter emitted, by "topic.name"."""
     topic, name = path.split(".")
-    file = resources.files("torchlemma") / "generated" / f"{topic}.json"
-    if not file.is_file():
-        raise FileNotFoundError(f"{path} is not generated yet: run the chapter that emits {topic}")
-    record = json.loads(file.read_text("utf-8"))[name]
+    record = _stored(topic)[name]
     entries = [*record["parameters"], *record["results"]]
     known = [
         new_name(e["name"], "input", Level(e["level"]), e["signs"], whole=e["whole"])
@@ -297,4 +328,4 @@ def recall(path: str) -> Statement:
         )
         for result, e in zip(known[count:], record["results"], strict=True)
     ]
-    return Statement(topic, name, known[:count], results)
+    return Statement(path, known[:count], results, record["reduces"])

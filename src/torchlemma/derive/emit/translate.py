@@ -15,7 +15,17 @@ from ...codegen import ir
 from ...codegen.ir import Level, Node
 from ..approximation.series import Polynomial
 from ..language.marks import Step
-from ..language.symbols import Defined, Name, RowMax, RowSum, Where, hold, level_of, names_in
+from ..language.symbols import (
+    OF_ROWS,
+    Defined,
+    Name,
+    RowMax,
+    RowSum,
+    Where,
+    hold,
+    level_of,
+    names_in,
+)
 from ..proof.evaluate import Evaluation
 from ..proof.inequalities import Clamp
 
@@ -43,6 +53,7 @@ class Translation:
         self.in_integers = all(p.is_integer for p in parameters)
         self.names: dict[Node, str] = {}
         self.steps: list[Step] = []  # those that the named lines rest on
+        self.calls: list[Any] = []  # the statements of the lemmas that it calls
         self._nodes: dict[Any, Node] = dict(zip(parameters, self.parameters, strict=True))
         self.outputs = tuple(map(self.node, results))
 
@@ -82,6 +93,8 @@ class Translation:
         if isinstance(expr, Defined):
             return self.node(expr.definition(*expr.args))
         args = [self.node(arg) for arg in expr.args]
+        if hasattr(expr, "statement"):
+            self.calls.append(expr.statement)
         if hasattr(expr, "to_node"):
             return expr.to_node(args)  # type: ignore[no-any-return]
         if isinstance(expr, hold) or (isinstance(expr, Where) and args[1] is args[2]):
@@ -95,7 +108,7 @@ class Translation:
             return ir.node(_RELATIONS[expr.rel_op], *args)
         if isinstance(expr, sympy.And | sympy.Or):
             return reduce(lambda a, b: ir.node(expr.func.__name__.lower(), a, b), args)
-        if isinstance(expr, RowSum | RowMax) and args[0].level < Level.ELEMENT:
+        if isinstance(expr, OF_ROWS) and args[0].level < Level.ELEMENT:
             raise ValueError(f"{expr} reduces something that does not vary along the row")
         if expr.func in _OPS or expr.func.__name__ in _SAME_NAME:
             return ir.node(_OPS.get(expr.func, expr.func.__name__), *args)

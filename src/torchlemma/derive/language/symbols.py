@@ -100,7 +100,7 @@ def per_row(name: str, **options: Any) -> Name:
 def label(name: str, *, each_row: bool = False, mask: bool = False, **options: Any) -> Name:
     """An input that only selects, such as a class index. It has no gradient.
 
-    Where every `mask` of a formula is 0, so are its gradients, even if the upstream one is NaN.
+    Where every `mask` of a formula is 0, its gradients must be, and an upstream NaN is dropped.
     """
     result = _input(name, Level.ROW if each_row else Level.ELEMENT, **options)
     result.differentiable, result.mask = False, mask
@@ -241,6 +241,9 @@ class position(Operation):
     def exact_value(self, *args: Expr) -> Expr:
         return position(*args)
 
+    def result_level(self) -> Level:
+        return Level.ELEMENT
+
     def _eval_derivative(self, _x: Expr) -> Expr:
         return sympy.S.Zero
 
@@ -269,6 +272,10 @@ class Defined(Operation):
 
     def result_level(self) -> Level:
         return max(map(level_of, (*self.definition.free_symbols, *self.args)))
+
+
+#: These look at a whole row, so what has one is no function of an entry's value.
+OF_ROWS = (RowSum, RowMax, position)
 
 
 @cache
@@ -336,6 +343,13 @@ def unfolded(expr: sympy.Basic) -> Any:
     """The exact value of `expr`, with every defined name replaced by its definition."""
     expr = exact(expr)
     return expr.xreplace({n: unfolded(n.body) for n in names_in(expr) if n.role == "defined"})
+
+
+@cache
+def unknowns_in(expr: sympy.Basic) -> frozenset[Name]:
+    """The names that a proof does not see through, even those that cancel once unfolded."""
+    names = names_in(exact(expr))
+    return frozenset().union(*(unknowns_in(n.body) if n.role == "defined" else {n} for n in names))
 
 
 def guesses_from(expr: sympy.Basic, x: Name) -> list[Name]:

@@ -11,7 +11,17 @@ from sympy import Expr
 
 from ..language.display import latex
 from ..language.marks import Step, beneath
-from ..language.symbols import Defined, Name, Operation, level_of, names_in, new_name, unfolded
+from ..language.symbols import (
+    OF_ROWS,
+    Defined,
+    Name,
+    Operation,
+    elements,
+    level_of,
+    names_in,
+    new_name,
+    unfolded,
+)
 from .cases import has_sign
 from .limits import ends_of, limit, require_range
 from .needs import Need, granted, is_smooth, needs
@@ -77,7 +87,8 @@ def _without_known_signs(expr: Expr, facts: Sequence[Inequality]) -> Expr:
             and variable.role == "input"
             and variable.domain is None
             and variable.meaning is None
-            and names_in(unfolded(call)) == [variable]
+            and names_in(general := unfolded(call.func(t := elements("t")))) == [t]
+            and not general.has(*OF_ROWS)
             and variable.assumptions0 == sympy.Dummy(real=True).assumptions0
         )
         if not (fact.known == "proved" and fact.small == 0 and unrestricted):

@@ -10,6 +10,7 @@ from typing import Any
 import sympy
 from mpmath import mp
 from sympy import Expr
+from sympy.core.relational import Relational
 
 from ..language.display import latex
 from ..language.marks import Step, beneath
@@ -53,11 +54,11 @@ def _confirm(term: Expr, t: Name, low: Expr, high: Expr, found: Expr) -> None:
     def at(expr: Expr, more: Any = ()) -> Any:
         return mp.matrix([Evaluation(point | dict(more))(expr)])[0]
 
-    kinks = [x for w in term.atoms(Where) for x in sympy.solve(w.args[0].lhs - w.args[0].rhs, t)]
+    kinks = [x for test in term.atoms(Relational) for x in sympy.solve(test.lhs - test.rhs, t)]
     with mp.workdps(15):
-        first, last = at(low), at(high)
+        first, last = sorted([at(low), at(high)])
         cuts = sorted({first, last, *(x for x in (0, *map(at, kinks)) if first < x < last)})
-        wanted = mp.quad(lambda x: at(term, {t: x}), cuts)
+        wanted = mp.quad(lambda x: at(term, {t: x}), cuts) * mp.sign(at(high) - at(low))
         if not abs(at(found) - wanted) <= 1e-8 * (1 + abs(wanted)):
             raise StepError(f"SymPy integrates {term} to {found}, but quadrature disagrees")
 
@@ -70,10 +71,11 @@ def integral(integrand: Expr, t: Name, low: Any, high: Any, tex: str | None = No
     # SymPy integrates across a pole as if it were not there.
     beyond = [sympy.Lt(a, b, evaluate=False) for a, b in ((low, t), (t, high), (high, t), (t, low))]
     inside = unfolded((beyond[0] & beyond[1]) | (beyond[2] & beyond[3]))
-    checked = provided(Step("", "proved", "", beneath(integrand)), under(inside, needs(integrand)))
+    found = [*under(inside, needs(integrand)), *needs(low), *needs(high)]
+    checked = provided(Step("", "proved", "", beneath(integrand, low, high)), found)
     for term in sympy.Add.make_args(sympy.expand(unfolded(integrand))):
         constant, rest = term.as_independent(t, as_Add=False)
-        value += constant * _of_term(sympy.powsimp(rest), t, low, high)
+        value += constant * _of_term(sympy.powsimp(rest), t, unfolded(low), unfolded(high))
     tex = tex or rf"\int_{{{latex(low)}}}^{{{latex(high)}}} {latex(integrand)} \, d{latex(t)}"
     step = Integral(f"{tex} &= {latex(value)}", "proved", "", checked.rests_on, value=value)
     return provided(step, needs(value))

@@ -44,11 +44,11 @@ from .signs import ANY, declared, with_signs
 #: - "finite": a value is not infinite, which matters once something is computed from it.
 Kind = Literal["domain", "claim", "guard", "finite"]
 
-_SMOOTH = (sympy.exp, expm1, sympy.sin, sympy.cos, sympy.sinh, sympy.cosh, sympy.tanh, sympy.atan)
-_SMOOTH += (sympy.erf, sympy.erfc, Phi, sympy.Add, sympy.Mul)  # type: ignore[assignment]
-_GAMMAS = (sympy.gamma, sympy.loggamma, sympy.polygamma)
-_SMOOTH_IN_DOMAIN = (*_SMOOTH, *_GAMMAS, sympy.log, sympy.Pow, sympy.erfinv)
-_TOTAL = (*_SMOOTH, sympy.Abs, sympy.Max, sympy.Min, sympy.sign, Operation, RowSum, RowMax)
+SMOOTH = (sympy.exp, expm1, sympy.sin, sympy.cos, sympy.sinh, sympy.cosh, sympy.tanh, sympy.atan)
+SMOOTH += (sympy.erf, sympy.erfc, Phi, sympy.Add, sympy.Mul)  # type: ignore[assignment]
+GAMMAS = (sympy.gamma, sympy.loggamma, sympy.polygamma)
+_SMOOTH_IN_DOMAIN = (*SMOOTH, *GAMMAS, sympy.log, sympy.Pow, sympy.erfinv)
+_TOTAL = (*SMOOTH, sympy.Abs, sympy.Max, sympy.Min, sympy.sign, Operation, RowSum, RowMax)
 _RELATIONS = {(1,): Gt, (0, 1): Ge, (-1,): sympy.Lt, (-1, 0): sympy.Le, (-1, 1): Ne}
 #: 1 where its argument is defined, or is whole. Nothing else is known of them.
 defined, whole = sympy.Function("defined"), sympy.Function("whole")
@@ -61,7 +61,7 @@ class Need(NamedTuple):
     in_row: bool = False  # at every entry, whichever one is being computed
 
     def moved(self, values: dict[Name, Expr]) -> Need:
-        claim, *path = (exact(test.xreplace(values)) for test in (self.claim, *self.path))
+        claim, *path = (exact(unfolded(test).xreplace(values)) for test in (self.claim, *self.path))
         return self._replace(claim=claim, path=tuple(path))
 
     @property
@@ -118,7 +118,7 @@ def _of_name(name: Name) -> Iterator[Need]:
         if (signs := declared(name)) != ANY:
             relation = _RELATIONS.get(tuple(sorted(signs)), sympy.Eq)
             yield Need("claim", relation(exact(name.body), 0, evaluate=False))
-        if name.assumptions0 not in _SIGNS_ONLY and not (
+        if name.assumptions0 not in SIGNS_ONLY and not (
             name.assumptions0 in _WHOLE and is_whole(name.body)
         ):
             yield Need("claim", Ne(whole(name), 0))
@@ -127,7 +127,7 @@ def _of_name(name: Name) -> Iterator[Need]:
 
 
 _FACTS = ("real", "positive", "negative", "nonnegative", "nonpositive", "nonzero")
-_SIGNS_ONLY = [sympy.Dummy(**{fact: True}).assumptions0 for fact in _FACTS]
+SIGNS_ONLY = [sympy.Dummy(**{fact: True}).assumptions0 for fact in _FACTS]
 _WHOLE = [sympy.Dummy(**{fact: True, "integer": True}).assumptions0 for fact in _FACTS]
 
 
@@ -154,7 +154,7 @@ def _own(expr: Any) -> Iterator[Need]:
                 1 - x**2 if isinstance(expr, sympy.erfinv) else x + int(isinstance(expr, log1p))
             )
             test = Gt(inside, 0, evaluate=False)
-        elif isinstance(expr, _GAMMAS):
+        elif isinstance(expr, GAMMAS):
             test = Gt(exact(expr.args[-1]), 0, evaluate=False) | unknown
         else:
             test = unknown

@@ -14,7 +14,7 @@ from sympy.core.relational import Relational
 
 from ...accuracy.intervals import size, width
 from ...codegen.ir import Level
-from ..language.symbols import Name, Where, equal, exact, names_in, nearest, unfolded
+from ..language.symbols import Name, Where, equal, exact, names_in, nearest, unfolded, unknowns_in
 from .evaluate import Evaluation, Sample
 from .intervals import UndefinedError
 from .needs import Need, defined, whole
@@ -46,7 +46,7 @@ def _with_ends(names: Iterable[Name]) -> list[Name]:
     """These names and those that bound their domains, oldest first."""
     found = set(names)
     for name in list(found):
-        found.update(_with_ends(names_in(sympy.Tuple(*name.domain or ()))))
+        found.update(_with_ends(unknowns_in(sympy.Tuple(*name.domain or ()))))
     return sorted(found, key=lambda name: name.dummy_index)
 
 
@@ -63,11 +63,16 @@ def random_point(unknowns: Iterable[Name], rng: random.Random, length: int) -> d
     return values
 
 
+def _is_real(value: Expr) -> Expr:
+    return Where(value**2 > -1, 1, 0)
+
+
 def _values(at: Sample, expr: Any) -> Iterator[Any]:
     """At each entry: a number, NaN, or None if too many digits cancelled to tell."""
+    expr = exact(expr.replace(defined, _is_real) if expr.has(defined) else expr)
     for i in range(at.length):
         try:
-            low, high = found = at.entry(exact(expr), i)
+            low, high = found = at.entry(expr, i)
             is_thin = low == high or width(found) < max(size(found), 0) - _BITS / 1.9
             yield mp.make_mpf(low) if is_thin else None
         except UndefinedError:
@@ -92,7 +97,7 @@ def refute(
     facts: Sequence[Any] = (),
 ) -> None:
     """Raise if the relation fails at a point, where both sides have more digits than any dtype."""
-    rng, unknowns = random.Random(0), names_in(unfolded(sympy.Tuple(lhs, rhs, where, *facts)))
+    rng, unknowns = random.Random(0), unknowns_in(sympy.Tuple(lhs, rhs, where, *facts))
     drawn = (random_point(unknowns, rng, rng.randint(2, 4)) for _ in range(25 * count))
     compared = 0
     for values in islice((values for values in drawn if _all_hold(values, facts)), count):

@@ -91,12 +91,20 @@ def _is_tie(test: Any) -> bool:
     )
 
 
+def _is_root(expr: Expr) -> bool:
+    return bool(expr.is_Pow and expr.exp.is_Rational and not expr.exp.is_Integer)
+
+
 def _with_same_sign(expr: Expr) -> Expr:
     """A plainer expression that has the same sign, or else this one."""
     if isinstance(expr, sympy.log):
         return expr.args[0] - 1
-    if isinstance(expr, sympy.atan | sympy.erf) or (expr.is_Pow and not expr.exp.is_Integer):
+    if isinstance(expr, sympy.atan | sympy.erf) or _is_root(expr):
         return expr.args[0]
+    for term in expr.args if expr.is_Add and not expr.has(sympy.Function) else ():
+        has_root = any(map(_is_root, Mul.make_args(term)))
+        if has_root and _of_terms(sympy.expand(term**2 - (expr - term) ** 2)) == {1}:
+            return term  # it outweighs the others
     for side in (1, -1):
         if isinstance(rise := side * expr + 1, sympy.exp):
             return side * rise.args[0]

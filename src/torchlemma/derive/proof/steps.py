@@ -71,7 +71,8 @@ def check(
     else:
         prove_equal(lhs, rhs, facts, where)
     step = Step(tex, "numerical" if numerical else "proved", "", beneath(lhs, rhs, where, *given))
-    found = [*under(exact(where), (*needs(lhs), *needs(rhs))), *needs(where)]
+    firm = [need for each in given for need in needs(each) if need.kind != "domain"]
+    found = [*under(exact(where), (*needs(lhs), *needs(rhs), *firm)), *needs(where)]
     return provided(step, [n for n in found if not (guarded_later and n.kind == "guard")], facts)
 
 
@@ -109,7 +110,7 @@ class Derivation(Shown):
     def __init__(self, definition: Expr, tex: str | None = None) -> None:
         self._forms: tuple[Expr, ...] = (sympy.sympify(definition, strict=True),)
         self._given: tuple[Expr, ...] = self._forms
-        self._tex = tex or latex(self.definition)
+        self._tex, self._note = tex or latex(self.definition), ""
         self._steps: tuple[Step, ...] = ()
 
     @property
@@ -129,6 +130,11 @@ class Derivation(Shown):
         return self._steps
 
     @property
+    def facts(self) -> set[Any]:
+        """What its steps take for granted."""
+        return {*granted(*self._given)}
+
+    @property
     def subject(self) -> str:
         """What the chain is about, as TeX."""
         return self._tex
@@ -145,7 +151,7 @@ class Derivation(Shown):
         rests_on = dict.fromkeys(s for s in (*earlier, *step.rests_on) if s.own != "proved")
         longer = copy.copy(self)
         longer._forms = (*self._forms, expr)
-        longer._steps = (*self._steps, replace(step, rests_on=tuple(rests_on)))
+        longer._steps = (*self._steps, replace(step, note=self._note, rests_on=tuple(rests_on)))
         return longer
 
     def _repr_markdown_(self) -> str:
@@ -175,4 +181,6 @@ def derivative(definition: Expr, x: Name, upstream: Name | None = None) -> Deriv
     refuse_guesses(definition, x)
     chain = Derivation(gradient_of(definition, x, upstream), tex)
     chain._given = (definition, *chain._given)
+    if any(branch.args[0].has(x) for branch in unfolded(definition).atoms(Where)):
+        chain._note = "branch by branch"
     return chain

@@ -17,6 +17,7 @@ from ...codegen.printers.torch import prelude
 from ...codegen.printers.torch.printer import print_definitions
 from ...codegen.store import Module, stored
 from ..emit.formula import Formula
+from ..emit.lemma import require_linked
 from .report import Report
 
 _IMPORTS = """import math
@@ -52,6 +53,7 @@ def _imported(module: Module) -> dict[str, Module]:
 
 def bundle(formula: Formula) -> list[Module]:
     """The lemmas that the formula calls, by topic, and then its own two functions."""
+    require_linked("", [formula])
     own = Module.of("", list(formula.functions("to_torch")))
     needed: dict[str, set[str]] = {}
     left = own.calls(own.records)
