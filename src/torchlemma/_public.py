@@ -7,6 +7,8 @@ users import it from, and the modules that release 0.1.0 wrote into pickles stil
 from __future__ import annotations
 
 import sys
+from importlib.machinery import ModuleSpec
+from importlib.util import module_from_spec
 from types import ModuleType
 
 #: For each public module, where release 0.1.0 defined its names. Nothing is ever added here.
@@ -41,10 +43,10 @@ RELEASED = {
         "derive.integrals": "integral",
         "derive.lemma": "Definition Lemma recall",
         "derive.names": "approximately assume define function given guess let machine",
-        "derive.series": "series",
-        "derive.steps": "Derivation StepError by_cases identity limit",
-        "derive.symbols": "Phi RowMax RowSum Where elements equal exponent fma hold label less "
-        "nearest per_row position product_error scale setting",
+        "derive.series": "EPS assemble series",
+        "derive.steps": "Derivation Step StepError by_cases identity limit",
+        "derive.symbols": "Name Phi RowMax RowSum Where elements equal exponent fma hold label "
+        "less nearest per_row position product_error scale setting",
     },
     "torchlemma.accuracy": {
         "accuracy.checks": "check device",
@@ -63,15 +65,19 @@ def _module(path: str) -> ModuleType:
     """
     if path not in sys.modules:
         _module(path.rpartition(".")[0])
-        sys.modules[path] = ModuleType(path)
+        sys.modules[path] = module_from_spec(ModuleSpec(path, None))
     return sys.modules[path]
 
 
-def publish(public: str) -> None:
-    """A public module calls this as it loads, which is before Python looks for an old path."""
+def publish(public: str, **others: object) -> None:
+    """A public module calls this as it loads, which is before Python looks for an old path.
+
+    `others` are not public, but the release's pickles or notebooks name them.
+    """
     exported = vars(sys.modules[public])
     for name in exported["__all__"]:
         if str(getattr(exported[name], "__module__", "")).startswith("torchlemma."):
             exported[name].__module__ = public
+    found = exported | others
     for old, names in RELEASED.get(public, {}).items():
-        vars(_module(f"torchlemma.{old}")).update({name: exported[name] for name in names.split()})
+        vars(_module(f"torchlemma.{old}")).update({name: found[name] for name in names.split()})

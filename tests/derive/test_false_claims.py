@@ -127,6 +127,7 @@ FALSE = {
     "a hole in a lemma": lambda: lemma([x], hold(x - 50) / (x - 50)),
     "a hole in an argument": lambda: identity(0, 0 * x + lemma([x], hold(x) - x)(1 / (y - 50))),
     "a hole in a guess": lambda: identity(x, hold(x + (g := guess("g", 1 / (x - 50)))) - g),
+    "an imaginary part": lambda: Derivation(x + sympy.I / 10**80).step(x),
     "NaN in a branch": lambda: identity(0, hold(w := Where(x < 50, 1, nan)) - w),
     "infinity less infinity": lambda: identity(0, hold(w := Where(x < 50, 1, oo)) - w),
     "an infinite branch": lambda: identity(Where(x < 50, x, oo), x),
@@ -267,6 +268,12 @@ TRUE = {
     "an integral up to a name": lambda: integral(x, x, 0, define("d", 2 * a)),
     "an integral backwards": lambda: integral(abs(x), x, 2, -1),
     "an integral of a window": lambda: integral(Where((x > 0) & (x < 1), x, 0), x, -2, 2),
+    "a name for infinity": lambda: identity(
+        *(Where(x < 1, form, assume("never", -oo)) for form in (x * (x + 1), x * x + x))
+    ),
+    "a residue": lambda: (
+        Derivation(1 / ((x - sympy.I * a) * (x + sympy.I * a))).step(1 / (x**2 + a**2)).steps[0]
+    ),
     "a count of entries": lambda: identity(hold(n := assume("n", RowSum(1), positive=True)) / n, 1),
 }
 
@@ -329,7 +336,8 @@ def test_what_is_assumed_is_said_on_the_page():
     step = identity(machine("k", 42, 42, ideally=1) * x, x)
     assert step.known == "assumed" and "$k$ acts as $1$" in step._repr_markdown_()
     n = assume("n", setting("w") ** 3 - 2 * setting("v") ** 3, positive=True)
-    assert _marked(lambda: identity(abs(hold(n)), n)) in ("assumed", "refused")
+    step = identity(abs(hold(n)), n)
+    assert step.known == "assumed" and "> 0$" in step._repr_markdown_()
     assert identity(x, hold(x + tan(x)) - tan(x)).known == "assumed"
 
 

@@ -83,6 +83,26 @@ def test_an_old_path_loads_before_the_library_is_imported(old, name, public):
     """)
 
 
+def test_what_the_released_notebooks_imported_is_still_there():
+    python("""
+        import importlib.util
+        from torchlemma.derive.series import EPS, assemble
+        from torchlemma.derive.steps import Step
+        from torchlemma.derive.symbols import Name
+        assert Step("x = x", "bounded", "a note").known == "bounded"
+        assert importlib.util.find_spec("torchlemma.derive.series")
+    """)
+
+
+def test_safe_loading_takes_a_function_under_its_old_path(tmp_path, monkeypatch):
+    function, old = torchlemma.kl_divergence, "torchlemma._divergences"
+    with monkeypatch.context() as patch:
+        patch.setattr(function, "__module__", old)
+        torch.save({"loss": function}, tmp_path / "old.pt")
+    with torch.serialization.safe_globals([(function, f"{old}.kl_divergence")]):
+        assert torch.load(tmp_path / "old.pt")["loss"] is function
+
+
 def test_no_old_path_hides_a_module():
     root = Path(torchlemma.__file__).parent
     for public, modules in RELEASED.items():

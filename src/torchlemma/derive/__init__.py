@@ -3,14 +3,15 @@
 from .. import _public
 from .approximation.chebyshev import fitted, solution
 from .approximation.cutoffs import cut_off
-from .approximation.series import series
+from .approximation.series import EPS, assemble, series
 from .emit.files import emit
 from .emit.formula import Formula
 from .emit.lemma import Definition, Lemma, recall
 from .language.display import notation, without_indices
-from .language.marks import show
+from .language.marks import Step, show
 from .language.names import assume, function, given, guess, machine
 from .language.symbols import (
+    Name,
     Phi,
     RowMax,
     RowSum,
@@ -95,4 +96,4 @@ __all__ = [
     "without_indices",
 ]
 
-_public.publish(__name__)
+_public.publish(__name__, EPS=EPS, Name=Name, Step=Step, assemble=assemble)

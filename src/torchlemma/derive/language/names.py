@@ -13,11 +13,13 @@ from .marks import Step
 from .symbols import Defined, Name, exact, level_of, names_in, new_name, unfolded
 
 
-def assume(name: str, expr: Expr, **assumptions: bool) -> Name:
+def assume(name: str, expr: Expr, **assumptions: bool) -> Any:
     """Notation for a quantity with no derivative. Proofs know its assumptions and nothing else.
 
     A step that uses it is marked as assumed, unless they follow from `expr`.
     """
+    if expr in (sympy.oo, -sympy.oo):  # proofs would take a name for a real number
+        return expr
     if any(x.differentiable and x.level >= Level.ROW for x in names_in(unfolded(expr))):
         raise ValueError(f"{name} may depend on labels and settings alone")
     return new_name(name, "assumed", level_of(expr), assumptions, body=expr, differentiable=False)

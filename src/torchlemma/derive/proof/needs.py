@@ -42,7 +42,8 @@ from .signs import ANY, declared, with_signs
 #: - "claim": something that was declared is true, or that must be shown on either side.
 #: - "guard": a line that is valid on one branch alone is used there.
 #: - "finite": a value is not infinite, which matters once something is computed from it.
-Kind = Literal["domain", "claim", "guard", "finite"]
+#: - "assumed": what was declared with `assume`. If that is not shown, the step says so.
+Kind = Literal["domain", "claim", "guard", "finite", "assumed"]
 
 SMOOTH = (sympy.exp, expm1, sympy.sin, sympy.cos, sympy.sinh, sympy.cosh, sympy.tanh, sympy.atan)
 SMOOTH += (sympy.erf, sympy.erfc, Phi, sympy.Add, sympy.Mul)  # type: ignore[assignment]
@@ -117,7 +118,8 @@ def _of_name(name: Name) -> Iterator[Need]:
         yield from _as_claims(_as_claims(needs(name.body), "domain"), "finite")
         if (signs := declared(name)) != ANY:
             relation = _RELATIONS.get(tuple(sorted(signs)), sympy.Eq)
-            yield Need("claim", relation(exact(name.body), 0, evaluate=False))
+            kind: Kind = "assumed" if name.role == "assumed" else "claim"
+            yield Need(kind, relation(exact(name.body), 0, evaluate=False))
         if name.assumptions0 not in SIGNS_ONLY and not (
             name.assumptions0 in _WHOLE and is_whole(name.body)
         ):

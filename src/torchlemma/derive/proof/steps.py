@@ -44,11 +44,19 @@ def provided(step: _Step, found: Iterable[Need], facts: tuple[Any, ...] = ()) ->
     for need in unmet(found, facts):
         if need.kind == "guard":
             raise StepError(f"a series or a line is used outside the branch where {need.claim}")
-        if place := counterexample(need, facts):
+        if need.kind != "assumed" and (place := counterexample(need, facts)):
             raise StepError(f"the step is false at {place}: to be defined it needs {need}")
-        if need.kind == "claim" or step.own != "numerical":
+        if need.kind != "domain" or step.own != "numerical":
             step = replace(step, rests_on=(*step.rests_on, Step("", "assumed", need.note)))
     return step
+
+
+def _without_i(expr: Expr) -> Expr:
+    """A residue is real, though its parts are not. Steps are about real numbers alone."""
+    if not expr.has(sympy.I) or unfolded(expr) != expr:
+        return expr
+    real, imaginary = expr.as_real_imag()
+    return real if vanishes(imaginary) else expr
 
 
 def check(
@@ -65,6 +73,7 @@ def check(
 
     Expressions that are `given` take the place of lhs in that.
     """
+    lhs, given = _without_i(lhs), [*map(_without_i, given)]
     facts = granted(*given or [lhs])
     if numerical:
         refute(lhs, rhs, "=", NUMERICAL_CHECKS, where, facts)
