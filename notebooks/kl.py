@@ -41,7 +41,7 @@ print(f"in float64: {usual_kl(teacher.double(), student.double()):.4e}")
 from functools import partial
 from itertools import product
 
-from sympy import E, exp, log, oo, sqrt
+from sympy import E, Rational, exp, log, oo, sqrt
 from sympy.codegen.cfunctions import log1p
 
 from torchlemma import accuracy
@@ -66,6 +66,7 @@ from torchlemma.derive import (
     less,
     let,
     limit,
+    machine,
     notation,
     per_row,
     recall,
@@ -250,7 +251,8 @@ def in_every_space(derive):
 
 # %% [markdown]
 # Near 0 a term comes from the series. Elsewhere it is $q - p + p r$ as it stands. A class that
-# only $q$ rules out is flagged from the inputs, since $p$ may have underflowed.
+# only $q$ rules out is flagged from the inputs, since $p$ may have underflowed. And a KL within a few
+# eps of the largest float could round up to infinity, so a sum that overflows is taken again, a little `shy`.
 #
 # Two new words appear here. `means=` claims what a line equals in exact arithmetic; SymPy checks
 # the claim, and later steps rely on it. `hold` is a pair of brackets that SymPy may not remove,
@@ -258,6 +260,9 @@ def in_every_space(derive):
 
 
 # %%
+eps = machine("eps", Rational(1, 2**23), Rational(1, 2**52))
+
+
 def value(s):
     near, series_r = S.near(s.r)
     by_series = let("series", let("scaled", s.root_p * s.r) ** 2 * series_r)
@@ -267,7 +272,10 @@ def value(s):
     ruled_out = let("in_p", less(ABSENT[s.spaces[0]], s.x)) & let(
         "not_in_q", equal(s.y, ABSENT[s.spaces[1]])
     )
-    s.total = let("total", RowSum(term) + RowSum(Where(ruled_out, oo, 0)), means=s.KL)
+    summed = let("summed", RowSum(term))
+    shy = let("shy", (1 - 8 * eps) * RowSum(hold(s.root_p * s.delta) * s.root_p))
+    summed = Where(equal(summed, oo), rate * shy, summed)
+    s.total = let("total", summed + RowSum(Where(ruled_out, oo, 0)), means=s.KL)
     s.value = Derivation(s.KL / log(base)).step(unit * s.total)
     return show(by_series, direct, term)
 

@@ -157,7 +157,8 @@ def refuse_nan(x: Tensor, mask: Tensor | None = None) -> None:
 
 def _on_device(name: str, value: TensorLike, device: torch.device) -> Tensor:
     """A mask or indices. An empty list has no dtype of its own, and is taken as boolean."""
-    x = as_tensor(name, value)
+    is_python = not (isinstance(value, Tensor) or _is_array(value))
+    x = _from_python(name, value, None, device) if is_python else as_tensor(name, value)
     if not isinstance(value, Tensor):
         return x.to(device, None if x.numel() else torch.bool)
     if x.device != device:

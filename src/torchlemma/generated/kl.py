@@ -51,6 +51,10 @@ S_SERIES = {
         0.5,
     ),
 }
+EPS = {
+    torch.float32: -0.9999990463256836,
+    torch.float64: -0.9999999999999982,
+}
 
 
 def kl_logits_logits(
@@ -71,22 +75,25 @@ def kl_logits_logits(
     x, y, temperature = operands((x, y), (temperature,))
     dtype = x.dtype
     unit = 1.0 / math.log(base)
+    in_p = x > -math.inf
+    not_in_q = y == -math.inf
     _, _, root_p, root_q, _, Delta, r = compare_logits_logits(x, y, temperature)
     near = abs(r) < 1.0
     r_gated = gate(near, r)
     scaled = r_gated * gate(near, root_p)
     series = scaled * scaled * horner(r_gated, S_SERIES[dtype])
-    root_p_gated = gate(near, root_p, False)
+    part = Delta * root_p
     rate = 8.0 / temperature
-    part = gate(near, Delta, False) * root_p_gated
-    pr = part * (gate(near, rate, False) * root_p_gated)
+    root_p_gated = gate(near, root_p, False)
+    pr = gate(near, part, False) * (gate(near, rate, False) * root_p_gated)
     root_q_gated = gate(near, root_q, False)
     direct = pr + (root_q_gated * root_q_gated - root_p_gated * root_p_gated)
     term = torch.where(near, series, direct)
-    in_p = x > -math.inf
-    not_in_q = y == -math.inf
+    summed = row_sum(term)
+    test = summed == math.inf
+    shy = -EPS[dtype] * row_sum(gate(test, root_p) * gate(test, part))
     part_2 = row_sum(torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0))
-    total = row_sum(term) + part_2
+    total = part_2 + torch.where(test, gate(test, rate) * shy, summed)
     return (unit * total).squeeze(-1)
 
 
@@ -121,17 +128,20 @@ def kl_logits_logits_grad(
         fine = difference_logits_logits(x, y, peak_x, anchor, -centre)
         mean = row_sum(root_p * (fine * root_p))
         deviation = fine - mean
+        in_p = x > -math.inf
+        not_in_q = y == -math.inf
         near = abs(r) < 1.0
         scaled = r * root_p
         series = scaled * scaled * horner(r, S_SERIES[dtype])
+        part = Delta * root_p
         rate = 8.0 / temperature
-        pr = Delta * root_p * (rate * root_p)
+        pr = part * (rate * root_p)
         direct = pr + (root_q * root_q - root_p * root_p)
         term = torch.where(near, series, direct)
-        in_p = x > -math.inf
-        not_in_q = y == -math.inf
-        part = row_sum(torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0))
-        total = row_sum(term) + part
+        summed = row_sum(term)
+        shy = -EPS[dtype] * row_sum(root_p * part)
+        part_2 = row_sum(torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0))
+        total = part_2 + torch.where(summed == math.inf, rate * shy, summed)
         finite = torch.where(total == math.inf, x.new_full((), 0.0), 1.0)
         root = finite * root_p
     if needs[1] or needs[2]:
@@ -141,10 +151,10 @@ def kl_logits_logits_grad(
         steep = gain * rate
         grad_x = deviation * lever_x * (steep * lever_x)
     if needs[1]:
-        part_2 = torch.sqrt(gain)
-        lever_q = part_2 * lever_logits(root_q, y)
+        part_3 = torch.sqrt(gain)
+        lever_q = part_3 * lever_logits(root_q, y)
         drift = row_sum(gap_qp)
-        lever_p = part_2 * lever_logits(root_p, y)
+        lever_p = part_3 * lever_logits(root_p, y)
         grad_y = fma(lever_q, -drift * lever_q, gap(lever_p, r, lever_q))
     if needs[2]:
         pull = deviation * root * (rate * root)
@@ -177,22 +187,25 @@ def kl_logits_probs(
     x, y, temperature = operands((x, y), (temperature,))
     dtype = x.dtype
     unit = 1.0 / math.log(base)
+    in_p = x > -math.inf
+    not_in_q = y == 0.0
     _, _, root_p, root_q, _, Delta, r = compare_logits_probs(x, y, temperature)
     near = abs(r) < 1.0
     r_gated = gate(near, r)
     scaled = r_gated * gate(near, root_p)
     series = scaled * scaled * horner(r_gated, S_SERIES[dtype])
-    root_p_gated = gate(near, root_p, False)
+    part = Delta * root_p
     rate = 8.0 / temperature
-    part = gate(near, Delta, False) * root_p_gated
-    pr = part * (gate(near, rate, False) * root_p_gated)
+    root_p_gated = gate(near, root_p, False)
+    pr = gate(near, part, False) * (gate(near, rate, False) * root_p_gated)
     root_q_gated = gate(near, root_q, False)
     direct = pr + (root_q_gated * root_q_gated - root_p_gated * root_p_gated)
     term = torch.where(near, series, direct)
-    in_p = x > -math.inf
-    not_in_q = y == 0.0
+    summed = row_sum(term)
+    test = summed == math.inf
+    shy = -EPS[dtype] * row_sum(gate(test, root_p) * gate(test, part))
     part_2 = row_sum(torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0))
-    total = row_sum(term) + part_2
+    total = part_2 + torch.where(test, gate(test, rate) * shy, summed)
     return (unit * total).squeeze(-1)
 
 
@@ -227,17 +240,20 @@ def kl_logits_probs_grad(
         fine = difference_logits_probs(x, y, peak_x, anchor, -centre)
         mean = row_sum(root_p * (fine * root_p))
         deviation = fine - mean
+        in_p = x > -math.inf
+        not_in_q = y == 0.0
         near = abs(r) < 1.0
         scaled = r * root_p
         series = scaled * scaled * horner(r, S_SERIES[dtype])
+        part = Delta * root_p
         rate = 8.0 / temperature
-        pr = Delta * root_p * (rate * root_p)
+        pr = part * (rate * root_p)
         direct = pr + (root_q * root_q - root_p * root_p)
         term = torch.where(near, series, direct)
-        in_p = x > -math.inf
-        not_in_q = y == 0.0
-        part = row_sum(torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0))
-        total = row_sum(term) + part
+        summed = row_sum(term)
+        shy = -EPS[dtype] * row_sum(root_p * part)
+        part_2 = row_sum(torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0))
+        total = part_2 + torch.where(summed == math.inf, rate * shy, summed)
         finite = torch.where(total == math.inf, x.new_full((), 0.0), 1.0)
         root = finite * root_p
     if needs[1] or needs[2]:
@@ -247,10 +263,10 @@ def kl_logits_probs_grad(
         steep = gain * rate
         grad_x = deviation * lever_x * (steep * lever_x)
     if needs[1]:
-        part_2 = torch.sqrt(gain)
-        lever_q = part_2 * lever_probs(root_q, y)
+        part_3 = torch.sqrt(gain)
+        lever_q = part_3 * lever_probs(root_q, y)
         drift = row_sum(gap_qp)
-        lever_p = part_2 * lever_probs(root_p, y)
+        lever_p = part_3 * lever_probs(root_p, y)
         grad_y = fma(lever_q, -drift * lever_q, gap(lever_p, r, lever_q))
     if needs[2]:
         pull = deviation * root * (rate * root)
@@ -283,22 +299,25 @@ def kl_probs_logits(
     x, y, temperature = operands((x, y), (temperature,))
     dtype = x.dtype
     unit = 1.0 / math.log(base)
+    in_p = x > 0.0
+    not_in_q = y == -math.inf
     _, _, root_p, root_q, _, Delta, r = compare_probs_logits(x, y, temperature)
     near = abs(r) < 1.0
     r_gated = gate(near, r)
     scaled = r_gated * gate(near, root_p)
     series = scaled * scaled * horner(r_gated, S_SERIES[dtype])
-    root_p_gated = gate(near, root_p, False)
+    part = Delta * root_p
     rate = 8.0 / temperature
-    part = gate(near, Delta, False) * root_p_gated
-    pr = part * (gate(near, rate, False) * root_p_gated)
+    root_p_gated = gate(near, root_p, False)
+    pr = gate(near, part, False) * (gate(near, rate, False) * root_p_gated)
     root_q_gated = gate(near, root_q, False)
     direct = pr + (root_q_gated * root_q_gated - root_p_gated * root_p_gated)
     term = torch.where(near, series, direct)
-    in_p = x > 0.0
-    not_in_q = y == -math.inf
+    summed = row_sum(term)
+    test = summed == math.inf
+    shy = -EPS[dtype] * row_sum(gate(test, root_p) * gate(test, part))
     part_2 = row_sum(torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0))
-    total = row_sum(term) + part_2
+    total = part_2 + torch.where(test, gate(test, rate) * shy, summed)
     return (unit * total).squeeze(-1)
 
 
@@ -333,17 +352,20 @@ def kl_probs_logits_grad(
         fine = difference_probs_logits(x, y, peak_x, anchor, -centre)
         mean = row_sum(root_p * (fine * root_p))
         deviation = fine - mean
+        in_p = x > 0.0
+        not_in_q = y == -math.inf
         near = abs(r) < 1.0
         scaled = r * root_p
         series = scaled * scaled * horner(r, S_SERIES[dtype])
+        part = Delta * root_p
         rate = 8.0 / temperature
-        pr = Delta * root_p * (rate * root_p)
+        pr = part * (rate * root_p)
         direct = pr + (root_q * root_q - root_p * root_p)
         term = torch.where(near, series, direct)
-        in_p = x > 0.0
-        not_in_q = y == -math.inf
-        part = row_sum(torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0))
-        total = row_sum(term) + part
+        summed = row_sum(term)
+        shy = -EPS[dtype] * row_sum(root_p * part)
+        part_2 = row_sum(torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0))
+        total = part_2 + torch.where(summed == math.inf, rate * shy, summed)
         finite = torch.where(total == math.inf, x.new_full((), 0.0), 1.0)
         root = finite * root_p
     if needs[1] or needs[2]:
@@ -353,10 +375,10 @@ def kl_probs_logits_grad(
         steep = gain * rate
         grad_x = deviation * lever_x * (steep * lever_x)
     if needs[1]:
-        part_2 = torch.sqrt(gain)
-        lever_q = part_2 * lever_logits(root_q, y)
+        part_3 = torch.sqrt(gain)
+        lever_q = part_3 * lever_logits(root_q, y)
         drift = row_sum(gap_qp)
-        lever_p = part_2 * lever_logits(root_p, y)
+        lever_p = part_3 * lever_logits(root_p, y)
         grad_y = fma(lever_q, -drift * lever_q, gap(lever_p, r, lever_q))
     if needs[2]:
         pull = deviation * root * (rate * root)
@@ -389,22 +411,25 @@ def kl_probs_probs(
     x, y, temperature = operands((x, y), (temperature,))
     dtype = x.dtype
     unit = 1.0 / math.log(base)
+    in_p = x > 0.0
+    not_in_q = y == 0.0
     _, _, root_p, root_q, _, Delta, r = compare_probs_probs(x, y, temperature)
     near = abs(r) < 1.0
     r_gated = gate(near, r)
     scaled = r_gated * gate(near, root_p)
     series = scaled * scaled * horner(r_gated, S_SERIES[dtype])
-    root_p_gated = gate(near, root_p, False)
+    part = Delta * root_p
     rate = 8.0 / temperature
-    part = gate(near, Delta, False) * root_p_gated
-    pr = part * (gate(near, rate, False) * root_p_gated)
+    root_p_gated = gate(near, root_p, False)
+    pr = gate(near, part, False) * (gate(near, rate, False) * root_p_gated)
     root_q_gated = gate(near, root_q, False)
     direct = pr + (root_q_gated * root_q_gated - root_p_gated * root_p_gated)
     term = torch.where(near, series, direct)
-    in_p = x > 0.0
-    not_in_q = y == 0.0
+    summed = row_sum(term)
+    test = summed == math.inf
+    shy = -EPS[dtype] * row_sum(gate(test, root_p) * gate(test, part))
     part_2 = row_sum(torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0))
-    total = row_sum(term) + part_2
+    total = part_2 + torch.where(test, gate(test, rate) * shy, summed)
     return (unit * total).squeeze(-1)
 
 
@@ -439,17 +464,20 @@ def kl_probs_probs_grad(
         fine = difference_probs_probs(x, y, peak_x, anchor, -centre)
         mean = row_sum(root_p * (fine * root_p))
         deviation = fine - mean
+        in_p = x > 0.0
+        not_in_q = y == 0.0
         near = abs(r) < 1.0
         scaled = r * root_p
         series = scaled * scaled * horner(r, S_SERIES[dtype])
+        part = Delta * root_p
         rate = 8.0 / temperature
-        pr = Delta * root_p * (rate * root_p)
+        pr = part * (rate * root_p)
         direct = pr + (root_q * root_q - root_p * root_p)
         term = torch.where(near, series, direct)
-        in_p = x > 0.0
-        not_in_q = y == 0.0
-        part = row_sum(torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0))
-        total = row_sum(term) + part
+        summed = row_sum(term)
+        shy = -EPS[dtype] * row_sum(root_p * part)
+        part_2 = row_sum(torch.where(in_p & not_in_q, x.new_full((), math.inf), 0.0))
+        total = part_2 + torch.where(summed == math.inf, rate * shy, summed)
         finite = torch.where(total == math.inf, x.new_full((), 0.0), 1.0)
         root = finite * root_p
     if needs[1] or needs[2]:
@@ -459,10 +487,10 @@ def kl_probs_probs_grad(
         steep = gain * rate
         grad_x = deviation * lever_x * (steep * lever_x)
     if needs[1]:
-        part_2 = torch.sqrt(gain)
-        lever_q = part_2 * lever_probs(root_q, y)
+        part_3 = torch.sqrt(gain)
+        lever_q = part_3 * lever_probs(root_q, y)
         drift = row_sum(gap_qp)
-        lever_p = part_2 * lever_probs(root_p, y)
+        lever_p = part_3 * lever_probs(root_p, y)
         grad_y = fma(lever_q, -drift * lever_q, gap(lever_p, r, lever_q))
     if needs[2]:
         pull = deviation * root * (rate * root)

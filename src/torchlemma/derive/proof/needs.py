@@ -81,6 +81,10 @@ class Need(NamedTuple):
 Needs = tuple[Need, ...]
 
 
+def _is_false(claim: Any) -> bool:
+    return settled(with_signs(claim)) is S.false
+
+
 def under(condition: Any, found: Iterable[Need]) -> Iterator[Need]:
     """The needs of a branch that is taken where the condition holds."""
     truth = settled(with_signs(condition))
@@ -90,7 +94,9 @@ def under(condition: Any, found: Iterable[Need]) -> Iterator[Need]:
         elif need.in_row and level_of(condition) == Level.ELEMENT:
             yield need._replace(kind="claim") if need.kind == "domain" else need
         elif condition != need.claim:
-            yield need._replace(path=(*need.path, condition))
+            # A branch on which a function is never defined is a slip, and no restriction.
+            slip = need.kind == "domain" and need.claim.args and _is_false(need.claim)
+            yield need._replace(path=(*need.path, condition), kind="claim" if slip else need.kind)
 
 
 def _as_claims(found: Iterable[Need], kind: Kind) -> Iterator[Need]:
@@ -160,8 +166,7 @@ def _own(expr: Any) -> Iterator[Need]:
             test = Gt(exact(expr.args[-1]), 0, evaluate=False) | unknown
         else:
             test = unknown
-        # A branch on which a function is never defined is a slip, and no restriction.
-        yield Need("claim" if settled(with_signs(S(test))) is S.false else "domain", S(test))
+        yield Need("domain", S(test))
 
 
 def _of_parts(expr: Any) -> Iterator[Need]:

@@ -80,8 +80,8 @@ def check(
     else:
         prove_equal(lhs, rhs, facts, where)
     step = Step(tex, "numerical" if numerical else "proved", "", beneath(lhs, rhs, where, *given))
-    firm = [need for each in given for need in needs(each) if need.kind != "domain"]
-    found = [*under(exact(where), (*needs(lhs), *needs(rhs), *firm)), *needs(where)]
+    guards = [need for each in given for need in needs(each) if need.kind == "guard"]
+    found = [*under(exact(where), (*needs(lhs), *needs(rhs), *guards)), *needs(where)]
     return provided(step, [n for n in found if not (guarded_later and n.kind == "guard")], facts)
 
 

@@ -14,6 +14,7 @@ from torch import Tensor
 from ...codegen.ir import Level
 from ..language.symbols import Name, RowMax, RowSum, Where, equal, exact
 from ..proof.limits import limit_of
+from ..proof.samples import StepError
 from .assembly import claimed
 from .lowering import in_pieces
 from .reading import Problem
@@ -35,7 +36,7 @@ def with_limits_at_ends(problem: Problem) -> Problem:
                 continue
             try:
                 value, slope = (limit_of(f, x, end, "+-"[k]) for f in (smooth, smooth.diff(x)))
-            except NotImplementedError:
+            except StepError:
                 continue
             if _is_finite(value):
                 tangent = value + slope * (x - end) if _is_finite(slope) else value
