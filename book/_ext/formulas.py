@@ -185,7 +185,8 @@ def _defined_in(_app: Sphinx, public: str, name: str) -> str | None:
     owner = name.split(".")[0]
     item = getattr(importlib.import_module(public), owner)
     for path, module in list(sys.modules.items()):
-        if path.startswith("torchlemma.") and module.__spec__ and vars(module).get(owner) is item:
+        has_source = path.startswith("torchlemma.") and "__file__" in vars(module)
+        if has_source and vars(module).get(owner) is item:
             source = ModuleAnalyzer.for_module(module.__spec__.name)
             source.find_tags()
             if name in source.tags:
