@@ -25,6 +25,9 @@ parts:
     chapters:
       - file: notebooks/variance
       - file: notebooks/ordering
+  - caption: Speed
+    chapters:
+      - file: notebooks/shortcuts
   - caption: Distributions
     chapters:
       - file: notebooks/densities

@@ -249,7 +249,13 @@ def cross_entropy(name, summary, inputs, y):
     if y in inputs:
         gradients[y] = hold((1 - smoothing) * w) * surprise
     return Formula.in_one_step(
-        name, summary, [*inputs, smoothing], definition, value, gradients
+        name,
+        summary,
+        [*inputs, smoothing],
+        definition,
+        value,
+        gradients,
+        shortcut=recall(f"shortcuts.{name}"),
     )
 
 

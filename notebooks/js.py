@@ -530,6 +530,7 @@ def formula(s):
         [*s.rows, T, w, rescale, distance, base],
         s.value,
         gradients,
+        shortcut=None if "probs" in s.spaces else recall("shortcuts.js"),
     )
 
 
@@ -601,8 +602,8 @@ accuracy.plot_errors(
 # %% [markdown]
 # ## What it costs, and where it stops
 #
-# Each class needs an exponential and a logarithm beyond KL's, and its gradient a pass of its own;
-# {doc}`/book/speed` has the timings. The limits of {doc}`KL <kl>` hold here too, and there is one
+# Each class needs an exponential and a logarithm beyond KL's, and its gradient a pass of its own,
+# so a kernel tries a {doc}`shortcut <shortcuts>` first. The limits of {doc}`KL <kl>` hold here too, and there is one
 # more. In a very long and nearly flat row, whose peak alone is an outlier while the other classes
 # share one ratio that is not 1, neither reference is near the mean, and the gradient's error
 # grows with the root of the length. {doc}`/book/accuracy` measures it.

@@ -436,6 +436,7 @@ def entropy(space):
         [x, T, base],
         value,
         {x: in_x, T: in_T},
+        shortcut=None if space == "probs" else recall("shortcuts.entropy"),
     )
 
 
@@ -459,6 +460,7 @@ formulas = {
         [s.x, s.y, T, base],
         s.value,
         {s.x: s.in_x, s.y: s.in_y, T: s.in_T},
+        shortcut=None if "probs" in s.spaces else recall("shortcuts.kl"),
     )
     for s in pairs
 }
@@ -511,9 +513,8 @@ accuracy.plot_errors(
 # %% [markdown]
 # ## What it costs, and where it stops
 #
-# This is several times the arithmetic of the usual recipe. In a fused kernel it is still the
-# faster of the two, because the recipe spends its time writing temporaries to memory: see
-# {doc}`/book/speed`. As plain torch code it is slower.
+# This is several times the arithmetic of the usual recipe, and as plain torch code it is slower. So
+# a kernel first tries a {doc}`shortcut <shortcuts>`, and comes here only for the rows that need it.
 #
 # The budget is relative to the result, and three cases fall outside it; {doc}`/book/accuracy`
 # gives the measured errors.

@@ -385,8 +385,9 @@ def var_and_std(s, suffix=""):
         about = f"The {about} of the entries of each row whose mask is 1."
         outside = equal(sum(s.masks), 0)
         gradient = {x: Where(outside, 0, local)}
+        shortcut = None if suffix else recall(f"shortcuts.{name}")
         return Formula.in_one_step(
-            name + suffix, about, inputs, definition, value, gradient
+            name + suffix, about, inputs, definition, value, gradient, shortcut=shortcut
         )
 
     var_slope = hold(s.d * hold(2 / s.nu)) * size

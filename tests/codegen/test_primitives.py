@@ -67,6 +67,9 @@ ARITHMETIC = {
     "nearest": (round, [[*REALS, 2.5, 4e6 + 0.5]], 0),
     "exponent": (lambda x: math.frexp(x)[1] - 1, [[1e-44, *POSITIVE, *REALS]], 0),
     "scale": (lambda x, k: mp.ldexp(x, int(k)), [[-1e-30, 1.5, 1e30], [-200, -140, -1, 0, 200]], 0),
+    "exponent_of_normal": (lambda x: math.frexp(x)[1] - 1, [POSITIVE], 0),
+    "scale_by_normal": (lambda x, k: mp.ldexp(x, int(k)), [[-1e-9, 1.5], [-126, -1, 0, 127]], 0),
+    "gpu_reciprocal": (lambda x: 1 / mp.mpf(x), [[*REALS, *POSITIVE]], 1),
     "sin": (mp.sin, [REALS], 4),
     "cos": (mp.cos, [REALS], 4),
 }
@@ -85,6 +88,7 @@ FUNCTIONS = {
 
 def test_every_operation_has_a_case():
     by_hand = {*ir.COMPARISONS, *ir.CONNECTIVES, *ir.REDUCTIONS, "product_error", "position"}
+    by_hand.add("gpu_exp2")
     listed = {*ir.INFIX, *ir.ELEMENTARY, *ir.BORROWED, *ir.TRIGONOMETRIC, *ir.INSTRUCTIONS}
     assert listed <= {*ARITHMETIC, *FUNCTIONS, *by_hand}
 
@@ -105,6 +109,13 @@ def test_the_error_of_a_product_is_exact(dtype, place):
         return mp.fmul(a, b) - _rounded_product(a, b, dtype)
 
     assert_computes(ir.node("product_error", X, Y), exact, [REALS, REALS], dtype, place)
+
+
+@in_the_interpreter
+@every_dtype
+def test_a_power_of_two_by_instruction_or_otherwise(dtype, place):
+    root = ir.node("gpu_exp2", X, ir.node("power", ir.node("filled", X, ir.constant(2)), X))
+    assert_computes(root, lambda x: mp.power(2, x), [[-0.5, -1e-3, 0, 0.3, 0.5]], dtype, place, 2)
 
 
 @in_the_interpreter

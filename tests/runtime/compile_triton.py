@@ -8,8 +8,7 @@ import re
 import sys
 
 import torch
-import triton
-from triton.backends.compiler import GPUTarget
+from absent_gpu import pretend
 
 import torchlemma
 from torchlemma.codegen.ir import Level
@@ -17,37 +16,8 @@ from torchlemma.runtime import apply
 from torchlemma.runtime.backends import triton as backend
 from torchlemma.runtime.operator import load
 
-compiled = []
-
-
-class AbsentGPU:
-    """As much of a driver as Triton needs to bind arguments, specialise and compile."""
-
-    def get_current_device(self):
-        return 0
-
-    def get_current_stream(self, _device):
-        return 0
-
-    def get_current_target(self):
-        return GPUTarget("cuda", int(sys.argv[1]), 32)
-
-
-class Compiling:
-    """Stands for a kernel. A launch does all that Triton's would, short of running it."""
-
-    def __init__(self, function):
-        self.function = function
-
-    def __getitem__(self, _grid):
-        return self.compile
-
-    def compile(self, *arguments, **keywords):
-        kernel = self.function.warmup(*arguments, grid=(1,), **keywords)
-        assert kernel.asm["cubin"]
-        sloppy = re.findall(r"\S*\.(?:approx|ftz|full)\S*|\batom\.\S*", kernel.asm["ptx"])
-        assert not sloppy, f"inexact or unordered instructions: {set(sloppy)}"
-        compiled.append(kernel)
+#: The approximate instructions whose errors the shortcuts allow for.
+ALLOWED = {"ex2.approx.ftz.f32", "rcp.approx.ftz.f32"}
 
 
 def formula(name):
@@ -90,11 +60,7 @@ SHAPES = {
 }
 
 if __name__ == "__main__":
-    triton.runtime.driver.set_active(AbsentGPU())
-    jitted = backend.jitted
-    backend.jitted = lambda program, form: Compiling(jitted(program, form))
-    backend.require = lambda: triton
-    backend._on = lambda device: torch.no_grad()
+    compiled = pretend(int(sys.argv[1]))
     with torchlemma.use_backend("triton"):
         for job in sys.argv[2:]:
             compiled.clear()
@@ -104,5 +70,11 @@ if __name__ == "__main__":
                 SHAPES[job]().sum().backward()
             else:
                 formula(job)
-            wide = any("ld.global.v4" in kernel.asm["ptx"] for kernel in compiled)
+            for kernel in compiled:
+                assert kernel.asm["cubin"]
+                sloppy = {
+                    *re.findall(r"\S*\.(?:approx|ftz|full)\S*|\batom\.\S*", kernel.asm["ptx"])
+                }
+                assert sloppy <= ALLOWED, f"inexact or unordered instructions: {sloppy}"
+            wide = any(re.search(r"ld\.global\.v[24]", kernel.asm["ptx"]) for kernel in compiled)
             print(job, len(compiled), "vectorised" if wide else "scalar", flush=True)

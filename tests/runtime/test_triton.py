@@ -92,6 +92,7 @@ def _of_variables(name, operands, settings, *variables):
 
 def compiled(arch, jobs):
     environment = {name: value for name, value in os.environ.items() if name != "TRITON_INTERPRET"}
+    environment["PYTHONPATH"] = os.pathsep.join(sys.path)
     command = [sys.executable, ROOT / "tests/runtime/compile_triton.py", str(arch), *jobs]
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-300:] + done.stderr[-3000:]
@@ -150,6 +151,12 @@ def test_reductions_and_numbers_in_double_precision(reduction):
     x, y = KL.sample(2, 20_001)
     assert_agree(partial(F.huber_loss, delta=0.1, reduction=reduction), x, y)
     assert_agree(lambda x, y: F.huber_loss(x[:, 1:], y[:1, :-1].expand(2, -1), reduction), x, y)
+
+
+def test_many_columns_are_shared_out_in_segments():
+    (x,) = BY_NAME["sum"].sample(300, 130, dtype=torch.float32)
+    x[:, 5] = 1  # a row in doubt
+    assert_agree(partial(torchlemma.var, dim=0), x)
 
 
 @pytest.mark.parametrize("dim", [0, 2, (0, 2), (1, 2), None])

@@ -191,6 +191,17 @@ def as_indices(name: str, value: TensorLike, device: torch.device) -> Tensor:
     return x.long()
 
 
+def are_classes(indices: Tensor, classes: int, ignored: int = -1) -> bool:
+    """Whether each of these integers is a class, and none can be the `ignored` one."""
+    if not indices.numel():
+        return True
+    if indices.ndim == 1 and len(indices) <= 128 and type(indices) is Tensor:
+        low, high = min(values := indices.tolist()), max(values)  # for so few, quicker than torch
+    else:
+        low, high = map(int, indices.aminmax())
+    return bool(low >= 0 and high < classes and not low <= ignored <= high)
+
+
 def wide_enough_to_index(rows: Tensor) -> Tensor:
     """Formulas compare indices as floats, and float32 counts only so far."""
     return rows.double() if rows.shape[-1] > 2**24 else rows

@@ -7,6 +7,7 @@ from typing import Any
 
 from torch import Tensor
 
+from ..runtime import planned
 from .arguments import TensorLike, as_flag, as_number, is_sharded
 from .means import Reduction
 from .rows import Choice, Space, classes_last, read_rows
@@ -33,6 +34,7 @@ def _evaluate(choose: Callable[[], Choice], rows: dict[str, Any], dim: int, opti
     return read_rows(classes_last(rows, dim), *options).evaluate(choose())
 
 
+@planned
 def kl_divergence(
     p: TensorLike,
     q: TensorLike,
@@ -82,6 +84,7 @@ def kl_divergence(
     return _evaluate(lambda: KL, {"p": p, "q": q}, dim, options)
 
 
+@planned
 def js_divergence(
     p: TensorLike,
     q: TensorLike,
@@ -115,6 +118,7 @@ def js_divergence(
     return _evaluate(lambda: jensen_shannon(mixture, rescale), {"p": p, "q": q}, dim, options)
 
 
+@planned
 def js_distance(
     p: TensorLike,
     q: TensorLike,
@@ -141,6 +145,7 @@ def js_distance(
     return _evaluate(lambda: jensen_shannon(mixture, distance=True), {"p": p, "q": q}, dim, options)
 
 
+@planned
 def entropy(
     p: TensorLike,
     *,

@@ -2,20 +2,39 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Literal
 
 import torch
 from torch import Tensor
 
-from ..runtime import can_look
+from ..runtime import apply, can_look
+from ..runtime.operator import Operand
 
 Reduction = Literal["none", "mean", "sum"]
 REDUCTIONS = ("none", "mean", "sum")
 
 
 def weight_of(reduction: str, count: int) -> float | None:
-    """What lets a kernel reduce as it goes, where there is no mask."""
+    """What lets a kernel reduce as it goes."""
     return {"none": None, "sum": 1.0}.get(reduction, 1 / max(count, 1))
+
+
+def reducing(
+    formula: str,
+    operands: Sequence[Operand],
+    settings: tuple[float, ...],
+    count: int,
+    mask: Tensor | None,
+    reduction: str,
+) -> Tensor:
+    """`reduced`, for the `count` values of a formula. Its kernel does that where it can."""
+    if mask is None:
+        return apply(formula, operands, settings, weight_of(reduction, count))
+    if reduction != "none" and mask.is_cpu and can_look(mask):
+        weight = weight_of(reduction, int(mask.count_nonzero()))
+        return apply(formula, operands, settings, weight, kept=mask.clone())
+    return reduced(apply(formula, operands, settings), mask, reduction)
 
 
 def terms(
@@ -30,8 +49,6 @@ def terms(
         count = values.numel() if mask is None else mask.sum()
     if not isinstance(count, Tensor):
         return values / count  # it is 0 only if there is nothing to divide
-    if count.is_cpu and can_look(count) and (kept := count.item()):
-        return values / kept  # a plain mean, for three operations fewer than the lemma takes
     from ..generated.regression import per_kept  # generated code loads on first use
 
     return per_kept(values, count.to(dtype=values.dtype))

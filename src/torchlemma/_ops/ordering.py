@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import torch
 from torch import Tensor
 
-from ..runtime import can_look
+from ..runtime import can_look, holds_nan
 from . import arguments
 from .arguments import TensorLike
 
@@ -16,6 +16,7 @@ NanRank = Literal["largest", "smallest", "last", "raise"]
 
 _SIGNED = {2: torch.int16, 4: torch.int32, 8: torch.int64}
 _PART = 1 << 17  # keys
+_FEW_OF_MANY = 2048  # entries for each one that is wanted
 _SMALLEST_BLOCK = 128  # bytes; torch finds the extreme of a shorter one slowly
 
 
@@ -118,12 +119,33 @@ def _kth(keys: Tensor, k: int) -> Tensor:
 
 
 class _Line(NamedTuple):
-    """Checked arguments. `rows` has the dimension last, and no gradient."""
+    """Checked arguments."""
 
     input: Tensor
-    rows: Tensor
     dim: int
     order: _Order
+
+    @property
+    def length(self) -> int:
+        return self.input.shape[self.dim] if self.input.ndim else 1
+
+    def rows(self) -> Tensor:
+        """The input with the dimension last, and no gradient."""
+        rows: Tensor = torch.atleast_1d(self.input.detach().resolve_neg()).movedim(self.dim, -1)
+        if not _is_wide_unsigned(rows):
+            return rows
+        signed = _SIGNED[rows.element_size()]
+        return rows.view(signed) ^ torch.iinfo(signed).min
+
+    @property
+    def suits_torch(self) -> bool:
+        """Whether torch's own CPU functions order the entries as we do, ties apart.
+
+        Elsewhere they may go by the bits, which tell -0.0 from 0.0 and one NaN from another.
+        """
+        x, (descending, nan_first) = self.input, self.order
+        usual = x.is_cpu and x.is_floating_point() and nan_first == descending
+        return usual and can_look(x) and x.ndim > 0 and x.numel() > 0
 
     def indices(self, positions: Tensor) -> Tensor:
         if self.input.ndim == 0:
@@ -133,7 +155,9 @@ class _Line(NamedTuple):
     def entries(self, positions: Tensor) -> tuple[Tensor, Tensor]:
         x, indices = self.input, self.indices(positions)
         if _is_wide_unsigned(x):
-            return x.view(self.rows.dtype).gather(self.dim, indices).view(x.dtype), indices
+            return x.view(_SIGNED[x.element_size()]).gather(self.dim, indices).view(
+                x.dtype
+            ), indices
         if not (x.requires_grad and x.ndim):
             return x.gather(self.dim, indices), indices
         # Unlike `gather`, indexing does not keep x for backward, so x may be freed or changed.
@@ -145,7 +169,7 @@ class _Line(NamedTuple):
         return x[tuple(places)], indices
 
     def checked(self, k: int, least: int, problem: str) -> int:
-        k, length = arguments.as_integer("k", k), self.rows.shape[-1]
+        k, length = arguments.as_integer("k", k), self.length
         if not least <= k <= length:
             raise RuntimeError(f"{problem}: k is {k}; it must be from {least} to {length}")
         return k
@@ -164,21 +188,41 @@ def _read(input: TensorLike, dim: int, descending: bool, nan: str) -> _Line:
     dim = arguments.as_dim(dim, x.ndim)
     if nan == "raise":
         arguments.refuse_nan(x)
-    rows = torch.atleast_1d(x.detach().resolve_neg()).movedim(dim, -1)
-    if _is_wide_unsigned(x):
-        signed = _SIGNED[x.element_size()]
-        rows = rows.view(signed) ^ torch.iinfo(signed).min
     nan_first = nan != "last" and descending != (nan == "smallest")
-    return _Line(x, rows, dim, _Order(descending, nan_first))
+    return _Line(x, dim, _Order(descending, nan_first))
 
 
 def _sorted(
     input: TensorLike, dim: int, descending: bool, stable: bool | None, nan: str
-) -> tuple[_Line, Tensor]:
+) -> tuple[Tensor, Tensor]:
     if stable is not None:
         arguments.as_flag("stable", stable)
     line = _read(input, dim, arguments.as_flag("descending", descending), nan)
-    return line, line.order.keys(line.rows).argsort(stable=True)
+    if line.suits_torch:
+        values, indices = line.input.sort(
+            dim=line.dim, descending=line.order.descending, stable=True
+        )
+        return values.contiguous(), indices.contiguous()
+    return line.entries(line.order.keys(line.rows()).argsort(stable=True))
+
+
+def _leading(rows: Tensor, k: int, order: _Order) -> Tensor:
+    """The positions of the first k entries, in the order."""
+    chosen = _first(rows, k, order)
+    return chosen.gather(-1, order.keys(rows.gather(-1, chosen)).argsort(stable=True))
+
+
+def _top_by_torch(line: _Line, k: int) -> tuple[Tensor, Tensor]:
+    """torch's answer is the only one in a row whose first k + 1 values all differ."""
+    dim, descending = line.dim, line.order.descending
+    values, indices = line.input.topk(min(k + 1, line.length), dim, descending)
+    steps = values.detach().diff(dim=dim)
+    if steps.max().item() < 0 if descending else steps.min().item() > 0:  # NaN fails too
+        return values.narrow_copy(dim, 0, k), indices.narrow_copy(dim, 0, k)
+    tied = ~(steps < 0 if descending else steps > 0).all(dim)
+    positions = indices.movedim(dim, -1)[..., :k].clone()
+    positions[tied] = _leading(line.rows()[tied], k, line.order)
+    return line.entries(positions)
 
 
 def sort(
@@ -205,8 +249,7 @@ def sort(
         >>> torchlemma.sort([1, float("nan"), 3], descending=True, nan="last").values
         tensor([3., 1., nan])
     """
-    line, positions = _sorted(input, dim, descending, stable, nan)
-    return torch.return_types.sort(line.entries(positions))
+    return torch.return_types.sort(_sorted(input, dim, descending, stable, nan))
 
 
 def argsort(
@@ -223,8 +266,7 @@ def argsort(
         >>> torchlemma.argsort([0.0, -0.0, float("nan"), -1.0], nan="smallest")
         tensor([2, 3, 0, 1])
     """
-    line, positions = _sorted(input, dim, descending, stable, nan)
-    return line.indices(positions)
+    return _sorted(input, dim, descending, stable, nan)[1]
 
 
 def topk(
@@ -248,9 +290,11 @@ def topk(
     arguments.as_flag("sorted", sorted)
     line = _read(input, -1 if dim is None else dim, arguments.as_flag("largest", largest), nan)
     k = line.checked(k, 0, "selected index k out of range")
-    chosen = _first(line.rows, k, line.order)
-    ranking = line.order.keys(line.rows.gather(-1, chosen)).argsort(stable=True)
-    return torch.return_types.topk(line.entries(chosen.gather(-1, ranking)))
+    # Half precision has ties in most rows, and a few of very many are found faster by blocks.
+    suits = line.suits_torch and line.input.element_size() > 2
+    if suits and 1 < line.length < _FEW_OF_MANY * k:
+        return torch.return_types.topk(_top_by_torch(line, k))
+    return torch.return_types.topk(line.entries(_leading(line.rows(), k, line.order)))
 
 
 def kthvalue(
@@ -271,11 +315,21 @@ def kthvalue(
     """
     keepdim = arguments.as_flag("keepdim", keepdim)
     line = _read(input, -1 if dim is None else dim, False, nan)
-    if line.rows.shape[-1] == 0:
+    if line.length == 0:
         raise IndexError(f"kthvalue(): Expected reduction dim {line.dim} to have non-zero size.")
     k = line.checked(k, 1, f"kthvalue(): selected number k out of range for dimension {line.dim}")
-    length = line.rows.shape[-1]
-    found = line.entries(_in_parts(lambda part: _kth(line.order.keys(part), k), line.rows, length))
+    if line.suits_torch and line.input.element_size() > 2:
+        values, _ = theirs = line.input.kthvalue(k, line.dim, keepdim)
+        wanted = values.detach() if keepdim else values.detach().unsqueeze(line.dim)
+        # Each value matches itself, unless it is NaN. So then none has a tie.
+        if (
+            not holds_nan(wanted)
+            and (line.input == wanted).count_nonzero().item() == wanted.numel()
+        ):
+            return theirs
+    found = line.entries(
+        _in_parts(lambda part: _kth(line.order.keys(part), k), line.rows(), line.length)
+    )
     if not keepdim:
         found = found[0].squeeze(line.dim), found[1].squeeze(line.dim)
     return torch.return_types.kthvalue(found)

@@ -9,11 +9,11 @@ from typing import Any, Literal, NamedTuple
 
 from torch import Tensor
 
-from ..runtime import apply, can_look
+from ..runtime import apply, can_look, holds_nan, look
 from ..runtime.operator import Operand, working_dtype
 from . import arguments
 from .arguments import TensorLike
-from .means import REDUCTIONS, reduced, weight_of
+from .means import REDUCTIONS, reduced, reducing
 
 Space = Literal["logits", "probs"]
 
@@ -50,10 +50,12 @@ class Rows(NamedTuple):
         return variant, operands, (*choice.settings, self.base)
 
     def evaluate(self, choice: Choice) -> Tensor:
-        if self.mask is not None or not self.tensors["p"].shape[-1]:
+        *rows, classes = self.tensors["p"].shape
+        if not classes:
             return self.finish(apply(*self.call(choice)))
-        weight = weight_of(self.reduction, math.prod(self.tensors["p"].shape[:-1]))
-        return self.checked(apply(*self.call(choice), weight))
+        return self.checked(
+            reducing(*self.call(choice), math.prod(rows), self.mask, self.reduction)
+        )
 
     def finish(self, values: Tensor) -> Tensor:
         """From a value for each row to the result."""
@@ -63,10 +65,8 @@ class Rows(NamedTuple):
 
     def checked(self, result: Tensor) -> Tensor:
         # A row that is no distribution comes out as NaN, so good input costs one look at a sum.
-        if self.validate and can_look(result):
-            total = result if result.ndim == 0 else result.detach().sum()
-            if math.isnan(total.item()):
-                self.explain()
+        if self.validate and look(holds_nan, result):
+            self.explain()
         return result
 
     def explain(self) -> None:

@@ -8,11 +8,11 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-from ..runtime import apply
+from ..runtime import apply, look, planned
 from ..runtime.operator import working_dtype
 from . import arguments
-from .arguments import BadIndexError, TensorLike
-from .means import REDUCTIONS, Reduction, reduced, weight_of
+from .arguments import BadIndexError, TensorLike, are_classes
+from .means import REDUCTIONS, Reduction, reducing
 from .rows import Choice, Space, classes_last, read_rows
 
 
@@ -27,6 +27,7 @@ def _for_each_row(index: Tensor, shape: torch.Size) -> Tensor:
     return arguments.broadcast(both)[1]
 
 
+@planned
 def log_ratio(
     p: TensorLike,
     q: TensorLike,
@@ -63,12 +64,15 @@ def log_ratio(
         for name, x in given.items()
     }
     rows = read_rows(tensors, space, temperature, base, mask, reduction, validate)
-    strays = (index < 0) | (index >= classes)
-    rows = rows._replace(faults=[(strays, f"index must be from 0 to {classes - 1}", BadIndexError)])
     values = apply(*rows.call(Choice("sampled.log_ratio"), index))
-    return rows.finish(values.masked_fill(strays, math.nan)).to(working_dtype([*given.values()]))
+    if not (index.is_cpu and look(are_classes, index, classes)):
+        strays = (index < 0) | (index >= classes)
+        fault = strays, f"index must be from 0 to {classes - 1}", BadIndexError
+        rows, values = rows._replace(faults=[fault]), values.masked_fill(strays, math.nan)
+    return rows.finish(values).to(working_dtype([*given.values()]))
 
 
+@planned
 def kl_estimate(
     log_ratio: TensorLike,
     *,
@@ -97,7 +101,6 @@ def kl_estimate(
     arguments.check_choice("reduction", reduction, REDUCTIONS)
     arguments.refuse_sharded({"log_ratio": log_ratio})
     (ratios,) = arguments.as_floats({"log_ratio": log_ratio})
-    if mask is None:
-        return apply(f"sampled.{estimator}", [ratios], (), weight_of(reduction, ratios.numel()))
-    mask = arguments.as_mask(mask, ratios.shape, ratios.device, validate=True)
-    return reduced(apply(f"sampled.{estimator}", [ratios]), mask, reduction)
+    if mask is not None:
+        mask = arguments.as_mask(mask, ratios.shape, ratios.device, validate=True)
+    return reducing(f"sampled.{estimator}", [ratios], (), ratios.numel(), mask, reduction)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from ..runtime import planned, warn
 from .arguments import TensorLike, as_flag, as_number, as_tensor, is_sharded
 from .groups import Dims, Groups, NanPolicy, read_groups
 
@@ -64,6 +64,7 @@ def _linear(formula: str, keepdim: bool, dtype: torch.dtype | None, *call: Any) 
     return _over_groups(compute, keepdim, *call, inexact=inexact, dtype=dtype)[0]
 
 
+@planned
 def sum(
     input: TensorLike,
     dim: Dims = None,
@@ -96,6 +97,7 @@ def sum(
     return _linear("sum", keepdim, dtype, input, dim, mask, nan)
 
 
+@planned
 def mean(
     input: TensorLike,
     dim: Dims = None,
@@ -153,10 +155,10 @@ def _spread(
         if formula == "standardize":
             return (groups.spread(formula, lost).to(x.dtype),)
         if not torch.compiler.is_compiling() and groups.size <= lost:
-            warnings.warn(
+            warn(
                 f"{formula}(): degrees of freedom is <= 0. The correction, {lost:g}, should be "
                 f"less than the number of entries in a group, {groups.size}.",
-                stacklevel=5,
+                depth=4,
             )
         spread = groups.shaped(groups.spread(formula, lost).to(x.real.dtype), keepdim)
         return (spread, _total("mean", groups, keepdim, None)) if with_mean else (spread,)
@@ -164,6 +166,7 @@ def _spread(
     return _over_groups(compute, keepdim, input, dim, mask, nan, inexact=True)
 
 
+@planned
 def var(
     input: TensorLike,
     dim: Dims = None,
@@ -191,6 +194,7 @@ def var(
     return _spread("var", input, dim, unbiased, keepdim, correction, mask, nan)[0]
 
 
+@planned
 def std(
     input: TensorLike,
     dim: Dims = None,
@@ -253,6 +257,7 @@ def std_mean(
     return found[0], found[1]
 
 
+@planned
 def standardize(
     input: TensorLike,
     dim: Dims = None,

@@ -33,7 +33,10 @@ BORROWED = ("erf", "erfc", "erfcx", "atan", "power")
 #: Kernels leave these to the machine's library.
 TRIGONOMETRIC = ("sin", "cos")
 #: What processors do in one instruction and torch does not offer; see prelude.py.
-INSTRUCTIONS = ("fma", "product_error", "nearest", "exponent", "scale", "position")
+INSTRUCTIONS = (
+    *("fma", "product_error", "nearest", "exponent", "scale", "position"),
+    *("exponent_of_normal", "scale_by_normal", "gpu_exp2", "gpu_reciprocal"),
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,23 +8,40 @@ from functools import cached_property, partial, reduce
 
 from . import ir
 from .ir import Level, Node
+from .switches import decide
 
 _WORTH_KEEPING = 5  # operations; a store and a load from cache cost about as much
 
 
 @dataclass(frozen=True)
 class Program:
-    """What one kernel computes. Its operands are the inputs, the settings, then the outputs."""
+    """What one kernel computes. Its operands are the inputs, the settings, then the outputs.
+
+    `tests` are conditions on a row that seldom fail. What is needed only if one does is left to
+    passes of its own, which a kernel skips where it is sure of all the rows in hand.
+    """
 
     inputs: tuple[Node, ...]
     outputs: tuple[Node, ...]
+    tests: tuple[Node, ...] = ()
+    spare: frozenset[Node] = frozenset()  # outputs that nobody reads unless a test fails
+
+    @cached_property
+    def sure(self) -> Node | None:
+        return reduce(partial(ir.node, "and"), self.tests) if self.tests else None
+
+    @cached_property
+    def quick(self) -> list[Node]:
+        """The outputs of a row that passes the tests."""
+        return decide(self.outputs, dict.fromkeys(self.tests, True))
 
     def is_operand(self, current: Node) -> bool:
         return current in self.inputs or current.level == Level.SETTING
 
     @cached_property
     def nodes(self) -> list[Node]:
-        return ir.walk(self.outputs, stop=self.is_operand)
+        quick = [self.sure, *(n for n in self.quick if n not in self.spare)] if self.sure else []
+        return ir.walk([*quick, *self.outputs], stop=self.is_operand)
 
     @cached_property
     def settings(self) -> list[Node]:
@@ -35,25 +52,62 @@ class Program:
     def depth(self) -> dict[Node, int]:
         """How many passes must end before each node can be computed."""
         depth: dict[Node, int] = {}
-        for current in self.nodes:
-            args = () if self.is_operand(current) else current.args
-            waits = bool(args) and current.op in ir.REDUCTIONS
-            depth[current] = max((depth[arg] for arg in args), default=0) + waits
+        for nodes in (self.always, self.nodes):
+            earliest = max(depth.values(), default=0)
+            for current in (n for n in nodes if n not in depth):
+                args = () if self.is_operand(current) else current.args
+                depth[current] = max((depth[arg] for arg in args), default=0)
+                if args and current.op in ir.REDUCTIONS:
+                    depth[current] = max(depth[current], earliest) + 1
         return depth
 
     @cached_property
+    def always(self) -> list[Node]:
+        """What every row needs."""
+        if self.sure is None:
+            return self.nodes
+        roots = [n for n in self.quick if n not in self.spare]
+        return ir.walk([self.sure, *roots], stop=self.is_operand)
+
+    @cached_property
     def passes(self) -> list[list[Node]]:
-        """The reductions of each pass. A last pass without any writes the element outputs."""
+        """The reductions of each pass. Those without any come last, for entries that must wait."""
         found = [n for n in self.nodes if n.op in ir.REDUCTIONS and not self.is_operand(n)]
         count = max((self.depth[reduction] for reduction in found), default=0)
         passes = [[n for n in found if self.depth[n] == k + 1] for k in range(count)]
-        writes = any(output.level == Level.ELEMENT for output in self.outputs)
-        return [*passes, []] if writes else passes
+        depths = [self.depth[n] for n in self.outputs if n.level == Level.ELEMENT]
+        if self.tests:
+            return passes + [[], []] * bool(depths)
+        return passes + [[]] * (count in depths)
+
+    def when(self, index: int) -> bool | None:
+        """Whether a pass is for rows in hand that are all sure, or are not; None is for any."""
+        if self.sure is None or not {*self.passes[index]}.isdisjoint(self.always):
+            return None
+        return not self.passes[index] and index < len(self.passes) - 1
+
+    def written(self, index: int) -> dict[int, Node]:
+        """What a pass stores for each entry, by its place among the outputs."""
+        last = index == len(self.passes) - 1
+        outputs = self.quick if self.when(index) else self.outputs if last else ()
+        return {k: output for k, output in enumerate(outputs) if output.level == Level.ELEMENT}
+
+    def factors(self, reduction: Node) -> tuple[Node, ...]:
+        """Its term; or the two factors of that, where a shortcut's sum can take them in an fma."""
+        (term,) = reduction.args
+        fused = self.tests and reduction.op == "row_sum" and term.op == "mul"
+        return term.args if fused and reduction in self.always else (term,)
 
     def roots(self, index: int) -> list[Node]:
-        """What a pass computes for each entry: terms to reduce, or else the element outputs."""
-        terms = [reduction.args[0] for reduction in self.passes[index]]
-        return terms or [output for output in self.outputs if output.level == Level.ELEMENT]
+        """What a pass computes for each entry: terms to reduce, and outputs."""
+        return [
+            *(x for n in self.passes[index] for x in self.factors(n)),
+            *self.written(index).values(),
+        ]
+
+    def has_run(self, earlier: int, index: int) -> bool:
+        """Whether one pass is sure to have run before another."""
+        return earlier < index and self.when(earlier) in (None, self.when(index))
 
     @cached_property
     def reusable(self) -> dict[Node, int]:
@@ -62,7 +116,8 @@ class Program:
         kept: dict[Node, int] = {}
 
         def at_hand(current: Node) -> bool:
-            return current.level < Level.ELEMENT or current in self.inputs or current in kept
+            is_kept = current in kept and self.has_run(kept[current], index)
+            return current.level < Level.ELEMENT or current in self.inputs or is_kept
 
         def keep_below(roots: Sequence[Node], earlier: set[Node]) -> None:
             for current in ir.walk(roots, stop=lambda n: at_hand(n) or n in earlier):
@@ -74,10 +129,15 @@ class Program:
                         keep_below(current.args, earlier)
 
         for index in range(len(self.passes)):
-            keep_below(self.roots(index), set(made))
-            for current in ir.walk(self.roots(index), stop=at_hand):
+            keep_below(self.roots(index), {n for n, k in made.items() if self.has_run(k, index)})
+            for current in ir.walk(self.roots(index), stop=at_hand) if self.passes[index] else ():
                 made.setdefault(current, index)
         return kept
+
+
+def _reductions(roots: Sequence[Node]) -> list[Node]:
+    reached = ir.walk(roots, stop=lambda current: current.op in ir.REDUCTIONS)
+    return [current for current in reached if current.op in ir.REDUCTIONS]
 
 
 def split(
@@ -86,29 +146,55 @@ def split(
     derivatives: Sequence[Node],
     weight: Node | None = None,
     masks: Sequence[Node] = (),
+    tests: Sequence[Node] = (),
+    left_out: Node | None = None,
 ) -> tuple[Program, Program]:
     """The forward and the backward program for `value` and these partial derivatives.
 
     Forward does every reduction that either needs, while the row is in cache, and saves the
     results. Backward takes them and the upstream gradient, and recomputes the elements.
-    With a `weight`, forward gives each row's share of the weighted sum of all the values.
+    With a `weight`, forward gives each row's share of the weighted sum of the values, but
+    for those that are `left_out`.
+    `tests` are those that choose a shortcut, for the value and then for each derivative.
     """
     upstream = arrived = ir.variable("(upstream)", value.level if weight is None else Level.ROW)
+    zero = ir.constant(0.0)
     if weight is not None:
         upstream, value = ir.node("mul", upstream, weight), ir.node("mul", value, weight)
+        if left_out:
+            upstream, value = (ir.node("where", left_out, zero, n) for n in (upstream, value))
         value = ir.node("row_sum", value) if value.level == Level.ELEMENT else value
-    zero = ir.constant(0.0)
     # No gradient arrives where none was sent, even through an infinite or NaN derivative.
     silent = ir.node("eq", upstream, zero)
     if masks:
         masked = reduce(partial(ir.node, "and"), [ir.node("eq", mask, zero) for mask in masks])
         upstream = ir.node("where", masked, zero, upstream)
-    gradients = tuple(
-        ir.node("where", silent, zero, ir.node("mul", upstream, local)) for local in derivatives
-    )
-    reached = ir.walk(derivatives, stop=lambda current: current.op in ir.REDUCTIONS)
-    saved = tuple(current for current in reached if current.op in ir.REDUCTIONS)
-    return Program(tuple(inputs), (value, *saved)), Program((*inputs, arrived, *saved), gradients)
+
+    def chained(local: Node) -> Node:
+        careful = ir.node("where", silent, zero, ir.node("mul", upstream, local))
+        if not tests or left_out:
+            return careful
+        test, quick, _ = local.args  # what has passed its test is finite
+        return ir.node("where", test, ir.node("mul", upstream, quick), careful)
+
+    gradients = tuple(map(chained, derivatives))
+    saved, quick = map(_reductions, (derivatives, decide(derivatives, dict.fromkeys(tests, True))))
+    forward = Program(tuple(inputs), (value, *saved), tuple(tests), frozenset(saved) - {*quick})
+    return forward, Program((*inputs, arrived, *saved), gradients, tuple(tests[1:]))
+
+
+def joined(forward: Program, backward: Program) -> Program:
+    """One program for a weighted sum and its gradients, with an upstream gradient of 1."""
+    upstream = backward.inputs[len(forward.inputs)]
+    one = ir.constant(1.0)
+
+    def rule(old: Node, new: Node) -> Node:
+        if old.op == "mul" and old.args[0] is upstream:
+            return ir.node("filled", new.args[1], new.args[1], level=old.level)
+        return ir.node("filled", one, one, level=old.level) if old is upstream else new
+
+    outputs = (forward.outputs[0], *ir.rewrite(backward.outputs, rule))
+    return Program(forward.inputs, outputs, forward.tests)
 
 
 def split_map(

@@ -27,9 +27,10 @@ class Function:
 
     A "value" returns its one output, and a "gradient" one output for each tensor parameter;
     both take their arguments as a user has them. A "lemma" is called by other generated code.
+    A "shortcut" returns a value and its first few gradients, each followed by a test of its row.
     """
 
-    kind: Literal["value", "gradient", "lemma"]
+    kind: Literal["value", "gradient", "lemma", "shortcut"]
     name: str
     doc: str
     parameters: tuple[Node, ...]
@@ -39,6 +40,7 @@ class Function:
     labels: tuple[Node, ...] = ()  # tensor parameters that have no gradient, and so no output
     upstream: Node | None = None  # the first parameter of the gradient of a map of rows
     masks: tuple[Node, ...] = ()  # labels; where all are 0, so is the gradient, whatever arrives
+    shortcut: tuple[str, str] | None = None  # the topic and the name of what kernels try first
 
 
 def _packed(value: Any) -> Any:
@@ -75,7 +77,7 @@ def _record(function: Function, tables: Mapping[Node, str]) -> dict[str, Any]:
         "defaults": [_packed(function.defaults.get(p)) for p in function.parameters],
         "nodes": rows,
         "outputs": [len(rows) - lines[output] for output in function.outputs],
-    }
+    } | ({"shortcut": function.shortcut} if function.shortcut else {})
 
 
 def _lines(data: Any) -> str:
@@ -147,6 +149,7 @@ class Module:
             labels=tuple(p for p in roles if roles[p] in ("label", "mask")),
             upstream=nodes[0] if roles[nodes[0]] == "upstream" else None,
             masks=tuple(p for p in roles if roles[p] == "mask"),
+            shortcut=tuple(record.get("shortcut", ())) or None,
         )
 
     def _attributes(self, op: str, names: Iterable[str]) -> set[Any]:

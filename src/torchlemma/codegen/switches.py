@@ -30,7 +30,7 @@ def _work(roots: Sequence[Node]) -> int:
     return sum(current.level == Level.ELEMENT for current in ir.walk(roots))
 
 
-def switches(roots: Sequence[Node]) -> list[Node]:
+def switches(roots: Sequence[Node], worth: float = _WORTH_A_KERNEL) -> list[Node]:
     """The conditions on settings that are worth deciding before a kernel is printed."""
     branches = [n for n in ir.walk(roots) if n.op == "where" and n.level > Level.SETTING]
     conditions = dict.fromkeys(n.args[0] for n in branches if n.args[0].level == Level.SETTING)
@@ -38,5 +38,5 @@ def switches(roots: Sequence[Node]) -> list[Node]:
         condition
         for condition in conditions
         if min(_work(decide(roots, {condition: truth})) for truth in (True, False))
-        < _WORTH_A_KERNEL * _work(roots)
+        < worth * _work(roots)
     ]

@@ -7,6 +7,7 @@ from .approximation.series import EPS, assemble, series
 from .emit.files import emit
 from .emit.formula import Formula
 from .emit.lemma import Definition, Lemma, recall
+from .emit.shortcut import Shortcut
 from .language.display import notation, without_indices
 from .language.marks import Step, show
 from .language.names import assume, function, given, guess, machine
@@ -19,7 +20,10 @@ from .language.symbols import (
     elements,
     equal,
     exponent,
+    exponent_of_normal,
     fma,
+    gpu_exp2,
+    gpu_reciprocal,
     hold,
     label,
     less,
@@ -28,6 +32,7 @@ from .language.symbols import (
     position,
     product_error,
     scale,
+    scale_by_normal,
     setting,
 )
 from .proof.inequalities import inequality
@@ -53,6 +58,7 @@ __all__ = [
     "Rewrite",
     "RowMax",
     "RowSum",
+    "Shortcut",
     "StepError",
     "TorchFunction",
     "Where",
@@ -67,10 +73,13 @@ __all__ = [
     "emit",
     "equal",
     "exponent",
+    "exponent_of_normal",
     "fitted",
     "fma",
     "function",
     "given",
+    "gpu_exp2",
+    "gpu_reciprocal",
     "guess",
     "hold",
     "identity",
@@ -88,6 +97,7 @@ __all__ = [
     "product_error",
     "recall",
     "scale",
+    "scale_by_normal",
     "series",
     "setting",
     "show",

@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 from torch import distributions as theirs
 
-from .._ops.arguments import TensorLike, as_like, wide_enough_to_index
+from .._ops.arguments import TensorLike, are_classes, as_like, wide_enough_to_index
 from .._ops.divergences import entropy
-from ..runtime import apply
+from ..runtime import apply, look
 from ._adopted import adopt
 from ._continuous import Derived
 from ._values import evaluate, is_foreign
@@ -129,6 +129,11 @@ class Categorical(theirs.Categorical):
             return super().log_prob(value)  # type: ignore[no-any-return]
         if self._validate_args:
             self._validate_sample(value)
+        if space == "logits" and _one_class_each(rows, value):
+            operands: list[Any] = [wide_enough_to_index(rows), 1.0, value]
+            loss = apply("classification.cross_entropy_of_class", operands, (0.0,))
+            if math.isfinite(loss.detach().sum().item()):  # an impossible class has no gradient
+                return (-loss).to(rows.dtype)
         # Each row is normalised once, at its peak, however many values are drawn from it.
         peak = rows.argmax(-1)
         top = rows.gather(-1, peak.unsqueeze(-1)).squeeze(-1)
@@ -148,6 +153,13 @@ class Categorical(theirs.Categorical):
         if is_foreign([rows]):
             return super().entropy()  # type: ignore[no-any-return]
         return entropy(rows, space=space, validate=False).to(rows.dtype)  # type: ignore[arg-type]
+
+
+def _one_class_each(rows: Tensor, value: Tensor) -> bool:
+    usual = rows.is_cpu and value.is_cpu and value.dtype == torch.int64
+    return bool(
+        usual and value.shape == rows.shape[:-1] and look(are_classes, value, rows.shape[-1])
+    )
 
 
 def _entries(rows: Tensor, index: Tensor) -> Tensor:

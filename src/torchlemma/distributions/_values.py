@@ -13,7 +13,7 @@ from torch.distributions.transforms import _InverseTransform
 from torch.distributions.utils import lazy_property
 
 from .._ops.arguments import ORDINARY, TensorLike, as_like
-from ..runtime import apply_broadcasting
+from ..runtime import apply_broadcasting, planned
 
 
 def tensors_in(part: Any) -> Iterator[Tensor]:
@@ -62,6 +62,7 @@ def _moved(x: Tensor, device: torch.device) -> Tensor:
     return torch.full((), x.item(), dtype=x.dtype, device=device)  # a copy to a GPU would sync
 
 
+@planned
 def evaluate(formula: str, *tensors: Tensor) -> Tensor:
     """An elementwise formula, with torch's rules for shapes, dtypes and devices."""
     first = tensors[0]

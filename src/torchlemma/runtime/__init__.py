@@ -2,6 +2,16 @@
 
 from .choice import use_backend
 from .entry import apply, apply_broadcasting
-from .modes import can_look
+from .modes import can_look, holds_nan, look, warn
+from .planning import planned
 
-__all__ = ["apply", "apply_broadcasting", "can_look", "use_backend"]
+__all__ = [
+    "apply",
+    "apply_broadcasting",
+    "can_look",
+    "holds_nan",
+    "look",
+    "planned",
+    "use_backend",
+    "warn",
+]

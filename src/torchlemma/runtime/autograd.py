@@ -42,7 +42,10 @@ def needs_of(operands: Sequence[Operand]) -> tuple[bool, ...]:
 
 def run_plan(plan: Plan, operands: Sequence[Operand]) -> Tensor:
     recorded, dtype = any(plan.kernel.variant.needs), plan.call.dtype
-    value = _apply_ordinary(plan, *operands) if recorded else plan.forward(operands)[0]
+    if recorded:
+        value = (_apply_early if plan.kernel.variant.early else _apply_ordinary)(plan, *operands)
+    else:
+        value = plan.forward(operands)[0]
     return value if dtype is None or value.dtype == dtype else value.to(dtype)
 
 
@@ -69,8 +72,8 @@ class _Ordinary(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, plan: Plan, *operands: Operand) -> Tensor:
         value, saved = plan.forward(operands)
-        ctx.plan = plan
-        keep(ctx, plan.kernel.operator.for_backward(operands), saved)
+        ctx.plan, first = plan, plan.shape_only
+        keep(ctx, operands if first is None else (first, *operands[1:]), saved)
         return value
 
     @staticmethod
@@ -79,8 +82,27 @@ class _Ordinary(torch.autograd.Function):
         return None, *ctx.plan.backward(operands, upstream, saved)
 
 
+class _Early(torch.autograd.Function):
+    """Forward has the gradients already. The first backward needs nothing else."""
+
+    @staticmethod
+    def forward(ctx: Any, plan: Plan, *operands: Operand) -> Tensor:
+        value, ctx.gradients = plan.forward(operands)
+        ctx.plan = plan
+        keep(ctx, operands)
+        return value
+
+    @staticmethod
+    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
+        plan, gradients = ctx.plan, vars(ctx).pop("gradients", ())
+        if gradients and not plan.needs_torch(upstream, ()):
+            return None, *plan.kernel.backward((), upstream, gradients, plan.call)
+        return None, *plan.backward(kept_by(ctx)[0], upstream, ())
+
+
 # `Function.apply` first looks for torch.func's wrappers, which has been done by now.
 _apply_ordinary: Callable[..., Tensor] = super(torch.autograd.Function, _Ordinary).apply
+_apply_early: Callable[..., Tensor] = super(torch.autograd.Function, _Early).apply
 
 
 class _Transformed(torch.autograd.Function):

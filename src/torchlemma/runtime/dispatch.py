@@ -5,13 +5,15 @@ from __future__ import annotations
 import math
 import warnings
 from collections.abc import Sequence
+from itertools import compress
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from .backends import backend_named
 from .backends.interface import BackendError, Call, Kernel, Merge
-from .modes import is_watched
+from .modes import is_watched, saving_is_hooked
 from .operator import Operand, Operator, Variant, first_tensor, truths, working_dtype
 from .probe import probe
 from .staged import Staged
@@ -40,7 +42,7 @@ def _kernel(operator: Operator, variant: Variant, optional: bool = False) -> Ker
     """The variant's kernel, built if need be. The torch code stands in for an `optional` one."""
     if variant not in operator.kernels:
         if optional and variant.backend in _failures:
-            return _kernel(operator, variant._replace(backend="torch"))
+            return _kernel(operator, variant._replace(backend="torch", early=False))
         try:
             make = Staged if variant.staged else backend_named(variant.backend).kernel
             operator.kernels.setdefault(variant, make(operator, variant))
@@ -55,17 +57,27 @@ def _kernel(operator: Operator, variant: Variant, optional: bool = False) -> Ker
 
 def stand_in(kernel: Kernel) -> Kernel:
     """The same variant in the torch code."""
-    return _kernel(kernel.operator, kernel.variant._replace(backend="torch"))
+    return _kernel(kernel.operator, kernel.variant._replace(backend="torch", early=False))
 
 
 def _is_capturing(device: torch.device) -> bool:
     return device.type == "cuda" and torch.cuda.is_current_stream_capturing()
 
 
-class Plan:
-    """How one call runs. `weight`, `span` and `dtype` are those of `apply`."""
+def _can_be_early(operands: Sequence[Any], needs: Sequence[bool]) -> bool:
+    """Whether forward may write the gradients.
 
-    __slots__ = ("call", "kernel")
+    In float16 they would underflow before a gradient scaler scales them. And whoever has put hooks
+    on saved tensors, to checkpoint or offload them, wants nothing of their size held.
+    """
+    dtypes = [x.dtype for x in compress(operands, needs)]
+    return bool(dtypes) and torch.float16 not in dtypes and not saving_is_hooked()
+
+
+class Plan:
+    """How one call runs. `weight`, `span`, `dtype` and `kept` are those of `apply`."""
+
+    __slots__ = ("call", "kernel", "lasting", "shape_only")
 
     def __init__(
         self,
@@ -77,12 +89,17 @@ class Plan:
         weight: float | None = None,
         span: int = 1,
         dtype: torch.dtype | None = None,
+        kept: Tensor | None = None,
         merge: Merge | None = None,
     ) -> None:
         like, optional = first_tensor(operands), backend == "auto"
+        self.lasting = kept is None  # whether it serves any operands of the same kind
+        self.shape_only = (
+            operator.for_backward(operands)[0] if operator.linear and needs[0] else None
+        )
         # Autograd would copy an expanded gradient into a fresh leaf, more slowly than a kernel.
         dense = operator.linear and like.is_leaf and like.grad is None and like.is_contiguous()
-        self.call = Call(settings, weight, span, dtype, dense, optional, merge)
+        self.call = Call(settings, weight, span, dtype, kept, dense, optional, merge)
         if optional:
             backend = _KERNELS.get("cpu" if like.is_cpu else like.device.type, "torch")
         elif like.is_meta:
@@ -94,8 +111,19 @@ class Plan:
             reuse = length <= (1 << 18 if like.stride(-1) == 1 else 1 << 8)
         decided = truths(operator, settings) if operator.switches else ()
         summed, staged = weight is not None, merge is not None
+        early = summed and backend == "cpp" and not staged and _can_be_early(operands, needs)
         # A plain tuple finds its Variant, and is quicker to make.
-        key = (backend, working_dtype(operands), needs, summed, reuse, staged, decided)
+        key = (
+            backend,
+            working_dtype(operands),
+            needs,
+            summed,
+            reuse,
+            staged,
+            decided,
+            early,
+            kept is not None,
+        )
         self.kernel: Kernel = operator.kernels.get(key) or _kernel(
             operator, Variant(*key), optional
         )
@@ -108,6 +136,7 @@ class Plan:
             return
         if kernel.failed or not like.numel() or _is_capturing(like.device):  # a probe syncs
             self.kernel, kernel.gave_way = stand_in(kernel), kernel.gave_way or bool(like.numel())
+            self.lasting = False
             return
         try:
             probe(kernel, stand_in(kernel), operands, self.call)
@@ -130,10 +159,16 @@ class Plan:
         except BackendError as error:
             return self._give_up(error).forward(operands, self.call)
 
+    def needs_torch(self, upstream: Tensor, operands: Sequence[Operand]) -> bool:
+        """Whether backward must be the torch code's. NaN would spoil an early gradient's zeros."""
+        if is_watched(upstream, operands):
+            return True
+        return self.kernel.variant.early and not math.isfinite(upstream.item())
+
     def backward(
         self, operands: Sequence[Operand], upstream: Tensor, saved: Sequence[Tensor]
     ) -> list[Tensor | None]:
-        kernel = stand_in(self.kernel) if is_watched(upstream, operands) else self.kernel
+        kernel = stand_in(self.kernel) if self.needs_torch(upstream, operands) else self.kernel
         try:
             return kernel.backward(operands, upstream, saved, self.call)
         except BackendError as error:

@@ -10,7 +10,7 @@ from torch import Tensor
 from .autograd import needs_of, run, run_plan
 from .choice import chosen
 from .dispatch import Plan
-from .modes import is_concrete, is_transformed
+from .modes import Run, is_concrete, is_transformed, watch
 from .operator import Operand, first_tensor, flattened, load, with_scalars
 
 _WORTH_A_KERNEL = 1 << 14  # entries; below that, one kernel serves every broadcast
@@ -23,18 +23,20 @@ def apply(
     weight: float | None = None,
     span: int = 1,
     dtype: torch.dtype | None = None,
+    kept: Tensor | None = None,
 ) -> Tensor:
     """Evaluate the generated formula "topic.function", with its derived gradient attached.
 
     Operands with a value for each entry have one shape, and a row covers its last `span`
     dimensions. Those with a value for each row have the shape without these. With a `weight`,
     the result is the sum of all the values times it: weighting first keeps a mean finite.
+    That sum leaves out the values where `kept` is False, which must not change afterwards.
     The result is float32 or float64, unless it is rounded to a `dtype`.
     """
     if _is_ordinary(operands):
         needs = needs_of(operands)
-        plan = Plan(load(name), chosen.name, operands, settings, needs, weight, span, dtype)
-        return run_plan(plan, operands)
+        plan = Plan(load(name), chosen.name, operands, settings, needs, weight, span, dtype, kept)
+        return _run_watched(plan, operands)
     # Only a Plan can walk rows of several dimensions where they lie.
     flat = flattened(operands, span) if span > 1 else operands
     if torch.compiler.is_dynamo_compiling():
@@ -45,6 +47,7 @@ def apply(
         value = run(name, chosen.name, settings, *flat)
     shape = first_tensor(operands).shape
     if weight is not None:  # times a Python number, a 0-d tensor would get a float64 tangent
+        value = value if kept is None else torch.where(kept, value, 0.0)
         value = (torch.atleast_1d(value) * weight).sum()
     elif span > 1 and value.ndim > len(shape) - span:
         value = value.reshape(shape)
@@ -65,12 +68,18 @@ def apply_broadcasting(
         full = [x for x, scalar in zip(tensors, scalars, strict=True) if not scalar]
         alike = all(x.shape == first.shape and x.is_contiguous() for x in full)
         if any(scalars) and alike and _is_ordinary(tensors):
-            operands = [x.reshape(()) if x.numel() == 1 else x for x in tensors]
+            operands = [x.reshape(()) if x.ndim and x.numel() == 1 else x for x in tensors]
             operator, needs = with_scalars(load(name), scalars), needs_of(operands)
             plan = Plan(operator, chosen.name, operands, (), needs, None, first.ndim, dtype)
             if plan.kernel.variant.backend != "torch":
-                return run_plan(plan, operands)
+                return _run_watched(plan, operands)
     return apply(name, torch.broadcast_tensors(*tensors), dtype=dtype)
+
+
+def _run_watched(plan: Plan, operands: Sequence[Operand]) -> Tensor:
+    result = run_plan(plan, operands)
+    watch.note(Run(plan, operands, result) if plan.lasting else None)
+    return result
 
 
 def _is_ordinary(operands: Sequence[Operand]) -> bool:

@@ -44,13 +44,16 @@ def _merge(dims: list[Dimension], operands: int, reorder: bool) -> list[Dimensio
     return merged or [(1, [0] * operands)]
 
 
-def describe(roles: tuple[Role, ...], views: tuple[View, ...], span: int) -> Layout | None:
+def describe(
+    roles: tuple[Role, ...], views: tuple[View, ...], span: int, by_rows: bool
+) -> Layout | None:
     """The driver's view of these operands, or None if they have nothing to compute.
 
-    A row covers the last `span` dimensions.
+    A row covers the last `span` dimensions. Rows matter if an operand has a value for each, or
+    the kernel works `by_rows` anyway.
     """
     shape = next(view[1] for view in views if view)
-    has_rows = "rows" in roles or "stack" in roles
+    has_rows = by_rows or "rows" in roles or "stack" in roles
     shapes = {"elements": shape, "rows": shape[:-span], "stack": shape[:-span], "one": ()}
     operands = []  # type, argument, offset from it in entries, and strides
     for k, (role, view) in enumerate(zip(roles, views, strict=True)):

@@ -35,6 +35,8 @@ class Variant(NamedTuple):
     reuse: bool = False  # passes hand element values on in scratch rows
     staged: bool = False  # each pass is launched alone, on a part of each row
     truths: tuple[bool, ...] = ()  # of the operator's switches; none leaves them all open
+    early: bool = False  # forward writes the gradients of the sum, and there is no backward
+    masked: bool = False  # an operand after the others says which values that sum keeps
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +66,13 @@ class Operator:
                 found.insert(1 + k, constant(math.nan))  # a label has no gradient
         return found
 
+    def quick(self, dtype: torch.dtype, needs: Sequence[bool]) -> list[Node]:
+        """A cheaper form and its test, for the value and each gradient needed; or else nothing."""
+        topic, name = self.functions[0].shortcut or ("", "")
+        found = link(stored(topic).function(name), self.inputs, dtype) if name else []
+        wanted = [2 * k for k, needed in enumerate((True, *needs)) if needed]
+        return [n for k in wanted for n in found[k : k + 2]] if wanted[-1] < len(found) else []
+
     @cached_property
     def linear(self) -> bool:
         """Whether it reduces rows, and its gradient does not read the first operand."""
@@ -73,8 +82,13 @@ class Operator:
 
     @cached_property
     def switches(self) -> list[Node]:
-        has_settings = self.inputs[-1].level == Level.SETTING
-        return switches(self.graphs(torch.float32)) if has_settings else []
+        if self.inputs[-1].level != Level.SETTING:
+            return []
+        # A shortcut is there to be quick, so any work that it can drop is worth a kernel.
+        return [
+            *switches(self.graphs(torch.float32)),
+            *switches(self.quick(torch.float32, ()), 1),
+        ]
 
     def value_shape(self, operands: Sequence[Operand]) -> torch.Size:
         shape = first_tensor(operands).shape

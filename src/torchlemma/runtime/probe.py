@@ -45,7 +45,9 @@ def _results(kernel: Kernel, operands: Sequence[Operand], call: Call) -> list[Te
 def probe(kernel: Kernel, trusted: Kernel, operands: Sequence[Operand], call: Call) -> None:
     """Raise BackendError unless the two agree, in value and in each gradient."""
     small = [_corner(x, first_tensor(operands).ndim, call.span) for x in operands]
-    call = replace(call, dtype=None, optional=False, merge=None)  # no other rank takes part
+    kept = None if call.kept is None else _corner(call.kept, first_tensor(operands).ndim, call.span)
+    # No other rank takes part.
+    call = replace(call, dtype=None, kept=kept, optional=False, merge=None)
     # A result that cancels to nothing is judged against a small part of the input's size.
     scale = first_tensor(small).double().nan_to_num(0, 0, 0).norm().clamp(max=1) * _TOLERANCE
     pairs = zip(_results(kernel, small, call), _results(trusted, small, call), strict=True)

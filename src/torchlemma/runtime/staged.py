@@ -10,11 +10,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..codegen.ir import Level
+from ..codegen.ir import Level, Node
 from ..codegen.schedule import Program
 from .backends import backend_named
 from .backends.fused import ROLES, programs
 from .backends.interface import BackendError, Call, Kernel, Task
+from .layout import Role
 from .operator import Operand, Operator, Variant, first_tensor
 
 
@@ -25,6 +26,10 @@ def _stages(program: Program) -> list[Program]:
         stages.append(Program(known, tuple(reductions)))
         known = (*known, *reductions)
     return [*stages, Program(known, program.outputs)]
+
+
+def _roles(nodes: Sequence[Node]) -> list[Role]:
+    return [ROLES[x.level] for x in nodes]
 
 
 class Staged(Kernel):
@@ -38,7 +43,7 @@ class Staged(Kernel):
         self._backward = {f"backward{k}": stage for k, stage in enumerate(stages)}
         settings = operator.inputs[len(variant.needs) :]
         tasks = {
-            name: Task(p, settings, *([ROLES[x.level] for x in xs] for xs in (p.inputs, p.outputs)))
+            name: Task(p, settings, _roles(p.inputs), _roles(p.outputs))
             for name, p in (self._forward | self._backward).items()
         }
         self._interpret = backend_named("torch").build(tasks, variant)

@@ -38,7 +38,7 @@ def _saved_count(name: str, dtype: torch.dtype, needs: tuple[bool, ...]) -> int:
 def _empty_outputs(*call: Any) -> tuple[Tensor, Tensor]:
     name, _, needs, *_, operands = call
     shape, dtype = load(name).value_shape(operands), working_dtype(operands)
-    count = _saved_count(name, dtype, tuple(needs))
+    count = _saved_count(name, dtype, tuple(map(bool, needs)))
     like = operands[0]
     rows = like.shape[:-1] if load(name).rows else shape
     return like.new_empty(shape, dtype=dtype), like.new_empty((count, *rows), dtype=dtype)
@@ -85,7 +85,7 @@ def _differentiate(ctx: Any, upstream: Tensor, _saved_gradient: Tensor) -> tuple
     (name, _, traced_needs, fixed), (saved, varying, *operands) = ctx.call, ctx.saved_tensors
     needs = list(ctx.needs_input_grad[-1])
     # An exported program may be asked for other gradients than it was traced with.
-    if torch.is_grad_enabled() or needs != list(traced_needs):
+    if torch.is_grad_enabled() or needs != [*map(bool, traced_needs)]:
         gradients = pull_back(load(name), operands, _settings(fixed, varying), needs, upstream)
     else:
         found = iter(_backward(upstream, saved, *ctx.call, varying, operands))
@@ -118,4 +118,6 @@ def run_traced(
     if not all(isinstance(setting, float | int) for setting in settings):
         one = torch.ones((), dtype=torch.float64, device="cpu")
         fixed, varying = [], torch.stack([one * setting for setting in settings])
-    return _forward(name, backend, list(map(int, needs)), fixed, varying, tensors)[0]  # type: ignore[no-any-return]
+    # Inductor's cache on disk outlives a release, and knows a call by its arguments alone.
+    flags = [needed * (1 + _saved_count(name, dtype, tuple(needs))) for needed in needs]
+    return _forward(name, backend, flags, fixed, varying, tensors)[0]  # type: ignore[no-any-return]

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ...runtime import can_look
-from ..arguments import wide_enough_to_index
+from ...runtime import can_look, holds_nan, look, planned
+from ..arguments import are_classes, wide_enough_to_index
 from ..means import weighted
 from .common import evaluate, reduction_from, result_dtype
 
@@ -20,6 +21,7 @@ def _assert_on_device(holds: Tensor, message: str) -> None:
         torch._assert_async(holds.all(), message)
 
 
+@planned
 def binary_cross_entropy(
     input: Tensor,
     target: Tensor,
@@ -48,11 +50,12 @@ def binary_cross_entropy(
     if not input.is_cpu:
         inside = (input >= 0) & (input <= 1) & (target >= 0) & (target <= 1)
         _assert_on_device(inside, "all elements of input and target should be between 0 and 1")
-    elif can_look(loss) and math.isnan((loss.detach().sum() if loss.ndim else loss).item()):
+    elif look(holds_nan, loss):
         F.binary_cross_entropy(*arguments)  # raises, unless the NaN is the weight's
     return loss
 
 
+@planned
 def binary_cross_entropy_with_logits(
     input: Tensor,
     target: Tensor,
@@ -80,6 +83,7 @@ def binary_cross_entropy_with_logits(
     return evaluate("classification.bce_with_logits", elements, (), reduction, dtype)
 
 
+@planned
 def soft_margin_loss(
     input: Tensor,
     target: Tensor,
@@ -102,14 +106,6 @@ def soft_margin_loss(
     return evaluate("classification.soft_margin", (input, target), (), reduction, dtype)
 
 
-def _bounds(indices: Tensor) -> tuple[int, int]:
-    if indices.ndim == 1 and indices.numel() <= 128 and type(indices) is Tensor:
-        values = indices.tolist()  # for so few, quicker than a torch operation
-        return min(values), max(values)
-    low, high = indices.aminmax()
-    return int(low), int(high)
-
-
 def _with_class_indices(
     logits: Tensor,
     target: Tensor,
@@ -122,23 +118,22 @@ def _with_class_indices(
     logits = wide_enough_to_index(logits)
     if target.dtype != torch.int64 or target.ndim == logits.ndim:
         target = target.long().reshape(logits.shape[:-1])
-    looked = target.is_cpu and can_look(target)
-    if looked and (weight is None or reduction != "mean"):
-        low, high = _bounds(target)
-        if low >= 0 and high < classes and not low <= ignore_index <= high:
-            return evaluate(
-                formula, (logits, weight), settings, reduction, rows=True, labels=target
-            )
+    losses_by = partial(evaluate, formula, (logits, weight), settings, rows=True, labels=target)
+    by_count = weight is None or reduction != "mean"
+    if target.is_cpu and by_count and look(are_classes, target, classes, ignore_index):
+        return losses_by(reduction)
 
-    kept, nearest = target != ignore_index, target.clamp(0, classes - 1)
-    strays = kept & (target != nearest)
-    if looked and strays.any():
+    kept, looked = target != ignore_index, target.is_cpu and can_look(target)
+    if looked and not are_classes(counted := target[kept], classes):
         raise IndexError(
-            f"Target {target[strays][0].item()} is out of bounds. "
+            f"Target {counted[(counted < 0) | (counted >= classes)][0].item()} is out of bounds. "
             f"It must be a class from 0 to {classes - 1}, or ignore_index ({ignore_index})."
         )
-    losses = evaluate(formula, (logits, weight), settings, "none", rows=True, labels=target)
+    if looked and by_count and reduction != "none":
+        return losses_by(reduction, divisor=len(counted), kept=kept)
+    losses, nearest = losses_by("none"), target.clamp(0, classes - 1)
     if not looked:
+        strays = kept & (target != nearest)
         _assert_on_device(~strays, "a target is neither a class nor ignore_index")
         losses = losses.masked_fill(strays, math.nan)
     # Masked first, so that a mean of nothing is NaN with gradient 0, as in PyTorch.
@@ -149,6 +144,7 @@ def _with_class_indices(
     return losses if reduction == "none" else losses.sum()
 
 
+@planned
 def cross_entropy(
     input: Tensor,
     target: Tensor,

@@ -19,6 +19,7 @@ from torch.nn import _reduction
 
 from ...runtime import apply
 from ...runtime.layout import TYPES
+from ...runtime.modes import watch
 from ..arguments import ORDINARY, broadcast
 
 _PLAIN = (str, int, float)
@@ -28,18 +29,14 @@ Described = tuple[torch.dtype, Sequence[int], torch.device, torch.layout]
 
 def reduction_from(size_average: bool | None, reduce: bool | None, reduction: str) -> str:
     """The reduction, with PyTorch's warnings for the deprecated ways to name it."""
+    if size_average is None and reduce is None and reduction != "elementwise_mean":
+        return reduction
+    if not torch.compiler.is_compiling():
+        watch.note(None)  # a plan would skip the warning
     if size_average is not None or reduce is not None:
         return _reduction.legacy_get_string(size_average, reduce)
-    if reduction == "elementwise_mean":
-        _reduction.get_enum(reduction)
-        return "mean"
-    return reduction
-
-
-def warn(message: str, depth: int = 1) -> None:
-    """Warn at the line that called the public function, from `depth` frames inside it."""
-    if not torch.compiler.is_compiling():
-        warnings.warn(message, stacklevel=depth + 2)
+    _reduction.get_enum(reduction)
+    return "mean"
 
 
 def _is_ours(function: Callable[..., Tensor], described: Sequence[Described]) -> bool:
@@ -118,11 +115,13 @@ def evaluate(
     rows: bool = False,
     labels: Tensor | None = None,
     divisor: int | None = None,
+    kept: Tensor | None = None,
 ) -> Tensor:
     """A formula of broadcast tensors, reduced. None stands for a weight of 1.
 
     With `rows` it reduces the last dimension first, and `labels` has a value for each row.
-    A mean divides by the number of values, unless it is given a `divisor`.
+    A mean divides by the number of values, unless it is given a `divisor`. It and a sum leave out
+    the values where `kept` is False.
     """
     operands: list[Any] = [
         1.0 if x is None else x if x.dtype in TYPES else x.float() for x in elements
@@ -144,6 +143,6 @@ def evaluate(
     if reduction == "mean":
         count = count if divisor is None else divisor
         if not count:
-            return apply(formula, operands, settings, weight, 1, dtype) * math.nan
+            return apply(formula, operands, settings, weight, 1, dtype, kept) * math.nan
         weight = 1 / count
-    return apply(formula, operands, settings, weight, 1, dtype)
+    return apply(formula, operands, settings, weight, 1, dtype, kept)

@@ -5,9 +5,11 @@ from __future__ import annotations
 import torch.nn.functional as F
 from torch import Tensor
 
-from .common import evaluate, reduction_from, result_dtype, warn
+from ...runtime import planned, warn
+from .common import evaluate, reduction_from, result_dtype
 
 
+@planned
 def kl_div(
     input: Tensor,
     target: Tensor,
@@ -32,7 +34,7 @@ def kl_div(
     if dtype is None:
         return F.kl_div(input, target, size_average, reduce, reduction, log_target)
     if reduction == "mean" and size_average is None and reduce is None:
-        warn("reduction: 'mean' divides by the number of classes too; 'batchmean' gives the KL.")
+        warn("reduction: 'mean' divides by the number of classes too; 'batchmean' gives the KL.", 1)
     formula = "likelihood.kl_div_log_target" if log_target else "likelihood.kl_div"
     batch = None
     if how == "batchmean":
@@ -40,6 +42,7 @@ def kl_div(
     return evaluate(formula, (input, target), (), how, dtype, divisor=batch)
 
 
+@planned
 def poisson_nll_loss(
     input: Tensor,
     target: Tensor,

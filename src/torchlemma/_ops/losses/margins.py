@@ -7,6 +7,7 @@ import math
 import torch.nn.functional as F
 from torch import Tensor
 
+from ...runtime import planned
 from .common import evaluate, reduction_from, result_dtype
 
 
@@ -15,6 +16,7 @@ def _are_rows_of_one_length(*vectors: Tensor) -> bool:
     return all(x.numel() and x.shape[-1] == vectors[0].shape[-1] for x in vectors)
 
 
+@planned
 def hinge_embedding_loss(
     input: Tensor,
     target: Tensor,
@@ -40,6 +42,7 @@ def hinge_embedding_loss(
     return evaluate("margins.hinge_embedding", elements, (float(margin),), reduction, dtype)
 
 
+@planned
 def margin_ranking_loss(
     input1: Tensor,
     input2: Tensor,
@@ -64,6 +67,7 @@ def margin_ranking_loss(
     return evaluate("margins.margin_ranking", elements, (float(margin),), reduction, dtype)
 
 
+@planned
 def cosine_embedding_loss(
     input1: Tensor,
     input2: Tensor,
@@ -96,6 +100,7 @@ def cosine_embedding_loss(
     )
 
 
+@planned
 def triplet_margin_loss(
     anchor: Tensor,
     positive: Tensor,

@@ -9,8 +9,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from ...runtime import planned, warn
 from ..means import weighted
-from .common import evaluate, reduction_from, result_dtype, warn
+from .common import evaluate, reduction_from, result_dtype
 
 
 def _parts(x: Tensor) -> tuple[Tensor, Tensor]:
@@ -51,6 +52,7 @@ def _of_difference(
     return evaluate(formula, inputs + weights, tuple(map(float, settings)), reduction, dtype)
 
 
+@planned
 def mse_loss(
     input: Tensor,
     target: Tensor,
@@ -72,6 +74,7 @@ def mse_loss(
     return _of_difference(F.mse_loss, arguments, "mse", reduction, (weight,))
 
 
+@planned
 def l1_loss(
     input: Tensor,
     target: Tensor,
@@ -93,6 +96,7 @@ def l1_loss(
     return _of_difference(F.l1_loss, arguments, "l1", reduction, (weight,))
 
 
+@planned
 def smooth_l1_loss(
     input: Tensor,
     target: Tensor,
@@ -116,6 +120,7 @@ def smooth_l1_loss(
     return _of_difference(F.smooth_l1_loss, (*shared, beta), "smooth_l1", reduction, (), beta)
 
 
+@planned
 def huber_loss(
     input: Tensor,
     target: Tensor,

@@ -23,7 +23,9 @@ from ..language.marks import Page
 from .catalogue import catalogue
 from .formula import Formula
 from .lemma import Definition, Lemma, require_linked
+from .shortcut import Shortcut
 
+Item = Formula | Lemma | Definition | Shortcut
 _PACKAGE = Path(__file__).resolve().parents[2]
 _INIT = '''"""The book's formulas as plain functions, which need nothing but torch.
 
@@ -40,9 +42,7 @@ def _header(source: str) -> str:
     return f"# Generated from {source}. Do not edit: change that file and run `make book`."
 
 
-def _files(
-    topic: str, chapter: str, notebook: str, items: tuple[Formula | Lemma | Definition, ...]
-) -> dict[str, str]:
+def _files(topic: str, chapter: str, notebook: str, items: tuple[Item, ...]) -> dict[str, str]:
     lemmas = [item for item in items if not isinstance(item, Formula)]
     if strays := [lemma.name for lemma in lemmas if lemma.topic != topic]:
         raise ValueError(f"{strays} belong to another topic than {topic!r}")
@@ -113,9 +113,7 @@ class Emitted(ModuleType):
         return Page("```python\n" + "\n\n\n".join(texts) + "\n```")
 
 
-def emit(
-    topic: str, *items: Formula | Lemma | Definition, chapter: str, notebook: str | None = None
-) -> Emitted:
+def emit(topic: str, *items: Item, chapter: str, notebook: str | None = None) -> Emitted:
     """Make `torchlemma.generated.<topic>` from these formulas and lemmas.
 
     In a checkout this stores their IR, and the torch code that is printed from it.

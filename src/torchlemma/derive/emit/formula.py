@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 import sympy
 
 from ...codegen.ir import Level, node
 from ...codegen.printers.torch.printer import WIDTH
-from ...codegen.store import Function
+from ...codegen.store import Function, stored
 from ..language.display import text
 from ..language.marks import MARKS, Shown, Step, show, weakest
 from ..language.symbols import Name, RowMax, RowSum, elements, exact, level_of, names_in, unfolded
@@ -41,6 +41,16 @@ def steps_of(chains: Sequence[Derivation]) -> list[Step]:
     return [step for chain in chains for step in chain.steps or chain.step(chain.last).steps]
 
 
+def require_derivative(
+    chain: Derivation, definition: sympy.Expr, x: Name, upstream: Name | None = None
+) -> None:
+    wanted = derivative(definition, x, upstream)
+    if chain.definition != wanted.definition or not chain.facts <= wanted.facts:
+        raise StepError(f"the gradient in {x} does not start from the derivative of {definition}")
+    if level_of(chain.last) not in (x.level, Level.CONSTANT):
+        raise ValueError(f"the gradient in {x} must have the shape of {x}")
+
+
 def definitions_in(expr: sympy.Basic) -> Iterator[Name]:
     for name in names_in(expr):
         if name.role in ("defined", "assumed"):
@@ -53,6 +63,7 @@ class Formula(Shown):
     """A function to emit. Each tensor but a label needs a derivation from `derivative`.
 
     A map from rows to rows names the `upstream` gradient that its derivation used.
+    A `shortcut` is what `recall` gives for a `Shortcut` with the same inputs and definition.
     """
 
     name: str
@@ -61,6 +72,7 @@ class Formula(Shown):
     value: Derivation
     gradients: Mapping[Name, Derivation]
     upstream: Name | None = None
+    shortcut: Any = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         levels = [x.level for x in self.inputs]
@@ -74,11 +86,7 @@ class Formula(Shown):
         for x in self.variables:
             if x not in self.gradients:
                 raise StepError(f"{self.name} has no gradient in {x}")
-            found, wanted = self.gradients[x], derivative(self.definition, x, self.upstream)
-            if found.definition != wanted.definition or not found.facts <= wanted.facts:
-                raise StepError(f"the gradient in {x} does not start from {self.name}'s derivative")
-            if level_of(self.gradients[x].last) not in (x.level, Level.CONSTANT):
-                raise ValueError(f"the gradient in {x} must have the shape of {x}")
+            require_derivative(found := self.gradients[x], self.definition, x, self.upstream)
             if masks and self.upstream is None:
                 sums = {total: total for total in unfolded(found.definition).atoms(RowSum, RowMax)}
                 if not vanishes(unfolded(found.definition).xreplace(sums | masks)):
@@ -87,6 +95,11 @@ class Formula(Shown):
                     )
         if self.upstream is not None:
             self._check_symmetry(self.upstream)
+        if shortcut := self.shortcut:
+            if stored(shortcut.topic).records.get(shortcut.name, {}).get("kind") != "shortcut":
+                raise StepError(f"{shortcut.name} has not been emitted as a Shortcut")
+            stated = shortcut.means(*shortcut.check(self.inputs).values())
+            prove_equal(unfolded(self.definition), stated, tuple(self.value.facts))
         steps_of(self.chains)
 
     def _check_symmetry(self, u: Name) -> None:
@@ -111,11 +124,13 @@ class Formula(Shown):
         definition: sympy.Expr,
         value: sympy.Expr,
         gradients: Mapping[Name, sympy.Expr],
+        *,
+        shortcut: Any = None,
     ) -> Formula:
         """A formula whose value and gradients are each one checked step from the definition."""
         chains = {x: derivative(definition, x).step(local) for x, local in gradients.items()}
         chain = Derivation(definition, None if isinstance(definition, Name) else "f").step(value)
-        return cls(name, summary, inputs, chain, chains)
+        return cls(name, summary, inputs, chain, chains, shortcut=shortcut)
 
     def _repr_markdown_(self) -> str:
         return show(self.value, *self.gradients.values())._repr_markdown_()
@@ -148,7 +163,11 @@ class Formula(Shown):
     def graph(self) -> Translation:
         """Of the value and the gradients together."""
         upstream = [] if self.upstream is None else [self.upstream]
-        return Translation([*upstream, *self.inputs], [chain.last for chain in self.chains])
+        graph = Translation([*upstream, *self.inputs], [chain.last for chain in self.chains])
+        if self.shortcut:
+            graph.calls.append(self.shortcut)
+            graph.steps += self.shortcut.results[0].rests_on
+        return graph
 
     def functions(self, chapter: str) -> Iterator[Function]:
         equations = [
@@ -201,4 +220,5 @@ class Formula(Shown):
             labels,
             upstream,
             tuple(node for node, x in inputs.items() if x.mask),
+            self.shortcut and (self.shortcut.topic, self.shortcut.name),
         )

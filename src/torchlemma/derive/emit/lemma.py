@@ -42,12 +42,12 @@ from ..proof.limits import ends_of
 from ..proof.needs import Need, granted, is_whole, needs, unmet
 from ..proof.samples import StepError
 from ..proof.steps import prove_equal, provided
-from .formula import Formula, docstring
+from .formula import docstring
 from .translate import Translation
 
 
 @dataclass(frozen=True)
-class _Result:
+class Result:
     name: Name
     meaning: Expr | None  # None for a guess
     floor: Level  # its level is the highest of this
@@ -94,7 +94,7 @@ class Statement:
     """What a lemma takes, what its results mean, and whether it `reduces` rows on the way."""
 
     def __init__(
-        self, path: str, parameters: Sequence[Name], results: Sequence[_Result], reduces: bool
+        self, path: str, parameters: Sequence[Name], results: Sequence[Result], reduces: bool
     ) -> None:
         self.topic, self.name = path.split(".")
         self.parameters, self.results, self.reduces = parameters, results, reduces
@@ -185,10 +185,7 @@ class Lemma(Statement):
 
     def __init__(self, path: str, summary: str, parameters: Sequence[Name], *names: Name) -> None:
         self.summary, self.graph = summary, Translation(parameters, names)
-        if any(p.assumptions0 not in _PLAIN or p.role != "input" for p in parameters):
-            raise ValueError(
-                "a lemma takes inputs, which may be positive, integers or on a domain, no more"
-            )
+        require_plain(parameters)
         results, known, self.steps = [], set(parameters), list(self.graph.steps)
         givens = [p.meaning for p in parameters if p.meaning is not None]
         ends = [end for p in parameters for end in p.domain or ()]
@@ -207,7 +204,7 @@ class Lemma(Statement):
             # Callers see the meaning alone, so the code must be defined wherever that is.
             facts = granted(*givens, *[meaning] * (meaning is not None))
             self.steps.append(provided(Step("", "proved", "", beneath(name)), needs(name), facts))
-            results.append(_Result(name, meaning, Level.ROW, (*follows,), self.steps[-1].rests_on))
+            results.append(Result(name, meaning, Level.ROW, (*follows,), self.steps[-1].rests_on))
         ops = {node.op for node in ir.walk(self.graph.outputs)}
         reduces = {"row_sum", "row_max", "position"} & ops or any(
             s.reduces for s in self.graph.calls
@@ -234,7 +231,7 @@ class Definition(Statement):
         if hidden := _unknowns(meaning) - set(plain):
             raise StepError(f"{path} depends on {sorted(map(str, hidden))}")
         name = new_name("value", "input", Level.ELEMENT, {})
-        super().__init__(path, plain, [_Result(name, meaning, Level.ROW, ())], meaning.has(RowSum))
+        super().__init__(path, plain, [Result(name, meaning, Level.ROW, ())], meaning.has(RowSum))
 
     def functions(self, _chapter: str) -> Iterator[Function]:
         return iter(())
@@ -246,6 +243,14 @@ _CONSTANTS = {
     for constant in (oo, -oo, sympy.pi, sympy.E, sympy.EulerGamma, sympy.nan)
 }
 _HEADS = {f.__name__: f for f in (RowSum, RowMax, Where, Phi, nearest, exponent, position)}
+
+
+def require_plain(parameters: Sequence[Name]) -> None:
+    """A stored statement knows no more of its parameters than this."""
+    if any(p.assumptions0 not in _PLAIN or p.role != "input" for p in parameters):
+        raise ValueError(
+            "a lemma takes inputs, which may be positive, integers or on a domain, no more"
+        )
 
 
 def _unknowns(expr: Expr) -> set[Name]:
@@ -289,7 +294,7 @@ def _stored(topic: str) -> dict[str, Any]:
     return json.loads(file.read_text("utf-8"))  # type: ignore[no-any-return]
 
 
-def require_linked(topic: str, items: Sequence[Formula | Lemma | Definition]) -> None:
+def require_linked(topic: str, items: Sequence[Any]) -> None:
     """Code calls a lemma by its name. That must lead to the one which the proofs used."""
     graphs = [item.graph for item in items if not isinstance(item, Definition)]
     for called in {statement for graph in graphs for statement in graph.calls}:
@@ -319,7 +324,7 @@ def recall(path: str) -> Statement:
         parameter.meaning = _load(entry["means"], known)
         parameter.domain = entry["domain"] and tuple(_load(end, known) for end in entry["domain"])
     results = [
-        _Result(
+        Result(
             result,
             _load(e["means"], known),
             Level(e["floor"]),

@@ -235,6 +235,28 @@ class exponent(Operation):
         return exponent(*args)
 
 
+class scale_by_normal(scale):
+    """The same in fewer instructions, for code that does not use it unless 2**k is normal."""
+
+
+class exponent_of_normal(exponent):
+    """The same in fewer instructions, for code that does not use it unless x is normal."""
+
+
+class gpu_reciprocal(Operation):
+    """1 / x, by a GPU's approximate instruction where there is one."""
+
+    def exact_value(self, *args: Expr) -> Expr:
+        return 1 / args[0]
+
+
+class gpu_exp2(Operation):
+    """2**x by a GPU's approximate instruction, and elsewhere by a form that means the same."""
+
+    def exact_value(self, *args: Expr) -> Expr:
+        return args[1]
+
+
 class position(Operation):
     """The index of an entry in the row of x, counted from 0."""
 

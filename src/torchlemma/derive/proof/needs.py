@@ -28,6 +28,8 @@ from ..language.symbols import (
     as_branches,
     exact,
     exponent,
+    gpu_exp2,
+    gpu_reciprocal,
     hold,
     level_of,
     nearest,
@@ -147,6 +149,12 @@ def _own(expr: Any) -> Iterator[Need]:
         yield from [Need("domain", S.false)] * (expr in (S.NaN, S.ComplexInfinity, S.ImaginaryUnit))
     elif isinstance(expr, scale) and not is_whole(expr.args[1]):
         yield Need("claim", Ne(whole(exact(expr.args[1])), 0))
+    elif isinstance(expr, gpu_reciprocal):
+        yield Need("domain", Ne(exact(expr.args[0]), 0, evaluate=False))
+    elif isinstance(expr, gpu_exp2):
+        x, otherwise = map(unfolded, expr.args)
+        if sympy.expand(sympy.exp(x * sympy.log(2)) - otherwise) != 0:
+            yield Need("claim", S.false)
     elif hasattr(expr, "requires"):
         yield from expr.requires()
     elif isinstance(expr, Defined):

@@ -54,7 +54,8 @@ def _imported(module: Module) -> dict[str, Module]:
 def bundle(formula: Formula) -> list[Module]:
     """The lemmas that the formula calls, by topic, and then its own two functions."""
     require_linked("", [formula])
-    own = Module.of("", list(formula.functions("to_torch")))
+    # A shortcut belongs to this release, and a bundle may outlive it.
+    own = Module.of("", [replace(f, shortcut=None) for f in formula.functions("to_torch")])
     needed: dict[str, set[str]] = {}
     left = own.calls(own.records)
     while left:

@@ -6,24 +6,24 @@ import ctypes
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 
 import torch
 from torch import Tensor
 
 from ...codegen.printers.cpp.printer import print_driver, print_kernels
 from ..layout import View
-from ..operator import Operand, Variant
+from ..operator import Operand, Operator, Variant
 from . import toolchain
-from .fused import Fused, Launcher, in_memory
-from .interface import BackendError, Launch, Task
+from .fused import Early, Fused, Launcher, in_memory
+from .interface import BackendError, Kernel, Launch, Task
 
 _REAL = {torch.float32: "float", torch.float64: "double"}
 _CPU = torch.device("cpu")
 _NUMBERS = (float, int)
 # On x86, g++ leaves independent chains one after the other unless asked. clang lacks the options.
 _INTERLEAVE = ("-fschedule-insns", "-fsched-pressure")
-_MAX_OPERANDS, _MAX_REDUCTIONS = 64, 16  # as in driver.cpp
+_MAX_OPERANDS, _MAX_REDUCTIONS = 64, 24  # as in driver.cpp
 
 
 @cache
@@ -107,4 +107,5 @@ def build(tasks: Mapping[str, Task], variant: Variant) -> Mapping[str, Launch]:
     }
 
 
-kernel = partial(Fused, build)
+def kernel(operator: Operator, variant: Variant) -> Kernel:
+    return (Early if variant.early else Fused)(build, operator, variant)

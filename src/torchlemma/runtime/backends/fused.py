@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import compress
 from typing import Any
@@ -14,7 +15,7 @@ from torch import Tensor
 from ...codegen import ir
 from ...codegen.ir import Level, Node
 from ...codegen.link import link
-from ...codegen.schedule import Program, split, split_map
+from ...codegen.schedule import Program, joined, split, split_map
 from ...codegen.sharing import share_calls
 from ...codegen.store import stored
 from ...codegen.switches import decide
@@ -22,6 +23,7 @@ from ..layout import Layout, Role, describe
 from ..operator import UPSTREAM, Operand, Operator, Variant, first_tensor
 from .interface import BackendError, Call, Kernel, Launch, Task
 
+Build = Callable[[Mapping[str, Task], Variant], Mapping[str, Launch]]
 ROLES: dict[Level, Role] = {Level.ELEMENT: "elements", Level.ROW: "rows"}
 _POLYNOMIALS = dict.fromkeys(ir.ELEMENTARY, "elementary") | dict.fromkeys(ir.BORROWED, "borrowed")
 _WEIGHT = ir.variable("(weight)", Level.SETTING)
@@ -38,25 +40,38 @@ def _expand(roots: Sequence[Node], dtype: torch.dtype) -> list[Node]:
     return ir.rewrite(roots, rule)
 
 
+def _inputs(operator: Operator, variant: Variant) -> list[Node]:
+    """A kernel's tensor operands: the formula's, and then the mask of a sum."""
+    return [
+        *operator.inputs[: len(variant.needs)],
+        *[ir.variable("(kept)", operator.level)] * variant.masked,
+    ]
+
+
 def programs(operator: Operator, variant: Variant) -> tuple[Program, Program]:
-    dtype, needs = variant.dtype, variant.needs
-    roots = list(compress(operator.graphs(dtype), (True, *needs)))
-    roots = decide(roots, dict(zip(operator.switches, variant.truths, strict=False)))
+    dtype, needs, inputs = variant.dtype, variant.needs, _inputs(operator, variant)
+    truths = dict(zip(operator.switches, variant.truths, strict=False))
+    roots = decide(list(compress(operator.graphs(dtype), (True, *needs))), truths)
     for _ in range(2):  # a borrowed function is made of elementary ones
         # Rows must keep the reductions that forward and backward have in common.
         groups = [roots] if operator.rows else [roots[:1], roots[1:]]
         roots = _expand([root for group in groups for root in share_calls(group)], dtype)
+    # Sharded rows would have to agree on each test, for the price of another collective.
+    quick = [] if variant.staged else _expand(decide(operator.quick(dtype, needs), truths), dtype)
+    left_out = ir.node("eq", inputs[-1], ir.constant(0)) if variant.masked else None
+    tests = [ir.node("or", test, left_out) if left_out else test for test in quick[1::2]]
+    if quick:
+        roots = [ir.node("where", *each) for each in zip(tests, quick[::2], roots, strict=True)]
     value, *derivatives = roots
     if operator.is_map:
-        return split_map(operator.inputs[: len(needs)], value, derivatives, UPSTREAM)
+        return split_map(inputs, value, derivatives, UPSTREAM)
     weight = _WEIGHT if variant.summed else None
-    masks = [operator.inputs[k] for k in operator.masks]
-    inputs = operator.inputs[: len(needs)]
-    forward, backward = split(inputs, value, derivatives, weight, masks)
+    masks = [inputs[k] for k in operator.masks]
+    forward, backward = split(inputs, value, derivatives, weight, masks, tests, left_out)
     # A scalar that served every entry collects all their gradients.
     pairs = zip(backward.outputs, compress(inputs, needs), strict=True)
     gradients = [ir.node("row_sum", g) if g.level > x.level else g for g, x in pairs]
-    return forward, Program(backward.inputs, tuple(gradients))
+    return forward, replace(backward, outputs=tuple(gradients))
 
 
 def in_memory(x: Tensor, device: torch.device) -> Tensor:
@@ -88,7 +103,7 @@ class Launcher:
         fresh = [(x.dtype, x.shape, x.stride(), sys.maxsize) for x in outputs]
         ones: list[Role] = ["one" for _ in self.program.settings]
         roles = (*self.task.reads, *ones, *self.task.writes)
-        layout = describe(roles, (*key[2:], *[None] * len(ones), *fresh), key[0])
+        layout = describe(roles, (*key[2:], *[None] * len(ones), *fresh), key[0], self.task.by_rows)
         if layout and layout.operands != self.operands:
             raise ValueError("the saved statistics are not those of this kernel")
         if len(self.layouts) > 256:
@@ -97,19 +112,53 @@ class Launcher:
         return layout
 
 
+class Early(Kernel):
+    """One launch for a sum and its gradients, while their inputs are in cache."""
+
+    def __init__(self, build: Build, operator: Operator, variant: Variant) -> None:
+        super().__init__(operator, variant)
+        count = len(variant.needs)
+        inputs = [ROLES[x.level] for x in _inputs(operator, variant)]
+        program, settings = (
+            joined(*programs(operator, variant)),
+            [*operator.inputs[count:], _WEIGHT],
+        )
+        task = Task(
+            program, settings, inputs, ["one", *compress(inputs, variant.needs)], operator.rows
+        )
+        self.launch = build({"forward": task}, variant)["forward"]
+
+    def forward(self, operands: Sequence[Any], call: Call) -> tuple[Tensor, Sequence[Tensor]]:
+        gradients = [*map(torch.empty_like, compress(operands, self.variant.needs))]
+        value = gradients[0].new_empty((), dtype=self.variant.dtype)
+        operands = operands if call.kept is None else (*operands, call.kept)
+        self.launch(operands, (*call.settings, call.weight or 0.0), (value, *gradients), call.span)
+        return value, gradients
+
+    def backward(
+        self, operands: Sequence[Any], upstream: Tensor, saved: Sequence[Tensor], call: Call
+    ) -> list[Tensor | None]:
+        """It gives away the `saved` gradients, and computes them again if there are none."""
+        gradients = [*(saved or self.forward(operands, call)[1])]
+        if (factor := upstream.item()) != 1:
+            for gradient in gradients:
+                gradient.mul_(factor) if factor else gradient.zero_()
+        return [gradients.pop(0) if needed else None for needed in self.variant.needs]
+
+
 class Fused(Kernel):
     """One launch each way. Forward saves a stack of row statistics, if there are rows."""
 
     def __init__(
         self,
-        build: Callable[[Mapping[str, Task], Variant], Mapping[str, Launch]],
+        build: Build,
         operator: Operator,
         variant: Variant,
     ) -> None:
         super().__init__(operator, variant)
         forward, backward = programs(operator, variant)
         needs, self.statistics = variant.needs, len(forward.outputs) - 1
-        inputs = [ROLES[x.level] for x in operator.inputs[: len(needs)]]
+        inputs = [ROLES[x.level] for x in _inputs(operator, variant)]
         results: list[Role] = ["one" if variant.summed else ROLES[operator.level]]
         if operator.rows:
             results.append("stack")
@@ -132,6 +181,7 @@ class Fused(Kernel):
             value = torch.empty(rows, dtype=dtype, device=like.device)
         else:
             value = torch.empty_like(like, dtype=call.dtype or dtype)
+        operands = operands if call.kept is None else (*operands, call.kept)
         self.launch["forward"](operands, settings, (value, *saved), call.span)
         return value, saved
 
@@ -150,6 +200,7 @@ class Fused(Kernel):
             torch.empty_like(x) if n else None for x, n in zip(operands, needs, strict=True)
         ]
         outputs = [gradient for gradient in gradients if gradient is not None]
+        operands = operands if call.kept is None else (*operands, call.kept)
         self.launch["backward"]((*operands, upstream, *saved), settings, outputs, span)
         if repeats:
             gradients[0] = outputs[0].expand(first.shape)

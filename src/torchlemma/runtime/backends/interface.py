@@ -28,12 +28,13 @@ class BackendError(RuntimeError):
 
 @dataclass(slots=True)
 class Call:
-    """What may differ between two calls of one kernel. The first four are those of `apply`."""
+    """What may differ between two calls of one kernel. The first five are those of `apply`."""
 
     settings: tuple[float, ...]
     weight: float | None
     span: int
     dtype: torch.dtype | None  # a kernel may round its entries to it
+    kept: Tensor | None
     dense: bool  # a gradient that is the same along its row is still worth writing out
     optional: bool  # the torch code may stand in for the back end
     merge: Merge | None  # for rows that are cut into parts
@@ -46,6 +47,7 @@ class Task(NamedTuple):
     settings: Sequence[Node]
     reads: Sequence[Role]
     writes: Sequence[Role]
+    by_rows: bool = False  # even if no tensor has a value for each
 
     def numbers(self, settings: tuple[float, ...]) -> list[float]:
         """What the program needs that depends on the settings alone."""

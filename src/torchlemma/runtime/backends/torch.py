@@ -65,6 +65,8 @@ class _Chunked(Kernel):
         like, (operator, flat) = first_tensor(operands), self._flat(operands, call.span)
         parts = ((k, operator.value(*xs, *call.settings)) for k, xs in _chunks(operator, flat))
         with torch.no_grad():
+            if call.kept is not None:
+                parts = ((k, torch.where(call.kept[k], part, 0.0)) for k, part in parts)
             if call.weight is not None:
                 return torch.stack([(part * call.weight).sum() for _, part in parts]).sum(), ()
             value = like.new_empty(operator.value_shape(flat), dtype=self.variant.dtype)
@@ -81,6 +83,8 @@ class _Chunked(Kernel):
         if call.weight is not None:
             upstream = (upstream * call.weight).expand(shape)
         upstream = upstream.reshape(shape)
+        if call.kept is not None:
+            upstream = torch.where(call.kept, upstream, 0.0)
         if watched:
             found = pull_back(operator, flat, call.settings, needs, upstream)
         else:

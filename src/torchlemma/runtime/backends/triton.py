@@ -23,10 +23,11 @@ from .interface import BackendError, Launch, Task
 
 #: The formulas count on each operation being rounded as written, subnormal numbers included.
 OPTIONS = {"enable_fp_fusion": False, "enable_reflect_ftz": False, "num_warps": 4}
+_THREADS = 128
 _OLDEST = (3, 6)
 _TILE = 1024  # entries
 _ENOUGH_INSTANCES = 1024  # to keep a large GPU busy
-_PLAIN_TERMS = 16  # that a lane may add up without compensation
+_FEWEST_BLOCKS = 16  # in a segment that is worth a launch for each pass
 
 
 @cache
@@ -68,12 +69,19 @@ class Tiling(NamedTuple):
 
     @classmethod
     def choose(cls, program: Program, rows: int, length: int, in_columns: bool) -> Tiling:
-        # A long formula needs the registers.
-        tile = _TILE if len(program.nodes) < 300 else _TILE // 2
-        block = min(_power_of_two(length), tile // 32 if in_columns and rows >= 32 else tile)
+        # A long formula, or one with many sums, needs the registers.
+        heavy = len(program.always) > 300 or max(map(len, program.passes), default=0) > 6
+        tile = _TILE // 2 if heavy else _TILE
+        block = min(_power_of_two(length), tile)
+        if any(program.passes) and length <= 32 and rows >= 4 * _THREADS:
+            tile, block = _THREADS, 1  # a row to each thread, which then has no one to wait for
+        elif in_columns and rows >= 32:  # neighbouring threads read neighbouring rows
+            block = min(block, max(tile // (_THREADS if rows >= _THREADS else 32), 1))
         blocks, units = -(-length // block), -(-rows // (tile // block))
-        if any(program.passes):  # only a long row is worth a launch for each pass
-            segments = max(min(_ENOUGH_INSTANCES // units, blocks // _PLAIN_TERMS), 1)
+        if any(program.passes):
+            # Only a long row is worth a launch for each pass, and each part merges all.
+            most = min(blocks // _FEWEST_BLOCKS, math.isqrt(2 * length), 8 * block)
+            segments = max(min(-(-_ENOUGH_INSTANCES // units), most), 1)
         else:
             segments = max(-(-blocks // 4), 1)
         segment_length = max(-(-blocks // segments), 1) * block
@@ -86,9 +94,9 @@ class Tiling(NamedTuple):
         constants = {
             "ROWS": self.rows,
             "BLOCK": self.block,
+            "NARROW": max(self.block // 4, 1),
             "SPLIT": split,
-            "SEGMENTS": _power_of_two(self.segments) if split else 1,
-            "COMPENSATED": self.segment_length > _PLAIN_TERMS * self.block,
+            "LONG": self.segment_length > self.block,
         }
         return [{**constants, "STAGE": k} for k in range(0 if split else passes, passes + 1)]
 
@@ -157,14 +165,18 @@ class _Launcher(Launcher):
         real = str(self.dtype).removeprefix("torch.")
         function = jitted(program, Form(real, numbers, rank, depth, self.summed))
 
-        stages = tiling.stages(program)
+        # Left to itself, ptxas would spill a shortcut's registers to run more instances.
+        stages, options = (
+            tiling.stages(program),
+            OPTIONS | ({"maxnreg": 255} if program.tests else {}),
+        )
         count = layout.rows * tiling.segments * sum(map(len, program.passes))
         partials = torch.empty(count if len(stages) > 1 else 1, dtype=self.dtype, device=device)
         common = [partials, layout.rows, tiling.segments, tiling.segment_length, length, run]
         grid = (math.ceil(layout.rows / tiling.rows) * tiling.segments,)
         try:
             for constants in stages:
-                function[grid](*common, *sizes[4:], *arguments, **constants, **OPTIONS)
+                function[grid](*common, *sizes[4:], *arguments, **constants, **options)
         except (torch.OutOfMemoryError, MemoryError):
             raise
         except Exception as error:  # Triton's have no common base

@@ -10,31 +10,32 @@ constexpr int TILE = 128;            // vectors in a tile
 constexpr int CREW = 16;             // units worked on together, where rows are columns
 constexpr int64_t SEGMENT = 1 << 15;  // entries of a row that one thread takes at a time
 constexpr int64_t GRAIN = 1 << 13;    // entries that are worth waking a thread for
-constexpr int MAX_OPERANDS = 64, MAX_REDUCTIONS = 16;  // runtime/cpp.py checks both
+constexpr int64_t CACHED_ROW = 1 << 20, AHEAD = 2048;  // bytes
+constexpr int MAX_OPERANDS = 64, MAX_REDUCTIONS = 24;  // backends/cpp.py checks both
+
+#define HOT __attribute__((always_inline))
 
 INLINE int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
+INLINE int64_t most(int64_t a, int64_t b) { return a < b ? b : a; }
 INLINE int64_t pieces(int64_t total, int64_t size) { return (total + size - 1) / size; }
 
 // A running reduction. Sums carry their rounding error, so it does not grow with the length.
 struct Total {
   Vector value, error;
-  void reset(int kind) { value = neutral(kind), error = splat(0); }
-  void add(int kind, Vector x) {
+  HOT void reset(int kind) { value = neutral(kind), error = splat(0); }
+  HOT void add(int kind, Vector x) {
     Vector sum = merge(kind, value, x), taken = sum - value;
     if (kind == ROW_SUM) error = error + ((value - (sum - taken)) + (x - taken));
     value = sum;
   }
-  Vector result() const { return where(error != error, value, value + error); }
+  HOT Vector result() const { return where(error != error, value, value + error); }
 };
 
 // Every lane of the result holds the reduction of all the lanes of x.
-static Vector merge_lanes(int kind, Vector x) {
-  real ring[2 * LANES];
-  for (int shift = LANES / 2; shift; shift /= 2) {
-    store(ring, x), store(ring + LANES, x);
-    x = merge(kind, x, load(ring + shift));
-  }
-  return x;
+template <int DISTANCE = LANES / 2>
+INLINE Vector merge_lanes(int kind, Vector x) {
+  if constexpr (DISTANCE == 0) return x;
+  else return merge_lanes<DISTANCE / 2>(kind, merge(kind, x, exchanged<DISTANCE>(x)));
 }
 
 // One call. `rank` dimensions count the rows. A row is made of runs of evenly spaced entries,
@@ -51,14 +52,23 @@ struct Call {
   double* shares;  // if the first output is to be summed over the rows: each unit's part
   bool across;  // lanes are rows; a unit of work is then LANES rows, and otherwise one
 
+  struct { char* data; int64_t step; int type, ahead; } operands[MAX_OPERANDS];
+
   const int64_t* operand(int k) const { return layout + (k + 1) * (4 + rank + depth); }
-  int type(int k) const { return operand(k)[0]; }
-  int64_t step(int k) const { return operand(k)[3]; }
-  void* data(int k) const {
+  void read_operand(int k) {
+    const int type = operand(k)[0];
     void* const* argument = arguments + operand(k)[1];
-    if (type(k) == NUMBER) return (void*)argument;
-    return (char*)*argument + operand(k)[2] * TYPE_BYTES[type(k)];
+    char* data = (char*)argument;
+    if (type != NUMBER) data = (char*)*argument + operand(k)[2] * TYPE_BYTES[type];
+    // A row that stays in cache from pass to pass leaves time to fetch the next one.
+    const int64_t next_row = operand(k)[3 + rank] * TYPE_BYTES[type];
+    const bool passes = kernel->passes[0].reductions && kernel->pass_count > 1;
+    const bool by_rows = passes && k < kernel->inputs && next_row > 0 && next_row <= CACHED_ROW;
+    operands[k] = {data, operand(k)[3], type, int(by_rows ? next_row : AHEAD)};
   }
+  int type(int k) const { return operands[k].type; }
+  int64_t step(int k) const { return operands[k].step; }
+  void* data(int k) const { return operands[k].data; }
   Vector number(int k) const { return splat(bit_cast<double>(*(void**)data(k))); }
   bool is_elements(int k) const { return kernel->slots[k] < 0; }
   int64_t locate(int k, int first, int dims, int64_t index) const {
@@ -77,11 +87,11 @@ struct Call {
 // The state of the work on one unit.
 struct Worker {
   const Call* call;
-  Vector lane;    // 0, 1, 2, ...
   Vector* row;    // the row values
   real* buffers;  // a tile for each operand
   Vector* scratch;
   int rows;
+  bool sure;        // of all its rows, by the kernel's test
   uint64_t loaded;  // operands whose tile already holds the whole unit
   uint64_t numbers;  // operands that are one number, whose tile is filled once and for all
   Total of_segment[MAX_REDUCTIONS], of_row[MAX_REDUCTIONS];
@@ -101,12 +111,14 @@ struct Worker {
     }
   }
 
-  void fill_numbers() {
+  void prepare() {
+    memset(row, 0, call->kernel->slot_count * sizeof(Vector));
     numbers = 0;
     for (int k = 0; k < call->kernel->inputs; k++) {
-      if (call->type(k) != NUMBER || !call->is_elements(k)) continue;
+      if (call->type(k) != NUMBER) continue;
       numbers |= 1ull << k;
-      for (int j = 0; j < call->tile; j++)
+      if (!call->is_elements(k)) row[call->kernel->slots[k]] = call->number(k);
+      for (int j = 0; call->is_elements(k) && j < call->tile; j++)
         store(buffers + (k * call->tile + j) * LANES, call->number(k));
     }
     loaded = numbers;
@@ -118,18 +130,32 @@ struct Worker {
     rows = call->across ? least(LANES, call->rows - first) : 1;
     loaded &= numbers;
     for (int k = 0; k < kernel.operands; k++) {
-      if (call->type(k) == NUMBER && !call->is_elements(k)) {
-        row[kernel.slots[k]] = call->number(k);
-        continue;
-      }
+      if (numbers >> k & 1) continue;
       for (int l = 0; l < rows; l++) offsets[k][l] = call->offset(k, first + l);
       if (k >= kernel.inputs || call->is_elements(k)) continue;
       real lanes[LANES];
-      transfer<false>(call->data(k), call->type(k), piece(k, 0, 1), lanes);
-      for (int l = rows; l < LANES; l++) lanes[l] = lanes[0];
-      row[kernel.slots[k]] = load(lanes);
+      move_row_values<false>(k, lanes);
+      for (int l = rows; rows > 1 && l < LANES; l++) lanes[l] = lanes[0];
+      row[kernel.slots[k]] = rows > 1 ? load(lanes) : splat(lanes[0]);
     }
     kernel.begin(row);
+    sure = false, judge(0);
+  }
+
+  template <bool WRITE>
+  HOT void move_row_values(int k, real* lanes) const {
+    void* data = call->data(k);
+    if (rows == 1 && call->type(k) == NATIVE) move<WRITE>((real*)data + offsets[k][0], lanes);
+    else transfer<WRITE>(data, call->type(k), piece(k, 0, 1), lanes);
+  }
+
+  // Reads the test, if it is known once so many passes have ended.
+  void judge(int passes) {
+    if (passes != call->kernel->tested_after) return;
+    const Vector passed = row[call->kernel->sure];
+    sure = true;
+    for (int l = 0; l < rows; l++) sure &= passed.r[l / WIDTH][l % WIDTH] != 0;
+    if (sure) call->kernel->accept(row);
   }
 
   void finish(int64_t unit) {
@@ -143,33 +169,39 @@ struct Worker {
         for (int l = 0; l < rows; l++) share += lanes[l];
         call->shares[unit] = share;
       } else {
-        transfer<true>(call->data(k), call->type(k), piece(k, 0, 1), lanes);
+        move_row_values<true>(k, lanes);
       }
     }
   }
 
-  // Runs a pass over `length` entries: a whole number of vectors, or less than one.
+  // Runs a pass over `length` entries: a whole number of vectors, or less than one. Such a ragged
+  // end becomes a whole vector if it can, by taking in `again` entries that are done already.
   void sweep_tile(const Pass& pass, int64_t start, int64_t length) {
     const Kernel& kernel = *call->kernel;
-    const bool across = call->across, ragged = !across && length < LANES;
+    const bool across = call->across, partial = !across && length < LANES;
+    const int again = partial && start % SEGMENT ? LANES - length : 0;
+    const int64_t in_scratch = across ? start : start / LANES;
+    start -= again, length += again;
+    const bool ragged = partial && !again;
     const int count = across ? length : pieces(length, LANES);
     const bool in_place = !across && !ragged && length <= call->left_in_run(start);
     Tile tiles[MAX_OPERANDS];
     uint64_t unwritten = 0;
-    for (uint64_t todo = pass.touched; todo; todo &= todo - 1) {
+    for (uint64_t todo = pass.touched | pass.fetched; todo; todo &= todo - 1) {
       const int k = __builtin_ctzll(todo);
       if (k >= kernel.operands) {
         Vector* scratch_row = scratch + (k - kernel.operands) * call->scratch_length;
-        tiles[k] = {(char*)(scratch_row + (across ? start : start / LANES)), NATIVE};
+        tiles[k] = {(char*)(scratch_row + in_scratch), NATIVE};
         continue;
       }
       if (const int type = call->type(k); in_place && is_loadable(type) && call->step(k) == 1) {
         const int64_t entry = offsets[k][0] + call->within_row(k, start);
-        tiles[k] = {(char*)call->data(k) + entry * TYPE_BYTES[type], type};
+        tiles[k] = {(char*)call->data(k) + entry * TYPE_BYTES[type], type, call->operands[k].ahead};
         continue;
       }
       real* tile = buffers + k * call->tile * LANES;
       tiles[k] = {(char*)tile, NATIVE};
+      if (!(pass.touched >> k & 1)) continue;
       if (k >= kernel.inputs) {
         unwritten |= 1ull << k;
       } else if (!(loaded >> k & 1)) {
@@ -179,19 +211,23 @@ struct Worker {
         for (int j = 0; used < LANES && j < count; j++)
           for (int l = used; l < LANES; l++) tile[j * LANES + l] = tile[j * LANES];
         // A tile of a broadcast operand serves the whole row.
-        const bool repeats = call->step(k) == 0 && !call->depth && count == call->tile && !ragged;
+        const bool repeats = call->step(k) == 0 && !call->depth && count == call->tile && !partial;
         if (length == call->length || repeats) loaded |= 1ull << k;
       }
     }
     for (int done = 0; done < count; done += BLOCK) {
       Vector partials[MAX_REDUCTIONS];
-      const Vector first = across ? splat(start + done) : splat(start + done * LANES) + lane;
-      pass.sweep(row, tiles, {first, int(least(BLOCK, count - done)), across ? 1 : LANES}, partials);
+      const int64_t first = start + done * (across ? 1 : LANES);
+      const Span span = {first, int(least(BLOCK, count - done)), across ? 1 : LANES};
+      pass.sweep(row, tiles, span, partials);
       for (int r = 0; r < pass.reductions; r++) {
-        if (ragged) partials[r] = where(lane < splat(length), partials[r], neutral(pass.kinds[r]));
+        const Vector lane = lane_numbers();
+        const Mask fresh = (splat(again) <= lane) & (lane < splat(length));
+        if (partial) partials[r] = where(fresh, partials[r], neutral(pass.kinds[r]));
         of_segment[r].add(pass.kinds[r], partials[r]);
       }
-      for (uint64_t todo = pass.touched; todo; todo &= todo - 1) {
+      if (done + BLOCK >= count) break;
+      for (uint64_t todo = pass.touched | pass.fetched; todo; todo &= todo - 1) {
         Tile& tile = tiles[__builtin_ctzll(todo)];
         tile.data += BLOCK * LANES * TYPE_BYTES[tile.type];
       }
@@ -200,6 +236,10 @@ struct Worker {
       const int k = __builtin_ctzll(unwritten);
       move_entries<true>(k, start, length, buffers + k * call->tile * LANES);
     }
+  }
+
+  bool takes(const Pass& pass) const {
+    return pass.when == ALWAYS || sure == (pass.when == IF_SURE);
   }
 
   void reset(const Pass& pass, Total* totals) {
@@ -214,50 +254,67 @@ struct Worker {
     for (int r = 0; r < pass.reductions; r++) of_row[r].add(pass.kinds[r], results[r]);
   }
 
-  void conclude(const Pass& pass) {
+  void conclude(const Pass& pass, const Total* totals) {
     for (int r = 0; r < pass.reductions; r++) {
-      const Vector total = of_row[r].result();
-      row[pass.first_slot + r] = call->across ? total : merge_lanes(pass.kinds[r], total);
+      const Vector total = totals[r].result();
+      row[pass.first_slot + r] = call->across                ? total
+                                 : pass.kinds[r] == ROW_SUM ? merge_lanes(ROW_SUM, total)
+                                                            : merge_lanes(ROW_MAX, total);
     }
     pass.advance(row);
+    judge(&pass + 1 - call->kernel->passes);
   }
 };
 
 // Workers that take turns on neighbouring units, a tile each. Where rows are columns in memory,
 // one unit alone would use a sliver of each page that it visits.
 struct Crew {
-  Worker *first, *last;
-  Worker* begin() const { return first; }
-  Worker* end() const { return last; }
+  Worker* members[CREW];
+  int count;
+  Worker* const* begin() const { return members; }
+  Worker* const* end() const { return members + count; }
 
   void sweep_segment(const Pass& pass, int64_t segment) const {
-    const Call& call = *first->call;
-    for (Worker& worker : *this) worker.reset(pass, worker.of_segment);
+    const Call& call = *members[0]->call;
+    for (Worker* worker : *this) worker->reset(pass, worker->of_segment);
     const int64_t stop = least(call.length, (segment + 1) * SEGMENT);
     for (int64_t start = segment * SEGMENT, length; start < stop; start += length) {
       length = least(stop - start, call.across ? call.tile : call.tile * LANES);
       if (!call.across && length > LANES) length -= length % LANES;
-      for (Worker& worker : *this) worker.sweep_tile(pass, start, length);
+      for (Worker* worker : *this) worker->sweep_tile(pass, start, length);
     }
   }
 
-  void run_from(int64_t unit) const {
-    const Call& call = *first->call;
-    for (Worker& worker : *this) worker.begin(unit + (&worker - first));
-    for (int p = 0; p < call.kernel->pass_count; p++) {
-      const Pass& pass = call.kernel->passes[p];
-      for (Worker& worker : *this) worker.reset(pass, worker.of_row);
-      for (int64_t segment = 0; segment < call.segments; segment++) {
-        sweep_segment(pass, segment);
-        Vector results[MAX_REDUCTIONS];
-        for (Worker& worker : *this)
-          worker.keep_segment(pass, results), worker.add_segment(pass, results);
-      }
-      for (Worker& worker : *this) worker.conclude(pass);
+  void sweep(const Pass& pass) const {
+    const int64_t segments = members[0]->call->segments;
+    if (segments == 1) {
+      sweep_segment(pass, 0);
+      for (Worker* worker : *this) worker->conclude(pass, worker->of_segment);
+      return;
     }
-    for (Worker& worker : *this) worker.finish(unit + (&worker - first));
+    for (Worker* worker : *this) worker->reset(pass, worker->of_row);
+    for (int64_t segment = 0; segment < segments; segment++) {
+      sweep_segment(pass, segment);
+      Vector results[MAX_REDUCTIONS];
+      for (Worker* worker : *this)
+        worker->keep_segment(pass, results), worker->add_segment(pass, results);
+    }
+    for (Worker* worker : *this) worker->conclude(pass, worker->of_row);
   }
 };
+
+static void run_units(Worker* workers, int count, int64_t unit) {
+  const Kernel& kernel = *workers->call->kernel;
+  for (int w = 0; w < count; w++) workers[w].begin(unit + w);
+  for (int p = 0; p < kernel.pass_count; p++) {
+    Crew crew;
+    crew.count = 0;
+    for (int w = 0; w < count; w++)
+      if (workers[w].takes(kernel.passes[p])) crew.members[crew.count++] = workers + w;
+    if (crew.count) crew.sweep(kernel.passes[p]);
+  }
+  for (int w = 0; w < count; w++) workers[w].finish(unit + w);
+}
 
 // Calls task(thread, index) for each index below `count`, handing them out `batch` at a time.
 template <class Task>
@@ -304,6 +361,7 @@ extern "C" int run(const Kernel* kernel, const int64_t* layout, void* const* arg
                    int summed, int threads) {
   Call call = {kernel, layout, arguments, int(layout[0]), int(layout[1]), layout[2], layout[3], 1};
   for (int d = 0; d < call.rank; d++) call.rows *= layout[4 + d];
+  for (int k = 0; k < kernel->operands; k++) call.read_operand(k);
   bool in_columns = call.rows >= LANES;  // neighbouring rows are neighbours in memory
   for (int k = 0; k < kernel->operands; k++) {
     if (!call.is_elements(k)) continue;
@@ -336,36 +394,36 @@ extern "C" int run(const Kernel* kernel, const int64_t* layout, void* const* arg
   for (int t = 0; t < count; t++) {
     Worker& worker = workers[t];
     worker.call = &call;
-    for (int l = 0; l < LANES; l++) worker.lane.r[l / WIDTH][l % WIDTH] = l;
     worker.row = memory + own + t * each;
     worker.buffers = (real*)(worker.row + kernel->slot_count);
-    worker.fill_numbers();
+    worker.prepare();
     worker.scratch = memory + own + (shared ? 0 : t) * each + before_scratch;
   }
 
   if (!shared) {
     const int64_t task_size = (call.length + 1) * (call.across ? LANES : 1) * crew;
-    in_parallel(threads, pieces(call.units, crew), pieces(GRAIN, task_size),
-                [&](int thread, int64_t task) {
-                  Worker* const first = workers + thread * crew;
-                  Crew{first, first + least(crew, call.units - task * crew)}.run_from(task * crew);
-                });
+    // Long runs of rows keep a thread on what it has fetched ahead.
+    const int64_t batch = most(pieces(GRAIN, task_size), call.units / crew / (8 * threads));
+    in_parallel(threads, pieces(call.units, crew), batch, [&](int thread, int64_t task) {
+      run_units(workers + thread * crew, least(crew, call.units - task * crew), task * crew);
+    });
   }
   Vector* const results = memory + own + count * each;
   for (int64_t unit = 0; shared && unit < call.units; unit++) {
     for (int t = 0; t < threads; t++) workers[t].begin(unit);
     for (int p = 0; p < kernel->pass_count; p++) {
       const Pass& pass = kernel->passes[p];
+      if (!workers->takes(pass)) continue;
       // Runs of segments keep two threads from faulting in the same huge page.
       in_parallel(threads, call.segments, pieces(call.segments, 4 * threads),
                   [&](int thread, int64_t segment) {
-                    Crew{workers + thread, workers + thread + 1}.sweep_segment(pass, segment);
+                    Crew{{workers + thread}, 1}.sweep_segment(pass, segment);
                     workers[thread].keep_segment(pass, results + segment * MAX_REDUCTIONS);
                   });
       workers->reset(pass, workers->of_row);
       for (int64_t segment = 0; segment < call.segments; segment++)
         workers->add_segment(pass, results + segment * MAX_REDUCTIONS);
-      workers->conclude(pass);
+      workers->conclude(pass, workers->of_row);
       for (int t = 1; t < threads; t++)
         memcpy(workers[t].row, workers->row, kernel->slot_count * sizeof(Vector));
     }

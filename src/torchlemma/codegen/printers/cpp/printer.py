@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from importlib import resources
 
 from ... import ir
 from ...ir import Level, Node
 from ...schedule import Program
+
+_WHEN = {None: "ALWAYS", True: "IF_SURE", False: "IF_IN_DOUBT"}
 
 
 def _source(real: str, *files: str) -> str:
@@ -53,6 +55,7 @@ class _Printer:
                 elsewhere = [a for a in current.args if self.stage(a) != self.stage(current)]
                 slots += [arg for arg in elsewhere if arg.level == Level.ROW]
         slots += [output for output in program.outputs if output.level == Level.ROW]
+        slots += filter(None, [program.sure])
         self.slots = {current: k for k, current in enumerate(dict.fromkeys(slots))}
         # Tiles are numbered as the operands are, and the scratch rows come after them.
         self.first_scratch = len(self.operands) + len(program.outputs)
@@ -69,7 +72,7 @@ class _Printer:
         if op == "filled":
             return args[1]
         if op == "position":
-            return "tile.first + splat(i / LANES * tile.advance)"
+            return "first + splat(i / LANES * tile.advance)"
         if op in ir.OPERATORS:
             return f"{args[0]} {ir.OPERATORS[op]} {args[1]}"
         if op == "where" and current.args[0].op == "lt":
@@ -91,48 +94,82 @@ class _Printer:
             text = f"row[{self.slots[current]}]" + " != splat(0)" * current.is_boolean
         return f"const auto {self.names[current]} = {text};"
 
+    def assign(self, values: Mapping[Node, Node], known: Callable[[Node], bool]) -> list[str]:
+        """Compute a row value for the slot of each of these nodes."""
+        lines = [
+            self.define(current, known(current)) for current in ir.walk(values.values(), known)
+        ]
+        for target, current in values.items():
+            name = self.names[current]
+            value = f"where({name}, splat(1), splat(0))" if current.is_boolean else name
+            lines.append(f"row[{self.slots[target]}] = {value};")
+        return lines
+
+    def is_given(self, current: Node) -> bool:
+        return self.program.is_operand(current) or current.op in ir.REDUCTIONS
+
     def advance(self, depth: int) -> list[str]:
         """Compute the row values that become known once `depth` passes have ended."""
 
         def known(current: Node) -> bool:
-            if self.program.is_operand(current) or current.op in ir.REDUCTIONS:
+            if self.is_given(current):
                 return True
             return current.level == Level.ROW and self.program.depth[current] < depth
 
         targets = [n for n in self.slots if not known(n) and self.program.depth[n] == depth]
-        lines = [self.define(current, known(current)) for current in ir.walk(targets, known)]
-        for target in targets:
-            name = self.names[target]
-            value = f"where({name}, splat(1), splat(0))" if target.is_boolean else name
-            lines.append(f"row[{self.slots[target]}] = {value};")
-        return lines
+        return self.assign({n: n for n in targets}, known)
+
+    def accept(self) -> list[str]:
+        """Compute the row outputs that would otherwise wait for a pass that is skipped."""
+        program = self.program
+        pairs = zip(program.outputs, program.quick, strict=True)
+        values = {
+            n: quick
+            for n, quick in pairs
+            if n.level == Level.ROW and n is not quick and n not in program.spare
+        }
+        return self.assign(values, lambda n: n in self.slots or self.is_given(n))
+
+    def fetched(self, index: int) -> list[int]:
+        """The tiles that a pass fetches ahead: all the operands', if it has the most work."""
+        program = self.program
+        usual = [
+            k for k in range(len(program.passes)) if program.passes[k] and program.when(k) is None
+        ]
+
+        def work(k: int) -> int:
+            return len(ir.walk(program.roots(k), lambda n: n.level < Level.ELEMENT))
+
+        used = [*self.operands, *program.outputs]
+        wanted = [k for k, n in enumerate(used) if n.level == Level.ELEMENT and n in program.depth]
+        return wanted if index == max(usual, key=work, default=0) else []
 
     def sweep(self, index: int) -> tuple[list[str], int]:
         """One pass over a tile, and the set of tiles that it touches, as bits."""
         reductions = self.program.passes[index]
-        stores = {
-            len(self.operands) + k: output
-            for k, output in enumerate(self.program.outputs)
-            if output.level == Level.ELEMENT and not reductions
-        }
+        stores = {len(self.operands) + k: n for k, n in self.program.written(index).items()}
         stores |= {self.tiles[n]: n for n, made_in in self.kept.items() if made_in == index}
 
         def known(current: Node) -> bool:
-            left_for_us = self.kept.get(current, index) < index
+            left_for_us = self.program.has_run(self.kept.get(current, index), index)
             return left_for_us or self.program.is_operand(current) or current.level == Level.ROW
 
         nodes = ir.walk([*self.program.roots(index), *stores.values()], known)
         elements = [n for n in nodes if n.level == Level.ELEMENT]
         touched = [*(self.tiles[n] for n in elements if known(n)), *stores]
-        lines = [f"const Tile tile{k} = tiles[{k}];" for k in touched]
+        lines = [f"const Tile tile{k} = tiles[{k}];" for k in {*touched, *self.fetched(index)}]
+        lines.append("const Vector first = first_positions(tile);")
         lines += [self.define(n, known(n)) for n in nodes if n.level < Level.ELEMENT]
         # Loads and stores branch on the type, so they stand outside the arithmetic.
         elements.sort(key=lambda n: not (known(n) and self.program.is_operand(n)))
-        body = [self.define(n, known(n)) for n in elements]
+        body = [f"fetch_ahead(tile{k}, i);" for k in self.fetched(index)]
+        body += [self.define(n, known(n)) for n in elements]
         for k, reduction in enumerate(reductions):
             lines.append(f"Vector partial{k} = neutral({reduction.op.upper()});")
-            term = self.names[reduction.args[0]]
-            body.append(f"partial{k} = merge({reduction.op.upper()}, partial{k}, {term});")
+            terms = [self.names[x] for x in self.program.factors(reduction)]
+            merged = f"merge({reduction.op.upper()}, partial{k}, {terms[0]})"
+            fused = f"fma({', '.join(terms)}, partial{k})"
+            body.append(f"partial{k} = {fused if terms[1:] else merged};")
         body += [f"store({self.place(k)}, {self.names[output]});" for k, output in stores.items()]
         lines += [
             "for (int i = 0; i < tile.count * LANES; i += LANES) {",
@@ -152,17 +189,25 @@ class _Printer:
             lines += [f"static void sweep{k}({arguments}) {{", *body, "}"]
             kinds = _array(reduction.op.upper() for reduction in reductions)
             lines.append(f"static const int kinds{k}[] = {kinds};")
+            fetched = sum(1 << j for j in self.fetched(k))
             first = self.slots[reductions[0]] if reductions else 0
-            passes.append(
-                f"{{sweep{k}, advance{k + 1}, {touched}ull, {len(reductions)}, {first}, kinds{k}}}"
-            )
+            fields = f"{touched}ull, {fetched}ull, {len(reductions)}, {first}, kinds{k}"
+            fields += f", {_WHEN[program.when(k)]}"
+            passes.append(f"{{sweep{k}, advance{k + 1}, {fields}}}")
+        test = (
+            (self.slots[program.sure], max(program.depth[n] for n in program.always))
+            if program.sure
+            else (0, -1)
+        )
+        lines += ["static void accept(Vector* row) {", *self.accept(), "}"]
         operands = [*self.operands, *program.outputs]
         slots = _array(-1 if n.level == Level.ELEMENT else self.slots[n] for n in operands)
         lines += [
             f"static const Pass passes[] = {{{', '.join(passes)}}};",
             f"static const int slots[] = {slots};",
             f'extern "C" const Kernel {name} = {{advance0, passes, {len(passes)}, slots,',
-            f"    {len(self.operands)}, {len(operands)}, {len(self.slots)}, {len(self.kept)}}};",
+            f"    {len(self.operands)}, {len(operands)}, {len(self.slots)}, {len(self.kept)},",
+            f"    {test[0]}, {test[1]}, accept}};",
             "}",
         ]
         return "\n".join(lines)

@@ -61,6 +61,8 @@ INLINE Register sqrt(Register x) { return AVX512(sqrt)(x); }
 INLINE Register nearest(Register x) { return AVX512(roundscale)(x, _MM_FROUND_NO_EXC); }
 INLINE Register exponent(Register x) { return AVX512(getexp)(x); }
 INLINE Register scale(Register x, Register k) { return AVX512(scalef)(x, k); }
+INLINE Register exponent_of_normal(Register x) { return exponent(x); }
+INLINE Register scale_by_normal(Register x, Register k) { return scale(x, k); }
 #else
 constexpr int FRACTION_BITS = BY_WIDTH(23, 52), BIAS = BY_WIDTH(127, 1023);
 // Adding this rounds to an integer, and leaves that integer in the low bits.
@@ -91,11 +93,16 @@ INLINE Register sqrt(Register x) {
 }
 #endif
 INLINE Register nearest(Register x) { return (x + SHIFTER) - SHIFTER; }
+INLINE Register exponent_of_normal(Register x) {
+  return (Register)(((Bits)x >> FRACTION_BITS) + (Bits)splat(SHIFTER)) - (SHIFTER + BIAS);
+}
 INLINE Register exponent(Register x) {
   Flags subnormal = lt(abs(x), splat(BY_WIDTH(0x1p-126, 0x1p-1022)));
-  Bits biased = (Bits)abs(where(subnormal, x * real(0x1p64), x)) >> FRACTION_BITS;
-  Register k = (Register)(biased + (Bits)splat(SHIFTER)) - (SHIFTER + BIAS);
+  Register k = exponent_of_normal(abs(where(subnormal, x * real(0x1p64), x)));
   return where(subnormal, k - 64, k);
+}
+INLINE Register scale_by_normal(Register x, Register k) {
+  return x * (Register)((Bits)(k + (SHIFTER + BIAS)) << FRACTION_BITS);
 }
 INLINE Register scale(Register x, Register k) {
   // Two factors, whose biased exponents stand in the low bits of these.
@@ -131,7 +138,8 @@ INFIX(Vector, +) INFIX(Vector, -) INFIX(Vector, *) INFIX(Vector, /) INFIX(Mask, 
 UNARY(abs) UNARY(sqrt) UNARY(nearest) UNARY(exponent) UNARY(sin) UNARY(cos)
 BINARY(Mask, operator<, lt) BINARY(Mask, operator<=, le)
 BINARY(Mask, operator==, eq) BINARY(Mask, operator!=, ne)
-BINARY(Vector, scale, scale)
+BINARY(Vector, scale, scale) BINARY(Vector, scale_by_normal, scale_by_normal)
+UNARY(exponent_of_normal)
 // Both return their second operand unless the first compares as lesser, or as greater.
 BINARY(Vector, lesser, lesser) BINARY(Vector, greater, greater)
 EACH(Vector, splat(real x), one::splat(x))
@@ -139,6 +147,25 @@ EACH(Vector, neg(Vector a), -a.r[k])
 EACH(Vector, where(Mask c, Vector a, Vector b), one::where(c.r[k], a.r[k], b.r[k]))
 EACH(Vector, fma(Vector a, Vector b, Vector c), one::fma(a.r[k], b.r[k], c.r[k]))
 INLINE Vector product_error(Vector a, Vector b) { return fma(a, b, neg(a * b)); }
+INLINE Vector gpu_exp2(Vector, Vector otherwise) { return otherwise; }
+INLINE Vector gpu_reciprocal(Vector x) { return splat(1) / x; }
+
+// Each lane trades places with the one that is DISTANCE away, a power of two.
+template <int DISTANCE>
+INLINE Vector exchanged(Vector x) {
+  Vector out;
+  _Pragma("GCC unroll 8") for (int k = 0; k < REGISTERS; k++) {
+    Bits from;
+    _Pragma("GCC unroll 16") for (int l = 0; l < WIDTH; l++) from[l] = l ^ DISTANCE % WIDTH;
+    const Register other = x.r[k ^ DISTANCE / WIDTH];
+#ifdef __clang__
+    out.r[k] = __builtin_shufflevector(other, from);
+#else
+    out.r[k] = __builtin_shuffle(other, from);
+#endif
+  }
+  return out;
+}
 
 typedef real Unaligned
     __attribute__((vector_size(REGISTER_BYTES), aligned(sizeof(real)), may_alias));

@@ -84,9 +84,9 @@ def horner(x: Any, coefficients: Sequence[float]) -> Any:
     return result
 
 
-def product_error(a: Tensor, b: Tensor) -> Tensor:
+def product_error(a: Any, b: Any) -> Any:
     """What rounding a * b loses, exactly. Kernels get it from one fused multiply-add."""
-    a, b = a.detach(), b.detach()
+    a, b = (x.detach() for x in operands([a, b]))
     product = a * b
     # Dekker's method: halves of the significands multiply without rounding.
     splitter = 2.0**27 + 1 if product.dtype == torch.float64 else 2.0**12 + 1
@@ -111,3 +111,23 @@ def scale(x: Any, k: Tensor) -> Any:
     """x * 2**k, for an integer k up to twice the largest exponent of the dtype."""
     half = (k * 0.5).floor()
     return x * half.exp2() * (k - half).exp2()
+
+
+def exponent_of_normal(x: Tensor) -> Tensor:
+    """`exponent`, for a positive normal number. Kernels need only read its bits."""
+    return exponent(x)
+
+
+def scale_by_normal(x: Any, k: Tensor) -> Any:
+    """`scale`, where 2**k is a normal number. Kernels need only write its bits."""
+    return scale(x, k)
+
+
+def gpu_exp2(_x: Tensor, otherwise: Tensor) -> Tensor:
+    """2**x. A GPU may use its instruction, which is up to 2 ulps from the nearest float."""
+    return otherwise
+
+
+def gpu_reciprocal(x: Tensor) -> Tensor:
+    """1 / x. A GPU may use its instruction, which is off by up to 1 ulp and flushes subnormals."""
+    return 1 / x

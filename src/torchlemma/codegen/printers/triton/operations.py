@@ -17,6 +17,15 @@ def number(high: tl.tensor, low: tl.tensor, real: tl.constexpr) -> tl.tensor:
 
 
 @triton.jit
+def widened(x: tl.tensor, real: tl.constexpr) -> tl.tensor:
+    if x.dtype == tl.bfloat16:  # in one instruction; Triton's conversion takes two for every other
+        bits = x.to(tl.uint16, bitcast=True).to(tl.uint32) << 16
+        return bits.to(tl.float32, bitcast=True).to(real)
+    else:
+        return x.to(real)
+
+
+@triton.jit
 def narrowed(x: tl.tensor, stored: tl.constexpr) -> tl.tensor:
     if INTERPRETED and stored == tl.bfloat16:
         bits = x.to(tl.float32).to(tl.uint32, bitcast=True)
@@ -36,35 +45,87 @@ def _shifter(x: tl.tensor) -> tl.tensor:
 
 
 @triton.jit
-def nearest(x: tl.tensor) -> tl.tensor:
+def nearest(x: tl.tensor, times: tl.tensor) -> tl.tensor:
+    """To their product, which is not rounded on the way."""
+    return tl.fma(x, times, _shifter(x)) - _shifter(x)
+
+
+@triton.jit
+def scale_by_nearest(x: tl.tensor, a: tl.tensor, b: tl.tensor, less: tl.tensor) -> tl.tensor:
+    """`scale_by_normal(x, nearest(a, b) - less)`, from the bits that `nearest` has at hand."""
+    whole: tl.constexpr = tl.int64 if a.dtype == tl.float64 else tl.int32
+    bits = tl.fma(a, b, _shifter(a)).to(whole, bitcast=True) << a.dtype.fp_mantissa_width
+    offset = (_shifter(a) + a.dtype.exponent_bias - less).to(whole, bitcast=True)
+    return x * (bits + (offset << a.dtype.fp_mantissa_width)).to(a.dtype, bitcast=True)
+
+
+@triton.jit
+def exponent_of_normal(x: tl.tensor) -> tl.tensor:
     shifter = _shifter(x)
-    return (x + shifter) - shifter
+    if x.dtype == tl.float64:
+        bits = (x.to(tl.uint64, bitcast=True) >> 52) + shifter.to(tl.uint64, bitcast=True)
+        return bits.to(x.dtype, bitcast=True) - (shifter + 1023)
+    else:
+        bits = (x.to(tl.uint32, bitcast=True) >> 23) + shifter.to(tl.uint32, bitcast=True)
+        return bits.to(x.dtype, bitcast=True) - (shifter + 127)
 
 
 @triton.jit
 def exponent(x: tl.tensor) -> tl.tensor:
     if x.dtype == tl.float64:
         faint = tl.abs(x) < tl.full([1, 1], 2.2250738585072014e-308, tl.float64)
-        lifted = tl.abs(tl.where(faint, x * 18446744073709551616.0, x))
-        k = (lifted.to(tl.int64, bitcast=True) >> 52).to(tl.int32) - 1023
     else:
         faint = tl.abs(x) < tl.full([1, 1], 1.1754943508222875e-38, tl.float32)
-        lifted = tl.abs(tl.where(faint, x * 18446744073709551616.0, x))
-        k = (lifted.to(tl.int32, bitcast=True) >> 23) - 127
-    return tl.where(faint, k - 64, k).to(x.dtype)
+    k = exponent_of_normal(tl.abs(tl.where(faint, x * 18446744073709551616.0, x)))
+    return tl.where(faint, k - 64, k)
+
+
+@triton.jit
+def scale_by_normal(x: tl.tensor, k: tl.tensor) -> tl.tensor:
+    if k.dtype == tl.float64:
+        power = (k + (_shifter(k) + 1023)).to(tl.int64, bitcast=True) << 52
+    else:
+        power = (k + (_shifter(k) + 127)).to(tl.int32, bitcast=True) << 23
+    return x * power.to(k.dtype, bitcast=True)
 
 
 @triton.jit
 def scale(x: tl.tensor, k: tl.tensor) -> tl.tensor:
-    shifter = _shifter(k)
-    half = (k * 0.5 + shifter) - shifter
-    if k.dtype == tl.float64:
-        first = (half + (shifter + 1023)).to(tl.int64, bitcast=True) << 52
-        second = ((k - half) + (shifter + 1023)).to(tl.int64, bitcast=True) << 52
+    half = (k * 0.5 + _shifter(k)) - _shifter(k)
+    return scale_by_normal(scale_by_normal(x, half), k - half)
+
+
+@triton.jit
+def _off_by(ulps: tl.constexpr, x: tl.tensor, exact: tl.tensor) -> tl.tensor:
+    """The interpreter's stand-in for an approximate instruction: as wrong as NVIDIA allows it to
+    be, upwards or downwards as the argument's bits have it."""
+    noise = (x.to(tl.int32, bitcast=True) * 0x2545F491 >> 30) & 1
+    bits = exact.to(tl.float32).to(tl.int32, bitcast=True)
+    return (bits + (2 * noise - 1) * ulps).to(tl.float32, bitcast=True)
+
+
+@triton.jit
+def gpu_exp2(x: tl.tensor, otherwise: tl.tensor) -> tl.tensor:
+    if x.dtype == tl.float64:
+        return otherwise
+    elif INTERPRETED:
+        return _off_by(2, x, tl.exp2(x.to(tl.float64)))
     else:
-        first = (half + (shifter + 127)).to(tl.int32, bitcast=True) << 23
-        second = ((k - half) + (shifter + 127)).to(tl.int32, bitcast=True) << 23
-    return x * first.to(k.dtype, bitcast=True) * second.to(k.dtype, bitcast=True)
+        return tl.inline_asm_elementwise(
+            "ex2.approx.ftz.f32 $0, $1;", "=f,f", [x], x.dtype, True, 1
+        )
+
+
+@triton.jit
+def gpu_reciprocal(x: tl.tensor) -> tl.tensor:
+    if x.dtype == tl.float64:
+        return 1 / x
+    elif INTERPRETED:
+        return _off_by(1, x, 1 / x.to(tl.float64))
+    else:
+        return tl.inline_asm_elementwise(
+            "rcp.approx.ftz.f32 $0, $1;", "=f,f", [x], x.dtype, True, 1
+        )
 
 
 @triton.jit
@@ -88,8 +149,18 @@ def accumulate(total: tl.tensor, error: tl.tensor, x: tl.tensor) -> tl.tuple:
 
 
 @triton.jit
+def any_of(x: tl.tensor) -> tl.tensor:
+    return tl.max(tl.max(x.to(tl.int32), 1), 0) > 0
+
+
+@triton.jit
 def row_sum(x: tl.tensor) -> tl.tensor:
     return tl.sum(x, 1, keep_dims=True)
+
+
+@triton.jit
+def larger(a: tl.tensor, b: tl.tensor) -> tl.tensor:
+    return tl.maximum(a, b, propagate_nan=tl.PropagateNan.ALL)
 
 
 @triton.jit

@@ -8,6 +8,7 @@ leaves its partial results in `partials`, and later launches merge them in a fix
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -15,7 +16,8 @@ from ... import ir
 from ...ir import Level, Node
 from ...schedule import Program
 
-CONSTANTS = ("ROWS", "BLOCK", "SPLIT", "STAGE", "SEGMENTS", "COMPENSATED")
+CONSTANTS = ("ROWS", "BLOCK", "SPLIT", "STAGE", "LONG", "NARROW")
+_PLAIN_TERMS = 32  # that a lane adds up before compensation takes over
 _BUILT_IN = {"abs": "tl.abs", "where": "tl.where", "fma": "tl.fma", "sqrt": "tl.sqrt"}
 _BUILT_IN |= {op: f"tl.{op}" for op in ir.TRIGONOMETRIC}
 _NEUTRAL = {"row_sum": "0.0", "row_max": 'float("-inf")'}
@@ -50,8 +52,11 @@ def parameters(form: Form) -> list[str]:
 def print_kernel(program: Program, form: Form) -> str:
     """A module that defines `kernel`."""
     names = parameters(form)
-    # A kernel that was compiled for the bits of one number would be compiled again for the next.
-    varying = [name for name in names if name.startswith(("high", "low"))]
+    # Triton compiles anew for an integer that is 1 or a multiple of 16, which only entries gain by.
+    operands = [*program.inputs, *program.settings, *program.outputs]
+    by_row = "|".join(str(k) for k, x in enumerate(operands) if x.level < Level.ELEMENT)
+    pattern = rf"rows|segments|(size|high|low)\d+|(start|step|stride)({by_row})(_\d+)?"
+    varying = [name for name in names if re.fullmatch(pattern, name)]
     signature = ", ".join([*names, *(f"{name}: tl.constexpr" for name in CONSTANTS)])
     head = [_HEAD, f"@triton.jit(do_not_specialize={varying})", f"def kernel({signature}):"]
     return "\n".join([*head, *_indented(_Printer(program, form).body())]) + "\n"
@@ -79,23 +84,42 @@ class _Printer:
         self.operands = [*program.inputs, *program.settings]
         self.numbers = {current: k for k, current in enumerate(program.nodes)}
         self.slots = {n: k for k, n in enumerate(n for each in program.passes for n in each)}
-        self.stage = 0
+        self.index = 0  # of the pass that is being printed
+        self.ragged = True  # whether the loop that is being printed may run past the row's end
 
     def varies(self, current: Node) -> bool:
         """Whether it is computed inside the loops."""
         is_number = current in self.operands and self.form.numbers[self.operands.index(current)]
         return current.level == Level.ELEMENT and not is_number
 
+    @property
+    def is_rare(self) -> bool:
+        """A pass for rows in doubt has one narrow loop, to leave the registers to the others."""
+        return self.program.when(self.index) is False
+
+    @property
+    def block(self) -> str:
+        return "NARROW" if self.is_rare else "BLOCK"
+
+    @property
+    def lane(self) -> str:
+        return f"tl.arange(0, {self.block})[None, :]"
+
+    @property
+    def suffix(self) -> str:
+        return f"_{self.index}{'r' * self.ragged}"
+
     def name(self, current: Node) -> str:
         # Triton would carry a name that two loops share from one into the other.
-        return f"v{self.numbers[current]}" + f"_{self.stage}" * self.varies(current)
+        return f"v{self.numbers[current]}" + self.suffix * self.varies(current)
 
     def address(self, k: int, each_entry: bool) -> str:
         if not each_entry:
             return f"base{k}"
         rank, depth = self.form.rank, self.form.depth
         runs = [f" + at{d} * stride{k}_{d}" for d in range(rank, rank + depth)]
-        return f"base{k} + {'(entry % run)' if depth else 'entry'} * step{k}{''.join(runs)}"
+        entry = f"entry{self.suffix}"
+        return f"base{k} + {f'({entry} % run)' if depth else entry} * step{k}{''.join(runs)}"
 
     def read(self, current: Node) -> str:
         k = self.operands.index(current)
@@ -103,14 +127,23 @@ class _Printer:
             value = f"number(high{k}, low{k}, {self.real})"
         else:
             varies = self.varies(current)
-            mask = "live" if varies else "live_rows"
-            value = f"tl.load({self.address(k, varies)}, {mask}, 1).to({self.real})"
+            mask = f", live{self.suffix}, 1" * (varies and self.ragged)
+            value = f"widened(tl.load({self.address(k, varies)}{mask}), {self.real})"
         return value + " != 0" * current.is_boolean
 
     def write(self, k: int, current: Node, mask: str) -> str:
         varies = current.level == Level.ELEMENT
         value = f"narrowed({self.name(current)}, data{k}.dtype.element_ty)"
         return f"tl.store({self.address(k, varies)}, {value}, {mask})"
+
+    def filled(self, number: str) -> str:
+        return f"tl.full([1, 1], {number}, {self.real})"
+
+    def product(self, current: Node) -> str:
+        """Two factors of a number that is about to be rounded, if this is a shortcut's."""
+        if current.op == "mul" and current in self.program.always and self.program.tests:
+            return ", ".join(map(self.name, current.args))
+        return f"{self.name(current)}, {self.filled('1.0')}"
 
     def expression(self, current: Node) -> str:
         if self.program.is_operand(current):
@@ -120,17 +153,23 @@ class _Printer:
             value = (
                 repr(current.attr) if math.isfinite(current.attr) else f'float("{current.attr}")'
             )
-            return f"tl.full([1, 1], {value}, {self.real})"
+            return self.filled(value)
+        if op == "nearest":
+            return f"nearest({self.product(current.args[0])})"
+        if op == "scale_by_normal":
+            k, *less = current.args[1].args if current.args[1].op == "sub" else current.args[1:]
+            if k.op == "nearest":
+                offset = self.name(less[0]) if less else self.filled("0.0")
+                return f"scale_by_nearest({args[0]}, {self.product(k.args[0])}, {offset})"
         if self.form.real == "float32" and op in ("div", "sqrt"):  # the plain ones are approximate
             return f"tl.{op}_rn({', '.join(args)})"
         if op in ir.OPERATORS:
             return f"{args[0]} {ir.OPERATORS[op]} {args[1]}"
+        if op == "position":
+            first = "(first + tl.zeros([1, 1], tl.int64))"
+            return f"{first}.to({self.real}) + {self.lane}.to({self.real})"
         # Triton negates by subtracting from 0, which loses the sign of a zero.
-        special = {
-            "neg": f"{args[0]} * -1",
-            "filled": args[-1],
-            "position": f"entry.to({self.real})",
-        }
+        special = {"neg": f"{args[0]} * -1", "filled": args[-1]}
         return special.get(op) or f"{_BUILT_IN.get(op, op)}({', '.join(args)})"
 
     def define(self, nodes: Iterable[Node]) -> list[str]:
@@ -141,46 +180,91 @@ class _Printer:
         ready = [n for n in self.program.nodes if self.program.depth[n] == depth]
         return self.define(n for n in ready if not self.varies(n) and n not in self.slots)
 
-    def loop(self, roots: Sequence[Node], ending: Sequence[str]) -> list[str]:
+    def loop(self, start: str, stop: str) -> list[str]:
+        """The work of a pass on each entry. Only the last block of a row pays for a mask."""
+        lines, rest = [], start
+        if not self.is_rare:
+            self.ragged, rest = False, f"rest{self.index}"
+            whole = [f"{rest} = {stop} - ({stop} - {start}) % BLOCK", *self.blocks(start, rest)]
+            lines = [*_when("LONG", whole), "else:", f"    {rest} = {start}"]
+        self.ragged = True
+        return lines + self.blocks(rest, stop)
+
+    def blocks(self, start: str, stop: str) -> list[str]:
         def at_hand(current: Node) -> bool:
             return not self.varies(current) or self.program.is_operand(current)
 
-        rank, depth = self.form.rank, self.form.depth
-        body = ["entry = first + lane", "live = live_rows & (entry < stop)"]
-        body += _unravel("entry // run", range(rank, rank + depth)) if depth else []
-        body += self.define(filter(self.varies, ir.walk(roots, at_hand)))
-        return ["for first in range(begin, stop, BLOCK):", *_indented([*body, *ending])]
+        program, rank, depth = self.program, self.form.rank, self.form.depth
+        entry, live = f"entry{self.suffix}", f"live{self.suffix}"
+        body = [
+            f"{entry} = first + {self.lane}",
+            f"{live} = live_rows" + f" & ({entry} < stop)" * self.ragged,
+        ]
+        body += _unravel(f"{entry} // run", range(rank, rank + depth)) if depth else []
+        body += self.define(filter(self.varies, ir.walk(program.roots(self.index), at_hand)))
+        for k, output in program.written(self.index).items():
+            body.append(self.write(len(self.operands) + k, output, live))
+        for reduction in program.passes[self.index]:
+            part, terms = (
+                f"part{self.slots[reduction]}",
+                [*map(self.name, program.factors(reduction))],
+            )
+            new = f"tl.fma({', '.join(terms)}, {part})" if terms[1:] else f"{part} + {terms[0]}"
+            new = f"larger({part}, {terms[0]})" if reduction.op == "row_max" else new
+            body.append(f"{part} = " + (f"tl.where({live}, {new}, {part})" if self.ragged else new))
+        unrolled = f"loop_unroll_factor={1 if self.ragged else 2}"
+        return [
+            f"for first in tl.range({start}, {stop}, {self.block}, {unrolled}):",
+            *_indented(body),
+        ]
+
+    def end(self) -> str:
+        """Where a pass ends. One that is skipped loops over nothing."""
+        when = self.program.when(self.index)
+        if when is None or self.program.sure is None:
+            return "stop"
+        ends = "begin, stop" if when else "stop, begin"
+        return f"tl.where(any_of(~{self.name(self.program.sure)}), {ends})"
 
     def reduce(self, reductions: Sequence[Node]) -> list[str]:
         """One pass, or else the merge of what an earlier launch made of it."""
-        start, add, finish, keep, merge = [], [], [], [], []
+        start, reset, add, finish, keep, merge = [], [], [], [], [], []
         for reduction in reductions:
             op, slot, result = reduction.op, self.slots[reduction], self.name(reduction)
-            total, error, term = f"total{slot}", f"error{slot}", f"term{slot}"
-            start.append(f"{total} = tl.full([ROWS, BLOCK], {_NEUTRAL[op]}, {self.real})")
-            add.append(f"{term} = tl.where(live, {self.name(reduction.args[0])}, {_NEUTRAL[op]})")
+            error, part = f"error{slot}", f"part{slot}"
+            start.append(f"{result} = tl.full([ROWS, 1], {_NEUTRAL[op]}, {self.real})")
+            reset.append(f"{part} = tl.full([ROWS, {self.block}], {_NEUTRAL[op]}, {self.real})")
             if op == "row_sum":
-                start.append(f"{error} = {total}")
-                add += _when(
-                    "COMPENSATED", [f"{total}, {error} = accumulate({total}, {error}, {term})"]
-                )
-                add += ["else:", f"    {total} += {term}"]
-                finish += _when(
-                    "COMPENSATED", [f"{total} += tl.where({error} == {error}, {error}, 0)"]
-                )
+                start.append(f"{error} = {result}")
+                add.append(f"{result}, {error} = accumulate({result}, {error}, row_sum({part}))")
+                finish.append(f"{result} += tl.where({error} == {error}, {error}, 0)")
             else:
-                add.append(
-                    f"{total} = tl.where(({term} != {term}) | ({term} > {total}), {term}, {total})"
-                )
-            finish.append(f"{result} = {op}({total})")
+                add.append(f"{result} = larger({result}, row_max({part}))")
             place = f"partials + (row * {len(self.slots)} + {slot}) * segments"
             keep.append(f"tl.store({place} + segment, {result}, live_rows)")
-            found = f"tl.load({place} + each, live_rows & (each < segments), {_NEUTRAL[op]})"
-            merge.append(f"{result} = {op}({found})")
-        loop = self.loop([reduction.args[0] for reduction in reductions], add)
-        sweep = [*start, *loop, *finish, *_when("SPLIT", keep)]
-        earlier = _when(f"SPLIT and STAGE > {self.stage}", merge)
-        return [*earlier, f"elif STAGE >= {self.stage}:", *_indented(sweep)]
+            found = f"tl.load({place} + each, each < segments, {_NEUTRAL[op]})"
+            merge.append(
+                f"{part} = "
+                + (f"{part} + {found}" if op == "row_sum" else f"larger({part}, {found})")
+            )
+        stretch, near, far = (
+            f"{_PLAIN_TERMS} * {self.block}",
+            f"near{self.index}",
+            f"far{self.index}",
+        )
+        body = [
+            *reset,
+            f"{far} = tl.minimum({near} + {stretch}, stop)",
+            *self.loop(near, far),
+            *add,
+        ]
+        sweep = [*start, f"for {near} in range(begin, {self.end()}, {stretch}):", *_indented(body)]
+        sweep += [*finish, *_when("SPLIT", keep)]
+        merge = [f"each = some + {self.lane}", *merge]
+        merge = [*reset, f"for some in range(0, segments, {self.block}):", *_indented(merge)]
+        merge += [f"{self.name(n)} = {n.op}(part{self.slots[n]})" for n in reductions]
+        earlier = _when(f"SPLIT and STAGE > {self.index}", merge)
+        return [*earlier, f"elif STAGE >= {self.index}:", *_indented(sweep)]
 
     def body(self) -> list[str]:
         program, form = self.program, self.form
@@ -188,8 +272,7 @@ class _Printer:
             "instance = tl.program_id(0).to(tl.int64)",
             "segment = instance % segments",
             "row = instance // segments * ROWS + tl.arange(0, ROWS)[:, None]",
-            "live_rows = row < rows",
-            "lane, each = tl.arange(0, BLOCK)[None, :], tl.arange(0, SEGMENTS)[None, :]",
+            "live_rows, row = row < rows, tl.minimum(row, rows - 1)",  # idle rows repeat the last
             "begin = segment * segment_length",
             "stop = tl.minimum(begin + segment_length, length)",
             *_unravel("row", range(form.rank)),
@@ -201,17 +284,14 @@ class _Printer:
         lines += self.advance(0)
         for reductions in filter(None, program.passes):
             lines += self.reduce(reductions)
-            self.stage += 1
-            lines += _when(f"STAGE >= {self.stage}", self.advance(self.stage))
-        outputs = list(enumerate(program.outputs, len(self.operands)))
-        entries = [(k, n) for k, n in outputs if n.level == Level.ELEMENT]
+            self.index += 1
+            lines += _when(f"STAGE >= {self.index}", self.advance(self.index))
+        stage, first = self.index, len(self.operands)
         last = [
             self.write(k, n, "live_rows & (segment == 0)")
-            for k, n in outputs
+            for k, n in enumerate(program.outputs, first)
             if n.level < Level.ELEMENT
         ]
-        if entries:
-            last += self.loop(
-                [n for _, n in entries], [self.write(k, n, "live") for k, n in entries]
-            )
-        return lines + _when(f"STAGE == {self.stage}", last)
+        for self.index in range(stage, len(program.passes)):
+            last += [f"end{self.index} = {self.end()}", *self.loop("begin", f"end{self.index}")]
+        return lines + _when(f"STAGE == {stage}", last)
