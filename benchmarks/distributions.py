@@ -21,17 +21,17 @@ CASES += [(name, "log_prob") for name in ("Gamma", "Beta", "StudentT", "Poisson"
 CASES += [("Bernoulli", method) for method in ("log_prob", "entropy", "kl")]
 
 
-def _contest(name, method, size, scalar):
+def contest(name, method, size, scalar):
     """Our function and PyTorch's, and their inputs."""
     torch.manual_seed(0)
     typical = PARAMETERS.get(name, (0.7, 1.3))
-    shape, wider = () if scalar else (size,), (0.9, 1.1) if name != "Uniform" else (1.1, 1.1)
+    shape, wider = () if scalar else size, (0.9, 1.1) if name != "Uniform" else (1.1, 1.1)
     inputs = [torch.full(shape, x, requires_grad=x != 20) for x in typical]
     if method == "kl":
         pairs = zip(typical, wider, strict=False)
         inputs += [torch.full(shape, x * f, requires_grad=True) for x, f in pairs]
     elif method != "entropy":
-        value = getattr(theirs, name)(*typical).sample((size,))
+        value = getattr(theirs, name)(*typical).sample(size)
         if method in ("icdf", "isf"):
             value = torch.rand(size).clamp(1e-6, 0.999)
         counts = name in ("Poisson", "Binomial", "Bernoulli")
@@ -45,9 +45,9 @@ def speed():
     for name, method in CASES:
         if (name, method) == ("Weibull", "kl"):  # PyTorch has none
             continue
-        cells, fit = compare(*_contest(name, method, 2**22, False), 0.3, unreduced_step), ""
+        cells, fit = compare(*contest(name, method, (2**22,), False), 0.3, unreduced_step), ""
         if method not in ("entropy", "kl"):
-            *functions, inputs = _contest(name, method, 2**22, True)
+            *functions, inputs = contest(name, method, (2**22,), True)
             mine, eager = interleaved([unreduced_step(f, inputs) for f in functions], 0.2)
             fit = f"{eager / mine:.2f}x"
         rows.append([f"`{name}.{method}`", *cells, fit])

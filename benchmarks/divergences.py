@@ -3,6 +3,7 @@
 import tempfile
 from functools import partial
 
+import losses
 import peers
 import torch
 from measure import (
@@ -14,6 +15,7 @@ from measure import (
     peak_bytes,
     table,
     training_step,
+    warm,
 )
 
 import torchlemma
@@ -29,10 +31,14 @@ RECIPES = {
 
 def contest(label, shape):
     """The library's function, its recipe, and their inputs."""
+    if label == "cross entropy":
+        modules = torchlemma.functional, torch.nn.functional
+        return *(m.cross_entropy for m in modules), losses.inputs_for("cross_entropy", shape)
     name, recipe = RECIPES[label]
     generator = torch.Generator().manual_seed(0)
     teacher = torch.randn(shape, generator=generator).mul_(3)
-    student = torch.randn(shape, generator=generator).add_(teacher).requires_grad_()
+    noise = torch.logspace(-4, 0.4, shape[0])[:, None]  # from nearly equal to far apart
+    student = torch.randn(shape, generator=generator).mul_(noise).add_(teacher).requires_grad_()
     ours = partial(getattr(torchlemma, name), space="logits", reduction="mean")
     inputs = [student] if name == "entropy" else [teacher, student]
     return ours, partial(recipe, reduction="mean"), inputs
@@ -43,19 +49,36 @@ def steps_for(label, shape):
     return [training_step(function, inputs) for function in functions]
 
 
+LABELS = [*RECIPES, "cross entropy"]
+
+
+def compared():
+    return [compare(*contest(label, VOCABULARY), seconds=6) for label in LABELS]
+
+
 def speed():
     rows = []
-    for label in RECIPES:
-        cells = compare(*contest(label, VOCABULARY), seconds=12)
-        with torchlemma.use_backend("torch"):
-            plain, eager = interleaved(steps_for(label, VOCABULARY))
-        rows.append([label, *cells, f"{eager / plain:.2f}x"])
-    return table(["", *COMPARED, "torch code"], rows)
+    for label, cells in zip(LABELS, warm(compared)(), strict=True):
+        mine, eager = interleaved(steps_for(label, VOCABULARY), 1)
+        rows.append([label, *cells, f"{eager / mine:.2f}x"])
+    return table(["", *COMPARED, "against eager, default allocator"], rows)
+
+
+def in_doubt():
+    """The same rows with an offset that sends each of them to the careful formula."""
+    rows = []
+    for label in ("KL", "JS", "entropy"):
+        ours, recipe, inputs = contest(label, VOCABULARY)
+        hard = [(x.detach() + 5000).requires_grad_(x.requires_grad) for x in inputs]
+        steps = [training_step(*pair) for pair in ((ours, inputs), (ours, hard), (recipe, hard))]
+        usual, slow, eager = interleaved(steps, 1)
+        rows.append([label, duration(slow), f"{slow / usual:.1f}", f"{eager / slow:.2f}x"])
+    return table(["", "time", "times the usual", "against eager"], rows)
 
 
 def shapes():
     rows = []
-    for shape in [(1, 10**7), (10**6, 10), (32, 32)]:
+    for shape in [(1, 10**7), (10**6, 10)]:
         times = [interleaved(steps_for(label, shape)) for label in ("KL", "JS")]
         cells = [f"{duration(mine)}, {eager / mine:.2f}x" for mine, eager in times]
         rows.append([f"{shape[0]:,} by {shape[1]:,}", *cells])

@@ -5,11 +5,11 @@ from functools import partial
 
 import torch
 import torch.nn.functional as theirs
-from measure import COMPARED, compare, in_new_process, interleaved, peak_bytes, table, training_step
+from measure import COMPARED, compare, in_new_process, peak_bytes, table, training_step
 
 import torchlemma.functional as ours
 
-LARGE, SMALL = (2**14, 2**10), (32, 32)
+LARGE = (2**14, 2**10)
 VARIANTS = {
     "cross_entropy, of probabilities": {},
     "kl_div, log_target": {"log_target": True},
@@ -71,11 +71,9 @@ def speed():
     rows = []
     for case in CASES:
         functions = [loss(ours, case), loss(theirs, case)]
-        small = inputs_for(case, SMALL)
-        mine, eager = interleaved([training_step(f, small) for f in functions], seconds=1)
         cells = compare(*functions, inputs_for(case, LARGE), seconds=2)
         extra = in_new_process(f"import losses; print(losses.peak_beyond_gradients({case!r}))")
         name, _, variant = case.partition(",")
-        rows.append([f"`{name}`{variant}", *cells, f"{eager / mine:.2f}x", f"{abs(extra):.2f}"])
+        rows.append([f"`{name}`{variant}", *cells, f"{abs(extra):.2f}"])
         print(rows[-1], flush=True)
-    return table(["", *COMPARED, "small", "memory"], rows)
+    return table(["", *COMPARED, "memory"], rows)

@@ -14,6 +14,15 @@ from pathlib import Path
 import torch
 
 HERE = Path(__file__).resolve().parent
+#: glibc then keeps the memory that is freed, as jemalloc and tcmalloc do.
+WARM = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**34)}
+
+
+def warm(function):
+    """The function of a benchmark module, run in a process with warm memory."""
+    module = function.__module__
+    code = f"import {module}; print(repr({module}.{function.__name__}()))"
+    return lambda: in_new_process(code, **WARM)
 
 
 def training_step(function, inputs, upstream=None):

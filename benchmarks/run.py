@@ -12,29 +12,37 @@ sys.path.append(str(HERE.parent / "tests/support"))  # the operators, and their 
 
 
 def main():
+    import calls
     import distributions
     import divergences
     import errors
     import figure
     import gpu
+    import instructions
     import losses
     import measure
     import own
     import reductions
     import scale
+    import training
 
     tables = {
         "machine": measure.machine,
+        "machine-warm": measure.warm(measure.machine),
         "speed": divergences.speed,
-        "shapes": divergences.shapes,
+        "shapes": measure.warm(divergences.shapes),
+        "doubt": measure.warm(divergences.in_doubt),
+        "calls": measure.warm(calls.speed),
+        "training": measure.warm(training.speed),
+        "instructions": instructions.model,
         "memory": divergences.memory,
         "start-up": divergences.start_up,
         "sampled": scale.sampled,
         "linear": scale.linear,
         "traffic": scale.traffic,
         "losses": losses.speed,
-        "statistics": reductions.statistics,
-        "ordering": reductions.ordering,
+        "statistics": measure.warm(reductions.statistics),
+        "ordering": measure.warm(reductions.ordering),
         "distributions": distributions.speed,
         "validation": distributions.validation,
         "families": errors.of_families,

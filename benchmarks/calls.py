@@ -1,0 +1,90 @@
+"""Small and middling calls, where the time goes on Python and on starting a kernel."""
+
+from functools import partial
+
+import distributions
+import divergences
+import losses
+import peers
+import torch
+from measure import duration, interleaved, table, training_step, unreduced_step
+from operators import usual_standardize
+
+import torchlemma
+
+SHAPES = [(48, 10), (384, 1000)]
+
+
+class Empty(torch.autograd.Function):
+    """The least that any function with a backward of its own can cost."""
+
+    @staticmethod
+    def forward(ctx, x):
+        ctx.save_for_backward(x)
+        return x.new_empty(x.shape[:-1])
+
+    @staticmethod
+    def backward(ctx, _upstream):
+        return torch.empty_like(ctx.saved_tensors[0])
+
+
+def contests(shape):
+    """For each name: our function, PyTorch's or the usual recipe, and their inputs."""
+    torch.manual_seed(0)
+    x, index = torch.randn(shape, requires_grad=True), torch.randint(shape[1], shape[:1])
+
+    def both(call, *inputs, modules=(torchlemma, torch)):
+        return *(partial(call, module) for module in modules), inputs
+
+    for label in ("KL", "JS", "entropy"):
+        yield label, divergences.contest(label, shape)
+    p, q = divergences.contest("KL", shape)[2]
+    ratio = partial(torchlemma.log_ratio, space="logits")
+    yield "`log_ratio`", (ratio, peers.log_ratio, [p, q, index])
+    yield "`kl_estimate`", (torchlemma.kl_estimate, lambda r: (-r).exp() - 1 + r, [x])
+    functional = torchlemma.functional, torch.nn.functional
+    for name in sorted(torchlemma.functional.DERIVED):
+        yield (
+            f"`{name}`",
+            (*(losses.loss(m, name) for m in functional), losses.inputs_for(name, shape)),
+        )
+    ignored = index.masked_fill(torch.arange(shape[0]) % 3 == 0, -100)
+    yield "`cross_entropy`, a third ignored", (*(m.cross_entropy for m in functional), [x, ignored])
+    for name in ("sum", "mean", "var", "std"):
+        yield f"`{name}`", both(lambda m, x, name=name: getattr(m, name)(x, -1), x)
+    standardize = [partial(f, dim=-1) for f in (torchlemma.standardize, usual_standardize)]
+    yield "`standardize`", (*standardize, [x])
+    yield "`sort`", both(lambda m, x: m.sort(x).values, x)
+    yield "`topk`, k = 5", both(lambda m, x: m.topk(x, 5).values, x)
+    yield "`kthvalue`, k = 5", both(lambda m, x: m.kthvalue(x, 5).values, x)
+    families = {"modules": (torchlemma.distributions, torch.distributions)}
+    log_prob = both(lambda m, x: m.Categorical(logits=x).log_prob(index), x, **families)
+    yield "`Categorical.log_prob`", log_prob
+    yield (
+        "`Categorical.entropy`",
+        both(lambda m, x: m.Categorical(logits=x).entropy(), x, **families),
+    )
+    for name, method in [
+        *((name, "log_prob") for name in ("Normal", "Exponential", "Gamma", "Beta", "Bernoulli")),
+        *(("Normal", method) for method in ("cdf", "entropy", "kl")),
+    ]:
+        yield f"`{name}.{method}`", distributions.contest(name, method, shape, scalar=False)
+
+
+def step_of(function, inputs):
+    return (unreduced_step if function(*inputs).ndim else training_step)(function, inputs)
+
+
+def speed():
+    rows = {}
+    for shape in SHAPES:
+        x = torch.randn(shape, requires_grad=True)
+        empty = Empty.apply, partial(torch.sum, dim=-1), [x]
+        for name, (*functions, inputs) in [
+            ("an empty `autograd.Function`, against `sum`", empty),
+            *contests(shape),
+        ]:
+            mine, eager = interleaved([step_of(f, inputs) for f in functions], 0.4)
+            rows.setdefault(name, [name]).extend([duration(mine), f"{eager / mine:.2f}x"])
+    header = [cell for m, n in SHAPES for cell in (f"{m} by {n:,}", "against eager")]
+    return table(["", *header], rows.values())
