@@ -706,7 +706,11 @@ tables = {
 }
 assert tables["shortcut"][quick[1] & quick[5]].max() < BUDGET
 accuracy.plot_errors(
-    noise[:, 0], tables, budget=BUDGET, xlabel="noise in the student's logits"
+    noise[:, 0],
+    tables,
+    budget=BUDGET,
+    xscale="log",
+    xlabel="noise in the student's logits",
 )
 
 # %% [markdown]

@@ -29,13 +29,14 @@ from torchlemma.derive.language.marks import MARKS
 _PLACEHOLDER = "<!-- formulas -->"
 #: Patterns for the "topic.function" behind a public name, where its own name does not say it.
 _BEHIND = {
-    "kl_divergence": r"kl\..*",
+    "kl_divergence": r"kl\..*|shortcuts\.kl",
     "kl_estimate": r"sampled\.k\d",
     "topk_kl_divergence": r"vocabulary\..*|kl\.kl_logits_logits",
     "linear_kl_divergence": r"kl\.kl_logits_logits",
     "linear_js_divergence": r"js\.js_logits_logits",
-    "js_divergence|js_distance": r"js\.js_(logits|probs).*",
-    "entropy": r"entropy\..*",
+    "js_divergence|js_distance": r"js\.js_(logits|probs).*|shortcuts\.js",
+    "entropy": r"entropy\..*|shortcuts\.entropy",
+    "Exponential": r"\w+\.exponential_.*",
     "var_mean": r"variance\.(var|mean).*",
     "std_mean": r"variance\.(std|mean).*",
     "sort|argsort|topk|kthvalue": r"ordering\.key",
