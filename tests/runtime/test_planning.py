@@ -116,3 +116,11 @@ class TestAGradientWrittenDuringForward:
         x = torch.full((2**14,), 2.0**-13, dtype=torch.float16, requires_grad=True)
         (F.mse_loss(x, torch.zeros_like(x)).float() * 2**15).backward()
         assert (x.grad == 2.0**-11).all()
+
+
+def test_a_categorical_keeps_its_own_copy_of_the_classes():
+    x, classes = sample(3, 4).requires_grad_(), torch.tensor([0, 1, 2])
+    wanted = torch.autograd.grad(-theirs.cross_entropy(x, classes, reduction="sum"), x)
+    found = torchlemma.distributions.Categorical(logits=x).log_prob(classes)
+    classes.zero_()
+    assert_close(torch.autograd.grad(found.sum(), x), wanted)

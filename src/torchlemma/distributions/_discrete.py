@@ -130,10 +130,10 @@ class Categorical(theirs.Categorical):
         if self._validate_args:
             self._validate_sample(value)
         if space == "logits" and _one_class_each(rows, value):
-            operands: list[Any] = [wide_enough_to_index(rows), 1.0, value]
+            operands: list[Any] = [wide_enough_to_index(rows), 1.0, value.clone()]  # it is kept
             loss = apply("classification.cross_entropy_of_class", operands, (0.0,))
             if math.isfinite(loss.detach().sum().item()):  # an impossible class has no gradient
-                return (-loss).to(rows.dtype)
+                return (0 - loss).to(rows.dtype)
         # Each row is normalised once, at its peak, however many values are drawn from it.
         peak = rows.argmax(-1)
         top = rows.gather(-1, peak.unsqueeze(-1)).squeeze(-1)
