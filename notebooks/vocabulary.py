@@ -283,4 +283,4 @@ print(
 student = teacher.index_add(0, indices, torch.full((10,), -20.0))
 for tail in ("renormalize", "bucket"):
     loss = torchlemma.topk_kl_divergence(log_probs, indices, student, tail=tail)
-    print(f"{tail}: {loss:.3f}")
+    print(f"{tail}: {loss:.1f}")
