@@ -19,13 +19,13 @@ class Empty(torch.autograd.Function):
     """The least that any function with a backward of its own can cost."""
 
     @staticmethod
-    def forward(ctx, x):
-        ctx.save_for_backward(x)
-        return x.new_empty(x.shape[:-1])
+    def forward(ctx, shape, *inputs):
+        ctx.save_for_backward(*inputs)
+        return inputs[0].new_empty(shape)
 
     @staticmethod
     def backward(ctx, _upstream):
-        return torch.empty_like(ctx.saved_tensors[0])
+        return None, *[torch.empty_like(x) if x.requires_grad else None for x in ctx.saved_tensors]
 
 
 def contests(shape):
@@ -75,16 +75,16 @@ def step_of(function, inputs):
     return (unreduced_step if function(*inputs).ndim else training_step)(function, inputs)
 
 
-def speed():
+def speed(only=""):
     rows = {}
     for shape in SHAPES:
-        x = torch.randn(shape, requires_grad=True)
-        empty = Empty.apply, partial(torch.sum, dim=-1), [x]
-        for name, (*functions, inputs) in [
-            ("an empty `autograd.Function`, against `sum`", empty),
-            *contests(shape),
-        ]:
-            mine, eager = interleaved([step_of(f, inputs) for f in functions], 0.4)
-            rows.setdefault(name, [name]).extend([duration(mine), f"{eager / mine:.2f}x"])
-    header = [cell for m, n in SHAPES for cell in (f"{m} by {n:,}", "against eager")]
-    return table(["", *header], rows.values())
+        for name, (*functions, inputs) in contests(shape):
+            if only not in name:
+                continue
+            functions.append(partial(Empty.apply, tuple(functions[0](*inputs).shape)))
+            mine, eager, empty = interleaved([step_of(f, inputs) for f in functions], 0.6)
+            cells = [duration(mine), f"{eager / mine:.2f}x"]
+            cells += [f"{empty / eager:.2f}, {empty / mine:.2f}"] * (shape == SHAPES[0])
+            rows.setdefault(name, [name]).extend(cells)
+    small, middle = ([f"{m} by {n:,}", "against eager"] for m, n in SHAPES)
+    return table(["", *small, "PyTorch's, and ours, against empty", *middle], rows.values())

@@ -324,13 +324,38 @@ show(
 # %% [markdown]
 # ## Dice
 #
-# A categorical distribution's entropy and KL are those of {doc}`kl`, and its `log_prob` is minus a
-# {doc}`cross entropy <classification>`. But a sampler may ask about thousands of draws from one row, and we should not
-# sum the row for each. So it is summed once, for its most likely class, and any other is measured from that. Both
-# terms are then negative.
+# A categorical distribution's entropy and KL are those of {doc}`kl`, and its `log_prob` of logits is minus a
+# {doc}`cross entropy <classification>`. Given weights $x$ instead, a class has the share $1 / (1 + \text{odds})$, where
+# the *odds* against it are the other classes' weight over its own. Neither the logarithm of that nor its gradient
+# subtracts anything.
+
+# %%
+x, drawn = elements("x", positive=True), label("index", each_row=True, integer=True)
+chosen = equal(position(x), drawn)
+own, rest = RowSum(Where(chosen, x, 0)), RowSum(Where(chosen, 0, x))
+odds = let("odds", rest / own)
+of_class = add(
+    "categorical_of_class",
+    "The logarithm of the share of the weight at one index.",
+    [x, drawn],
+    log(own / RowSum(x)),
+    -log1p(odds),
+    {
+        x: Where(
+            chosen,
+            hold(hold(odds / (1 + odds)) / own),
+            hold(hold(-1 / (1 + odds)) / own),
+        )
+    },
+)
+show(odds, of_class.value)
+
+# %% [markdown]
+# Those odds can overflow. And a sampler may ask about thousands of draws from one row, which we should not sum for each.
+# Then the row is summed once, for its most likely class, and any other is measured from that. Both terms are negative.
 
 # %% tags=["hide-input"]
-x, peak = elements("x", positive=True), label("peak", each_row=True)
+peak = label("peak", each_row=True)
 chosen = equal(position(x), peak)
 top = per_row("top", positive=True)
 rest = let("rest", RowSum(Where(chosen, 0, x / top)))

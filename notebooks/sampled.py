@@ -264,6 +264,7 @@ def log_ratio(spaces):
         f / log(base),
         unit * let("picked", RowSum(Where(hit, r + ends, 0)), means=f),
         {x: gain * in_x, y: -gain * in_y, T: gain * hold(rate * (depth_y - depth_x))},
+        shortcut=None if "probs" in spaces else recall("shortcuts.log_ratio"),
     )
 
 

@@ -27,7 +27,7 @@ for size, error in zip(noise, textbook(teacher, student) / wanted - 1, strict=Tr
 
 # %% [markdown]
 # So we want a formula that is cheap, is accurate on rows like these, and *knows* when it is not. This
-# chapter derives five such *shortcuts*. Each returns its result with a test, made from a few more sums
+# chapter derives six such *shortcuts*. Each returns its result with a test, made from a few more sums
 # over the row. A kernel runs the shortcut first, and redoes a row by the careful formula only if the
 # test fails. The choice depends on that row alone.
 #
@@ -79,6 +79,7 @@ from torchlemma.derive import (
     show,
 )
 
+notation(c_lo=r"c_\mathrm{lo}")
 notation(ln2_hi=r"(\log 2)_\mathrm{hi}", ln2_lo=r"(\log 2)_\mathrm{lo}")
 notation(mixture=r"\lambda", smoothing=r"\varepsilon", classes="C")
 
@@ -184,9 +185,9 @@ alike = let("alike", equal(x, y))
 apart, lost = let("apart", y - x), let("lost", recall("softmax.difference_error")(y, x))
 
 
-def centred(c):
-    s = Where(alike, -c * rate, rate * hold(hold(apart - c) + lost))
-    return let("s", s, means=(y - x - c) / T)
+def centred(c, c_lo=0):
+    s = Where(alike, hold(-c - c_lo) * rate, rate * hold(hold(apart - c) + hold(lost - c_lo)))
+    return let("s", s, means=(y - x - c - c_lo) / T)
 
 
 c = guess("c", mean(Where(alike, 0, apart)))
@@ -310,6 +311,51 @@ for_kl = Shortcut(
     (in_y, within_budget(*deviation(w, g, u, 2 * norm_of(w, slip), slip_u), widest)),
 )
 show(in_x, in_y)
+
+# %% [markdown]
+# ## One class's log-ratio
+#
+# The same pieces give {doc}`the log-ratio <sampled>` $r = L - s_k$ at a sampled class $k$. Here we centre on that class,
+# in two parts, so that $s_k$ comes out as exactly 0. The promise for $r$ is relative to its own size plus that of a typical
+# class's, and the larger of $|L|$ and $\langle |s| \rangle$ is at most that sum.
+
+# %%
+index = label("index", each_row=True)
+hit = let("hit", equal(position(x), index))
+hits = let("hits", RowSum(Where(hit, 1, 0)))
+ratio_at = define("f", RowSum(Where(equal(position(x), index), 1, 0) * log(p / q)))
+
+c = guess("c", RowSum(Where(hit, apart, 0)))
+c_lo = guess("c_lo", RowSum(Where(hit, lost, 0)))
+s, total = centred(c, c_lo), define("G", RowSum(p * exp((y - x - c - c_lo) / T)))
+growth, g, _ = exponential.let("growth g _", s)
+v, widest = let("v", w * growth), let("widest", RowMax(abs(s)))
+u = let("u", mean(g), means=total - 1)
+near = let("near", Rational(-2, 3) < u)
+V = let("V", RowSum(Where(hit, v, 0)) + RowSum(Where(hit, 0, v)), means=RowSum(v))
+L = let("L", Where(near, log1p(u), log(V / Z)), means=log(total))
+r = let("r", hits * L - RowSum(Where(hit, s, 0)), means=ratio_at)
+
+slip_v = let("slip_v", 2 * widest + 5 + 2 * ALLOWANCE)  # of a sum of v or of g, over another
+error = slip_v * Where(near, mean(abs(g)) / (1 + u), 1)
+size = Where(abs(L) < mean(abs(s)), mean(abs(s)), abs(L))
+parts = [(Derivation(ratio_at / log(base)).step(unit * r), within_budget(error, size, widest))]
+show(c, L, r, slip_v)
+
+# %% [markdown]
+# In the gradients, the sampled class has the weight of all the `others`, and so nothing is subtracted.
+
+# %%
+for row, weights, whole, sign in [(x, w, Z, 1), (y, v, V, -1)]:
+    others = let("others", RowSum(Where(hit, 0, weights)))
+    at_hit = hold(RowSum(Where(hit, weights, 0)) - hits * weights) + others
+    local = Where(hit, at_hit, -hits * weights) * hold(sign * unit * rate / whole)
+    test = within_budget((slip_v + 5) * others, others, widest, exact_at_zero=False)
+    parts.append((derivative(ratio_at / log(base), row).step(local), test))
+
+about = "log(p / q) at one class, for ordinary logits x and y."
+for_ratio = Shortcut("shortcuts.log_ratio", about, [x, y, index, T, base], *parts)
+show(parts[2][0])
 
 # %% [markdown]
 # ## Jensen-Shannon
@@ -551,10 +597,7 @@ smoothing, importance = (
     setting("smoothing", default=0.0),
     elements("weight", positive=True),
 )
-classes, index = (
-    define("classes", RowMax(position(x)) + 1),
-    label("index", each_row=True),
-)
+classes = define("classes", RowMax(position(x)) + 1)
 
 
 def cross_entropy(name, inputs, target, cost):
@@ -654,7 +697,7 @@ show(c, delta, Q, sure)
 generated = emit(
     "shortcuts",
     *(weight, plain_weight, exponential, logarithm),
-    *(for_kl, for_js, for_entropy, for_classes, for_labels, for_var, for_std),
+    *(for_kl, for_ratio, for_js, for_entropy, for_classes, for_labels, for_var, for_std),
     chapter="What accuracy costs",
 )
 generated.listing("logarithm")

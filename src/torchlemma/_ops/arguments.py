@@ -13,6 +13,7 @@ from torch._subclasses.fake_tensor import FakeTensor
 from torch._subclasses.functional_tensor import FunctionalTensor
 
 from ..runtime import can_look
+from ..runtime.modes import is_short
 
 #: A tensor, a NumPy array, a Python number, or nested lists of numbers.
 TensorLike = Any
@@ -195,8 +196,10 @@ def are_classes(indices: Tensor, classes: int, ignored: int = -1) -> bool:
     """Whether each of these integers is a class, and none can be the `ignored` one."""
     if not indices.numel():
         return True
-    if indices.ndim == 1 and len(indices) <= 128 and type(indices) is Tensor:
-        low, high = min(values := indices.tolist()), max(values)  # for so few, quicker than torch
+    if not indices.ndim:
+        low = high = int(indices)
+    elif is_short(indices):
+        low, high = min(values := indices.tolist()), max(values)
     else:
         low, high = map(int, indices.aminmax())
     return bool(low >= 0 and high < classes and not low <= ignored <= high)

@@ -8,7 +8,7 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-from ..runtime import apply, can_look
+from ..runtime import apply, has_values, step
 from ..runtime.operator import Operand
 
 Reduction = Literal["none", "mean", "sum"]
@@ -18,6 +18,11 @@ REDUCTIONS = ("none", "mean", "sum")
 def weight_of(reduction: str, count: int) -> float | None:
     """What lets a kernel reduce as it goes."""
     return {"none": None, "sum": 1.0}.get(reduction, 1 / max(count, 1))
+
+
+def weight_among(kept: Tensor) -> float:
+    """`weight_of` a mean, as a `step`."""
+    return 1 / max(int(kept.count_nonzero()), 1)
 
 
 def reducing(
@@ -31,9 +36,9 @@ def reducing(
     """`reduced`, for the `count` values of a formula. Its kernel does that where it can."""
     if mask is None:
         return apply(formula, operands, settings, weight_of(reduction, count))
-    if reduction != "none" and mask.is_cpu and can_look(mask):
-        weight = weight_of(reduction, int(mask.count_nonzero()))
-        return apply(formula, operands, settings, weight, kept=mask.clone())
+    if reduction != "none" and mask.is_cpu and has_values(mask):
+        weight = step(weight_among, mask) if reduction == "mean" else 1.0
+        return apply(formula, operands, settings, weight, kept=step(torch.clone, mask))
     return reduced(apply(formula, operands, settings), mask, reduction)
 
 

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import torch
 from torch import Tensor
 
-from ..runtime import can_look, holds_nan
+from ..runtime import can_look, has_values, holds_nan, planned, step
 from . import arguments
 from .arguments import TensorLike
 
@@ -145,7 +145,7 @@ class _Line(NamedTuple):
         """
         x, (descending, nan_first) = self.input, self.order
         usual = x.is_cpu and x.is_floating_point() and nan_first == descending
-        return usual and can_look(x) and x.ndim > 0 and x.numel() > 0
+        return usual and has_values(x) and x.ndim > 0 and x.numel() > 0
 
     def indices(self, positions: Tensor) -> Tensor:
         if self.input.ndim == 0:
@@ -212,17 +212,34 @@ def _leading(rows: Tensor, k: int, order: _Order) -> Tensor:
     return chosen.gather(-1, order.keys(rows.gather(-1, chosen)).argsort(stable=True))
 
 
-def _top_by_torch(line: _Line, k: int) -> tuple[Tensor, Tensor]:
+def _top_by_torch(x: Tensor, dim: int, order: _Order, k: int) -> torch.return_types.topk:
     """torch's answer is the only one in a row whose first k + 1 values all differ."""
-    dim, descending = line.dim, line.order.descending
-    values, indices = line.input.topk(min(k + 1, line.length), dim, descending)
+    descending = order.descending
+    values, indices = x.topk(min(k + 1, x.shape[dim]), dim, descending)
     steps = values.detach().diff(dim=dim)
     if steps.max().item() < 0 if descending else steps.min().item() > 0:  # NaN fails too
-        return values.narrow_copy(dim, 0, k), indices.narrow_copy(dim, 0, k)
-    tied = ~(steps < 0 if descending else steps > 0).all(dim)
+        found = values.narrow_copy(dim, 0, k), indices.narrow_copy(dim, 0, k)
+        return torch.return_types.topk(found)
+    line, tied = _Line(x, dim, order), ~(steps < 0 if descending else steps > 0).all(dim)
     positions = indices.movedim(dim, -1)[..., :k].clone()
-    positions[tied] = _leading(line.rows()[tied], k, line.order)
-    return line.entries(positions)
+    positions[tied] = _leading(line.rows()[tied], k, order)
+    return torch.return_types.topk(line.entries(positions))
+
+
+def _kth_by_torch(x: Tensor, dim: int, k: int, keepdim: bool) -> torch.return_types.kthvalue:
+    """Each value matches itself, unless it is NaN. If that is all the matches, none has a tie."""
+    values, _ = found = x.kthvalue(k, dim, keepdim)
+    wanted = values.detach()
+    matches = x == (wanted if keepdim else wanted.unsqueeze(dim))
+    if not holds_nan(wanted) and matches.count_nonzero().item() == wanted.numel():
+        return found
+    return _kth_by_keys(_Line(x, dim, _Order(False, False)), k, keepdim)
+
+
+def _kth_by_keys(line: _Line, k: int, keepdim: bool) -> torch.return_types.kthvalue:
+    positions = _in_parts(lambda part: _kth(line.order.keys(part), k), line.rows(), line.length)
+    found = line.entries(positions)
+    return torch.return_types.kthvalue([x if keepdim else x.squeeze(line.dim) for x in found])
 
 
 def sort(
@@ -269,6 +286,7 @@ def argsort(
     return _sorted(input, dim, descending, stable, nan)[1]
 
 
+@planned
 def topk(
     input: TensorLike,
     k: int,
@@ -293,10 +311,11 @@ def topk(
     # Half precision has ties in most rows, and a few of very many are found faster by blocks.
     suits = line.suits_torch and line.input.element_size() > 2
     if suits and 1 < line.length < _FEW_OF_MANY * k:
-        return torch.return_types.topk(_top_by_torch(line, k))
+        return step(_top_by_torch, *line, k)
     return torch.return_types.topk(line.entries(_leading(line.rows(), k, line.order)))
 
 
+@planned
 def kthvalue(
     input: TensorLike,
     k: int,
@@ -319,17 +338,5 @@ def kthvalue(
         raise IndexError(f"kthvalue(): Expected reduction dim {line.dim} to have non-zero size.")
     k = line.checked(k, 1, f"kthvalue(): selected number k out of range for dimension {line.dim}")
     if line.suits_torch and line.input.element_size() > 2:
-        values, _ = theirs = line.input.kthvalue(k, line.dim, keepdim)
-        wanted = values.detach() if keepdim else values.detach().unsqueeze(line.dim)
-        # Each value matches itself, unless it is NaN. So then none has a tie.
-        if (
-            not holds_nan(wanted)
-            and (line.input == wanted).count_nonzero().item() == wanted.numel()
-        ):
-            return theirs
-    found = line.entries(
-        _in_parts(lambda part: _kth(line.order.keys(part), k), line.rows(), line.length)
-    )
-    if not keepdim:
-        found = found[0].squeeze(line.dim), found[1].squeeze(line.dim)
-    return torch.return_types.kthvalue(found)
+        return step(_kth_by_torch, line.input, line.dim, k, keepdim)
+    return _kth_by_keys(line, k, keepdim)

@@ -15,6 +15,8 @@ from torch.distributions.utils import lazy_property
 from .._ops.arguments import ORDINARY, TensorLike, as_like
 from ..runtime import apply_broadcasting, planned
 
+_ORDINARY = frozenset(ORDINARY)
+
 
 def tensors_in(part: Any) -> Iterator[Tensor]:
     """The parameters of a distribution, and of the distributions and transforms inside it."""
@@ -53,7 +55,7 @@ def as_value(value: TensorLike, parameters: Iterable[Tensor]) -> Tensor:
 
 def is_foreign(tensors: Iterable[Tensor]) -> bool:
     """Whether one is of a subclass, whose operations are its own business."""
-    return not torch.compiler.is_compiling() and any(type(x) not in ORDINARY for x in tensors)
+    return not torch.compiler.is_compiling() and not _ORDINARY.issuperset(map(type, tensors))
 
 
 def _moved(x: Tensor, device: torch.device) -> Tensor:

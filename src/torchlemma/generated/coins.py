@@ -738,6 +738,43 @@ def binomial_logits_log_prob_grad(
     return grad_k, grad_n, grad_x
 
 
+def categorical_of_class(x: Elements, index: PerRow) -> Tensor:
+    """The logarithm of the share of the weight at one index.
+
+        f = log(sum((x if position(x) == index else 0))/sum(x))
+
+    Derived in "Coins and dice". Its weakest step is assumed.
+    """
+    x, index = operands((x,), (index,))
+    test = position(x) == index
+    odds = row_sum(torch.where(test, 0.0, x)) / row_sum(torch.where(test, x, 0.0))
+    return (-torch.log1p(odds)).squeeze(-1)
+
+
+def categorical_of_class_grad(
+    x: Elements,
+    index: PerRow,
+    needs: tuple[bool, ...] = (True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `categorical_of_class` in x, index. Each is None if it is not needed, or a
+    label.
+
+        f = log(sum((x if position(x) == index else 0))/sum(x))
+
+    Derived in "Coins and dice". Its weakest step is assumed.
+    """
+    x, index = operands((x,), (index,))
+    grad_x: Tensor | None = None
+    grad_index: Tensor | None = None
+    if needs[0]:
+        test = position(x) == index
+        part = row_sum(torch.where(test, x, 0.0))
+        odds = row_sum(torch.where(test, 0.0, x)) / part
+        part_2 = 1.0 + odds
+        grad_x = torch.where(test, odds / part_2 / part, -1.0 / part_2 / part)
+    return grad_x, grad_index
+
+
 def categorical_peak(x: Elements, top: PerRow, peak: PerRow) -> Tensor:
     """The logarithm of the share of the largest weight, `top`, which is at the index `peak`.
 

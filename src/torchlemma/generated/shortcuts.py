@@ -261,15 +261,15 @@ def kl(
     K = nearest(peak * (1.4426950408889634 / temperature))
     w = weight(x, temperature, K)
     alike = x == y
+    rate = 1.0 / temperature
     y_gated = gate(alike, y, False)
     x_gated = gate(alike, x, False)
     apart = y_gated - x_gated
     Z = row_sum(w)
     c = (row_sum(w * torch.where(alike, 0.0, apart)) / Z).detach()
-    rate = 1.0 / temperature
     lost = difference_error(y_gated, x_gated)
     part = gate(alike, rate, False) * (lost + (apart - c))
-    s = torch.where(alike, -c * rate, part)
+    s = torch.where(alike, rate * -c, part)
     _, g, h = exponential(s)
     u = row_sum(w * g) / Z
     close = u < 1.0
@@ -317,6 +317,73 @@ def kl(
     )
 
 
+def log_ratio(
+    x: Elements,
+    y: Elements,
+    index: PerRow,
+    temperature: PerRow = 1.0,
+    base: float = math.e,
+) -> tuple[Tensor, ...]:
+    """log(p / q) at one class, for ordinary logits x and y. It returns the value and then the
+    derivative in x and y, each followed by whether it is accurate, for each row.
+
+    Derived in "What accuracy costs". Its weakest step is bounded.
+    """
+    x, y, index, temperature = operands((x, y), (index, temperature))
+    dtype = x.dtype
+    unit = 1.0 / math.log(base)
+    peak = row_max(x).detach()
+    K = nearest(peak * (1.4426950408889634 / temperature))
+    w = weight(x, temperature, K)
+    alike = x == y
+    rate = 1.0 / temperature
+    hit = position(x) == index
+    apart = y - x
+    c = row_sum(torch.where(hit, apart, 0.0)).detach()
+    lost = difference_error(y, x)
+    c_lo = row_sum(torch.where(hit, lost, 0.0)).detach()
+    part = (gate(alike, lost, False) - c_lo) + (gate(alike, apart, False) - c)
+    s = torch.where(alike, rate * (-c - c_lo), gate(alike, rate, False) * part)
+    growth, g, _ = exponential(s)
+    Z = row_sum(w)
+    u = row_sum(w * g) / Z
+    near = u > -0.6666666666666666
+    v = growth * w
+    others = row_sum(torch.where(hit, 0.0, v))
+    part_2 = row_sum(torch.where(hit, v, 0.0))
+    V = others + part_2
+    part_3 = torch.log(gate(near, V, False) / gate(near, Z, False))
+    L = torch.where(near, torch.log1p(gate(near, u)), part_3)
+    hits = row_sum(torch.where(hit, x.new_full((), 1.0), 0.0))
+    r = L * hits - row_sum(torch.where(hit, s, 0.0))
+    in_range = abs(K) < LONGEST[dtype]
+    part_4 = abs(s)
+    widest = row_max(part_4)
+    test = widest < DEPTH_2[dtype]
+    slip_v = 37.0 + 2.0 * widest
+    underflow = LEAST[dtype] + MANY_TINY[dtype] * torch.exp(widest)
+    part_5 = abs(L)
+    part_6 = row_sum(w * part_4) / Z
+    others_2 = row_sum(torch.where(hit, 0.0, w))
+    part_7 = -hits
+    test_2 = in_range & test
+    part_8 = 5.0 + slip_v
+    part_9 = slip_v * torch.where(near, row_sum(w * abs(g)) / (Z * (1.0 + u)), 1.0)
+    part_10 = 100.0 * torch.where(part_5 < part_6, part_6, part_5)
+    part_11 = others_2 + (row_sum(torch.where(hit, w, 0.0)) - hits * gate(hit, w))
+    part_12 = torch.where(hit, part_11, part_7 * gate(hit, w, False))
+    part_13 = others + (part_2 - hits * gate(hit, v))
+    part_14 = torch.where(hit, part_13, part_7 * gate(hit, v, False))
+    return (
+        (unit * r).squeeze(-1),
+        (in_range & ((widest == 0.0) | test & (part_9 + underflow < part_10))).squeeze(-1),
+        unit * rate / Z * part_12,
+        (test_2 & (others_2 * part_8 + underflow < 100.0 * others_2)).squeeze(-1),
+        -unit * rate / V * part_14,
+        (test_2 & (others * part_8 + underflow < 100.0 * others)).squeeze(-1),
+    )
+
+
 def js(
     x: Elements,
     y: Elements,
@@ -343,15 +410,15 @@ def js(
     a = choose(part == 0.0, 0.5, mixture)
     part_3 = 1.0 - a
     alike = x == y
+    rate = 1.0 / temperature
     peak_y = row_max(y).detach()
     c_2 = peak_y - peak
-    rate = 1.0 / temperature
     y_gated = gate(alike, y, False)
     x_gated = gate(alike, x, False)
     lost = difference_error(y_gated, x_gated)
     apart = y_gated - x_gated
     part_4 = gate(alike, rate, False) * (lost + (apart - c_2))
-    s = torch.where(alike, -c_2 * rate, part_4)
+    s = torch.where(alike, rate * -c_2, part_4)
     lost_c = difference_error(peak_y, peak)
     K_y = nearest(peak_y * part_2)
     Z = row_sum(w)

@@ -2,16 +2,19 @@
 
 from .choice import use_backend
 from .entry import apply, apply_broadcasting
-from .modes import can_look, holds_nan, look, warn
+from .modes import can_look, has_values, holds_nan, is_finite, look, step, warn
 from .planning import planned
 
 __all__ = [
     "apply",
     "apply_broadcasting",
     "can_look",
+    "has_values",
     "holds_nan",
+    "is_finite",
     "look",
     "planned",
+    "step",
     "use_backend",
     "warn",
 ]

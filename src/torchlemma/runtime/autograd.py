@@ -32,7 +32,7 @@ def _run_untransformed(
         from .traced import run_traced  # registering its operators would slow start-up
 
         return run_traced(name, backend, settings, operands, needs)
-    return run_plan(Plan(load(name), backend, operands, settings, needs), operands)
+    return run_plan(Plan(load(name), backend, operands, settings, needs), *operands)
 
 
 def needs_of(operands: Sequence[Operand]) -> tuple[bool, ...]:
@@ -40,13 +40,15 @@ def needs_of(operands: Sequence[Operand]) -> tuple[bool, ...]:
     return tuple([recording and isinstance(x, Tensor) and x.requires_grad for x in operands])
 
 
-def run_plan(plan: Plan, operands: Sequence[Operand]) -> Tensor:
-    recorded, dtype = any(plan.kernel.variant.needs), plan.call.dtype
-    if recorded:
-        value = (_apply_early if plan.kernel.variant.early else _apply_ordinary)(plan, *operands)
+def run_plan(plan: Plan, *operands: Operand) -> Tensor:
+    variant, dtype = plan.kernel.variant, plan.call.dtype
+    if variant.early:
+        value = _apply_early(plan, *operands)
+    elif True in variant.needs:
+        value = _apply_ordinary(plan, *operands)
     else:
         value = plan.forward(operands)[0]
-    return value if dtype is None or value.dtype == dtype else value.to(dtype)
+    return value if dtype is None or value.dtype is dtype else value.to(dtype)
 
 
 def keep(ctx: Any, operands: Sequence[Operand], saved: Sequence[Tensor] = ()) -> list[Any]:
@@ -72,14 +74,18 @@ class _Ordinary(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, plan: Plan, *operands: Operand) -> Tensor:
         value, saved = plan.forward(operands)
-        ctx.plan, first = plan, plan.shape_only
-        keep(ctx, operands if first is None else (first, *operands[1:]), saved)
+        ctx.plan, tensors = plan, plan.tensors(operands)
+        if plan.shape_only is not None:
+            tensors = (plan.shape_only, *tensors[1:])
+        ctx.save_for_backward(*tensors, *saved)
         return value
 
     @staticmethod
     def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
-        operands, saved = kept_by(ctx)
-        return None, *ctx.plan.backward(operands, upstream, saved)
+        plan = ctx.plan
+        held = plan.numbers + ctx.saved_tensors
+        operands = plan.spread(held)
+        return None, *plan.backward(operands, upstream, held[len(operands) :])
 
 
 class _Early(torch.autograd.Function):
@@ -89,7 +95,7 @@ class _Early(torch.autograd.Function):
     def forward(ctx: Any, plan: Plan, *operands: Operand) -> Tensor:
         value, ctx.gradients = plan.forward(operands)
         ctx.plan = plan
-        keep(ctx, operands)
+        ctx.save_for_backward(*plan.tensors(operands))
         return value
 
     @staticmethod
@@ -97,7 +103,7 @@ class _Early(torch.autograd.Function):
         plan, gradients = ctx.plan, vars(ctx).pop("gradients", ())
         if gradients and not plan.needs_torch(upstream, ()):
             return None, *plan.kernel.backward((), upstream, gradients, plan.call)
-        return None, *plan.backward(kept_by(ctx)[0], upstream, ())
+        return None, *plan.backward(plan.spread(plan.numbers + ctx.saved_tensors), upstream, ())
 
 
 # `Function.apply` first looks for torch.func's wrappers, which has been done by now.

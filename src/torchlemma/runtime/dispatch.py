@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import compress
+from operator import itemgetter
 from typing import Any
 
 import torch
@@ -74,10 +76,28 @@ def _can_be_early(operands: Sequence[Any], needs: Sequence[bool]) -> bool:
     return bool(dtypes) and torch.float16 not in dtypes and not saving_is_hooked()
 
 
-class Plan:
-    """How one call runs. `weight`, `span`, `dtype` and `kept` are those of `apply`."""
+def picker(*places: int) -> Callable[[Sequence[Any]], Sequence[Any]]:
+    """A function that takes the items at these places."""
+    if len(places) > 1:
+        return itemgetter(*places)
+    return itemgetter(slice(places[0], places[0] + 1) if places else slice(0))
 
-    __slots__ = ("call", "kernel", "lasting", "shape_only")
+
+@cache
+def _pickers(*is_tensor: bool) -> list[Callable[[Sequence[Any]], Sequence[Any]]]:
+    """For the tensors among operands, for the numbers, and for the operands from numbers + tensors."""
+    numbers, tensors = ([k for k, it in enumerate(is_tensor) if it == kind] for kind in (0, 1))
+    back = map((numbers + tensors).index, range(len(is_tensor)))
+    return [picker(*tensors), picker(*numbers), picker(*back)]
+
+
+class Plan:
+    """How a call runs, and any other with the same numbers and tensors of the same kind.
+
+    `weight`, `span`, `dtype` and `kept` are those of `apply`.
+    """
+
+    __slots__ = ("call", "kernel", "lasting", "numbers", "shape_only", "spread", "tensors")
 
     def __init__(
         self,
@@ -93,7 +113,8 @@ class Plan:
         merge: Merge | None = None,
     ) -> None:
         like, optional = first_tensor(operands), backend == "auto"
-        self.lasting = kept is None  # whether it serves any operands of the same kind
+        self.tensors, numbers, self.spread = _pickers(*[isinstance(x, Tensor) for x in operands])
+        self.numbers, self.lasting = tuple(numbers(operands)), True
         self.shape_only = (
             operator.for_backward(operands)[0] if operator.linear and needs[0] else None
         )
@@ -129,6 +150,16 @@ class Plan:
         )
         if optional and backend == "triton" == self.kernel.variant.backend:
             self._vet(self.kernel, operands, like)
+
+    def keeping(self, weight: float | None, kept: Tensor | None) -> Plan:
+        """The same plan for another mask."""
+        new, call = object.__new__(Plan), self.call
+        new.kernel, new.shape_only, new.lasting = self.kernel, self.shape_only, self.lasting
+        new.tensors, new.numbers, new.spread = self.tensors, self.numbers, self.spread
+        new.call = Call(
+            call.settings, weight, call.span, call.dtype, kept, call.dense, call.optional, None
+        )
+        return new
 
     def _vet(self, kernel: Kernel, operands: Sequence[Operand], like: Tensor) -> None:
         """A Triton kernel is not trusted until it has agreed with the torch code on its device."""

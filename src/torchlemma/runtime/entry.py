@@ -10,7 +10,7 @@ from torch import Tensor
 from .autograd import needs_of, run, run_plan
 from .choice import chosen
 from .dispatch import Plan
-from .modes import Run, is_concrete, is_transformed, watch
+from .modes import Step, is_concrete, is_transformed, watch
 from .operator import Operand, first_tensor, flattened, load, with_scalars
 
 _WORTH_A_KERNEL = 1 << 14  # entries; below that, one kernel serves every broadcast
@@ -77,9 +77,19 @@ def apply_broadcasting(
 
 
 def _run_watched(plan: Plan, operands: Sequence[Operand]) -> Tensor:
-    result = run_plan(plan, operands)
-    watch.note(Run(plan, operands, result) if plan.lasting else None)
+    result, (weight, kept) = run_plan(plan, *operands), (plan.call.weight, plan.call.kept)
+    if not plan.lasting:
+        watch.note(None)
+    elif kept is None:
+        watch.note(Step(run_plan, (plan, *operands), result, is_test=False))
+    else:
+        arguments = plan.keeping(None, None), weight, kept, *operands
+        watch.note(Step(_run_keeping, arguments, result, is_test=False))
     return result
+
+
+def _run_keeping(plan: Plan, weight: float, kept: Tensor, *operands: Operand) -> Tensor:
+    return run_plan(plan.keeping(weight, kept), *operands)
 
 
 def _is_ordinary(operands: Sequence[Operand]) -> bool:

@@ -14,8 +14,8 @@ _NUMBER = 0
 TYPES = {torch.float16: 1, torch.bfloat16: 2, torch.float32: 3, torch.float64: 4}
 TYPES |= {torch.bool: 5, torch.uint8: 5, torch.int64: 6}
 
-#: A tensor's dtype, shape, strides and the bytes of storage from its start; None for a number.
-View = tuple[torch.dtype, tuple[int, ...], tuple[int, ...], int] | None
+#: A tensor's dtype, shape and strides; None for a number.
+View = tuple[torch.dtype, tuple[int, ...], tuple[int, ...]] | None
 #: An operand has a value for each entry, for each row, or for the call; a stack is several
 #: operands with a value for each row, in one tensor.
 Role = Literal["elements", "rows", "one", "stack"]
@@ -29,6 +29,14 @@ class Layout(NamedTuple):
     rows: int
     operands: int
     arguments: Struct
+    extents: list[
+        tuple[int, int, int]
+    ]  # each tensor's place, the entries that it spans, their size
+
+
+def lost_storage(x: torch.Tensor) -> RuntimeError:
+    """A launch raises this if a storage ends before its tensor's extent does."""
+    return RuntimeError(f"a tensor of shape {tuple(x.shape)} has lost part of its storage")
 
 
 def _merge(dims: list[Dimension], operands: int, reorder: bool) -> list[Dimension]:
@@ -45,25 +53,25 @@ def _merge(dims: list[Dimension], operands: int, reorder: bool) -> list[Dimensio
 
 
 def describe(
-    roles: tuple[Role, ...], views: tuple[View, ...], span: int, by_rows: bool
+    roles: tuple[Role, ...], views: tuple[View, ...], inputs: int, span: int, by_rows: bool
 ) -> Layout | None:
     """The driver's view of these operands, or None if they have nothing to compute.
 
     A row covers the last `span` dimensions. Rows matter if an operand has a value for each, or
-    the kernel works `by_rows` anyway.
+    the kernel works `by_rows` anyway. Only the first `inputs` come from a caller, and have extents.
     """
     shape = next(view[1] for view in views if view)
     has_rows = by_rows or "rows" in roles or "stack" in roles
     shapes = {"elements": shape, "rows": shape[:-span], "stack": shape[:-span], "one": ()}
-    operands = []  # type, argument, offset from it in entries, and strides
+    extents, operands = [], []  # an operand: type, argument, offset from it in entries, and strides
     for k, (role, view) in enumerate(zip(roles, views, strict=True)):
         if view is None:
             operands.append((_NUMBER, k, 0, [0] * len(shape)))
             continue
-        dtype, sizes, steps, room = view
-        last = sum((size - 1) * step for size, step in zip(sizes, steps, strict=True))
-        if all(sizes) and (last + 1) * dtype.itemsize > room:
-            raise RuntimeError(f"a tensor of shape {tuple(sizes)} has lost part of its storage")
+        dtype, sizes, steps = view
+        if k < inputs:
+            last = sum((size - 1) * step for size, step in zip(sizes, steps, strict=True))
+            extents.append((k, last + 1, dtype.itemsize if all(sizes) else 0))
         if role != "stack":
             sizes, steps = (1, *sizes), (0, *steps)
         if sizes[1:] != shapes[role] or dtype not in TYPES or (has_rows and len(shape) < span):
@@ -85,6 +93,5 @@ def describe(
     for k, (*place, _) in enumerate(operands):
         table.extend([*place, along[k], *(steps[k] for _, steps in dims)])
     arguments = Struct("".join("Q" if view else "d" for view in views))
-    return Layout(
-        table, table.buffer_info()[0], math.prod(size for size, _ in rows), len(operands), arguments
-    )
+    count = math.prod(size for size, _ in rows)
+    return Layout(table, table.buffer_info()[0], count, len(operands), arguments, extents)

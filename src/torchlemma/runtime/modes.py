@@ -18,25 +18,21 @@ _has_storage: Callable[[Any], bool] = torch._C._has_storage
 Found = TypeVar("Found")
 
 
-class Run(NamedTuple):
-    plan: Any
-    operands: Sequence[Operand]
-    result: Tensor
+class Step(NamedTuple):
+    """Something that a `planned` function did, and that its plan can do again."""
 
-
-class Look(NamedTuple):
-    test: Callable[..., Any]
-    at: int  # the tensor's id
-    numbers: tuple[float, ...]
-    found: Any
+    function: Callable[..., Any]
+    arguments: Sequence[Any]
+    result: Any
+    is_test: bool  # the plan holds only while the result stays the same
 
 
 class _Watch(threading.local):
     """What a `planned` function has done so far. None is a step that cannot be repeated."""
 
-    steps: list[Run | Look | None] | None = None
+    steps: list[Step | None] | None = None
 
-    def note(self, step: Run | Look | None) -> None:
+    def note(self, step: Step | None) -> None:
         if self.steps is not None:
             self.steps.append(step)
 
@@ -56,7 +52,9 @@ def is_concrete(operands: Sequence[Operand]) -> bool:
     if torch._C._len_torch_dispatch_stack() or torch._C._get_tracing_state():
         return False
     for x in operands:
-        if not (_has_storage(x) if type(x) in _ORDINARY else not isinstance(x, Tensor)):
+        if (of := type(x)) is not float and not (
+            _has_storage(x) if of in _ORDINARY else not isinstance(x, Tensor)
+        ):
             return False
     return True
 
@@ -73,33 +71,60 @@ def saving_is_hooked() -> bool:
 
 def can_look(x: Tensor) -> bool:
     """Whether the values of x can be read: not while compiling, under vmap, or without data."""
-    if readable := _has_values(x):
+    if readable := has_values(x):
         watch.note(None)
     return readable
 
 
 def look(test: Callable[..., Found], x: Tensor, *numbers: float) -> Found | None:
     """`test(x, *numbers)` if the values can be read. A plan holds while it gives the same."""
-    if not _has_values(x):
+    if not has_values(x):
         return None
     found = test(x, *numbers)
-    watch.note(Look(test, id(x), numbers, found))
+    watch.note(Step(test, (x, *numbers), found, is_test=True))
     return found
 
 
+def step(function: Callable[..., Found], *arguments: Any) -> Found:
+    """`function(*arguments)`, which a plan repeats. It gives a tensor or a newly made object."""
+    result = function(*arguments)
+    if not torch.compiler.is_compiling():
+        watch.note(Step(function, arguments, result, is_test=False))
+    return result
+
+
+def _total(x: Tensor) -> float:
+    """One look at a sum is cheaper than a search."""
+    if not x.ndim:
+        return x.item()
+    return sum(x.tolist()) if is_short(x) else x.detach().sum().item()
+
+
+def is_short(x: Tensor) -> bool:
+    """Whether Python would be through with its entries before one of torch's operators began."""
+    return x.ndim == 1 and x.numel() <= 128 and type(x) is Tensor and _has_storage(x)
+
+
 def holds_nan(x: Tensor) -> bool:
-    """Whether it does, or holds both infinities. One look at a sum is cheaper than a search."""
-    return math.isnan((x.detach().sum() if x.ndim else x).item())
+    """Whether it does, or holds both infinities."""
+    return math.isnan(_total(x))
+
+
+def is_finite(x: Tensor) -> bool:
+    """Whether every entry is, and their sum too."""
+    return math.isfinite(_total(x))
 
 
 def warn(message: str, depth: int) -> None:
     """Warn at the line that called a planned function, from `depth` frames inside it."""
     if not torch.compiler.is_compiling():
-        watch.note(None)
+        # A plan is two frames from that line.
+        watch.note(Step(warnings.warn, (message, None, 3), None, is_test=True))
         warnings.warn(message, stacklevel=depth + 3)
 
 
-def _has_values(x: Tensor) -> bool:
+def has_values(x: Tensor) -> bool:
+    """`can_look`, for a caller that reads them only in a `look` or a `step`."""
     if torch.compiler.is_compiling() or x.is_meta or torch._C._get_tracing_state():
         return False
     if torch._C._are_functorch_transforms_active():

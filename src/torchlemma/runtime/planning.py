@@ -1,23 +1,22 @@
 """Decide once for each kind of call.
 
 Most of a small call goes on checking arguments and choosing a kernel, and a training loop makes
-the same call each time. So a `planned` function is watched. If all that it did was to run one
-formula on its own tensors, later calls of that kind go straight to the formula's plan.
+the same call each time. So a `planned` function is watched. If its result came from its own tensors
+by steps that can be repeated, later calls of that kind take only those steps.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import wraps
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import torch
 from torch import Tensor
 
-from .autograd import run_plan
 from .choice import chosen
-from .dispatch import Plan
-from .modes import Look, Run, is_concrete, is_transformed, saving_is_hooked, watch
+from .dispatch import Plan, picker
+from .modes import Step, is_concrete, is_transformed, saving_is_hooked, watch
 
 P = ParamSpec("P")
 Result = TypeVar("Result")
@@ -26,75 +25,79 @@ _TENSORS = (Tensor, torch.nn.Parameter)
 _MOST_KINDS = 256
 
 
-def _kind_of(values: Sequence[Any]) -> list[Any] | None:
+def _kind_of(values: Sequence[Any], names: Iterable[str]) -> tuple[Any, ...] | None:
     """All that a function may decide by, short of a `look` at a tensor's values."""
-    if is_transformed() or not is_concrete(values):
+    if is_transformed() or not is_concrete(()):
         return None
-    kind: list[Any] = [chosen.name, torch.is_grad_enabled(), saving_is_hooked()]
+    kind: list[Any] = [*names, chosen.name, torch.is_grad_enabled(), saving_is_hooked()]
     if torch._C._is_any_autocast_enabled():
         kind += map(torch.is_autocast_enabled, ("cpu", "cuda"))
     for x in values:
         if (of := type(x)) in _PLAIN:
             kind += of, x  # 1, 1.0 and True are equal
-        elif of in _TENSORS and not x.is_nested:
-            kind += x.dtype, x.shape, x.stride(), x.device, x.requires_grad
+        elif of in _TENSORS and torch._C._has_storage(x) and not x.is_nested:
+            kind += x.dtype, x.shape, x.stride(), x.is_cpu or x.device, x.requires_grad
         elif of is tuple and all(type(item) in (int, str) for item in x):
             kind.append(x)
         else:
             return None
-    return kind
+    return tuple(kind)
 
 
 class _Replay(NamedTuple):
-    plan: Plan
-    numbers: tuple[float, ...]  # the operands that are not among the arguments
-    places: list[int]  # of each operand, among the arguments and then those numbers
-    before: list[tuple[int, Look]]  # at arguments
-    after: list[Look]  # at the result
+    """Steps that pick what they take from the arguments, the constants, and the results so far."""
+
+    constants: tuple[Any, ...]
+    steps: list[tuple[Callable[..., Any], Callable[..., Any], bool, Any]]
+    kernels: list[Any]
 
     @classmethod
-    def of(cls, steps: list[Any], values: Sequence[Any], result: Any) -> _Replay | None:
-        runs = [step for step in steps if isinstance(step, Run)]
-        if None in steps or len(runs) != 1 or runs[0].result is not result:
-            return None
-        (plan, operands, _), looks = runs[0], [step for step in steps if isinstance(step, Look)]
+    def of(cls, steps: Sequence[Step], values: Sequence[Any], result: Any) -> _Replay | None:
         given = {id(x): k for k, x in enumerate(values) if isinstance(x, Tensor)}
-        # A tensor that is no operand was read in some other way, perhaps as a number.
-        if given.keys() != {id(x) for x in operands if isinstance(x, Tensor)}:
+        made = [step for step in steps if not step.is_test]
+        if not made or made[-1].result is not result:
             return None
-        if any(look.at not in given and look.at != id(result) for look in looks):
+        # A tensor that no step took was read in some other way, perhaps as a number.
+        if given.keys() - {id(x) for step in made for x in step.arguments}:
             return None
-        numbers = tuple(0.0 if isinstance(x, Tensor) else x for x in operands)
-        places = [given.get(id(x), len(values) + k) for k, x in enumerate(operands)]
-        before = [(given[look.at], look) for look in looks if look.at in given]
-        return cls(plan, numbers, places, before, [x for x in looks if x.at == id(result)])
+        known = given.keys() | {id(step.result) for step in made}
+        constants = {id(x): x for step in steps for x in step.arguments if id(x) not in known}
+        if any(isinstance(x, Tensor) for x in constants.values()):
+            return None
+        order = [*constants, *(id(step.result) for step in made)]
+        places = {key: len(values) + order.index(key) for key in order} | given
+        again = [
+            (f, picker(*(places[id(x)] for x in arguments)), is_test, found if is_test else None)
+            for f, arguments, found, is_test in steps
+        ]
+        kernels = [x.kernel for x in constants.values() if isinstance(x, Plan)]
+        return cls(tuple(constants.values()), again, kernels)
 
-    def run(self, values: tuple[Any, ...]) -> Tensor | None:
-        """The result, unless a look finds something else than it did at first."""
-        for k, (test, _, numbers, found) in self.before:
-            if test(values[k], *numbers) != found:
+    def run(self, values: tuple[Any, ...]) -> Any:
+        """The result, or None if a test finds something else than it did at first."""
+        constants, steps, kernels = self
+        for kernel in kernels:
+            if kernel.failed:
                 return None
-        values += self.numbers
-        result = run_plan(self.plan, [values[k] for k in self.places])
-        for test, _, numbers, found in self.after:
-            if test(result, *numbers) != found:
+        values += constants
+        for function, pick, is_test, found in steps:
+            result = function(*pick(values))
+            if not is_test:
+                values += (result,)
+            elif result != found:
                 return None
-        return result
+        return values[-1]
 
 
 def planned(function: Callable[P, Result]) -> Callable[P, Result]:
     """For a function that reads values only after `can_look` or `look`, and warns by `warn`."""
-    known: dict[tuple[Any, ...], _Replay | None] = {}
+    known: dict[tuple[Any, ...], _Replay] = {}
 
     def call(*args: Any, **keywords: Any) -> Any:
-        if torch.compiler.is_compiling():
+        values = (*args, *keywords.values()) if keywords else args
+        if torch.compiler.is_compiling() or (kind := _kind_of(values, keywords)) is None:
             return function(*args, **keywords)
-        values = (*args, *keywords.values())
-        if (kind := _kind_of(values)) is None:
-            return function(*args, **keywords)
-        result: Any
-        replay = known.get(key := (*kind, tuple(keywords)))
-        if replay and not replay.plan.kernel.failed and (result := replay.run(values)) is not None:
+        if (replay := known.get(kind)) and (result := replay.run(values)) is not None:
             return result
         steps: list[Any] = []
         outer, watch.steps = watch.steps, steps
@@ -103,10 +106,11 @@ def planned(function: Callable[P, Result]) -> Callable[P, Result]:
         finally:
             watch.steps = outer
         tensors = [id(x) for x in values if isinstance(x, Tensor)]
-        if len({*tensors}) == len(tensors) and (replay := _Replay.of(steps, values, result)):
+        repeatable = all(steps) and len({*tensors}) == len(tensors)
+        if repeatable and (replay := _Replay.of(steps, values, result)):
             if len(known) >= _MOST_KINDS:
                 known.clear()
-            known[key] = replay
+            known[kind] = replay
         return result
 
     # torch.compile allows each code object a few recompilations, and must not pool them.

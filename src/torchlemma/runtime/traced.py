@@ -64,7 +64,7 @@ def _backward(upstream: Tensor, saved: Tensor, *call: Any) -> list[Tensor]:
     plan = _plan(*call)
     if plan.kernel.gave_way:  # then `saved` may not be a kernel's
         plan.kernel = stand_in(plan.kernel)
-    used = [saved[: plan.kernel.statistics]] if plan.kernel.operator.rows else []
+    used = [saved[: plan.kernel.statistics]] if plan.kernel.statistics else []
     with torch.no_grad():
         gradients = plan.backward(call[-1], upstream, used)
     return [gradient for gradient in gradients if gradient is not None]

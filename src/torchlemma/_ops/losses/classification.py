@@ -9,7 +9,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ...runtime import can_look, holds_nan, look, planned
+from ...runtime import can_look, holds_nan, look, planned, step
+from ...runtime.modes import is_short
 from ..arguments import are_classes, wide_enough_to_index
 from ..means import weighted
 from .common import evaluate, reduction_from, result_dtype
@@ -106,6 +107,22 @@ def soft_margin_loss(
     return evaluate("classification.soft_margin", (input, target), (), reduction, dtype)
 
 
+def _census(target: Tensor, classes: int, ignored: int) -> str:
+    """Whether "all" of the targets count, "some" or "none"; or else one is "stray"."""
+    if is_short(target):
+        found = set(target.tolist())
+        rest = found - {ignored}
+        if rest and not (min(rest) >= 0 and max(rest) < classes):
+            return "stray"
+        return "all" if len(rest) == len(found) else "some" if rest else "none"
+    if are_classes(target, classes, ignored):
+        return "all"
+    kept = target != ignored
+    if not are_classes(target * kept, classes):
+        return "stray"
+    return {target.numel(): "all", 0: "none"}.get(int(kept.count_nonzero()), "some")
+
+
 def _with_class_indices(
     logits: Tensor,
     target: Tensor,
@@ -120,19 +137,21 @@ def _with_class_indices(
         target = target.long().reshape(logits.shape[:-1])
     losses_by = partial(evaluate, formula, (logits, weight), settings, rows=True, labels=target)
     by_count = weight is None or reduction != "mean"
-    if target.is_cpu and by_count and look(are_classes, target, classes, ignore_index):
+    counted = look(_census, target, classes, ignore_index) if target.is_cpu else None
+    if counted == "all" and by_count:
         return losses_by(reduction)
 
-    kept, looked = target != ignore_index, target.is_cpu and can_look(target)
-    if looked and not are_classes(counted := target[kept], classes):
+    kept = step(torch.ne, target, ignore_index)
+    if counted == "stray":
+        stray = target[kept & ((target < 0) | (target >= classes))][0].item()
         raise IndexError(
-            f"Target {counted[(counted < 0) | (counted >= classes)][0].item()} is out of bounds. "
+            f"Target {stray} is out of bounds. "
             f"It must be a class from 0 to {classes - 1}, or ignore_index ({ignore_index})."
         )
-    if looked and by_count and reduction != "none":
-        return losses_by(reduction, divisor=len(counted), kept=kept)
+    if counted == "some" and by_count and reduction != "none":
+        return losses_by(reduction, kept=kept)
     losses, nearest = losses_by("none"), target.clamp(0, classes - 1)
-    if not looked:
+    if counted is None:
         strays = kept & (target != nearest)
         _assert_on_device(~strays, "a target is neither a class nor ignore_index")
         losses = losses.masked_fill(strays, math.nan)
@@ -169,7 +188,7 @@ def cross_entropy(
     dtype = result_dtype(F.cross_entropy, *arguments)
     if dtype is None or not input.numel():
         return F.cross_entropy(*arguments)
-    logits = input.movedim(1, -1) if input.ndim > 2 else input
+    logits = step(torch.movedim, input, 1, -1) if input.ndim > 2 else input
     settings = (float(label_smoothing) if label_smoothing > 0 else 0.0,)
     if not target.is_floating_point():
         loss = _with_class_indices(logits, target, weight, ignore_index, reduction, settings)

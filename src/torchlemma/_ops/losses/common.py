@@ -17,10 +17,11 @@ import torch
 from torch import Tensor
 from torch.nn import _reduction
 
-from ...runtime import apply
+from ...runtime import apply, step
 from ...runtime.layout import TYPES
 from ...runtime.modes import watch
 from ..arguments import ORDINARY, broadcast
+from ..means import weight_among
 
 _PLAIN = (str, int, float)
 _HALVES = (torch.float16, torch.bfloat16)
@@ -121,7 +122,7 @@ def evaluate(
 
     With `rows` it reduces the last dimension first, and `labels` has a value for each row.
     A mean divides by the number of values, unless it is given a `divisor`. It and a sum leave out
-    the values where `kept` is False.
+    the values where `kept` is False, which must not be all of them.
     """
     operands: list[Any] = [
         1.0 if x is None else x if x.dtype in TYPES else x.float() for x in elements
@@ -140,9 +141,11 @@ def evaluate(
         whole = labels.ndim == len(shape) - 1 and labels.numel() == count
         operands.append(labels if whole else labels.expand(shape[:-1]))
     weight = None if reduction == "none" else 1.0
-    if reduction == "mean":
+    if reduction == "mean" and kept is not None:
+        weight = step(weight_among, kept)
+    elif reduction == "mean":
         count = count if divisor is None else divisor
         if not count:
-            return apply(formula, operands, settings, weight, 1, dtype, kept) * math.nan
+            return apply(formula, operands, settings, weight, 1, dtype) * math.nan
         weight = 1 / count
     return apply(formula, operands, settings, weight, 1, dtype, kept)

@@ -6,21 +6,21 @@ import ctypes
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from ...codegen.printers.cpp.printer import print_driver, print_kernels
-from ..layout import View
+from ..layout import Layout, lost_storage
 from ..operator import Operand, Operator, Variant
 from . import toolchain
 from .fused import Early, Fused, Launcher, in_memory
-from .interface import BackendError, Kernel, Launch, Task
+from .interface import Again, BackendError, Kernel, Launch, Task
 
 _REAL = {torch.float32: "float", torch.float64: "double"}
 _CPU = torch.device("cpu")
-_NUMBERS = (float, int)
 # On x86, g++ leaves independent chains one after the other unless asked. clang lacks the options.
 _INTERLEAVE = ("-fschedule-insns", "-fsched-pressure")
 _MAX_OPERANDS, _MAX_REDUCTIONS = 64, 24  # as in driver.cpp
@@ -52,34 +52,41 @@ class _Launcher(Launcher):
         settings: tuple[float, ...],
         outputs: Sequence[Tensor],
         span: int,
-    ) -> None:
-        views: list[View] = []
-        arguments: list[float] = []
-        alive = []
-        for x in inputs:
-            if isinstance(x, _NUMBERS):
-                views.append(None)
-                arguments.append(x)
-                continue
-            address = x.data_ptr()
-            if not (address and x.is_cpu) or x.is_neg():
-                alive.append(x := in_memory(x, _CPU))
-                address = x.data_ptr()
-            storage = x.untyped_storage()
-            views.append(
-                (x.dtype, x.shape, x.stride(), storage.data_ptr() + storage.nbytes() - address)
-            )
-            arguments.append(address)
+    ) -> Again | None:
+        views = [
+            (x.dtype, x.shape, x.stride()) if isinstance(x, Tensor) else None for x in inputs
+        ]
         key = (span, outputs[0].dtype, *views)
         layout = self.layouts.get(key) or self.describe(key, outputs)
         if layout is None:
             outputs[0].zero_()  # a sum of nothing
-            return
-        packed = layout.arguments.pack(
-            *arguments, *self.numbers(settings), *map(Tensor.data_ptr, outputs)
-        )
+            return None
+        again = partial(self.launch, layout, self.numbers(settings))
+        if not again(inputs, outputs):
+            self(
+                [in_memory(x, _CPU) if isinstance(x, Tensor) else x for x in inputs],
+                settings,
+                outputs,
+                span,
+            )
+        return again
+
+    def launch(
+        self, layout: Layout, numbers: list[float], inputs: Sequence[Any], outputs: Sequence[Tensor]
+    ) -> bool:
+        """It declines tensors whose values are not in this machine's memory as they stand."""
+        arguments = [*inputs, *numbers, *map(Tensor.data_ptr, outputs)]
+        for k, entries, size in layout.extents:
+            x = inputs[k]
+            arguments[k] = address = x.data_ptr()
+            if not x.is_cpu or x.is_neg() or (not address and x._is_zerotensor()):
+                return False
+            if x.untyped_storage().nbytes() < (x.storage_offset() + entries) * size:
+                raise lost_storage(x)
+        packed = layout.arguments.pack(*arguments)
         if self.run(self.address, layout.address, packed, self.summed, torch.get_num_threads()):
             raise MemoryError("a torchlemma kernel could not allocate its work space")
+        return True
 
 
 def _build_with_driver(source: str, dtype: torch.dtype) -> ctypes.CDLL:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -100,16 +99,26 @@ class Launcher:
 
         All else about the outputs follows, because they were allocated to match.
         """
-        fresh = [(x.dtype, x.shape, x.stride(), sys.maxsize) for x in outputs]
+        fresh = [(x.dtype, x.shape, x.stride()) for x in outputs]
         ones: list[Role] = ["one" for _ in self.program.settings]
         roles = (*self.task.reads, *ones, *self.task.writes)
-        layout = describe(roles, (*key[2:], *[None] * len(ones), *fresh), key[0], self.task.by_rows)
+        views = (*key[2:], *[None] * len(ones), *fresh)
+        layout = describe(roles, views, len(self.task.reads), key[0], self.task.by_rows)
         if layout and layout.operands != self.operands:
             raise ValueError("the saved statistics are not those of this kernel")
         if len(self.layouts) > 256:
             self.layouts.clear()
         self.layouts[key] = layout
         return layout
+
+
+def _launch_forward(
+    launch: Launch, operands: Sequence[Operand], outputs: Sequence[Tensor], call: Call
+) -> None:
+    operands = operands if call.kept is None else (*operands, call.kept)
+    if not (call.again and call.again(operands, outputs)):
+        settings = call.settings if call.weight is None else (*call.settings, call.weight)
+        call.again = launch(operands, settings, outputs, call.span)
 
 
 class Early(Kernel):
@@ -127,19 +136,20 @@ class Early(Kernel):
             program, settings, inputs, ["one", *compress(inputs, variant.needs)], operator.rows
         )
         self.launch = build({"forward": task}, variant)["forward"]
+        self.scalar = torch.empty((), dtype=variant.dtype, device="cpu")
 
     def forward(self, operands: Sequence[Any], call: Call) -> tuple[Tensor, Sequence[Tensor]]:
         gradients = [*map(torch.empty_like, compress(operands, self.variant.needs))]
-        value = gradients[0].new_empty((), dtype=self.variant.dtype)
-        operands = operands if call.kept is None else (*operands, call.kept)
-        self.launch(operands, (*call.settings, call.weight or 0.0), (value, *gradients), call.span)
+        value = torch.empty_like(self.scalar)
+        _launch_forward(self.launch, operands, (value, *gradients), call)
         return value, gradients
 
     def backward(
         self, operands: Sequence[Any], upstream: Tensor, saved: Sequence[Tensor], call: Call
     ) -> list[Tensor | None]:
         """It gives away the `saved` gradients, and computes them again if there are none."""
-        gradients = [*(saved or self.forward(operands, call)[1])]
+        # What autograd hands back need not be of the kind that it was given.
+        gradients = [*(saved or self.forward(operands, replace(call, again=None))[1])]
         if (factor := upstream.item()) != 1:
             for gradient in gradients:
                 gradient.mul_(factor) if factor else gradient.zero_()
@@ -147,7 +157,7 @@ class Early(Kernel):
 
 
 class Fused(Kernel):
-    """One launch each way. Forward saves a stack of row statistics, if there are rows."""
+    """One launch each way. Forward saves a stack of row statistics, if there are any."""
 
     def __init__(
         self,
@@ -160,29 +170,26 @@ class Fused(Kernel):
         needs, self.statistics = variant.needs, len(forward.outputs) - 1
         inputs = [ROLES[x.level] for x in _inputs(operator, variant)]
         results: list[Role] = ["one" if variant.summed else ROLES[operator.level]]
-        if operator.rows:
+        if self.statistics:
             results.append("stack")
         settings = [*operator.inputs[len(needs) :], *[_WEIGHT] * variant.summed]
-        tasks = {"forward": Task(forward, settings, inputs, results)}
+        tasks = {"forward": Task(forward, settings, inputs, results, operator.rows)}
         if gradients := list(compress(inputs, needs)):
-            tasks["backward"] = Task(backward, settings, inputs + results, gradients)
+            tasks["backward"] = Task(backward, settings, inputs + results, gradients, operator.rows)
         self.launch = build(tasks, variant)
 
     def forward(self, operands: Sequence[Operand], call: Call) -> tuple[Tensor, Sequence[Tensor]]:
-        settings = call.settings if call.weight is None else (*call.settings, call.weight)
         like, dtype = first_tensor(operands), self.variant.dtype
-        saved = []
-        if self.operator.rows:
-            rows = [*like.shape][: -call.span]
-            saved.append(torch.empty(self.statistics, *rows, dtype=dtype, device=like.device))
-        if self.variant.summed:
-            value = torch.empty((), dtype=dtype, device=like.device)
-        elif self.operator.level == Level.ROW:
-            value = torch.empty(rows, dtype=dtype, device=like.device)
+        if self.variant.summed or self.operator.level == Level.ROW:
+            shape = () if self.variant.summed else tuple(like.shape)[: -call.span]
+            value = like.new_empty(shape, dtype=dtype)
         else:
             value = torch.empty_like(like, dtype=call.dtype or dtype)
-        operands = operands if call.kept is None else (*operands, call.kept)
-        self.launch["forward"](operands, settings, (value, *saved), call.span)
+        saved = []
+        if self.statistics:
+            shape = (self.statistics, *like.shape)[: -call.span]
+            saved.append(like.new_empty(shape, dtype=dtype))
+        _launch_forward(self.launch["forward"], operands, (value, *saved), call)
         return value, saved
 
     def backward(
@@ -191,17 +198,17 @@ class Fused(Kernel):
         settings = call.settings if call.weight is None else (*call.settings, call.weight)
         needs, first, span = self.variant.needs, operands[0], call.span
         # A gradient that reads no entries is the same along its row, and one entry will do.
-        repeats = self.operator.linear and not any(isinstance(x, Tensor) for x in operands[1:])
         # The private name is torch's test for `.backward()`, as against `autograd.grad`.
-        repeats = repeats and not (call.dense and torch.autograd._is_checkpoint_valid())
+        repeats = (
+            self.operator.linear
+            and not (call.dense and torch.autograd._is_checkpoint_valid())
+            and not any(isinstance(x, Tensor) for x in operands[1:])
+        )
         if repeats:
             operands = [first[(..., *[slice(1)] * span)], *operands[1:]]
-        gradients = [
-            torch.empty_like(x) if n else None for x, n in zip(operands, needs, strict=True)
-        ]
-        outputs = [gradient for gradient in gradients if gradient is not None]
+        outputs = [*map(torch.empty_like, compress(operands, needs))]
         operands = operands if call.kept is None else (*operands, call.kept)
         self.launch["backward"]((*operands, upstream, *saved), settings, outputs, span)
         if repeats:
-            gradients[0] = outputs[0].expand(first.shape)
-        return gradients
+            outputs[0] = outputs[0].expand(first.shape)
+        return [outputs.pop(0) if needed else None for needed in needs]

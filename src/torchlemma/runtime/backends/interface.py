@@ -18,8 +18,10 @@ from ..operator import Operand, Operator, Variant
 
 #: From the statistics of a part of each row, and which of them are maxima, to the whole rows'.
 Merge = Callable[[Tensor, Sequence[bool]], Tensor]
+#: A launch over again, on inputs of the same kind. It gives False, and does nothing, if it cannot.
+Again = Callable[[Sequence[Operand], Sequence[Tensor]], bool]
 #: Runs a task. It takes the inputs, the settings, the outputs to fill, and the span.
-Launch = Callable[[Sequence[Operand], tuple[float, ...], Sequence[Tensor], int], None]
+Launch = Callable[[Sequence[Operand], tuple[float, ...], Sequence[Tensor], int], Again | None]
 
 
 class BackendError(RuntimeError):
@@ -38,6 +40,7 @@ class Call:
     dense: bool  # a gradient that is the same along its row is still worth writing out
     optional: bool  # the torch code may stand in for the back end
     merge: Merge | None  # for rows that are cut into parts
+    again: Again | None = None  # forward's launch
 
 
 class Task(NamedTuple):

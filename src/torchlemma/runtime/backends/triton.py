@@ -16,7 +16,7 @@ from torch import Tensor
 
 from ...codegen.printers.triton.printer import Form, print_kernel
 from ...codegen.schedule import Program
-from ..layout import Layout, View
+from ..layout import Layout, View, lost_storage
 from ..operator import Operand, Variant, first_tensor
 from .fused import Fused, Launcher, in_memory
 from .interface import BackendError, Launch, Task
@@ -102,10 +102,7 @@ class Tiling(NamedTuple):
 
 
 def _view(x: Operand) -> View:
-    if not isinstance(x, Tensor):
-        return None
-    room = x.untyped_storage().nbytes() - x.storage_offset() * x.element_size()
-    return x.dtype, x.shape, x.stride(), int(room)
+    return (x.dtype, x.shape, x.stride()) if isinstance(x, Tensor) else None
 
 
 def _on(device: torch.device) -> AbstractContextManager[Any]:
@@ -140,6 +137,10 @@ class _Launcher(Launcher):
         if layout is None:
             outputs[0].zero_()  # a sum of nothing
             return
+        for k, entries, size in layout.extents:
+            x: Any = inputs[k]
+            if x.untyped_storage().nbytes() < (x.storage_offset() + entries) * size:
+                raise lost_storage(x)
         shares = outputs[0].new_empty(layout.rows) if self.summed else outputs[0]
         with _on(device):
             self.launch(layout, [*inputs, *self.numbers(settings), shares, *outputs[1:]], device)
