@@ -75,16 +75,15 @@ def step_of(function, inputs):
     return (unreduced_step if function(*inputs).ndim else training_step)(function, inputs)
 
 
-def speed(only=""):
+def speed():
     rows = {}
     for shape in SHAPES:
         for name, (*functions, inputs) in contests(shape):
-            if only not in name:
-                continue
             functions.append(partial(Empty.apply, tuple(functions[0](*inputs).shape)))
-            mine, eager, empty = interleaved([step_of(f, inputs) for f in functions], 0.6)
+            mine, eager, empty = interleaved([step_of(f, inputs) for f in functions], 1)
             cells = [duration(mine), f"{eager / mine:.2f}x"]
-            cells += [f"{empty / eager:.2f}, {empty / mine:.2f}"] * (shape == SHAPES[0])
+            if shape == SHAPES[0]:
+                cells.append(f"{empty / mine:.2f}x" if eager < empty else "")
             rows.setdefault(name, [name]).extend(cells)
     small, middle = ([f"{m} by {n:,}", "against eager"] for m, n in SHAPES)
-    return table(["", *small, "PyTorch's, and ours, against empty", *middle], rows.values())
+    return table(["", *small, "against empty", *middle], rows.values())

@@ -1,5 +1,7 @@
 """Speed of the distributions, against `torch.distributions`."""
 
+import sys
+
 import torch
 from families import FULL, METHODS
 from measure import COMPARED, compare, duration, interleaved, table, unreduced_step
@@ -51,7 +53,7 @@ def speed():
             mine, eager = interleaved([unreduced_step(f, inputs) for f in functions], 0.2)
             fit = f"{eager / mine:.2f}x"
         rows.append([f"`{name}.{method}`", *cells, fit])
-        print(rows[-1], flush=True)
+        print(rows[-1], file=sys.stderr)
     return table(["", *COMPARED, "scalar parameters"], rows)
 
 

@@ -1,5 +1,6 @@
 """Speed and memory of the losses, against `torch.nn.functional`."""
 
+import sys
 import warnings
 from functools import partial
 
@@ -75,5 +76,5 @@ def speed():
         extra = in_new_process(f"import losses; print(losses.peak_beyond_gradients({case!r}))")
         name, _, variant = case.partition(",")
         rows.append([f"`{name}`{variant}", *cells, f"{abs(extra):.2f}"])
-        print(rows[-1], flush=True)
+        print(rows[-1], file=sys.stderr)
     return table(["", *COMPARED, "memory"], rows)

@@ -95,7 +95,8 @@ def interleaved(steps, seconds=3.0):
 def in_new_process(code, **environment):
     """The number, or the tuple of them, that the code prints."""
     command = [sys.executable, "-c", textwrap.dedent(code)]
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), **environment}
+    inherited = {name: value for name, value in os.environ.items() if name not in WARM}
+    environment = {**inherited, "PYTHONPATH": os.pathsep.join(sys.path), **environment}
     options = {"cwd": HERE, "env": environment}
     return ast.literal_eval(subprocess.check_output(command, text=True, **options))
 

@@ -16,6 +16,7 @@ def main():
     import distributions
     import divergences
     import errors
+    import fallbacks
     import figure
     import gpu
     import instructions
@@ -28,7 +29,6 @@ def main():
 
     tables = {
         "machine": measure.machine,
-        "machine-warm": measure.warm(measure.machine),
         "speed": divergences.speed,
         "shapes": measure.warm(divergences.shapes),
         "doubt": measure.warm(divergences.in_doubt),
@@ -37,27 +37,28 @@ def main():
         "instructions": instructions.model,
         "memory": divergences.memory,
         "start-up": divergences.start_up,
-        "sampled": scale.sampled,
+        "sampled": measure.warm(scale.sampled),
         "linear": scale.linear,
         "traffic": scale.traffic,
-        "losses": losses.speed,
+        "losses": measure.warm(losses.speed),
         "statistics": measure.warm(reductions.statistics),
         "ordering": measure.warm(reductions.ordering),
-        "distributions": distributions.speed,
-        "validation": distributions.validation,
+        "distributions": measure.warm(distributions.speed),
+        "validation": measure.warm(distributions.validation),
         "families": errors.of_families,
         "errors": errors.worst,
         "limits": errors.limits,
         "outlier": errors.outlier,
         "own": own.derivations,
         "front": figure.front,
+        "fallbacks": fallbacks.shares,
         "gpu": gpu.speed,
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "tables", nargs="*", help=f"any of {', '.join(tables)}; by default all but gpu"
+        "tables", nargs="*", help=f"any of {', '.join(tables)}; by default all but the last two"
     )
-    names = parser.parse_args().tables or [name for name in tables if name != "gpu"]
+    names = parser.parse_args().tables or [*tables][:-2]
     if unknown := set(names) - set(tables):
         parser.error(f"there is no table called {', '.join(sorted(unknown))}")
     (HERE / "results").mkdir(exist_ok=True)

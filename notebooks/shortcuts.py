@@ -185,14 +185,15 @@ alike = let("alike", equal(x, y))
 apart, lost = let("apart", y - x), let("lost", recall("softmax.difference_error")(y, x))
 
 
-def centred(c, c_lo=0):
-    s = Where(alike, hold(-c - c_lo) * rate, rate * hold(hold(apart - c) + hold(lost - c_lo)))
-    return let("s", s, means=(y - x - c - c_lo) / T)
+def off_centre(c, c_lo=0):
+    gap = Where(alike, -c - c_lo, hold(apart - c) + hold(lost - c_lo))
+    return let("gap", gap, means=y - x - c - c_lo)
 
 
 c = guess("c", mean(Where(alike, 0, apart)))
-s = centred(c)
-show(c, s)
+gap = off_centre(c)
+s = let("s", rate * gap)
+show(c, gap, s)
 
 # %% [markdown]
 # When the rows are close, $\langle e^s \rangle$ is 1 plus almost nothing. So we need $g = e^s - 1$, and
@@ -327,7 +328,8 @@ ratio_at = define("f", RowSum(Where(equal(position(x), index), 1, 0) * log(p / q
 
 c = guess("c", RowSum(Where(hit, apart, 0)))
 c_lo = guess("c_lo", RowSum(Where(hit, lost, 0)))
-s, total = centred(c, c_lo), define("G", RowSum(p * exp((y - x - c - c_lo) / T)))
+s = let("s", rate * off_centre(c, c_lo))
+total = define("G", RowSum(p * exp((y - x - c - c_lo) / T)))
 growth, g, _ = exponential.let("growth g _", s)
 v, widest = let("v", w * growth), let("widest", RowMax(abs(s)))
 u = let("u", mean(g), means=total - 1)
@@ -336,10 +338,17 @@ V = let("V", RowSum(Where(hit, v, 0)) + RowSum(Where(hit, 0, v)), means=RowSum(v
 L = let("L", Where(near, log1p(u), log(V / Z)), means=log(total))
 r = let("r", hits * L - RowSum(Where(hit, s, 0)), means=ratio_at)
 
-slip_v = let("slip_v", 2 * widest + 5 + 2 * ALLOWANCE)  # of a sum of v or of g, over another
+slip_v = let(
+    "slip_v", 2 * widest + 5 + 2 * ALLOWANCE
+)  # of a sum of v or of g, over another
 error = slip_v * Where(near, mean(abs(g)) / (1 + u), 1)
 size = Where(abs(L) < mean(abs(s)), mean(abs(s)), abs(L))
-parts = [(Derivation(ratio_at / log(base)).step(unit * r), within_budget(error, size, widest))]
+parts = [
+    (
+        Derivation(ratio_at / log(base)).step(unit * r),
+        within_budget(error, size, widest),
+    )
+]
 show(c, L, r, slip_v)
 
 # %% [markdown]
@@ -390,12 +399,12 @@ c, lost_c = (
     let("c", peak_y - peak),
     let("lost_c", recall("softmax.difference_error")(peak_y, peak)),
 )
-s, total = centred(c), define("G", RowSum(p * exp((y - x - c) / T)))
+total = define("G", RowSum(p * exp((y - x - c) / T)))
 ratio = hold(RowSum(weight(y, T, K_y)) / weight(peak_y, T, K_y)) / hold(
     Z / weight(peak, T, K)
 )
 L = let("L", log(ratio) + rate * lost_c, means=log(total))
-d = let("d", s - L)
+d = let("d", fma(rate, off_centre(c), -L))
 rho, e, _ = exponential.let("rho e _", d)
 show(L, d, Derivation(rho, r"\rho_i").step(q / p))
 
@@ -429,21 +438,26 @@ js = let("js", summed - u**2 / 2)
 show(z_p, z_q, v, summed, u, js)
 
 # %% [markdown]
-# Now the slips. That of $d$ comes from $s$. Making either $z$ costs up to 6 eps, which its logarithm
-# divides by $1 + z$: that is the `rounding`. The error of $L$ moves every $d_i$ alike, and so costs all
-# results one `common` factor. The careful formula holds JS under its upper bound, the entropy of a
-# `coin` with the mixture's weights; the shortcut gives up on a row within a percent of that.
-
+# Now the slips. That of $d$ comes from $s$, which is rounded twice, and once more by a temperature; we use
+# $|s| \le |d| + |L|$. Making either $z$ costs up to 6 eps, which its logarithm divides by $1 + z$: that is the
+# `rounding`. The error of $L$ moves every $d_i$ alike, and so costs all results one `common` factor. The careful
+# formula holds JS under its upper bound, the entropy of a `coin` with the mixture's weights; the shortcut gives up
+# on a row within a percent of that. Each entry's slips are computed as halves, which saves a multiplication.
 
 # %%
-def slip_of_d(s, d):
-    return fma(2, abs(s), abs(d))
+in_s = let("in_s", Where(equal(T, 1), 1, Rational(3, 2)))
+
+
+def half_slip_of(d):
+    return fma((in_s + Rational(3, 4)) / 2, abs(d), in_s * abs(L) / 2)
 
 
 per_m = let("per_m", gpu_reciprocal(1 + z_p))
-slip_d, rounding = let("slip_d", slip_of_d(s, d)), let("rounding", abs(e) * per_m)
+slip_d, rounding = let("slip_d", half_slip_of(d)), let("rounding", abs(e) * per_m)
 common = let("common", 2 * ALLOWANCE + 6 + 2 * abs(L))
-error = let("error", mean(fma(6, rounding, slip_d), hold(w * abs(e))) + common * summed)
+error = let(
+    "error", 2 * mean(fma(3, rounding, slip_d), hold(w * abs(e))) + common * summed
+)
 coin = let("coin", (-a * log(a) - (1 - a) * log1p(-a)) / hold(a * (1 - a)))
 usable = let(
     "usable", ~pure & (abs(K_y) < longest) & less(js, Rational(99, 100) * coin)
@@ -481,12 +495,13 @@ margin = machine(
 gain = let("gain", -factor * rate * Where(plain, 1, 1 / (2 * sqrt(scaled))) / Z)
 
 
-def slip_of(row, s, d, rho, e, per_m, logs, f):
+def half_slip(row, d, rho, e, per_m, logs, f):
     """Of one entry. A weight of q has the slip of d too, which multiplies f and its centre."""
-    part, through_d = (1 - a, rho * per_m) if row is x else (a, per_m)
-    own = fma(through_d, slip_of_d(s, d), 6 * hold(abs(e) * per_m))
-    slip = fma(part, own, 2 * abs(logs))
-    return slip if row is x else fma(slip_of_d(s, d), abs(f), slip)
+    part = 1 - a if row is x else a
+    through_d = part * hold(rho * per_m) if row is x else fma(part, per_m, abs(f))
+    return fma(
+        half_slip_of(d), through_d, fma(3 * part, hold(abs(e) * per_m), abs(logs))
+    )
 
 
 def at_top(row):
@@ -501,22 +516,22 @@ def at_top(row):
         if row is y
         else guess("y_top", RowMax(Where(equal(x, peak), y, -lowest)))
     )
-    s = let("s_top", rate * hold(hold(y_top - x_top) - c))
-    rho, e, _ = exponential.let("rho_top e_top _", d := let("d_top", s - L))
+    d = let("d_top", fma(rate, hold(y_top - x_top) - c, -L))
+    rho, e, _ = exponential.let("rho_top e_top _", d)
     m_over_p = let("m_top", a + (1 - a) * rho)
     top = guess("top", log1p((1 - a) * e) if row is x else log1p(-a * e / rho))
     w_top = weight(x_top, T, K) * (1 if row is x else rho)
     return (
         let("w_top", w_top),
         top,
-        slip_of(row, s, d, rho, e, 1 / m_over_p, top, S.Zero),
+        half_slip(row, d, rho, e, 1 / m_over_p, top, S.Zero),
     )
 
 
 for row, weights, logs, part in [(x, w, log_p, 1 - a), (y, v, log_q, a)]:
     w_top, top, slip_top = at_top(row)
     f, a_top = let("f", logs - top), let("a_top", w_top * slip_top)
-    slip = slip_of(row, s, d, rho, e, per_m, logs, f)
+    slip = half_slip(row, d, rho, e, per_m, logs, f)
     centre, squares = (
         let(f"centre_{row}", mean(f, weights)),
         RowSum(hold(weights * slip) ** 2),
@@ -525,10 +540,10 @@ for row, weights, logs, part in [(x, w, log_p, 1 - a), (y, v, log_q, a)]:
     uncancelled = sqrt(
         abs((Z - w_top) ** 2 + hold(RowSum(weights**2) - w_top**2)) / Z**2 + margin
     )
-    slip_centre = abs(mean(slip, weights) - a_top / Z) + ALLOWANCE * abs(centre)
+    slip_centre = 2 * abs(mean(slip, weights) - a_top / Z) + ALLOWANCE * abs(centre)
     own = others + a_top * uncancelled
     own += 0 if row is x else abs(centre) * norm_of(weights, slip_d)
-    sizes = deviation(weights, f, centre, own, slip_centre, common)
+    sizes = deviation(weights, f, centre, 2 * own, slip_centre, common)
     local = hold(weights * hold(f - centre)) * hold(gain / part)
     parts.append(
         (
@@ -697,7 +712,16 @@ show(c, delta, Q, sure)
 generated = emit(
     "shortcuts",
     *(weight, plain_weight, exponential, logarithm),
-    *(for_kl, for_ratio, for_js, for_entropy, for_classes, for_labels, for_var, for_std),
+    *(
+        for_kl,
+        for_ratio,
+        for_js,
+        for_entropy,
+        for_classes,
+        for_labels,
+        for_var,
+        for_std,
+    ),
     chapter="What accuracy costs",
 )
 generated.listing("logarithm")

@@ -14,6 +14,7 @@ from torchlemma.derive import (
     Lemma,
     RowMax,
     RowSum,
+    Shortcut,
     StepError,
     Where,
     approximately,
@@ -27,6 +28,8 @@ from torchlemma.derive import (
     exponent,
     function,
     given,
+    gpu_exp2,
+    gpu_reciprocal,
     guess,
     hold,
     identity,
@@ -330,6 +333,29 @@ def test_a_mark_reaches_every_step_lemma_and_formula_above_it(name):
     assert found["lemmas"]["f"]["known"] == found["formulas"]["g"]["known"] == known
     assert bool(found["formulas"]["g"]["assumes"]) == (known == "assumed")
     assert known in [own for own, _ in call.record()["results"][0]["rests_on"]]
+
+
+def test_a_gpus_instruction_must_mean_what_its_stand_in_does():
+    assert identity(gpu_exp2(x / log(2), exp(x)), exp(x)).known == "proved"
+    with pytest.raises(StepError):
+        identity(exp(x), gpu_exp2(x, exp(x)))
+    with pytest.raises(StepError):
+        identity(1, (u - 1) * gpu_reciprocal(u - 1))
+
+
+def test_a_shortcut_is_held_to_its_formula():
+    total, sure = RowSum(x**2), RowMax(x) < 1
+    value, in_x = Derivation(total), derivative(total, x).step(2 * x)
+    Shortcut("t.f", "", [x], (value, sure), (in_x, sure))
+    with pytest.raises(StepError):
+        Shortcut("t.f", "", [x], (value, sure), (derivative(2 * total, x).step(4 * x), sure))
+    with pytest.raises(ValueError, match="decides for each row"):
+        Shortcut("t.f", "", [x], (value, x < 1))
+    inputs = [x, per_row("T", positive=True), setting("b", domain=(1, oo))]
+    for name in ("shortcuts.entropy", "shortcuts.weight"):  # another definition, and a plain lemma
+        with pytest.raises(StepError):
+            slopes = {x: 2 * x, inputs[1]: 0}
+            Formula.in_one_step("f", "", inputs, total, total, slopes, shortcut=recall(name))
 
 
 def test_what_is_assumed_is_said_on_the_page():

@@ -316,6 +316,51 @@ def test_categorical(space, dtype, place):
     assert gradcheck(function, [leaf], check_forward_ad=True) and gradgradcheck(function, [leaf])
 
 
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.topic("coins")
+def test_a_class_for_each_row_of_weights(dtype):
+    """The last rows' odds overflow, or their class is impossible. No other row may feel that."""
+    info = torch.finfo(dtype)
+    rows = [[1, 2, 3], [7, 1e-20, 0], [1e-20, 7, 1], [info.max / 2, 1, info.max / 3], [1e-30] * 3]
+    rows = torch.tensor([*rows, [1e-9, info.max / 2, 0], [0, 1, 1]], dtype=dtype)
+
+    def first(x):
+        return D.Categorical(x, validate_args=False).log_prob(torch.zeros(len(x), dtype=torch.long))
+
+    value, gradient = with_gradients(first, rows)
+    assert value[-1] == -INF and not gradient[-1].any()
+    assert all(map(torch.equal, with_gradients(first, rows[:5]), (value[:5], gradient[:5])))
+    for row, found, slopes in zip(
+        rows.tolist(), value[:-1].tolist(), gradient.tolist(), strict=False
+    ):
+        with mp.workprec(4000):
+            total = mp.fsum(row)
+            wanted = [1 / mp.mpf(row[0]) - 1 / total, -1 / total, -1 / total]
+            assert error_in_eps([found], [mp.log(row[0] / total)], dtype) <= 16
+            assert error_in_eps(slopes, wanted, dtype, length=3) <= 16
+    leaf = rows[:1].double().requires_grad_()
+    assert gradcheck(first, [leaf], check_forward_ad=True) and gradgradcheck(first, [leaf])
+
+
+@pytest.mark.parametrize("space", ["logits", "probs"])
+@pytest.mark.parametrize("validate", [None, True, False])
+@pytest.mark.parametrize("row", [[1, 2], [0, 2], [0, 0], [-1, 2], [NAN, 1], [INF, 1], [-INF] * 2])
+@pytest.mark.parametrize("index", [1, 2, -1])
+def test_a_categorical_validates_what_pytorchs_does(space, validate, row, index):
+    def outcome(module):
+        try:
+            dice = module.Categorical(
+                **{space: torch.tensor([row]).float()}, validate_args=validate
+            )
+            if validate is not False:
+                dice.log_prob(torch.tensor([index]))
+        except ValueError as error:
+            return str(error)
+        return vars(dice).get("_validate_args")
+
+    assert outcome(D) == outcome(torch.distributions)
+
+
 @pytest.mark.parametrize(
     ("question", "answer"),
     [

@@ -45,6 +45,28 @@ def cross_entropy(_T):
     )
 
 
+def log_ratio(T):
+    """At the first class. Its value is judged against itself plus a typical class's."""
+
+    def exact(x, y, counts):
+        weights = [[mp.exp((mp.mpf(v) - max(row)) / T) for v in row] for row in (x, y)]
+        p, q = ([weight / mp.fdot(counts, row) for weight in row] for row in weights)
+        r = [mp.log(a / b) for a, b in zip(p, q, strict=True)]
+        typical = mp.fsum(n * a * abs(b) for n, a, b in zip(counts, p, r, strict=True))
+        slopes = [
+            [sign * v / T for v in (-mp.fdot(counts[1:], row[1:]), *row[1:])]
+            for sign, row in ((-1, p), (1, q))
+        ]
+        return r[0], slopes, typical
+
+    return (
+        partial(torchlemma.log_ratio, index=0, space="logits", temperature=T),
+        exact,
+        lambda x, y: shortcuts.log_ratio(x, y, x.new_zeros(len(x)), T),
+        2,
+    )
+
+
 def variance(_T):
     def exact(x, counts):
         deviations, freedom = [v - mp.fdot(counts, x) / sum(counts) for v in x], sum(counts) - 1
@@ -60,6 +82,7 @@ CASES = {
     "uneven js": divergence("js_divergence", shortcuts.js, 2, (0.95,), mixture=0.95),
     "distance": divergence("js_distance", shortcuts.js, 2, (0.1, 0, 1), mixture=0.1),
     "entropy": divergence("entropy", shortcuts.entropy, 1, ()),
+    "log-ratio": log_ratio,
     "cross entropy": cross_entropy,
     "variance": variance,
 }
@@ -114,14 +137,17 @@ def search(name, dtype, seed, rounds, device="cpu", batch=60):
         passed.append(sure.float().mean())
         for k, levels in enumerate(short.tolist()):
             with mp.workprec(400 if dtype == torch.float32 else 2400):
-                value, gradients = exact(*levels, counts=counts) if sure[k].any() else (0, [])
+                value, gradients, *slack = (
+                    exact(*levels, counts=counts) if sure[k].any() else (0, [])
+                )
                 errors = [0.0]
                 for wanted, got, ok in zip([[value], *gradients], results, sure[k], strict=False):
                     # A norm over the long row is a weighted norm over the levels.
                     both = [
                         [a * b for a, b in zip(v, weights, strict=False)] for v in (got[k], wanted)
                     ]
-                    errors += [error_in_eps(*both, dtype, 0, len(level))] if ok else []
+                    errors += [error_in_eps(*both, dtype, sum(slack), len(level))] if ok else []
+                    slack = []  # it is the value's
             found.append((max(errors), levels))
         found = sorted(found, reverse=True)[:5]
     return *found[0], counts, sum(passed) / rounds

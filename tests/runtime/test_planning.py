@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from functools import partial
 
 import pytest
 import torch
@@ -13,15 +14,25 @@ from torch.utils.checkpoint import checkpoint
 import torchlemma
 import torchlemma.functional as F
 from torchlemma.runtime import entry
+from torchlemma.runtime.backends import fused
 
 
 def sample(*shape, dtype=torch.float32):
     return torch.randn(shape, generator=torch.Generator().manual_seed(0)).to(dtype)
 
 
-def test_a_kind_of_call_is_planned_once(monkeypatch):
-    plans, plan = [], entry.Plan
-    monkeypatch.setattr(entry, "Plan", lambda *args: plans.append(args) or plan(*args))
+def calls_of(monkeypatch, module, name):
+    calls, function = [], getattr(module, name)
+    monkeypatch.setattr(module, name, lambda *args: calls.append(args) or function(*args))
+    return calls
+
+
+@pytest.fixture
+def plans(monkeypatch):
+    return calls_of(monkeypatch, entry, "Plan")
+
+
+def test_a_kind_of_call_is_planned_once(plans):
     x, y = sample(2, 3, 17)
     for a, b in [(x, y), (y, x), (2 * x, y)]:
         assert_close(F.huber_loss(a, b, delta=0.3), theirs.huber_loss(a, b, delta=0.3))
@@ -29,6 +40,59 @@ def test_a_kind_of_call_is_planned_once(monkeypatch):
     for a, delta in [(x, 0.4), (x.double(), 0.3), (x.T.contiguous().T, 0.3)]:
         assert_close(F.huber_loss(a, y, delta=delta), theirs.huber_loss(a, y, delta=delta))
     assert len(plans) == 4
+
+
+@pytest.mark.parametrize("rows", [7, 300])
+@pytest.mark.parametrize("ignored", [-100, 0])
+def test_one_plan_serves_any_number_of_ignored_targets(rows, ignored, plans):
+    x = sample(rows, 23)
+    for count in (1, 5, 2, rows - 1):
+        classes = (1 + torch.arange(rows) % 22).index_fill(0, torch.arange(count), ignored)
+        losses = [
+            partial(m.cross_entropy, target=classes, ignore_index=ignored) for m in (F, theirs)
+        ]
+        assert_close(*(with_gradients(loss, x) for loss in losses))
+    assert len(plans) == 1
+    assert F.cross_entropy(x, classes.fill_(ignored), ignore_index=ignored).isnan()
+    classes[-1] = 23
+    with pytest.raises(IndexError, match="Target 23"):
+        with_gradients(losses[0], x)
+
+
+def test_and_any_mask(plans):
+    x = sample(4, 29)
+    for mask in torch.tensor([[1, 0, 1, 1], [0, 0, 0, 0], [0, 1, 0, 0]]).bool():
+        each = torch.distributions.Categorical(logits=x).entropy()[mask]
+        found = torchlemma.entropy(x, space="logits", mask=mask, reduction="mean")
+        assert_close(found, each.sum() / max(len(each), 1))
+    assert len(plans) == 1
+
+
+def test_slices_of_one_tensor_share_a_layout(monkeypatch):
+    layouts = calls_of(monkeypatch, fused, "describe")
+    for x in sample(5, 31, 3):
+        assert_close(torchlemma.var(x, 0), x.var(0))
+    assert len(layouts) == 1
+
+
+def test_a_repeated_launch_still_looks_at_the_memory():
+    x, y = sample(2, 37).clone().unbind()
+    x = x.clone()
+    for _ in range(2):
+        F.mse_loss(x, y)
+    assert_close(F.mse_loss(torch._neg_view(x), y), theirs.mse_loss(-x, y))
+    assert_close(F.mse_loss(torch._efficientzerotensor(37), y), y.square().mean())
+    y.untyped_storage().resize_(4 * 73)  # it begins at entry 37
+    with pytest.raises(RuntimeError, match="storage"):
+        F.mse_loss(x, y)
+
+
+def test_ties_are_settled_each_time():
+    for x in (torch.arange(40.0), torch.arange(40.0) % 2, torch.full((40,), math.nan)):
+        assert torch.equal(
+            torchlemma.topk(x, 3).indices, x.argsort(stable=True, descending=True)[:3]
+        )
+        assert torchlemma.kthvalue(x, 3).indices == x.argsort(stable=True)[2]
 
 
 def test_one_tensor_given_twice_leaves_no_plan():
@@ -67,7 +131,7 @@ def test_a_warning_is_given_each_time(call):
     with warnings.catch_warnings(record=True, action="always") as caught:
         for _ in range(3):
             call(sample(4))
-    assert len(caught) == 3
+    assert [warning.filename for warning in caught].count(caught[0].filename) == len(caught) == 3
 
 
 class TestAGradientWrittenDuringForward:

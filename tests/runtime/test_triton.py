@@ -179,6 +179,17 @@ def test_a_long_sum_in_one_instance_is_compensated(monkeypatch):
         assert abs(torchlemma.mean(x) - x[0]) <= 2 * torch.finfo().eps * x[0]
 
 
+@pytest.mark.exhaustive
+def test_the_usual_row_is_cheap_on_hopper(monkeypatch):
+    """Instructions are counted and not timed, so they are the same on any machine."""
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    counts, binaries = importlib.import_module("instructions").counted()
+    for name, most in {"KL": 130, "JS": 220, "cross entropy": 60}.items():
+        work, _, _, spilled = map(sum, zip(*counts[name], strict=True))
+        assert most / 2 < work <= most and not spilled, name
+    assert binaries <= 10
+
+
 def test_a_tiling_covers_its_rows_at_any_size():
     with torchlemma.use_backend("triton"):
         with_gradients(KL.function, *KL.sample(2, 3, device=HERE))

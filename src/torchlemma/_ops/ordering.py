@@ -239,7 +239,9 @@ def _kth_by_torch(x: Tensor, dim: int, k: int, keepdim: bool) -> torch.return_ty
 def _kth_by_keys(line: _Line, k: int, keepdim: bool) -> torch.return_types.kthvalue:
     positions = _in_parts(lambda part: _kth(line.order.keys(part), k), line.rows(), line.length)
     found = line.entries(positions)
-    return torch.return_types.kthvalue([x if keepdim else x.squeeze(line.dim) for x in found])
+    if not keepdim:
+        found = found[0].squeeze(line.dim), found[1].squeeze(line.dim)
+    return torch.return_types.kthvalue(found)
 
 
 def sort(

@@ -260,16 +260,14 @@ def kl(
     peak = row_max(x).detach()
     K = nearest(peak * (1.4426950408889634 / temperature))
     w = weight(x, temperature, K)
-    alike = x == y
     rate = 1.0 / temperature
-    y_gated = gate(alike, y, False)
-    x_gated = gate(alike, x, False)
-    apart = y_gated - x_gated
+    alike = x == y
+    apart = y - x
     Z = row_sum(w)
     c = (row_sum(w * torch.where(alike, 0.0, apart)) / Z).detach()
-    lost = difference_error(y_gated, x_gated)
-    part = gate(alike, rate, False) * (lost + (apart - c))
-    s = torch.where(alike, rate * -c, part)
+    lost = difference_error(gate(alike, y, False), gate(alike, x, False))
+    gap = torch.where(alike, -c, lost + (apart - c))
+    s = rate * gap
     _, g, h = exponential(s)
     u = row_sum(w * g) / Z
     close = u < 1.0
@@ -279,40 +277,40 @@ def kl(
     drift = row_sum(w * s) / Z
     kl_2 = torch.where(close, bent - correction, L - drift)
     in_range = abs(K) < LONGEST[dtype]
-    part_2 = abs(s)
-    widest = row_max(part_2)
+    part = abs(s)
+    widest = row_max(part)
     test = widest == 0.0
     test_2 = widest < DEPTH_2[dtype]
-    part_3 = abs(u)
-    slip = fma(2.5, abs(g), fma(part_2, g, part_2))
-    slip_u = 16.0 * part_3 + 2.0 * row_sum(w * slip) / Z
-    part_4 = 1.0 + u
-    part_5 = g * w
-    part_6 = 16.0 * abs(drift)
-    part_7 = (16.0 * bent + 16.0 * correction) + slip_u * part_3 / part_4
-    part_8 = part_7 + 2.0 * row_sum(s * part_5) / Z
-    error = torch.where(close, part_8, (20.0 * L + slip_u / part_4) + part_6)
+    part_2 = abs(u)
+    slip = fma(2.5, abs(g), fma(part, g, part))
+    slip_u = 16.0 * part_2 + 2.0 * row_sum(w * slip) / Z
+    part_3 = 1.0 + u
+    part_4 = g * w
+    part_5 = 16.0 * abs(drift)
+    part_6 = (16.0 * bent + 16.0 * correction) + slip_u * part_2 / part_3
+    part_7 = part_6 + 2.0 * row_sum(s * part_4) / Z
+    error = torch.where(close, part_7, (20.0 * L + slip_u / part_3) + part_5)
     underflow = LEAST[dtype] + MANY_TINY[dtype] * torch.exp(widest)
-    part_9 = unit * rate
-    part_10 = row_sum(w * w)
-    part_11 = s * w
-    part_12 = row_sum(part_11 * part_11)
-    part_13 = (drift * drift * part_10 - 2.0 * drift * row_sum(w * part_11)) + part_12
-    norm = torch.sqrt(part_13)
-    slip_drift = part_6 + 5.0 * row_sum(w * part_2) / Z
-    part_14 = torch.sqrt(part_10)
-    error_2 = (16.0 * norm + slip_drift * part_14) + 5.0 * torch.sqrt(part_12)
-    part_15 = u * u * part_10 - 2.0 * u * row_sum(w * part_5)
-    norm_2 = torch.sqrt(part_15 + row_sum(part_5 * part_5))
-    part_16 = slip * w
-    part_17 = 2.0 * torch.sqrt(row_sum(part_16 * part_16))
-    error_3 = (16.0 * norm_2 + slip_u * part_14) + part_17
+    part_8 = unit * rate
+    part_9 = row_sum(w * w)
+    part_10 = s * w
+    part_11 = row_sum(part_10 * part_10)
+    part_12 = (drift * drift * part_9 - 2.0 * drift * row_sum(w * part_10)) + part_11
+    norm = torch.sqrt(part_12)
+    slip_drift = part_5 + 5.0 * row_sum(w * part) / Z
+    part_13 = torch.sqrt(part_9)
+    error_2 = (16.0 * norm + slip_drift * part_13) + 5.0 * torch.sqrt(part_11)
+    part_14 = u * u * part_9 - 2.0 * u * row_sum(w * part_4)
+    norm_2 = torch.sqrt(part_14 + row_sum(part_4 * part_4))
+    part_15 = slip * w
+    part_16 = 2.0 * torch.sqrt(row_sum(part_15 * part_15))
+    error_3 = (16.0 * norm_2 + slip_u * part_13) + part_16
     return (
         (unit * kl_2).squeeze(-1),
         (in_range & (test | test_2 & (error + underflow < 100.0 * kl_2))).squeeze(-1),
-        part_9 / Z * (w * (drift - s)),
+        part_8 / Z * (w * (drift - s)),
         (in_range & (test | test_2 & (error_2 + underflow < 100.0 * norm))).squeeze(-1),
-        part_9 / (Z * part_4) * (w * (g - u)),
+        part_8 / (Z * part_3) * (w * (g - u)),
         (in_range & (test | test_2 & (error_3 + underflow < 100.0 * norm_2))).squeeze(-1),
     )
 
@@ -335,52 +333,52 @@ def log_ratio(
     peak = row_max(x).detach()
     K = nearest(peak * (1.4426950408889634 / temperature))
     w = weight(x, temperature, K)
-    alike = x == y
     rate = 1.0 / temperature
+    alike = x == y
     hit = position(x) == index
     apart = y - x
     c = row_sum(torch.where(hit, apart, 0.0)).detach()
     lost = difference_error(y, x)
     c_lo = row_sum(torch.where(hit, lost, 0.0)).detach()
-    part = (gate(alike, lost, False) - c_lo) + (gate(alike, apart, False) - c)
-    s = torch.where(alike, rate * (-c - c_lo), gate(alike, rate, False) * part)
+    gap = torch.where(alike, -c - c_lo, (lost - c_lo) + (apart - c))
+    s = rate * gap
     growth, g, _ = exponential(s)
     Z = row_sum(w)
     u = row_sum(w * g) / Z
     near = u > -0.6666666666666666
     v = growth * w
     others = row_sum(torch.where(hit, 0.0, v))
-    part_2 = row_sum(torch.where(hit, v, 0.0))
-    V = others + part_2
-    part_3 = torch.log(gate(near, V, False) / gate(near, Z, False))
-    L = torch.where(near, torch.log1p(gate(near, u)), part_3)
+    part = row_sum(torch.where(hit, v, 0.0))
+    V = others + part
+    part_2 = torch.log(gate(near, V, False) / gate(near, Z, False))
+    L = torch.where(near, torch.log1p(gate(near, u)), part_2)
     hits = row_sum(torch.where(hit, x.new_full((), 1.0), 0.0))
     r = L * hits - row_sum(torch.where(hit, s, 0.0))
     in_range = abs(K) < LONGEST[dtype]
-    part_4 = abs(s)
-    widest = row_max(part_4)
+    part_3 = abs(s)
+    widest = row_max(part_3)
     test = widest < DEPTH_2[dtype]
     slip_v = 37.0 + 2.0 * widest
     underflow = LEAST[dtype] + MANY_TINY[dtype] * torch.exp(widest)
-    part_5 = abs(L)
-    part_6 = row_sum(w * part_4) / Z
+    part_4 = abs(L)
+    part_5 = row_sum(w * part_3) / Z
     others_2 = row_sum(torch.where(hit, 0.0, w))
-    part_7 = -hits
+    part_6 = -hits
     test_2 = in_range & test
-    part_8 = 5.0 + slip_v
-    part_9 = slip_v * torch.where(near, row_sum(w * abs(g)) / (Z * (1.0 + u)), 1.0)
-    part_10 = 100.0 * torch.where(part_5 < part_6, part_6, part_5)
-    part_11 = others_2 + (row_sum(torch.where(hit, w, 0.0)) - hits * gate(hit, w))
-    part_12 = torch.where(hit, part_11, part_7 * gate(hit, w, False))
-    part_13 = others + (part_2 - hits * gate(hit, v))
-    part_14 = torch.where(hit, part_13, part_7 * gate(hit, v, False))
+    part_7 = 5.0 + slip_v
+    part_8 = slip_v * torch.where(near, row_sum(w * abs(g)) / (Z * (1.0 + u)), 1.0)
+    part_9 = 100.0 * torch.where(part_4 < part_5, part_5, part_4)
+    part_10 = others_2 + (row_sum(torch.where(hit, w, 0.0)) - hits * gate(hit, w))
+    part_11 = torch.where(hit, part_10, part_6 * gate(hit, w, False))
+    part_12 = others + (part - hits * gate(hit, v))
+    part_13 = torch.where(hit, part_12, part_6 * gate(hit, v, False))
     return (
         (unit * r).squeeze(-1),
-        (in_range & ((widest == 0.0) | test & (part_9 + underflow < part_10))).squeeze(-1),
-        unit * rate / Z * part_12,
-        (test_2 & (others_2 * part_8 + underflow < 100.0 * others_2)).squeeze(-1),
-        -unit * rate / V * part_14,
-        (test_2 & (others * part_8 + underflow < 100.0 * others)).squeeze(-1),
+        (in_range & ((widest == 0.0) | test & (part_8 + underflow < part_9))).squeeze(-1),
+        unit * rate / Z * part_11,
+        (test_2 & (others_2 * part_7 + underflow < 100.0 * others_2)).squeeze(-1),
+        -unit * rate / V * part_13,
+        (test_2 & (others * part_7 + underflow < 100.0 * others)).squeeze(-1),
     )
 
 
@@ -409,23 +407,21 @@ def js(
     w = weight(x, temperature, K)
     a = choose(part == 0.0, 0.5, mixture)
     part_3 = 1.0 - a
-    alike = x == y
     rate = 1.0 / temperature
+    alike = x == y
     peak_y = row_max(y).detach()
     c_2 = peak_y - peak
-    y_gated = gate(alike, y, False)
-    x_gated = gate(alike, x, False)
-    lost = difference_error(y_gated, x_gated)
-    apart = y_gated - x_gated
-    part_4 = gate(alike, rate, False) * (lost + (apart - c_2))
-    s = torch.where(alike, rate * -c_2, part_4)
+    lost = difference_error(gate(alike, y, False), gate(alike, x, False))
+    apart = y - x
+    gap = torch.where(alike, -c_2, lost + (apart - c_2))
     lost_c = difference_error(peak_y, peak)
     K_y = nearest(peak_y * part_2)
     Z = row_sum(w)
     w_top = weight(peak, temperature, K)
-    part_5 = row_sum(weight(y, temperature, K_y)) / weight(peak_y, temperature, K_y)
-    L = lost_c * rate + torch.log(part_5 / (Z / w_top))
-    d = s - L
+    part_4 = row_sum(weight(y, temperature, K_y)) / weight(peak_y, temperature, K_y)
+    L = lost_c * rate + torch.log(part_4 / (Z / w_top))
+    part_5 = -L
+    d = fma(rate, gap, part_5)
     rho, e, _ = exponential(d)
     z_p = part_3 * e
     log_p, N_p = logarithm(z_p)
@@ -448,68 +444,76 @@ def js(
     widest = row_max(part_8)
     test_3 = widest == 0.0
     test_4 = widest < DEPTH_2[dtype]
-    common = 38.0 + 2.0 * abs(L)
-    part_9 = abs(e)
+    part_9 = abs(L)
+    common = 38.0 + 2.0 * part_9
+    part_10 = abs(e)
     per_m = gpu_reciprocal(1.0 + z_p)
-    rounding = per_m * part_9
-    slip_d = fma(2.0, abs(s), part_8)
-    error = common * summed + row_sum(w * part_9 * fma(6.0, rounding, slip_d)) / Z
+    rounding = per_m * part_10
+    in_s = torch.where(temperature == 1.0, x.new_full((), 1.0), 1.5)
+    part_11 = 0.5 * in_s
+    part_12 = 0.375 + part_11
+    part_13 = part_11 * part_9
+    slip_d = fma(part_12, part_8, part_13)
+    part_14 = 2.0 * row_sum(w * part_10 * fma(3.0, rounding, slip_d)) / Z
+    error = common * summed + part_14
     underflow = LEAST[dtype] + MANY_TINY[dtype] * torch.exp(widest)
     gain = -c * rate * choose(test, 1.0, 0.5 / part_7) / Z
     y_top = row_max(torch.where(x == peak, y, -LOWEST[dtype])).detach()
-    s_top = rate * ((y_top - peak) - c_2)
-    d_top = s_top - L
+    d_top = fma(rate, (y_top - peak) - c_2, part_5)
     rho_top, e_top, _ = exponential(d_top)
     top = torch.log1p(part_3 * e_top).detach()
     f = log_p - top
     centre_x = row_sum(w * f) / Z
     test_5 = test & test_3
     m_top = a + part_3 * rho_top
-    part_10 = fma(2.0, abs(s_top), abs(d_top))
-    part_11 = fma(rho_top / m_top, part_10, 6.0 * (abs(e_top) / m_top))
-    a_top = w_top * fma(part_3, part_11, 2.0 * abs(top))
-    part_12 = Z - w_top
-    part_13 = row_sum(w * w)
-    part_14 = Z * Z
-    part_15 = f * w
-    part_16 = centre_x * centre_x * part_13 - 2.0 * centre_x * row_sum(w * part_15)
-    norm = torch.sqrt(part_16 + row_sum(part_15 * part_15))
-    part_17 = 6.0 * rounding
-    part_18 = w * fma(part_3, fma(per_m * rho, slip_d, part_17), 2.0 * abs(log_p))
-    part_19 = row_sum(part_18 * part_18)
-    part_20 = abs(part_12 * part_12 + (part_13 - w_top * w_top)) / part_14
-    part_21 = torch.sqrt(MARGIN[dtype] * part_19 + abs(a_top * a_top - part_19))
-    part_22 = 16.0 * abs(centre_x) + abs(a_top / Z - row_sum(part_18) / Z)
-    part_23 = (a_top * torch.sqrt(MARGIN[dtype] + part_20) + common * norm) + part_21
-    error_2 = part_23 + part_22 * torch.sqrt(part_13)
+    part_15 = 3.0 * a
+    part_16 = 3.0 - part_15
+    part_17 = fma(part_16, abs(e_top) / m_top, abs(top))
+    part_18 = fma(part_12, abs(d_top), part_13)
+    a_top = w_top * fma(part_18, part_3 * (rho_top / m_top), part_17)
+    part_19 = Z - w_top
+    part_20 = row_sum(w * w)
+    part_21 = Z * Z
+    part_22 = f * w
+    part_23 = centre_x * centre_x * part_20 - 2.0 * centre_x * row_sum(w * part_22)
+    norm = torch.sqrt(part_23 + row_sum(part_22 * part_22))
+    part_24 = per_m * rho
+    part_25 = fma(part_16, rounding, abs(log_p))
+    part_26 = w * fma(slip_d, part_3 * part_24, part_25)
+    part_27 = w * fma(slip_d, -(a - 1.0) * part_24, part_25)
+    part_28 = abs(part_19 * part_19 + (part_20 - w_top * w_top)) / part_21
+    part_29 = abs(a_top * a_top - row_sum(part_27 * part_27))
+    part_30 = 2.0 * torch.sqrt(MARGIN[dtype] * row_sum(part_26 * part_26) + part_29)
+    part_31 = 2.0 * a_top * torch.sqrt(MARGIN[dtype] + part_28) + common * norm
+    part_32 = 16.0 * abs(centre_x) + 2.0 * abs(a_top / Z - row_sum(part_27) / Z)
+    error_2 = (part_31 + part_30) + part_32 * torch.sqrt(part_20)
     x_top = row_max(torch.where(y == peak_y, x, -LOWEST[dtype])).detach()
-    s_top_2 = rate * ((peak_y - x_top) - c_2)
-    d_top_2 = s_top_2 - L
+    d_top_2 = fma(rate, (peak_y - x_top) - c_2, part_5)
     rho_top_2, e_top_2, _ = exponential(d_top_2)
     top_2 = torch.log1p(part_6 * e_top_2 / rho_top_2).detach()
     f_2 = log_q - top_2
     centre_y = row_sum(v * f_2) / Z
     w_top_2 = rho_top_2 * weight(x_top, temperature, K)
-    part_24 = fma(2.0, abs(s_top_2), abs(d_top_2))
     m_top_2 = a + part_3 * rho_top_2
-    part_25 = fma(1.0 / m_top_2, part_24, 6.0 * (abs(e_top_2) / m_top_2))
-    a_top_2 = w_top_2 * fma(part_24, 0.0, fma(a, part_25, 2.0 * abs(top_2)))
-    part_26 = Z - w_top_2
-    part_27 = row_sum(v * v)
-    part_28 = f_2 * v
-    part_29 = centre_y * centre_y * part_27 - 2.0 * centre_y * row_sum(v * part_28)
-    norm_2 = torch.sqrt(part_29 + row_sum(part_28 * part_28))
-    part_31 = fma(a, fma(per_m, slip_d, part_17), 2.0 * abs(log_q))
-    part_30 = v * fma(slip_d, abs(f_2), part_31)
-    part_32 = row_sum(part_30 * part_30)
-    part_33 = abs(centre_y)
-    part_34 = slip_d * v
-    part_35 = abs(part_26 * part_26 + (part_27 - w_top_2 * w_top_2)) / part_14
-    part_36 = torch.sqrt(MARGIN[dtype] * part_32 + abs(a_top_2 * a_top_2 - part_32))
-    part_37 = a_top_2 * torch.sqrt(MARGIN[dtype] + part_35) + common * norm_2
-    part_38 = 16.0 * part_33 + abs(a_top_2 / Z - row_sum(part_30) / Z)
-    part_39 = (part_37 + part_36) + part_38 * torch.sqrt(part_27)
-    error_3 = part_39 + part_33 * torch.sqrt(row_sum(part_34 * part_34))
+    part_33 = fma(part_15, abs(e_top_2) / m_top_2, abs(top_2))
+    part_34 = fma(part_12, abs(d_top_2), part_13)
+    a_top_2 = w_top_2 * fma(part_34, fma(a, 1.0 / m_top_2, 0.0), part_33)
+    part_35 = Z - w_top_2
+    part_36 = row_sum(v * v)
+    part_37 = f_2 * v
+    part_38 = centre_y * centre_y * part_36 - 2.0 * centre_y * row_sum(v * part_37)
+    norm_2 = torch.sqrt(part_38 + row_sum(part_37 * part_37))
+    part_40 = fma(slip_d, fma(a, per_m, abs(f_2)), fma(part_15, rounding, abs(log_q)))
+    part_39 = v * part_40
+    part_41 = row_sum(part_39 * part_39)
+    part_42 = abs(centre_y)
+    part_43 = slip_d * v
+    part_44 = abs(part_35 * part_35 + (part_36 - w_top_2 * w_top_2)) / part_21
+    part_45 = torch.sqrt(MARGIN[dtype] * part_41 + abs(a_top_2 * a_top_2 - part_41))
+    part_46 = 2.0 * a_top_2 * torch.sqrt(MARGIN[dtype] + part_44) + common * norm_2
+    part_47 = 16.0 * part_42 + 2.0 * abs(a_top_2 / Z - row_sum(part_39) / Z)
+    part_48 = (part_46 + 2.0 * part_45) + part_47 * torch.sqrt(part_36)
+    error_3 = part_48 + 2.0 * part_42 * torch.sqrt(row_sum(part_43 * part_43))
     return (
         choose(test, scaled, part_7).squeeze(-1),
         (test_2 & (test_3 | test_4 & (error + underflow < 100.0 * js_2))).squeeze(-1),

@@ -85,7 +85,7 @@ def picker(*places: int) -> Callable[[Sequence[Any]], Sequence[Any]]:
 
 @cache
 def _pickers(*is_tensor: bool) -> list[Callable[[Sequence[Any]], Sequence[Any]]]:
-    """For the tensors among operands, for the numbers, and for the operands from numbers + tensors."""
+    """For the tensors among operands, for the numbers, and back from numbers + tensors."""
     numbers, tensors = ([k for k, it in enumerate(is_tensor) if it == kind] for kind in (0, 1))
     back = map((numbers + tensors).index, range(len(is_tensor)))
     return [picker(*tensors), picker(*numbers), picker(*back)]

@@ -86,5 +86,6 @@ class Staged(Kernel):
         if name in self.launch and first_tensor(inputs).numel():
             # The other parts have come this far, so the call cannot start again in the torch code.
             with suppress(*[BackendError] * call.optional):
-                return self.launch[name](inputs, call.settings, outputs, call.span)
+                self.launch[name](inputs, call.settings, outputs, call.span)
+                return
         self._interpret[name](inputs, call.settings, outputs, call.span)

@@ -53,9 +53,7 @@ class _Launcher(Launcher):
         outputs: Sequence[Tensor],
         span: int,
     ) -> Again | None:
-        views = [
-            (x.dtype, x.shape, x.stride()) if isinstance(x, Tensor) else None for x in inputs
-        ]
+        views = [(x.dtype, x.shape, x.stride()) if isinstance(x, Tensor) else None for x in inputs]
         key = (span, outputs[0].dtype, *views)
         layout = self.layouts.get(key) or self.describe(key, outputs)
         if layout is None:

@@ -141,8 +141,12 @@ def product_error(a: tl.tensor, b: tl.tensor) -> tl.tensor:
 
 
 @triton.jit
-def accumulate(total: tl.tensor, error: tl.tensor, x: tl.tensor) -> tl.tuple:
-    """A sum that carries its rounding error, so that the error does not grow with the length."""
+def accumulate(total: tl.tensor, error: tl.tensor, parts: tl.tensor) -> tl.tuple:
+    """Sums that carry their rounding error, so that it does not grow with the length.
+
+    Each takes a few neighbouring parts.
+    """
+    x = tl.sum(parts.reshape(total.shape[0], total.shape[1], parts.shape[1] // total.shape[1]), 2)
     new = total + x
     taken = new - total
     return new, error + ((total - (new - taken)) + (x - taken))

@@ -228,18 +228,22 @@ class _Printer:
 
     def reduce(self, reductions: Sequence[Node]) -> list[str]:
         """One pass, or else the merge of what an earlier launch made of it."""
-        start, reset, add, finish, keep, merge = [], [], [], [], [], []
+        start, reset, add, finish, keep, merge, fresh = ([] for _ in range(7))
         for reduction in reductions:
             op, slot, result = reduction.op, self.slots[reduction], self.name(reduction)
-            error, part = f"error{slot}", f"part{slot}"
-            start.append(f"{result} = tl.full([ROWS, 1], {_NEUTRAL[op]}, {self.real})")
-            reset.append(f"{part} = tl.full([ROWS, {self.block}], {_NEUTRAL[op]}, {self.real})")
+            total, error, part = f"total{slot}", f"error{slot}", f"part{slot}"
+            fresh.append(f"{part} = tl.full([ROWS, {self.block}], {_NEUTRAL[op]}, {self.real})")
             if op == "row_sum":
-                start.append(f"{error} = {result}")
-                add.append(f"{result}, {error} = accumulate({result}, {error}, row_sum({part}))")
-                finish.append(f"{result} += tl.where({error} == {error}, {error}, 0)")
+                # Each thread keeps a total of its own, and they meet only at the end.
+                start.append(f"{total} = tl.zeros([ROWS, NARROW], {self.real})")
+                start.append(f"{error} = {total}")
+                reset.append(fresh[-1])
+                add.append(f"{total}, {error} = accumulate({total}, {error}, {part})")
+                whole = f"{total} + tl.where({error} == {error}, {error}, 0)"
+                finish.append(f"{result} = row_sum({whole})")
             else:
-                add.append(f"{result} = larger({result}, row_max({part}))")
+                start.append(fresh[-1])
+                finish.append(f"{result} = row_max({part})")
             place = f"partials + (row * {len(self.slots)} + {slot}) * segments"
             keep.append(f"tl.store({place} + segment, {result}, live_rows)")
             found = f"tl.load({place} + each, each < segments, {_NEUTRAL[op]})"
@@ -261,7 +265,7 @@ class _Printer:
         sweep = [*start, f"for {near} in range(begin, {self.end()}, {stretch}):", *_indented(body)]
         sweep += [*finish, *_when("SPLIT", keep)]
         merge = [f"each = some + {self.lane}", *merge]
-        merge = [*reset, f"for some in range(0, segments, {self.block}):", *_indented(merge)]
+        merge = [*fresh, f"for some in range(0, segments, {self.block}):", *_indented(merge)]
         merge += [f"{self.name(n)} = {n.op}(part{self.slots[n]})" for n in reductions]
         earlier = _when(f"SPLIT and STAGE > {self.index}", merge)
         return [*earlier, f"elif STAGE >= {self.index}:", *_indented(sweep)]
