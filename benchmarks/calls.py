@@ -16,7 +16,7 @@ SHAPES = [(48, 10), (384, 1000)]
 
 
 class Empty(torch.autograd.Function):
-    """The least that any function with a backward of its own can cost."""
+    """A function with a backward of its own, applied in the usual way, that only allocates."""
 
     @staticmethod
     def forward(ctx, shape, *inputs):

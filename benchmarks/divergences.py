@@ -53,7 +53,12 @@ LABELS = [*RECIPES, "cross entropy"]
 
 
 def compared():
-    return [compare(*contest(label, VOCABULARY), seconds=6) for label in LABELS]
+    rows = []
+    for label in LABELS:
+        *functions, inputs = contest(label, VOCABULARY)
+        mine, eager = interleaved([training_step(f, inputs, torch.tensor(0.25)) for f in functions])
+        rows.append([*compare(*functions, inputs, seconds=6), f"{eager / mine:.2f}x"])
+    return rows
 
 
 def speed():
@@ -61,7 +66,7 @@ def speed():
     for label, cells in zip(LABELS, warm(compared)(), strict=True):
         mine, eager = interleaved(steps_for(label, VOCABULARY), 1)
         rows.append([label, *cells, f"{eager / mine:.2f}x"])
-    return table(["", *COMPARED, "against eager, default allocator"], rows)
+    return table(["", *COMPARED, "scaled", "default allocator"], rows)
 
 
 def in_doubt():

@@ -87,6 +87,32 @@ def test_a_repeated_launch_still_looks_at_the_memory():
         F.mse_loss(x, y)
 
 
+def test_a_nan_that_was_the_weights_excuses_no_later_one():
+    p, q = sample(2, 41).sigmoid()
+    assert F.binary_cross_entropy(p, q, torch.full((41,), math.nan)).isnan()
+    with pytest.raises(RuntimeError, match="between 0 and 1"):
+        F.binary_cross_entropy(p + 2, q, torch.ones(41))
+
+
+def test_the_ignored_index_may_be_a_tensor():
+    call = sample(4, 3), torch.tensor([0, 1, 2, 0]), None, None, torch.tensor(0)
+    assert_close(F.cross_entropy(*call), theirs.cross_entropy(*call))
+
+
+def test_a_checkpoint_recomputes_what_it_computed():
+    p, q = sample(2, 2, 4, 43)
+    q[0, 0, 0] = math.inf
+
+    def loss(p, q):
+        return torchlemma.kl_divergence(p, q, space="logits").square().sum()
+
+    chunks = zip(p, q.requires_grad_(), strict=True)
+    (found,) = torch.autograd.grad(
+        sum(checkpoint(loss, *c, use_reentrant=False) for c in chunks), q
+    )
+    assert_close(found, with_gradients(loss, p, q.detach())[2], equal_nan=True)
+
+
 def test_ties_are_settled_each_time():
     for x in (torch.arange(40.0), torch.arange(40.0) % 2, torch.full((40,), math.nan)):
         assert torch.equal(

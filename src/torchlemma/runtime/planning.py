@@ -27,9 +27,10 @@ _MOST_KINDS = 256
 
 def _kind_of(values: Sequence[Any], names: Iterable[str]) -> tuple[Any, ...] | None:
     """All that a function may decide by, short of a `look` at a tensor's values."""
-    if is_transformed() or not is_concrete(()):
+    # A checkpoint counts what is saved, and a replay that gives up half way would save it twice.
+    if is_transformed() or saving_is_hooked() or not is_concrete(()):
         return None
-    kind: list[Any] = [*names, chosen.name, torch.is_grad_enabled(), saving_is_hooked()]
+    kind: list[Any] = [*names, chosen.name, torch.is_grad_enabled()]
     if torch._C._is_any_autocast_enabled():
         kind += map(torch.is_autocast_enabled, ("cpu", "cuda"))
     for x in values:
@@ -108,7 +109,7 @@ def planned(function: Callable[P, Result]) -> Callable[P, Result]:
         tensors = [id(x) for x in values if isinstance(x, Tensor)]
         repeatable = all(steps) and len({*tensors}) == len(tensors)
         if repeatable and (replay := _Replay.of(steps, values, result)):
-            if len(known) >= _MOST_KINDS:
+            if len(known) >= _MOST_KINDS and kind not in known:
                 known.clear()
             known[kind] = replay
         return result

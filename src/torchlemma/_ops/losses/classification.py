@@ -51,7 +51,7 @@ def binary_cross_entropy(
     if not input.is_cpu:
         inside = (input >= 0) & (input <= 1) & (target >= 0) & (target <= 1)
         _assert_on_device(inside, "all elements of input and target should be between 0 and 1")
-    elif look(holds_nan, loss):
+    elif look(holds_nan, loss) and can_look(loss):
         F.binary_cross_entropy(*arguments)  # raises, unless the NaN is the weight's
     return loss
 
@@ -111,7 +111,7 @@ def _census(target: Tensor, classes: int, ignored: int) -> str:
     """Whether "all" of the targets count, "some" or "none"; or else one is "stray"."""
     if is_short(target):
         found = set(target.tolist())
-        rest = found - {ignored}
+        rest = found - {int(ignored)}
         if rest and not (min(rest) >= 0 and max(rest) < classes):
             return "stray"
         return "all" if len(rest) == len(found) else "some" if rest else "none"

@@ -80,7 +80,7 @@ def in_memory(x: Tensor, device: torch.device) -> Tensor:
             f"this back end needs tensors on the {str(device).upper()}, not on {x.device}"
         )
     if x._is_zerotensor():
-        return torch.zeros(x.shape, dtype=x.dtype, device=device)
+        return torch.empty_strided(x.shape, x.stride(), dtype=x.dtype, device=device).zero_()
     return x.resolve_neg()
 
 
