@@ -60,10 +60,10 @@ clean:
 
 # Most of a small kernel's compile time goes on reading immintrin.h. g++ takes this precompiled file
 # for a kernel's first #include if the options match, and the kernel's bytes stay the same.
-$(HEADERS):
+$(HEADERS): src/torchlemma/runtime/backends/compiler.py | $(READY)
 	@mkdir -p $(@D)
 	@printf '#include <%s>\n' stdint.h immintrin.h > $(@D)/both.h
-	-c++ -std=c++17 -O2 -fPIC -ffp-contract=off -fno-math-errno -march=native $(@D)/both.h -o $@
+	-$$($(BIN)/python -c 'from torchlemma.runtime.backends.compiler import command; print(*command())') -pthread $(@D)/both.h -o $@
 
 $(READY): pyproject.toml constraints.txt
 	@echo "Creating the environment in $(VENV); the first time takes a few minutes."

@@ -128,6 +128,7 @@ def main() -> None:
     if arguments.check and arguments.names:
         parser.error("--check runs every chapter, and takes no names")
     os.environ.pop("MPLBACKEND", None)  # it would keep the figures out of the notebooks
+    os.environ["TORCHLEMMA_LOG"] = "error"  # outputs must not depend on the kernel cache
     if arguments.check:
         check()
     else:

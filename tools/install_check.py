@@ -1,7 +1,8 @@
 """Install the library as its users do, into a clean environment: python tools/install_check.py
 
-From a git URL and from the wheel, with and without a compiler. Then every notebook runs alone, in
-an empty folder, against that wheel and its own stored outputs.
+From a git URL and from the wheel, with a compiler, with none, with only a warm cache, and with the
+`compiler` extra. Then every notebook runs alone, in an empty folder, against that wheel and its
+own stored outputs.
 """
 
 from __future__ import annotations
@@ -31,12 +32,16 @@ def main() -> None:
                 sys.exit(done.stdout)
             return done.stdout
 
+        def expect(backend: str, path: object, cache: str) -> None:
+            report = run(*python, "torchlemma", PATH=str(path), TORCHLEMMA_CACHE_DIR=cache)
+            if f"back end: {backend}" not in report or ("warning" in report) != (backend != "cpp"):
+                sys.exit(f"Expected the back end {backend}:\n{report}")
+
         def check_back_ends() -> None:
-            for path, backend in ((str(tools), "torch"), (clean["PATH"], "cpp")):
-                cache = tempfile.mkdtemp(dir=folder)
-                report = run(*python, "torchlemma", PATH=path, TORCHLEMMA_CACHE_DIR=cache)
-                if f"back end: {backend}" not in report:
-                    sys.exit(f"Expected the back end {backend}:\n{report}")
+            cache = tempfile.mkdtemp(dir=folder)
+            expect("torch", tools, cache)
+            expect("cpp", clean["PATH"], cache)
+            expect("cpp", tools, cache)  # it is warm now
 
         python = (tools / "python", "-m")
         install = (*python, "pip", "install", "--constraint", ROOT / "constraints.txt")
@@ -46,8 +51,11 @@ def main() -> None:
 
         run(*python, "pip", "uninstall", "--yes", "torchlemma")
         run(*python, "pip", "wheel", "--no-deps", ROOT)
-        run(*install, f"{next(folder.glob('*.whl'))}[notebooks]", "nbval")
+        run(*install, f"{(wheel := next(folder.glob('*.whl')))}[notebooks]", "nbval")
         check_back_ends()
+        run(*install, f"{wheel}[compiler]")
+        expect("cpp", tools, tempfile.mkdtemp(dir=folder))
+        clean["TORCHLEMMA_LOG"] = "error"
         for notebook in sorted((ROOT / "notebooks").glob("*.ipynb")):
             alone = Path(tempfile.mkdtemp(dir=folder))
             shutil.copy(notebook, alone)

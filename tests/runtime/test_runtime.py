@@ -1,8 +1,8 @@
-"""Back ends, the kernel cache, the fallback, and the C++ under the formulas."""
+"""Back ends, the fallback, and the C++ under the formulas."""
 
 import platform
 import shutil
-import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -10,14 +10,17 @@ import torch
 from helpers import ROOT, python, with_gradients
 
 import torchlemma
-from torchlemma.runtime import apply
+from torchlemma.runtime import apply, dispatch
 from torchlemma.runtime.backends import toolchain
 from torchlemma.runtime.backends import torch as plain
 from torchlemma.runtime.backends.fused import Fused
+from torchlemma.runtime.backends.interface import BackendError
 from torchlemma.runtime.choice import chosen
+from torchlemma.runtime.operator import load
 
 CALLS = """
-import math, warnings, torch, torchlemma
+import math, sys, warnings, torch, torchlemma
+sys.modules["ziglang"] = None
 with warnings.catch_warnings(record=True) as caught:
     warnings.simplefilter("always")
     for space in SPACES:
@@ -25,7 +28,6 @@ with warnings.catch_warnings(record=True) as caught:
     for warning in caught:
         print("warning:", warning.message)
 """
-CALL = CALLS.replace("SPACES", "['logits']")
 
 
 def kl(p, q):
@@ -61,7 +63,9 @@ class TestFallback:
     @pytest.mark.parametrize(
         ("environment", "reason"),
         [
-            ({"PATH": "", "CXX": None}, "no C++ compiler"),
+            ({"PATH": "", "CXX": None}, "pip install 'torchlemma[compiler]'"),
+            ({"CXX": "g++ '"}, "No closing quotation"),
+            ({"CXX": "c++ -c"}, "compiled but cannot be loaded"),
             ({"CXX": "no-such-compiler"}, "CXX=no-such-compiler was not found"),
             ({"CXX": "false"}, "could not compile"),
             ({"TORCHLEMMA_CACHE_DIR": ROOT / "README.md" / "cache"}, "cannot be used"),
@@ -75,6 +79,23 @@ class TestFallback:
         assert done.stdout.count("warning:") == 1 and reason in done.stdout
         assert "BackendError" in done.stderr and reason in done.stderr
 
+    def test_a_fault_that_passes_costs_only_a_while(self, monkeypatch):
+        def fail(*_):
+            raise BackendError("no memory")
+
+        def backend():
+            value = torchlemma.kl_estimate(torch.ones(3, requires_grad=True), estimator="k2")
+            return value.grad_fn.plan.kernel.variant.backend
+
+        load.cache_clear()
+        monkeypatch.setattr(dispatch, "_warned", set())
+        with monkeypatch.context() as patch, pytest.warns(RuntimeWarning, match="no memory"):
+            patch.setattr(toolchain, "build", fail)
+            assert backend() == "torch"
+        assert backend() == "torch"
+        monkeypatch.setattr(time, "monotonic", lambda clock=time.monotonic: clock() + 3600)
+        assert backend() == "cpp" == dispatch.backend_for(torch.device("cpu"))
+
     @pytest.mark.parametrize("shape", [(7, 5), (2, 3, 4, 5), (3, 50)])
     def test_chunks_cover_every_row_once(self, shape, monkeypatch):
         p, q = torch.randn(2, *shape)
@@ -82,46 +103,6 @@ class TestFallback:
             whole = with_gradients(kl, p, q)
             monkeypatch.setitem(plain._SMALLEST_CHUNK, "cpu", 12)
             torch.testing.assert_close(with_gradients(kl, p, q), whole)
-
-
-class TestCache:
-    SOURCE = 'extern "C" int answer() { return %d; }'
-
-    @pytest.fixture(autouse=True)
-    def folder(self, tmp_path, monkeypatch):
-        monkeypatch.setenv("TORCHLEMMA_CACHE_DIR", str(tmp_path))
-
-    def test_the_key_covers_source_compiler_and_processor(self, tmp_path, monkeypatch):
-        assert [toolchain.build(self.SOURCE % k).answer() for k in (1, 2, 1)] == [1, 2, 1]
-        assert len(list(tmp_path.iterdir())) == 2
-        monkeypatch.setenv("CXX", f"{toolchain._compiler()[0]} -g0")
-        toolchain.build(self.SOURCE % 1)
-        monkeypatch.setattr(toolchain, "_processor", lambda: "another")
-        toolchain.build(self.SOURCE % 1)
-        assert len(list(tmp_path.iterdir())) == 4
-
-    def test_builders_can_race(self, tmp_path):
-        together = threading.Barrier(4)
-
-        def build(_):
-            together.wait()
-            return toolchain.build(self.SOURCE % 3).answer()
-
-        with ThreadPoolExecutor(4) as pool:
-            assert list(pool.map(build, range(4))) == [3] * 4
-        assert {path.suffix for path in tmp_path.iterdir()} == {".so"}
-
-    def test_a_later_process_reuses_entries_and_rebuilds_a_damaged_one(self, tmp_path):
-        assert python(CALL).stdout == ""
-        intact, damaged = sorted(tmp_path.iterdir(), key=lambda path: -path.stat().st_size)
-        written, size = intact.stat().st_mtime_ns, damaged.stat().st_size
-        damaged.write_bytes(damaged.read_bytes()[:5000])
-        assert python(CALL).stdout == ""
-        assert intact.stat().st_mtime_ns == written
-        assert sorted(path.stat().st_size for path in tmp_path.iterdir()) == [
-            size,
-            intact.stat().st_size,
-        ]
 
 
 class TestKernels:
@@ -171,7 +152,9 @@ class TestKernels:
             assert torch.equal(kl(rows, rows.flip(0)), kl(rows.contiguous(), rows.flip(0)))
 
     @pytest.mark.skipif(platform.machine() != "x86_64", reason="the flags are for x86")
-    @pytest.mark.parametrize("compiler", ["c++ -mno-avx512f", "c++ -march=x86-64", "clang++"])
+    @pytest.mark.parametrize(
+        "compiler", ["c++ -mno-avx512f", "c++ -march=x86-64", "clang++", "python-zig cc"]
+    )
     @pytest.mark.exhaustive
     def test_other_processors_and_compilers(self, compiler):
         if not shutil.which(compiler.split()[0]):

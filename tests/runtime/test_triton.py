@@ -218,7 +218,7 @@ def test_a_tiling_covers_its_rows_at_any_size():
 def auto(monkeypatch):
     """ "auto" as it is on CUDA, with no kernel yet made or probed. Gives the launches so far."""
     monkeypatch.setitem(dispatch._KERNELS, "cpu", "triton")
-    monkeypatch.setattr(dispatch, "_failures", {})
+    monkeypatch.setattr(dispatch, "_out_of_order", set())
     monkeypatch.setattr(dispatch, "_warned", set())
     load.cache_clear()
     launches, launch = [], backend._Launcher.launch

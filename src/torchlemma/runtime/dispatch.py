@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import time
 import warnings
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -22,15 +23,17 @@ from .staged import Staged
 
 #: The kernels that "auto" takes on each kind of device.
 _KERNELS = {"cpu": "cpp", "cuda": "triton"}
-#: Why a back end could not be had at all. What failed once would fail again, and slowly.
-_failures: dict[str, BackendError] = {}
+#: When to try again for a kernel that could not be had. The fault may pass, as no memory does.
+_failures: dict[tuple[Operator, Variant], float] = {}
+_out_of_order: set[str] = set()  # back ends whose latest kernel could not be had
 _warned: set[str] = set()
+_RESPITE = 60  # seconds
 
 
 def backend_for(device: torch.device) -> str:
     """What "auto" runs on this device, as far as is known."""
     name = _KERNELS.get(device.type, "torch")
-    return "torch" if name in _failures else name
+    return "torch" if name in _out_of_order else name
 
 
 def _warn(backend: str, error: BackendError) -> None:
@@ -40,18 +43,26 @@ def _warn(backend: str, error: BackendError) -> None:
         warnings.warn(message, RuntimeWarning, stacklevel=2)
 
 
+def _later(start: float) -> float:
+    """After a failure that began then. Trying again takes at most a hundredth of the time."""
+    return start + _RESPITE + 100 * (time.monotonic() - start)
+
+
 def _kernel(operator: Operator, variant: Variant, optional: bool = False) -> Kernel:
     """The variant's kernel, built if need be. The torch code stands in for an `optional` one."""
     if variant not in operator.kernels:
-        if optional and variant.backend in _failures:
+        start = time.monotonic()
+        if optional and start < _failures.get((operator, variant), start):
             return _kernel(operator, variant._replace(backend="torch", early=False))
         try:
             make = Staged if variant.staged else backend_named(variant.backend).kernel
             operator.kernels.setdefault(variant, make(operator, variant))
+            _out_of_order.discard(variant.backend)
         except BackendError as error:
             if not optional:
                 raise
-            _failures[variant.backend] = error
+            _failures[operator, variant] = _later(start)
+            _out_of_order.add(variant.backend)
             _warn(variant.backend, error)
             return _kernel(operator, variant, optional)
     return operator.kernels[variant]  # type: ignore[no-any-return]
@@ -114,7 +125,7 @@ class Plan:
     ) -> None:
         like, optional = first_tensor(operands), backend == "auto"
         self.tensors, numbers, self.spread = _pickers(*[isinstance(x, Tensor) for x in operands])
-        self.numbers, self.lasting = tuple(numbers(operands)), True
+        self.numbers = tuple(numbers(operands))
         self.shape_only = (
             operator.for_backward(operands)[0] if operator.linear and needs[0] else None
         )
@@ -148,6 +159,7 @@ class Plan:
         self.kernel: Kernel = operator.kernels.get(key) or _kernel(
             operator, Variant(*key), optional
         )
+        self.lasting = self.kernel.variant.backend == backend
         if optional and backend == "triton" == self.kernel.variant.backend:
             self._vet(self.kernel, operands, like)
 
@@ -163,6 +175,8 @@ class Plan:
 
     def _vet(self, kernel: Kernel, operands: Sequence[Operand], like: Tensor) -> None:
         """A Triton kernel is not trusted until it has agreed with the torch code on its device."""
+        if kernel.failed and kernel.failed < time.monotonic():
+            kernel.failed = 0.0
         if like.device in kernel.probed and not kernel.failed:
             return
         if kernel.failed or not like.numel() or _is_capturing(like.device):  # a probe syncs
@@ -179,8 +193,8 @@ class Plan:
         """Triton compiles anew for each kind of layout, so any of its launches may fail."""
         if not (self.call.optional and self.kernel.variant.backend == "triton"):
             raise error
-        self.kernel.failed = self.kernel.gave_way = True
-        self.kernel = stand_in(self.kernel)
+        self.kernel.failed, self.kernel.gave_way = time.monotonic() + 10 * _RESPITE, True
+        self.kernel, self.lasting = stand_in(self.kernel), False
         _warn("triton", error)
         return self.kernel
 

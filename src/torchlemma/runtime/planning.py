@@ -50,7 +50,7 @@ class _Replay(NamedTuple):
 
     constants: tuple[Any, ...]
     steps: list[tuple[Callable[..., Any], Callable[..., Any], bool, Any]]
-    kernels: list[Any]
+    plans: list[Plan]
 
     @classmethod
     def of(cls, steps: Sequence[Step], values: Sequence[Any], result: Any) -> _Replay | None:
@@ -71,14 +71,14 @@ class _Replay(NamedTuple):
             (f, picker(*(places[id(x)] for x in arguments)), is_test, found if is_test else None)
             for f, arguments, found, is_test in steps
         ]
-        kernels = [x.kernel for x in constants.values() if isinstance(x, Plan)]
-        return cls(tuple(constants.values()), again, kernels)
+        plans = [x for x in constants.values() if isinstance(x, Plan)]
+        return cls(tuple(constants.values()), again, plans)
 
     def run(self, values: tuple[Any, ...]) -> Any:
         """The result, or None if a test finds something else than it did at first."""
-        constants, steps, kernels = self
-        for kernel in kernels:
-            if kernel.failed:
+        constants, steps, plans = self
+        for plan in plans:
+            if plan.kernel.failed or not plan.lasting:
                 return None
         values += constants
         for function, pick, is_test, found in steps:

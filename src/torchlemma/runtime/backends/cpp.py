@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import ctypes
-import threading
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from functools import cache, partial
 from typing import Any
 
@@ -21,21 +19,22 @@ from .interface import Again, BackendError, Kernel, Launch, Task
 
 _REAL = {torch.float32: "float", torch.float64: "double"}
 _CPU = torch.device("cpu")
-# On x86, g++ leaves independent chains one after the other unless asked. clang lacks the options.
-_INTERLEAVE = ("-fschedule-insns", "-fsched-pressure")
 _MAX_OPERANDS, _MAX_REDUCTIONS = 64, 24  # as in driver.cpp
 
 
-@cache
-def driver(dtype: torch.dtype) -> Callable[..., int]:
-    # With OpenMP the kernels run on torch's own threads; without, they start theirs.
-    run = toolchain.build(print_driver(_REAL[dtype]), attempts=(("-fopenmp",), ("-pthread",))).run
+def _entrance(driver: ctypes.CDLL) -> Callable[..., int]:
+    """Kernels run on torch's own threads if it has GNU's OpenMP, and otherwise start theirs."""
+    if parallel := getattr(ctypes.CDLL(torch._C.__file__), "GOMP_parallel", None):
+        address = ctypes.cast(parallel, ctypes.c_void_p).value
+        ctypes.c_void_p.in_dll(driver, "run_on_team").value = address
+    run = driver.run
     run.argtypes = (ctypes.c_void_p, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_int, ctypes.c_int)
     return run
 
 
+@cache
 def require() -> None:
-    driver(torch.float32)
+    toolchain.build("the driver of its kernels", print_driver("float"))
 
 
 class _Launcher(Launcher):
@@ -87,30 +86,19 @@ class _Launcher(Launcher):
         return True
 
 
-def _build_with_driver(source: str, dtype: torch.dtype) -> ctypes.CDLL:
-    """Build a kernel, and meanwhile the driver if that is missing too."""
-
-    def build_driver() -> None:
-        with suppress(BackendError):  # whoever asks for it next meets the error, and reports it
-            driver(dtype)
-
-    meanwhile = threading.Thread(target=build_driver)
-    meanwhile.start()
-    try:
-        return toolchain.build(source, attempts=(_INTERLEAVE, ()))
-    finally:
-        meanwhile.join()
-
-
-def build(tasks: Mapping[str, Task], variant: Variant) -> Mapping[str, Launch]:
-    programs = {name: task.program for name, task in tasks.items()}
-    source = print_kernels(_REAL[variant.dtype], programs, variant.reuse)
-    library = _build_with_driver(source, variant.dtype)  # ctypes never unloads it
+def build(
+    tasks: Mapping[str, Task], variant: Variant, formula: str = "a formula"
+) -> Mapping[str, Launch]:
+    real, programs = _REAL[variant.dtype], {name: task.program for name, task in tasks.items()}
+    sources = print_driver(real), print_kernels(real, programs, variant.reuse)
+    driver, library = toolchain.build(f"a kernel of {formula}", *sources)  # ctypes never unloads
+    run = _entrance(driver)
     return {
-        name: _Launcher(task, ctypes.c_char.in_dll(library, name), driver(variant.dtype))
+        name: _Launcher(task, ctypes.c_char.in_dll(library, name), run)
         for name, task in tasks.items()
     }
 
 
 def kernel(operator: Operator, variant: Variant) -> Kernel:
-    return (Early if variant.early else Fused)(build, operator, variant)
+    named = partial(build, formula=operator.value.__name__)
+    return (Early if variant.early else Fused)(named, operator, variant)

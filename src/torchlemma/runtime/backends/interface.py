@@ -63,7 +63,7 @@ class Kernel(ABC):
 
     statistics = 0  # that forward saves for each row
     gave_way = False  # to the torch code, in some forward pass
-    failed = False
+    failed = 0.0  # if it has, when to try it again
 
     def __init__(self, operator: Operator, variant: Variant) -> None:
         self.operator, self.variant = operator, variant

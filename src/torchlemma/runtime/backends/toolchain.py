@@ -1,26 +1,31 @@
-"""Compile C++ into a cache on disk, and load it."""
+"""Compile C++ into a cache on disk, and load it.
+
+A library's name is made of three digests: of its source and the instructions that it needs, of
+CXX, and of its own bytes. None is of the compiler itself, so a warm cache can do without one.
+"""
 
 from __future__ import annotations
 
 import ctypes
 import hashlib
+import logging
 import os
-import platform
-import shlex
-import shutil
+import signal
 import subprocess
 import tempfile
-from collections.abc import Sequence
-from functools import cache
-from itertools import islice
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from ..atomic import write_atomically
+from . import compiler
 from .interface import BackendError
 
-# The formulas count on each operation being rounded as written: nothing may be fused or reordered.
-_FLAGS = ("-std=c++17", "-O2", "-shared", "-fPIC", "-ffp-contract=off", "-fno-math-errno")
-_TIMEOUT_SECONDS = 300
+_TIMEOUT, _PATIENCE = 300, 2  # seconds
+_log = logging.getLogger("torchlemma")
+if level := os.environ.get("TORCHLEMMA_LOG"):
+    _log.setLevel(logging.getLevelNamesMapping().get(level.upper(), logging.NOTSET))
 
 
 def cache_folder() -> Path:
@@ -29,89 +34,160 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "torchlemma")
 
 
-def _compiler() -> list[str]:
-    named = shlex.split(os.environ.get("CXX", ""))
-    for command in [named] if named else [["c++"], ["g++"], ["clang++"]]:
-        if path := shutil.which(command[0]):
-            return [path, *command[1:]]
-    raise BackendError(
-        f"the C++ compiler CXX={named[0]} was not found"
-        if named
-        else "no C++ compiler was found (install g++ or clang++, or set CXX)"
-    )
-
-
-@cache
-def _processor() -> str:
-    """What -march=native depends on. Machines that share a home folder share the cache."""
-    try:
-        with open("/proc/cpuinfo", encoding="utf-8") as lines:
-            first = islice(iter(lines.readline, "\n"), 99)
-            keys = ("model name", "flags", "Features", "CPU part")
-            return "".join(line for line in first if line.startswith(keys)) or platform.node()
-    except OSError:
-        return platform.node()
-
-
 def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:24]
 
 
-def _load_cached(folder: Path, key: str) -> ctypes.CDLL | None:
-    for path in folder.glob(f"{key}-*.so"):
-        try:
-            # The name carries a checksum, because loading a truncated library can crash.
-            if path.stem == f"{key}-{_digest(path.read_bytes())}":
-                return ctypes.CDLL(str(path))
+def _stem(source: str, target: str) -> str:
+    return _digest(repr((source, target)).encode())
+
+
+def _key(source: str) -> str:
+    return f"{_stem(source, compiler.target())}-{_digest(repr(compiler.named()).encode())[:8]}"
+
+
+def _load(path: Path) -> ctypes.CDLL:
+    try:
+        return ctypes.CDLL(str(path))
+    except OSError as error:
+        raise BackendError(f"a kernel was compiled but cannot be loaded: {error}") from error
+
+
+def _cached(start: str) -> ctypes.CDLL | None:
+    for path in sorted(cache_folder().glob(f"{start}-*.so")):
+        with suppress(OSError, BackendError):
+            # Loading a truncated library can crash.
+            if path.stem.endswith(_digest(path.read_bytes())):
+                return _load(path)
             path.unlink()
-        except OSError:
-            continue
     return None
 
 
-def _compile(
-    command: list[str], attempts: Sequence[Sequence[str]], source: str, target: Path
-) -> None:
-    file = target.with_suffix(".cpp")
-    file.write_text(source, "utf-8")
-    for options in attempts:
-        try:
-            done = subprocess.run(
-                [*command, *options, str(file), "-o", str(target)],
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                text=True,
-                errors="replace",
-                timeout=_TIMEOUT_SECONDS,
-            )
-        except (OSError, subprocess.TimeoutExpired) as error:
-            raise BackendError(f"{command[0]} could not be run: {error}") from error
-        if done.returncode == 0 and target.exists():
-            return
-    raise BackendError(f"{command[0]} could not compile a kernel: {done.stderr.strip()[:500]}")
+class _Wait:
+    """One build's part in the time that this process has waited, and its line in the log."""
+
+    so_far = 0.0
+
+    def __init__(self, name: str) -> None:
+        self.name, self.start, self.said = name, time.monotonic(), False
+
+    def say(self, level: int) -> None:
+        if not self.said:
+            self.said, line = True, "torchlemma is compiling %s, to keep in %s"
+            _log.log(level, line, self.name, cache_folder())
+
+    def ticks(self) -> Iterator[float]:
+        """Short times to wait for."""
+        while (waited := time.monotonic() - self.start) < _TIMEOUT:
+            if self.so_far + waited > _PATIENCE:
+                self.say(logging.WARNING)
+            yield 0.1
+        raise BackendError(f"compiling {self.name} took more than {_TIMEOUT} seconds")
+
+    def end(self) -> None:
+        _Wait.so_far += time.monotonic() - self.start
+        self.say(logging.INFO)
 
 
-def build(source: str, attempts: Sequence[Sequence[str]] = ((),)) -> ctypes.CDLL:
-    """The library of this source, compiled with the first of the sets of options that works."""
-    compiler, folder = _compiler(), cache_folder()
-    native = "-march=native" if platform.machine() in ("x86_64", "AMD64") else "-mcpu=native"
-    command = [*compiler, *_FLAGS]
-    if not any(option.startswith(("-march=", "-mcpu=")) for option in compiler):
-        command.append(native)
+@contextmanager
+def _alone(key: str, wait: _Wait) -> Iterator[None]:
+    """Threads and ranks that want one library take turns, and so all but the first find it."""
+    import filelock  # torch brings it, and only a build needs it
+
+    lock = filelock.FileLock(cache_folder() / f".{key}.lock")
+    for tick in wait.ticks():
+        # A file system with no locks costs only the same work done twice.
+        with suppress(filelock.Timeout):
+            with suppress(NotImplementedError):
+                lock.acquire(tick)
+            break
     try:
-        status = os.stat(compiler[0])
-        identity = (source, command, attempts, status.st_size, status.st_mtime_ns, _processor())
-        key = _digest(repr(identity).encode())
-        if library := _load_cached(folder, key):
-            return library
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".building-") as scratch:
-            draft = Path(scratch, "kernel.so")
-            _compile(command, attempts, source, draft)
-            data = draft.read_bytes()
-        write_atomically(path := folder / f"{key}-{_digest(data)}.so", data)
-        return ctypes.CDLL(str(path))
-    except OSError as error:
-        raise BackendError(
-            f"the kernel cache {folder} cannot be used (set TORCHLEMMA_CACHE_DIR): {error}"
-        ) from error
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def _compiling(command: list[str], source: str) -> Iterator[tuple[subprocess.Popen[bytes], Path]]:
+    """A compiler at work in a folder. On the way out it is stopped, with all its children."""
+    with tempfile.TemporaryDirectory(dir=cache_folder(), prefix=".building-") as name:
+        scratch = Path(name)
+        (scratch / "kernel.cpp").write_text(source, "utf-8")
+        zig = {"ZIG_GLOBAL_CACHE_DIR": str(cache_folder() / ".zig"), "ZIG_LOCAL_CACHE_DIR": name}
+        with (scratch / "errors").open("wb") as errors:
+            process = subprocess.Popen(
+                [
+                    *command,
+                    "-shared",
+                    "-pthread",
+                    scratch / "kernel.cpp",
+                    "-o",
+                    scratch / "kernel.so",
+                ],
+                stdin=subprocess.DEVNULL,
+                stdout=errors,
+                stderr=errors,
+                env={**zig, **os.environ, "TMPDIR": name},
+                start_new_session=True,
+            )
+        try:
+            yield process, scratch
+        finally:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+                process.wait()
+
+
+def _finish(process: subprocess.Popen[bytes], scratch: Path, key: str, wait: _Wait) -> ctypes.CDLL:
+    for tick in wait.ticks():
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(tick)
+            break
+    if process.returncode or not (scratch / "kernel.so").exists():
+        said = (scratch / "errors").read_text("utf-8", "replace").strip()[:500]
+        cause = said or f"its exit status was {process.returncode}"
+        raise BackendError(f"{compiler.find()[0]} could not compile a kernel: {cause}")
+    data = (scratch / "kernel.so").read_bytes()
+    write_atomically(path := cache_folder() / f"{key}-{_digest(data)}.so", data)
+    try:
+        return _load(path)
+    except BackendError:
+        path.unlink(missing_ok=True)
+        raise
+
+
+def _built(name: str, sources: Sequence[str]) -> list[ctypes.CDLL]:
+    keys = {_key(source): source for source in sources}
+    found = {key: library for key in keys if (library := _cached(key))}
+    if missing := sorted(keys.keys() - found):  # locks are taken in one order
+        command, wait, jobs = compiler.command(), _Wait(name), {}
+        try:
+            cache_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+            with ExitStack() as stack:
+                for key in missing:
+                    stack.enter_context(_alone(key, wait))
+                    if library := _cached(key):
+                        found[key] = library
+                    else:
+                        jobs[key] = stack.enter_context(_compiling(command, keys[key]))
+                found |= {key: _finish(*job, key, wait) for key, job in jobs.items()}
+        except OSError as error:
+            raise BackendError(
+                f"the kernel cache {cache_folder()} cannot be used "
+                f"(set TORCHLEMMA_CACHE_DIR): {error}"
+            ) from error
+        wait.end()
+    return [found[key] for key in keys]
+
+
+def build(name: str, *sources: str) -> list[ctypes.CDLL]:
+    """Libraries that work together. Those that the cache lacks are compiled side by side."""
+    try:
+        return _built(name, sources)
+    except BackendError:
+        # Any compiler's will do, if they are of one level: the width of a vector goes with it.
+        for level in compiler.levels():
+            found = [library for text in sources if (library := _cached(_stem(text, level)))]
+            if len(found) == len(sources):
+                return found
+        raise

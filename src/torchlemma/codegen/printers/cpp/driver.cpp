@@ -316,6 +316,11 @@ static void run_units(Worker* workers, int count, int64_t unit) {
   for (int w = 0; w < count; w++) workers[w].finish(unit + w);
 }
 
+// OpenMP's way to run a job on each thread of a team. backends/cpp.py sets it to torch's own.
+extern "C" {
+void (*run_on_team)(void (*job)(void*), void* data, unsigned threads, unsigned flags);
+}
+
 // Calls task(thread, index) for each index below `count`, handing them out `batch` at a time.
 template <class Task>
 static void in_parallel(int threads, int64_t count, int64_t batch, Task task) {
@@ -327,17 +332,14 @@ static void in_parallel(int threads, int64_t count, int64_t batch, Task task) {
       for (int64_t stop = least(i + batch, count); i < stop; i++) task(thread, i);
   };
   if (threads == 1) return work();  // a forked child must not touch its parent's thread pool
-#ifdef _OPENMP
-#pragma omp parallel num_threads(threads)
-  work();
-#else
-  pthread_t helpers[threads];
+  typedef decltype(work) Work;
+  if (run_on_team) return run_on_team([](void* job) { (*(Work*)job)(); }, &work, threads, 0);
+  pthread_t* helpers = (pthread_t*)__builtin_alloca(threads * sizeof(pthread_t));
   int running = 0;
-  auto enter = [](void* job) -> void* { return (*(decltype(work)*)job)(), nullptr; };
+  auto enter = [](void* job) -> void* { return (*(Work*)job)(), nullptr; };
   for (int t = 1; t < threads; t++) running += !pthread_create(helpers + running, 0, enter, &work);
   work();
   while (running) pthread_join(helpers[--running], 0);
-#endif
 }
 
 static double sum_in_pairs(const double* x, int64_t n) {

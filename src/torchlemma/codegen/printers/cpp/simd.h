@@ -195,10 +195,6 @@ INLINE Register from_float16(Halves x) { return _mm256_cvtph_ps((__m128i)x); }
 INLINE Halves to_float16(Register x) { return (Halves)_mm256_cvtps_ph(x, _MM_FROUND_NO_EXC); }
 #endif
 INLINE Halves to_bfloat16(Register x) {
-#if defined(HAS_AVX512) && defined(__AVX512BF16__)
-  constexpr int SUBNORMAL = 0x20;  // which the instruction would flush to 0
-  if (__builtin_expect(!_mm512_fpclass_ps_mask(x, SUBNORMAL), 1)) return (Halves)_mm512_cvtneps_pbh(x);
-#endif
   const Words bits = (Words)x, rounded = (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
   return __builtin_convertvector(x != x ? Words{} + 0x7fc0 : rounded, Halves);
 }
