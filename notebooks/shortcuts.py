@@ -214,9 +214,10 @@ exponential = Lemma("shortcuts.exponential", about, [t], growth, g, h)
 show(bend, small, g, h)
 
 # %% [markdown]
-# With $u = \langle g \rangle$ and $L = \log(1 + u)$, KL is $L - \langle s \rangle$. For close rows it
-# is better written as $\langle h \rangle$, a mean of terms that are never negative, less a correction
-# $h(L)$ of the fourth order.
+# Let $G = \langle e^s \rangle$. With $u = \langle g \rangle = G - 1$ and $L = \log G$, KL is
+# $L - \langle s \rangle$. For `close` rows it is better written as $\langle h \rangle$, a mean of terms
+# that are never negative, less a correction $h(L)$ of the fourth order. A result in another base $b$
+# is multiplied by the `unit` $1 / \log b$.
 
 # %%
 base = setting("base", tex="b", default=float(E), domain=(1, oo))
@@ -316,9 +317,12 @@ show(in_x, in_y)
 # %% [markdown]
 # ## One class's log-ratio
 #
-# The same pieces give {doc}`the log-ratio <sampled>` $r = L - s_k$ at a sampled class $k$. Here we centre on that class,
-# in two parts, so that $s_k$ comes out as exactly 0. The promise for $r$ is relative to its own size plus that of a typical
-# class's, and the larger of $|L|$ and $\langle |s| \rangle$ is at most that sum.
+# The same pieces give {doc}`the log-ratio <sampled>` of $p$ to $q$ at a sampled class, which is $L$ less
+# that class's $s$. It is the class that the index `hit`s, and `hits` counts them: 1, for a valid index.
+# Here we centre on that class, in two parts, so that its $s$ comes out as exactly 0.
+#
+# That centre can be far from the others, and $G$ can be tiny. So $L$ comes from $u$ only if $G$ is `near`
+# 1 or above it. Otherwise it comes from the weights of $q$, $v = w e^s$, and their total $V = G Z$.
 
 # %%
 index = label("index", each_row=True)
@@ -338,18 +342,21 @@ V = let("V", RowSum(Where(hit, v, 0)) + RowSum(Where(hit, 0, v)), means=RowSum(v
 L = let("L", Where(near, log1p(u), log(V / Z)), means=log(total))
 r = let("r", hits * L - RowSum(Where(hit, s, 0)), means=ratio_at)
 
-slip_v = let(
-    "slip_v", 2 * widest + 5 + 2 * ALLOWANCE
-)  # of a sum of v or of g, over another
+show(c, V, L, r)
+
+# %% [markdown]
+# A quotient of two such sums has the slip of the widest exponential and of both sums, `slip_v`. The
+# promise is relative to the result's size plus that of a typical class's, and the larger of $|L|$ and
+# $\langle |s| \rangle$ is at most that sum. A weight that was set to 0 is now missing from $V$ and not
+# from $Z$, so where $V$ is the smaller it counts for $e^{-L}$ times as much.
+
+# %%
+slip_v = let("slip_v", 2 * widest + 5 + 2 * ALLOWANCE)
 error = slip_v * Where(near, mean(abs(g)) / (1 + u), 1)
 size = Where(abs(L) < mean(abs(s)), mean(abs(s)), abs(L))
-parts = [
-    (
-        Derivation(ratio_at / log(base)).step(unit * r),
-        within_budget(error, size, widest),
-    )
-]
-show(c, L, r, slip_v)
+sure = within_budget(error, size, Where(near, widest, widest - L))
+parts = [(Derivation(ratio_at / log(base)).step(unit * r), sure)]
+show(slip_v)
 
 # %% [markdown]
 # In the gradients, the sampled class has the weight of all the `others`, and so nothing is subtracted.
@@ -369,9 +376,10 @@ show(parts[2][0])
 # %% [markdown]
 # ## Jensen-Shannon
 #
-# JS is the two KLs from the mixture $m = \lambda p + (1 - \lambda) q$. Both are means of
-# $N(z) = z - \log(1 + z)$, which is never negative, at $z = m / p - 1$ and at $z = m / q - 1$. As with
-# $h$, the {doc}`logarithm's own series <elementary>` gives $N$ near 0.
+# JS is a weighted sum of two KLs, of $p$ and of $q$ from the mixture $m = \lambda p + (1 - \lambda) q$.
+# Both are means of $N(z) = z - \log(1 + z)$, which is never negative, at $z = m / p - 1$ and at
+# $z = m / q - 1$. As with $h$, the {doc}`logarithm's own series <elementary>` $A$ gives $N$ near 0,
+# once $1 + z$ is split into $2^k (1 + f)$.
 
 # %%
 A = series("A", log(1 + t) - t, t, ("-0.3", "0.42"), order=2, within=4)
@@ -390,7 +398,7 @@ show(k, f, ell, N)
 # A mixture needs both rows normalised before its pass begins. So the second row gets weights of its
 # own, and $c$ is only the difference of the two peaks. With each total in units of its peak's weight,
 # $L$ is the logarithm of their ratio. Then $d = s - L$ is $\log(q / p)$, and gives the ratio
-# $\rho = q / p$ and its *excess* $e = \rho - 1$.
+# $\rho = q / p$ and, with all its digits, $e_i = \rho_i - 1$.
 
 # %%
 peak_y = guess("peak_y", RowMax(y))
@@ -438,11 +446,13 @@ js = let("js", summed - u**2 / 2)
 show(z_p, z_q, v, summed, u, js)
 
 # %% [markdown]
-# Now the slips. That of $d$ comes from $s$, which is rounded twice, and once more by a temperature; we use
-# $|s| \le |d| + |L|$. Making either $z$ costs up to 6 eps, which its logarithm divides by $1 + z$: that is the
-# `rounding`. The error of $L$ moves every $d_i$ alike, and so costs all results one `common` factor. The careful
-# formula holds JS under its upper bound, the entropy of a `coin` with the mixture's weights; the shortcut gives up
-# on a row within a percent of that. Each entry's slips are computed as halves, which saves a multiplication.
+# Now the slips, each entry's computed as a half to save a multiplication. That of $d$ comes from $s$,
+# which is rounded twice, and once more by a temperature; we use $|s| \le |d| + |L|$. Making either $z$
+# costs up to 6 eps, which its logarithm divides by $1 + z$. That is the `rounding`, with `per_m` for
+# $p / m$. The error of $L$ moves every $d_i$ alike, and so costs all results one `common` factor.
+#
+# The careful formula holds JS under its upper bound, the entropy of a `coin` with the mixture's weights.
+# The shortcut gives up on a row within a percent of that.
 
 # %%
 in_s = let("in_s", Where(equal(T, 1), 1, Rational(3, 2)))
@@ -466,13 +476,15 @@ widest = let("widest", RowMax(abs(d)))
 show(slip_d, rounding, common, error)
 
 # %% [markdown]
-# The result may be rescaled, or be the distance, as in {doc}`js`.
+# The result is $R$ times a `factor`, or the root of that for the distance, as in {doc}`js`.
 
 # %%
 rescale, distance = (
     setting(n, default=False, integer=True) for n in ("rescale", "distance")
 )
-factor = define("c", Where(equal(rescale, 0), mixture * (1 - mixture), 1) / log(base))
+factor = define(
+    "factor", Where(equal(rescale, 0), mixture * (1 - mixture), 1) / log(base)
+)
 plain = equal(distance, 0)
 definition = Where(plain, factor * R, sqrt(factor * R))
 scaled = let("scaled", factor * js)
@@ -485,13 +497,15 @@ show(value)
 # The gradients are deviations of the two logarithms: $\log(m / p)$ under $p$, and $\log(m / q)$ under
 # $q$. One model is often all but certain where the other is not. Its gradient is then far smaller than
 # the logarithm at its `top` class, and our estimate would condemn the row. But that class *is* nearly the
-# whole mean, so its slip nearly cancels. We measure the logarithms from it, and count it apart.
+# whole mean, so its slip nearly cancels. We measure the logarithms from it, and count it apart: only
+# the `uncancelled` share of its slip remains. The distance's gradients divide by the distance, and so
+# inherit half of the relative error of $R$.
 
 # %%
 lowest = machine("lowest", 2**127, 2**1023)
-margin = machine(
-    "margin", Rational(1, 2**17), Rational(1, 2**46)
-)  # 64 eps, for sums that cancel
+# 64 eps, for sums that cancel
+margin = machine("margin", Rational(1, 2**17), Rational(1, 2**46))
+slip_gain = let("slip_gain", common + Where(plain, 0, error / (2 * js)))
 gain = let("gain", -factor * rate * Where(plain, 1, 1 / (2 * sqrt(scaled))) / Z)
 
 
@@ -516,7 +530,10 @@ def at_top(row):
         if row is y
         else guess("y_top", RowMax(Where(equal(x, peak), y, -lowest)))
     )
-    d = let("d_top", fma(rate, hold(y_top - x_top) - c, -L))
+    gap = hold(hold(y_top - x_top) - c) + recall("softmax.difference_error")(
+        y_top, x_top
+    )
+    d = let("d_top", fma(rate, gap, -L))
     rho, e, _ = exponential.let("rho_top e_top _", d)
     m_over_p = let("m_top", a + (1 - a) * rho)
     top = guess("top", log1p((1 - a) * e) if row is x else log1p(-a * e / rho))
@@ -543,7 +560,7 @@ for row, weights, logs, part in [(x, w, log_p, 1 - a), (y, v, log_q, a)]:
     slip_centre = 2 * abs(mean(slip, weights) - a_top / Z) + ALLOWANCE * abs(centre)
     own = others + a_top * uncancelled
     own += 0 if row is x else abs(centre) * norm_of(weights, slip_d)
-    sizes = deviation(weights, f, centre, 2 * own, slip_centre, common)
+    sizes = deviation(weights, f, centre, 2 * own, slip_centre, slip_gain)
     local = hold(weights * hold(f - centre)) * hold(gain / part)
     parts.append(
         (
@@ -600,8 +617,9 @@ show(excess, drop, entropy, in_x)
 
 # %% [markdown]
 # {doc}`Cross entropy <classification>` keeps its careful form, with these weights in it. Its target
-# $t$ is a label $y$, smoothed by $\varepsilon$ over $C$ classes, times a class's own weight. It needs
-# no test but that the row is in range and the result finite.
+# $t$ is a label $y$, smoothed by $\varepsilon$ over $C$ classes, times a class's own weight, and `mass`
+# is the target's total. The test is only that the row is in range, that the result is finite, and that
+# the excess is too large to have lost anything with the weights that were set to 0.
 
 # %%
 K = guess("K", nearest(peak / log(2)), integer=True)
@@ -663,6 +681,8 @@ show(for_classes.value)
 # can overflow. The shortcut takes two, and looks at the sum afterwards. With a mask $w$, it measures
 # residuals $r$ from a first mean $c$, and takes out their own small mean $\delta$. That subtraction
 # is the one danger: in a row whose entries differ in the last bit, $c$ is far off by their standards.
+# So the test compares the squares before it with what is left after it, $Q$. The variance is $Q$ over
+# the degrees of freedom $\nu$.
 
 # %%
 w, lost = (
@@ -784,10 +804,17 @@ accuracy.plot_errors(
 # ## What it costs, and where it stops
 #
 # A row that fails pays for both formulas, and so do the rows that share its vector or its tile if rows
-# are short. Rows fail when their logits are in the thousands, when one model masks a class that the
-# other does not, or when the two differ by more than about 50 nats at some class. The
-# {doc}`speed page </book/speed>` has the times, and how often that happens to real models. Probabilities,
-# sharded rows, a gradient in the temperature, and the torch code always take the careful formula.
+# are short. A row fails when
+#
+# - its logits are in the thousands;
+# - one model masks a class that the other does not, or the two differ by about 50 nats at some class;
+# - its JS is within a percent of the upper bound, or its mixture is so uneven that a logarithm loses digits;
+# - for entropy and cross entropy, its best class leads by some tens of nats;
+# - for variance, it is constant or nearly so.
+#
+# The {doc}`speed page </book/speed>` has the times, and how often that happens to real models.
+# Probabilities, sharded rows, a gradient in the temperature, and the torch code always take the careful
+# formula.
 #
 # The tests are estimates, and not proofs. The library's own tests search for a row that passes and
 # misses its budget, on the CPU and with the worst errors that a GPU's instructions may make.

@@ -81,6 +81,7 @@ CASES = {
     "js": divergence("js_divergence", shortcuts.js, 2, ()),
     "uneven js": divergence("js_divergence", shortcuts.js, 2, (0.95,), mixture=0.95),
     "distance": divergence("js_distance", shortcuts.js, 2, (0.1, 0, 1), mixture=0.1),
+    "lopsided distance": divergence("js_distance", shortcuts.js, 2, (0.9999, 0, 1), mixture=0.9999),
     "entropy": divergence("entropy", shortcuts.entropy, 1, ()),
     "log-ratio": log_ratio,
     "cross entropy": cross_entropy,
@@ -94,8 +95,8 @@ def draw(rng, eps):
     def size(low, high):
         return math.exp(rng.uniform(math.log(low), math.log(high))) * rng.choice((-1, 1))
 
-    spread, distance = size(1e-3, 30) if rng.random() < 0.2 else size(1, 20), size(eps, 1)
-    distance = distance if rng.random() < 0.5 else size(0.03, 12)
+    spread, distance = size(1e-3, 60) if rng.random() < 0.2 else size(1, 20), size(eps, 1)
+    distance = distance if rng.random() < 0.5 else size(0.03, rng.choice((12, 12, 60)))
     first, second = (rng.choice((0, 0, size(1, 3000))) for _ in "xy")
     second = rng.choice((first, second))
     x = [rng.gauss(0, abs(spread)) for _ in range(LEVELS)]
@@ -196,3 +197,24 @@ def test_a_student_that_is_sure_of_a_class_that_its_teacher_rules_out(dtype):
     q = torch.tensor([-2.459, -7.293, -9.179, -6.432], dtype=dtype).repeat(30, 1)
     function, exact, *_ = CASES["js"](1.0)
     assert_within(100, function, [p, q], expected(exact, [p, q]))
+
+
+@pytest.mark.parametrize(("dtype", "depth"), [(torch.float32, 45), (torch.float64, 355)])
+def test_a_log_ratio_counts_a_class_whose_weight_underflows_in_one_row_only(dtype, depth):
+    p = torch.tensor([[0, -2 * depth, -depth]], dtype=dtype)
+    got = torchlemma.log_ratio(p, torch.zeros_like(p), [2], space="logits")
+    assert got.item() == pytest.approx(math.log(3) - depth, rel=100 * torch.finfo(dtype).eps)
+
+
+@pytest.mark.parametrize("mixture", [0.9999, 1 - 2**-20])
+def test_a_distances_gradient_does_not_rest_on_a_value_in_doubt(mixture):
+    rows = [torch.tensor([[0.0, -16]]), torch.tensor([[0.0, 4]])]
+    function, exact, *_ = divergence("js_distance", None, 2, (), mixture=mixture)(1.0)
+    assert_within(100, function, rows, expected(exact, rows))
+
+
+def test_rows_that_differ_by_a_constant_which_is_no_float_have_no_gradient():
+    p = torch.tensor([[1.0, 2, 4, 3, 1, 0, 2]]) / 64 + torch.arange(1, 41)[:, None] / 2**24
+    q = torch.tensor([[1.0, 2, 4, 3, 1, 0, 2]]).expand(40, -1) / 64 + 11
+    results = with_gradients(partial(torchlemma.js_divergence, space="logits"), p, q)
+    assert not any(x.any() for x in results)

@@ -357,28 +357,30 @@ def log_ratio(
     in_range = abs(K) < LONGEST[dtype]
     part_3 = abs(s)
     widest = row_max(part_3)
-    test = widest < DEPTH_2[dtype]
+    part_4 = torch.where(near, widest, widest - L)
     slip_v = 37.0 + 2.0 * widest
-    underflow = LEAST[dtype] + MANY_TINY[dtype] * torch.exp(widest)
-    part_4 = abs(L)
-    part_5 = row_sum(w * part_3) / Z
+    underflow = LEAST[dtype] + MANY_TINY[dtype] * torch.exp(part_4)
+    part_5 = abs(L)
+    part_6 = row_sum(w * part_3) / Z
     others_2 = row_sum(torch.where(hit, 0.0, w))
-    part_6 = -hits
-    test_2 = in_range & test
-    part_7 = 5.0 + slip_v
-    part_8 = slip_v * torch.where(near, row_sum(w * abs(g)) / (Z * (1.0 + u)), 1.0)
-    part_9 = 100.0 * torch.where(part_4 < part_5, part_5, part_4)
-    part_10 = others_2 + (row_sum(torch.where(hit, w, 0.0)) - hits * gate(hit, w))
-    part_11 = torch.where(hit, part_10, part_6 * gate(hit, w, False))
-    part_12 = others + (part - hits * gate(hit, v))
-    part_13 = torch.where(hit, part_12, part_6 * gate(hit, v, False))
+    part_7 = -hits
+    test = in_range & (widest < DEPTH_2[dtype])
+    part_8 = 5.0 + slip_v
+    underflow_2 = LEAST[dtype] + MANY_TINY[dtype] * torch.exp(widest)
+    part_9 = slip_v * torch.where(near, row_sum(w * abs(g)) / (Z * (1.0 + u)), 1.0)
+    part_10 = 100.0 * torch.where(part_5 < part_6, part_6, part_5)
+    test_2 = (part_4 < DEPTH_2[dtype]) & (part_9 + underflow < part_10)
+    part_11 = others_2 + (row_sum(torch.where(hit, w, 0.0)) - hits * gate(hit, w))
+    part_12 = torch.where(hit, part_11, part_7 * gate(hit, w, False))
+    part_13 = others + (part - hits * gate(hit, v))
+    part_14 = torch.where(hit, part_13, part_7 * gate(hit, v, False))
     return (
         (unit * r).squeeze(-1),
-        (in_range & ((widest == 0.0) | test & (part_8 + underflow < part_9))).squeeze(-1),
-        unit * rate / Z * part_11,
-        (test_2 & (others_2 * part_7 + underflow < 100.0 * others_2)).squeeze(-1),
-        -unit * rate / V * part_13,
-        (test_2 & (others * part_7 + underflow < 100.0 * others)).squeeze(-1),
+        (in_range & ((part_4 == 0.0) | test_2)).squeeze(-1),
+        unit * rate / Z * part_12,
+        (test & (others_2 * part_8 + underflow_2 < 100.0 * others_2)).squeeze(-1),
+        -unit * rate / V * part_14,
+        (test & (others * part_8 + underflow_2 < 100.0 * others)).squeeze(-1),
     )
 
 
@@ -400,7 +402,7 @@ def js(
     dtype = x.dtype
     test = distance == 0.0
     part = mixture * (1.0 - mixture)
-    c = choose(rescale == 0.0, part, 1.0) / math.log(base)
+    factor = choose(rescale == 0.0, part, 1.0) / math.log(base)
     peak = row_max(x).detach()
     part_2 = 1.4426950408889634 / temperature
     K = nearest(peak * part_2)
@@ -410,10 +412,10 @@ def js(
     rate = 1.0 / temperature
     alike = x == y
     peak_y = row_max(y).detach()
-    c_2 = peak_y - peak
+    c = peak_y - peak
     lost = difference_error(gate(alike, y, False), gate(alike, x, False))
     apart = y - x
-    gap = torch.where(alike, -c_2, lost + (apart - c_2))
+    gap = torch.where(alike, -c, lost + (apart - c))
     lost_c = difference_error(peak_y, peak)
     K_y = nearest(peak_y * part_2)
     Z = row_sum(w)
@@ -434,7 +436,7 @@ def js(
     summed = KL_p / part_3 + KL_q / a
     u = row_sum(w * e) / Z
     js_2 = summed - 0.5 * (u * u)
-    scaled = c * js_2
+    scaled = factor * js_2
     part_7 = torch.sqrt(scaled)
     in_range = abs(K) < LONGEST[dtype]
     coin = (part_6 * math.log(a) - part_3 * math.log1p(part_6)) / (a * part_3)
@@ -457,9 +459,9 @@ def js(
     part_14 = 2.0 * row_sum(w * part_10 * fma(3.0, rounding, slip_d)) / Z
     error = common * summed + part_14
     underflow = LEAST[dtype] + MANY_TINY[dtype] * torch.exp(widest)
-    gain = -c * rate * choose(test, 1.0, 0.5 / part_7) / Z
+    gain = -factor * rate * choose(test, 1.0, 0.5 / part_7) / Z
     y_top = row_max(torch.where(x == peak, y, -LOWEST[dtype])).detach()
-    d_top = fma(rate, (y_top - peak) - c_2, part_5)
+    d_top = fma(rate, difference_error(y_top, peak) + ((y_top - peak) - c), part_5)
     rho_top, e_top, _ = exponential(d_top)
     top = torch.log1p(part_3 * e_top).detach()
     f = log_p - top
@@ -477,6 +479,7 @@ def js(
     part_22 = f * w
     part_23 = centre_x * centre_x * part_20 - 2.0 * centre_x * row_sum(w * part_22)
     norm = torch.sqrt(part_23 + row_sum(part_22 * part_22))
+    slip_gain = common + choose(test, 0.0, 0.5 * error / js_2)
     part_24 = per_m * rho
     part_25 = fma(part_16, rounding, abs(log_p))
     part_26 = w * fma(slip_d, part_3 * part_24, part_25)
@@ -484,36 +487,37 @@ def js(
     part_28 = abs(part_19 * part_19 + (part_20 - w_top * w_top)) / part_21
     part_29 = abs(a_top * a_top - row_sum(part_27 * part_27))
     part_30 = 2.0 * torch.sqrt(MARGIN[dtype] * row_sum(part_26 * part_26) + part_29)
-    part_31 = 2.0 * a_top * torch.sqrt(MARGIN[dtype] + part_28) + common * norm
+    part_31 = 2.0 * a_top * torch.sqrt(MARGIN[dtype] + part_28) + norm * slip_gain
     part_32 = 16.0 * abs(centre_x) + 2.0 * abs(a_top / Z - row_sum(part_27) / Z)
     error_2 = (part_31 + part_30) + part_32 * torch.sqrt(part_20)
     x_top = row_max(torch.where(y == peak_y, x, -LOWEST[dtype])).detach()
-    d_top_2 = fma(rate, (peak_y - x_top) - c_2, part_5)
+    part_33 = difference_error(peak_y, x_top) + ((peak_y - x_top) - c)
+    d_top_2 = fma(rate, part_33, part_5)
     rho_top_2, e_top_2, _ = exponential(d_top_2)
     top_2 = torch.log1p(part_6 * e_top_2 / rho_top_2).detach()
     f_2 = log_q - top_2
     centre_y = row_sum(v * f_2) / Z
     w_top_2 = rho_top_2 * weight(x_top, temperature, K)
     m_top_2 = a + part_3 * rho_top_2
-    part_33 = fma(part_15, abs(e_top_2) / m_top_2, abs(top_2))
-    part_34 = fma(part_12, abs(d_top_2), part_13)
-    a_top_2 = w_top_2 * fma(part_34, fma(a, 1.0 / m_top_2, 0.0), part_33)
-    part_35 = Z - w_top_2
-    part_36 = row_sum(v * v)
-    part_37 = f_2 * v
-    part_38 = centre_y * centre_y * part_36 - 2.0 * centre_y * row_sum(v * part_37)
-    norm_2 = torch.sqrt(part_38 + row_sum(part_37 * part_37))
-    part_40 = fma(slip_d, fma(a, per_m, abs(f_2)), fma(part_15, rounding, abs(log_q)))
-    part_39 = v * part_40
-    part_41 = row_sum(part_39 * part_39)
-    part_42 = abs(centre_y)
-    part_43 = slip_d * v
-    part_44 = abs(part_35 * part_35 + (part_36 - w_top_2 * w_top_2)) / part_21
-    part_45 = torch.sqrt(MARGIN[dtype] * part_41 + abs(a_top_2 * a_top_2 - part_41))
-    part_46 = 2.0 * a_top_2 * torch.sqrt(MARGIN[dtype] + part_44) + common * norm_2
-    part_47 = 16.0 * part_42 + 2.0 * abs(a_top_2 / Z - row_sum(part_39) / Z)
-    part_48 = (part_46 + 2.0 * part_45) + part_47 * torch.sqrt(part_36)
-    error_3 = part_48 + 2.0 * part_42 * torch.sqrt(row_sum(part_43 * part_43))
+    part_34 = fma(part_15, abs(e_top_2) / m_top_2, abs(top_2))
+    part_35 = fma(part_12, abs(d_top_2), part_13)
+    a_top_2 = w_top_2 * fma(part_35, fma(a, 1.0 / m_top_2, 0.0), part_34)
+    part_36 = Z - w_top_2
+    part_37 = row_sum(v * v)
+    part_38 = f_2 * v
+    part_39 = centre_y * centre_y * part_37 - 2.0 * centre_y * row_sum(v * part_38)
+    norm_2 = torch.sqrt(part_39 + row_sum(part_38 * part_38))
+    part_41 = fma(slip_d, fma(a, per_m, abs(f_2)), fma(part_15, rounding, abs(log_q)))
+    part_40 = v * part_41
+    part_42 = row_sum(part_40 * part_40)
+    part_43 = abs(centre_y)
+    part_44 = slip_d * v
+    part_45 = abs(part_36 * part_36 + (part_37 - w_top_2 * w_top_2)) / part_21
+    part_46 = torch.sqrt(MARGIN[dtype] * part_42 + abs(a_top_2 * a_top_2 - part_42))
+    part_47 = 2.0 * a_top_2 * torch.sqrt(MARGIN[dtype] + part_45) + norm_2 * slip_gain
+    part_48 = 16.0 * part_43 + 2.0 * abs(a_top_2 / Z - row_sum(part_40) / Z)
+    part_49 = (part_47 + 2.0 * part_46) + part_48 * torch.sqrt(part_37)
+    error_3 = part_49 + 2.0 * part_43 * torch.sqrt(row_sum(part_44 * part_44))
     return (
         choose(test, scaled, part_7).squeeze(-1),
         (test_2 & (test_3 | test_4 & (error + underflow < 100.0 * js_2))).squeeze(-1),
