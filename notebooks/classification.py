@@ -172,10 +172,11 @@ derivative(from_probability, p).step(w * (p - y) / (p * (1 - p)))
 # keep that. It also keeps the denominator above $10^{-12}$. That one bites long before the other,
 # the cancellation fails, and a confidently *wrong* sample stops learning. We use that floor only
 # where the logarithm is clamped: below $e^{-100}$, and at 1. Those two edges are PyTorch's
-# conventions, and no derivatives, so the proofs are for every $p$ between them.
+# conventions, and no derivatives, so the proofs are for every $p$ between them. A $p$ of 0 is named apart, since
+# $e^{-100}$ is itself 0 to a processor that flushes subnormal numbers.
 
 # %% tags=["hide-input"]
-at_0, at_1 = let("at_0", less(p, exp(-100))), let("at_1", equal(p, 1))
+at_0, at_1 = let("at_0", less(p, exp(-100)) | equal(p, 0)), let("at_1", equal(p, 1))
 log_yes = let("log_yes", Where(at_0, -100, log(p)), means=log(p))
 log_no = let("log_no", Where(at_1, -100, log1p(-p)), means=log(1 - p))
 spread = let("spread", p * (1 - p))

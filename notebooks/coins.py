@@ -35,7 +35,7 @@ rare(torch.distributions)
 from itertools import product
 from types import SimpleNamespace
 
-from sympy import exp, log, loggamma, nan, oo, pi
+from sympy import exp, log, loggamma, oo, pi
 from sympy.codegen.cfunctions import expm1, log1p
 
 import torchlemma.distributions as D
@@ -113,8 +113,9 @@ c = coin("logits")
 show(c.p, c.log_p)
 
 # %% [markdown]
-# A toss has the log-probability $\log p$ or $\log q$. Any other value has none, and an impossible toss has the
-# gradient 0. For the entropy, $0 \log 0$ is its limit 0, and the gradient at a sure coin is 0 by convention.
+# A toss $k$ has the log-probability $k \log p + (1 - k) \log q$, which also serves for a soft label between 0 and 1.
+# Any other value has none. A slope that is infinite, as in a probability that is 0 or nearly so, is 0 by convention.
+# For the entropy, $0 \log 0$ is its limit 0, and the gradient at a sure coin is 0 too.
 
 
 # %% tags=["hide-input"]
@@ -125,31 +126,36 @@ def add(name, about, inputs, definition, value, gradients):
     return formulas[name]
 
 
-k, never = label("k"), -oo
+def unless_zero(size, term):
+    return Where(equal(size, 0), 0, term)
+
+
+def finite(slope):
+    return Where(equal(abs(hold(slope)), oo), 0, hold(slope))
+
+
+k = elements("k", domain=(0, 1))
+stray = let("stray", less(k, 0) | less(1, k))
 for c in map(coin, SPACES):
 
-    def toss(heads, tails, neither):
-        return Where(equal(k, 1), heads, Where(equal(k, 0), tails, neither))
-
-    def unless_zero(size, term):
-        return Where(equal(size, 0), 0, term)
+    def toss(heads, tails):
+        return unless_zero(k, k * heads) + unless_zero(1 - k, (1 - k) * tails)
 
     slopes = {
-        "logits": (c.q, -c.p, -capped(c.x) * hold(c.p * c.q)),
+        "logits": (toss(c.q, -c.p), c.x, -capped(c.x) * hold(c.p * c.q)),
         "probs": (
-            unless_zero(c.p, 1 / c.p),
-            unless_zero(c.q, -1 / c.q),
+            finite(toss(hold(1 / c.p), hold(-1 / c.q))),
+            c.log_p - c.log_q,
             unless_zero(c.p * c.q, c.log_q - c.log_p),
         ),
     }[c.space]
-    stray = Where(equal(k, k), never, nan)
     add(
         f"bernoulli_{c.space}_log_prob",
         "The logarithm of the probability of a toss k.",
         [k, c.x],
-        toss(log(c.P), log(1 - c.P), never),
-        toss(c.log_p, c.log_q, stray),
-        {c.x: toss(*slopes[:2], 0)},
+        k * log(c.P) + (1 - k) * log(1 - c.P),
+        Where(stray, -oo, toss(c.log_p, c.log_q)),
+        {k: Where(stray, 0, finite(slopes[1])), c.x: Where(stray, 0, slopes[0])},
     )
     entropy = add(
         f"bernoulli_{c.space}_entropy",
@@ -202,9 +208,6 @@ for spaces in product(reversed(SPACES), repeat=2):
         found = Where(equal(r, oo), oo, deviance(weight, r, e))
         return Where(equal(log_weight, -oo), e, found)
 
-    def finite(slope):
-        return Where(equal(abs(slope), oo), 0, slope)
-
     sure = let("sure", equal(a.log_p, -oo) | equal(a.log_q, -oo))
     lead = let("lead", a.x - b.x if spaces == ("logits", "logits") else r_p - r_q)
     in_x = Where(
@@ -230,8 +233,8 @@ show(e.step, formulas["bernoulli_logits_logits_kl"].gradients[b.x])
 # deviance each for the heads and the tails.
 
 # %%
-k = label("k", integer=True, positive=True)
-n = label("n", positive=True, domain=(k, oo))
+k = elements("k", positive=True)
+n = elements("n", positive=True, domain=(k, oo))
 t, p = elements("t", positive=True), elements("p", domain=(0, 1))
 delta = function("delta", t, recall("special.remainder").means(t))
 
@@ -257,8 +260,12 @@ show(
 # %% [markdown]
 # Again one difference serves both, $e = np - k$, and minus it is the gradient in the logit. It is measured from
 # whichever is rarer. Near a logit of 0 it is measured from the middle, since a rounded $p$ would lose the logit's digits.
+#
+# Neither count need be whole. Their slopes are differences of the digamma function $\psi$, which we take as a
+# log-ratio and two {doc}`lags <large>`.
 
 # %% tags=["hide-input"]
+lag = recall("large.digamma_lag")
 for c in map(coin, reversed(SPACES)):
     others = let("others", n - k)
     e = Where(c.p < c.q, n * c.p - k, others - n * c.q)
@@ -277,22 +284,34 @@ for c in map(coin, reversed(SPACES)):
 
     none, every = let("none", equal(k, 0)), let("every", equal(others, 0))
     value = Where(none, Where(every, 0, n * c.log_q), Where(every, n * c.log_p, value))
-    stray = less(0, recall("large.off_lattice")(k)) | less(others, 0)
+    stray = less(k, 0) | less(others, 0)
     barred = (equal(c.log_p, -oo) & less(0, k)) | (
         equal(c.log_q, -oo) & less(0, others)
     )
     impossible, slope = let("impossible", stray | barred), -e
+    lags_k = let("lags_k", lag(k + 1) - lag(others + 1))
+    lags_n = let("lags_n", lag(others + 1) - lag(n + 1))
+    in_n = c.log_q + hold(log1p(k / (others + 1)) + lags_n)
     if c.space == "probs":
         slope = Where(
             none, Where(every, 0, -n / c.q), Where(every, n / c.p, -e / hold(c.p * c.q))
         )
+        slope = finite(slope)
+        in_k = log_ratio(c.p * (others + 1), c.q * (k + 1)) + lags_k
+    else:
+        in_k = c.x + hold(log_ratio(others + 1, k + 1) + lags_k)
+        near_even = log1p(-(e + c.p) / (others + 1)) + lags_n
+        in_n = Where((abs(c.x) < 1) & (abs(e) < others / 2), near_even, in_n)
     add(
         f"binomial_{c.space}_log_prob",
         "The logarithm of the probability of k heads in n tosses.",
         [k, n, c.x],
         binomial(c.P),
         Where(impossible, -oo, value),
-        {c.x: Where(impossible, 0, slope)},
+        {
+            wrt: Where(impossible, 0, local)
+            for wrt, local in [(k, finite(in_k)), (n, finite(in_n)), (c.x, slope)]
+        },
     )
 show(e)
 
@@ -343,8 +362,8 @@ of_class = add(
     {
         x: Where(
             chosen,
-            hold(hold(odds / (1 + odds)) / own),
-            hold(hold(-1 / (1 + odds)) / own),
+            finite(hold(odds / (1 + odds)) / own),
+            finite(hold(-1 / (1 + odds)) / own),
         )
     },
 )
@@ -379,7 +398,7 @@ for space in SPACES:
         lag, code, slopes, absent = (
             log(x / top),
             log_ratio(x, top),
-            (1 / x, -1 / top),
+            (finite(1 / x), finite(-1 / top)),
             equal(x, 0),
         )
     else:

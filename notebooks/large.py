@@ -44,7 +44,6 @@ from torchlemma.derive import (
     given,
     hold,
     identity,
-    label,
     less,
     let,
     limit,
@@ -96,8 +95,50 @@ surprise = Lemma("large.surprise", about, [k, m, e, log_m], apart, r)
 # %% [markdown]
 # ## Poisson
 #
-# A count of 0 has the probability $e^{-\lambda}$. Anything but a whole number from 0 up has none. As in
-# {doc}`densities`, an impossible value gets $-\infty$, and the gradient 0.
+# A count of 0 has the probability $e^{-\lambda}$, and a negative one has none. As in {doc}`densities`, an impossible
+# value gets $-\infty$, and the gradient 0. People also feed this formula counts that are not whole, and differentiate
+# in them, so we follow its continuous extension. Below a count of 1 nothing is large, and the textbook form is the better one.
+#
+# The slope in the count is $\log \lambda - \psi(k + 1)$. The digamma function $\psi$ is a logarithm less a small
+# `lag`, so that is one log-ratio, plus the lag.
+
+# %% tags=["hide-input"]
+z = elements("z", positive=True)
+lag = let(
+    "lag", 1 / (2 * z) + stirling.let("delta epsilon", z)[1], means=log(z) - digamma(z)
+)
+digamma_lag = Lemma(
+    "large.digamma_lag", "How far digamma lies below the logarithm.", [z], lag
+)
+
+count, rate = elements("count", tex="k", positive=True), elements("rate", positive=True)
+none, few = let("none", equal(count, 0)), let("few", count < 1)
+barred = equal(rate, 0) & less(0, count)
+impossible = let("impossible", less(count, 0) | equal(count, oo) | barred)
+remainder, _ = stirling.let("delta epsilon", count)
+apart = let("D", deviance(count, log_ratio(count, rate), rate - count))
+many = -apart - hold((log(count) + log(2 * pi)) / 2 + remainder)
+
+u = let("u", Where(few, count, HALF))
+bend, _ = recall("special.gamma_bend").let("bend lean", u)
+log_factorial = hold((1 - EulerGamma) * u + bend) - log1p(u)
+value = Where(few, hold(count * log(rate)) - rate - hold(log_factorial), many)
+in_count = let("in_count", log_ratio(rate, count + 1) + digamma_lag(count + 1))
+poisson = Formula.in_one_step(
+    "poisson_log_prob",
+    "The logarithm of the Poisson probability of a count.",
+    [count, rate],
+    define("f", count * log(rate) - rate - loggamma(count + 1)),
+    Where(impossible, -oo, Where(none, -rate, value)),
+    {
+        count: Where(impossible | equal(rate, 0), 0, in_count),
+        rate: Where(impossible, 0, Where(none, -1, (count - rate) / rate)),
+    },
+)
+show(lag.step, poisson.gradients[count])
+
+# %% [markdown]
+# A formula of your own that takes only whole counts can `recall` this test for them.
 
 # %% tags=["hide-input"]
 x = elements("x")
@@ -107,25 +148,6 @@ flaw = Where(
 )
 off_lattice = Lemma(
     "large.off_lattice", "Positive if x is no count.", [x], let("flaw", flaw)
-)
-
-count, rate = (
-    label("count", tex="k", integer=True, positive=True),
-    elements("rate", positive=True),
-)
-stray = less(0, off_lattice(count))
-none = let("none", equal(count, 0))
-impossible = let("impossible", stray | (equal(rate, 0) & less(0, count)))
-remainder, _ = stirling.let("delta epsilon", count)
-apart = let("D", deviance(count, log_ratio(count, rate), rate - count))
-value = -apart - hold((log(count) + log(2 * pi)) / 2 + remainder)
-poisson = Formula.in_one_step(
-    "poisson_log_prob",
-    "The logarithm of the Poisson probability of a count.",
-    [count, rate],
-    define("f", count * log(rate) - rate - loggamma(count + 1)),
-    Where(impossible, -oo, Where(none, -rate, value)),
-    {rate: Where(impossible, 0, Where(none, -1, (count - rate) / rate))},
 )
 
 # %% [markdown]
@@ -355,7 +377,7 @@ show(
 
 # %%
 formulas = {D.Poisson: poisson, D.Gamma: gamma, D.Beta: beta, D.StudentT: student}
-items = [off_lattice, surprise, kernel, poisson_kl, *formulas.values()]
+items = [off_lattice, digamma_lag, surprise, kernel, poisson_kl, *formulas.values()]
 emit("large", *items, chapter="Large parameters").listing("poisson_log_prob")
 
 # %%

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial as _partial
 from typing import Any
 
 import torch.nn.functional as _theirs
@@ -40,6 +41,10 @@ __all__ = [
 ]
 DERIVED = tuple(__all__)
 _public.publish(__name__)
+
+# TorchScript runs no Python, so it is handed PyTorch's own.
+for _name in DERIVED:
+    globals()[_name].__prepare_scriptable__ = _partial(getattr, _theirs, _name)
 
 # Copied now, so that using them costs no lookup and a compiler sees the functions it knows.
 _borrowed = {n: f for n, f in vars(_theirs).items() if not n.startswith("_") and n not in DERIVED}

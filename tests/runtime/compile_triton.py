@@ -59,8 +59,20 @@ SHAPES = {
     "scalars": lambda: torchlemma.distributions.Normal(leaf(), 1.0, False).cdf(leaf(2**15)),
 }
 
+
+def is_vectorised(kernel):
+    """On the way, it must have no instruction that is inexact or whose order is not fixed."""
+    if "hsaco" in kernel.asm:
+        assert not re.search(r"_atomic_|float_denorm_mode_32 [012]", kernel.asm["amdgcn"])
+        return re.search(r"_load_dwordx[24] v", kernel.asm["amdgcn"])
+    assert kernel.asm["cubin"]
+    sloppy = {*re.findall(r"\S*\.(?:approx|ftz|full)\S*|\batom\.\S*", kernel.asm["ptx"])}
+    assert sloppy <= ALLOWED, f"inexact or unordered instructions: {sloppy}"
+    return re.search(r"ld\.global\.v[24]", kernel.asm["ptx"])
+
+
 if __name__ == "__main__":
-    compiled = pretend(int(sys.argv[1]))
+    compiled = pretend(int(sys.argv[1]) if sys.argv[1].isdigit() else sys.argv[1])
     with torchlemma.use_backend("triton"):
         for job in sys.argv[2:]:
             compiled.clear()
@@ -70,11 +82,5 @@ if __name__ == "__main__":
                 SHAPES[job]().sum().backward()
             else:
                 formula(job)
-            for kernel in compiled:
-                assert kernel.asm["cubin"]
-                sloppy = {
-                    *re.findall(r"\S*\.(?:approx|ftz|full)\S*|\batom\.\S*", kernel.asm["ptx"])
-                }
-                assert sloppy <= ALLOWED, f"inexact or unordered instructions: {sloppy}"
-            wide = any(re.search(r"ld\.global\.v[24]", kernel.asm["ptx"]) for kernel in compiled)
+            wide = any([*map(is_vectorised, compiled)])
             print(job, len(compiled), "vectorised" if wide else "scalar", flush=True)

@@ -11,7 +11,7 @@ from helpers import ROOT, python, with_gradients
 
 import torchlemma
 from torchlemma.runtime import apply, dispatch
-from torchlemma.runtime.backends import toolchain
+from torchlemma.runtime.backends import interface, toolchain
 from torchlemma.runtime.backends import torch as plain
 from torchlemma.runtime.backends.fused import Fused
 from torchlemma.runtime.backends.interface import BackendError
@@ -88,7 +88,7 @@ class TestFallback:
             return value.grad_fn.plan.kernel.variant.backend
 
         load.cache_clear()
-        monkeypatch.setattr(dispatch, "_warned", set())
+        monkeypatch.setattr(interface, "_warned", set())
         with monkeypatch.context() as patch, pytest.warns(RuntimeWarning, match="no memory"):
             patch.setattr(toolchain, "build", fail)
             assert backend() == "torch"

@@ -7,7 +7,7 @@ import torch
 from torch.testing import assert_close
 
 from torchlemma.runtime import dispatch
-from torchlemma.runtime.backends import cpp, triton
+from torchlemma.runtime.backends import cpp, interface, triton
 from torchlemma.runtime.operator import load
 
 
@@ -57,7 +57,36 @@ def test_triton_stages_are_probed_before_they_are_trusted(factor, backend, monke
 
     monkeypatch.setattr(triton._Launcher, "__call__", scaled)
     monkeypatch.setitem(dispatch._KERNELS, "cpu", "triton")
-    monkeypatch.setattr(dispatch, "_warned", set())
+    monkeypatch.setattr(interface, "_warned", set())
     with warnings.catch_warnings(record=True, action="always") as caught:
         assert check_a_row_that_repeats_its_part("auto") == backend
     assert any("disagrees" in str(each.message) for each in caught) == (factor != 1)
+
+
+def test_a_launch_that_gives_way_says_so(monkeypatch):
+    def refuse(*_):
+        raise interface.BackendError("of this test")
+
+    monkeypatch.setattr(cpp._Launcher, "__call__", refuse)
+    monkeypatch.setattr(interface, "_warned", set())
+    with pytest.warns(RuntimeWarning, match="slower torch code, because of this test"):
+        check_a_row_that_repeats_its_part("auto")
+
+
+def test_a_part_that_fails_still_takes_part_in_every_merge(monkeypatch):
+    def exhausted(*_):
+        raise MemoryError
+
+    def merge(stack, _maxima):
+        merged.append(stack)
+        return stack
+
+    operands, merged = [torch.ones(5, 7), 1.0], []
+    plan = dispatch.Plan(load("vocabulary.lump"), "cpp", operands, (), (True, False), merge=merge)
+    plan.forward(operands)
+    usual, merged = merged, []
+    monkeypatch.setattr(cpp._Launcher, "__call__", exhausted)
+    with pytest.raises(MemoryError):
+        plan.forward(operands)
+    assert len(usual) > 1 and [x.shape for x in merged] == [x.shape for x in usual]
+    assert all(x.isnan().all() for x in merged)

@@ -22,6 +22,7 @@ import torchlemma.functional as F
 from torchlemma import generated
 from torchlemma.codegen.ir import Level
 from torchlemma.runtime import apply, dispatch
+from torchlemma.runtime.backends import interface
 from torchlemma.runtime.backends import triton as backend
 from torchlemma.runtime.operator import load
 
@@ -137,6 +138,13 @@ class TestCompilesForHopper(_Compiles):
     arch = 90
 
 
+@pytest.mark.skipif(HERE.type == "cuda", reason="the GPU compiles what it runs")
+@pytest.mark.parametrize("job", ["bfloat16", "float64", "split", "summed", "js.js_logits_logits"])
+@pytest.mark.sampled(when=lambda job: job == "bfloat16")
+def test_compiles_for_amd(job):
+    assert compiled("gfx942", [job])[job][0] >= 2
+
+
 @pytest.mark.parametrize("shape", [(700, 2), (5, 129), (2, 3000), (1, 40_001)])
 @pytest.mark.parametrize("name", ["entropy-logits", "cross_entropy", "standardize", "mse_loss"])
 @pytest.mark.sampled(when=lambda name: name != "entropy-logits")
@@ -219,7 +227,7 @@ def auto(monkeypatch):
     """ "auto" as it is on CUDA, with no kernel yet made or probed. Gives the launches so far."""
     monkeypatch.setitem(dispatch._KERNELS, "cpu", "triton")
     monkeypatch.setattr(dispatch, "_out_of_order", set())
-    monkeypatch.setattr(dispatch, "_warned", set())
+    monkeypatch.setattr(interface, "_warned", set())
     load.cache_clear()
     launches, launch = [], backend._Launcher.launch
 
@@ -289,11 +297,11 @@ def test_a_kernel_that_fails_to_compile_gives_one_warning(after, auto, monkeypat
 
 def test_during_capture_an_unprobed_kernel_gives_way(auto, monkeypatch):
     with monkeypatch.context() as capture:
-        capture.setattr(dispatch, "_is_capturing", lambda device: True)
+        capture.setattr(dispatch, "is_capturing", lambda x: True)
         right_answer(2, 5, 7)
         assert not auto
     right_answer(2, 5, 7)
-    monkeypatch.setattr(dispatch, "_is_capturing", lambda device: True)
+    monkeypatch.setattr(dispatch, "is_capturing", lambda x: True)
     right_answer(2, 5, 7)
     assert len(auto) == 6
 

@@ -11,8 +11,11 @@ from torchlemma.runtime.backends import triton as backend
 
 
 def pretend(arch):
-    """Make each launch compile its kernel and stop there. Gives the list that they are added to."""
-    compiled = []
+    """Make each launch compile its kernel and stop there. Gives the list that they are added to.
+
+    `arch` is NVIDIA's number, or AMD's name.
+    """
+    compiled, torch.version.hip = [], "7.0" if isinstance(arch, str) else None
 
     class AbsentGPU:
         """As much of a driver as Triton needs to bind arguments, specialise and compile."""
@@ -24,7 +27,7 @@ def pretend(arch):
             return 0
 
         def get_current_target(self):
-            return GPUTarget("cuda", arch, 32)
+            return GPUTarget("hip", arch, 64) if torch.version.hip else GPUTarget("cuda", arch, 32)
 
     class Compiling:
         def __init__(self, *key):

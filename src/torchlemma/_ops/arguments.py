@@ -23,6 +23,16 @@ _FLOATS = (torch.float32, torch.float64, torch.bfloat16, torch.float16)
 ORDINARY = (Tensor, torch.nn.Parameter, FakeTensor, FunctionalTensor)
 
 
+def under_autocast(dtype: torch.dtype, device: torch.device) -> torch.dtype:
+    """The dtype of PyTorch's sum, exp or log. Autocast widens those on CUDA, and not on the CPU."""
+    half = dtype in (torch.float16, torch.bfloat16)
+    return (
+        torch.float32
+        if half and device.type == "cuda" and torch.is_autocast_enabled("cuda")
+        else dtype
+    )
+
+
 def is_sharded(x: Any) -> bool:
     """Whether x is a DTensor. Importing that class would take a second."""
     return type(x) is not Tensor and isinstance(x, Tensor) and hasattr(x, "device_mesh")

@@ -13,6 +13,7 @@ from ..runtime.operator import Operand
 
 Reduction = Literal["none", "mean", "sum"]
 REDUCTIONS = ("none", "mean", "sum")
+_SHARED = 1 << 15  # entries, from which torch splits a sum among threads
 
 
 def weight_of(reduction: str, count: int) -> float | None:
@@ -61,11 +62,18 @@ def terms(
 
 def reduced(values: Tensor, mask: Tensor | None, reduction: str) -> Tensor:
     values = terms(values, mask, reduction)
-    return values if reduction == "none" else values.sum()
+    return values if reduction == "none" else total(values)
 
 
-def weighted(values: Tensor, total: Tensor) -> Tensor:
+def total(values: Tensor) -> Tensor:
+    """Their sum. The last bits of torch's own depend on how many threads share it."""
+    if values.is_cpu and has_values(values) and values.numel() >= _SHARED:
+        return apply("variance.sum", [values.reshape(-1), 1.0], dtype=values.dtype)
+    return values.sum()
+
+
+def weighted(values: Tensor, weights: Tensor) -> Tensor:
     """For each unit of the weights' total. A total of 0 gives NaN or inf, as in PyTorch."""
     from ..generated.regression import per_weight  # generated code loads on first use
 
-    return per_weight(values, total)
+    return per_weight(values, weights)

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from ..runtime import planned, warn
-from .arguments import TensorLike, as_flag, as_number, as_tensor, is_sharded
+from .arguments import TensorLike, as_flag, as_number, as_tensor, is_sharded, under_autocast
 from .groups import Dims, Groups, NanPolicy, read_groups
 
 
@@ -20,7 +20,8 @@ def _is_inexact(dtype: torch.dtype) -> bool:
 
 def _total(formula: str, groups: Groups, keepdim: bool, dtype: torch.dtype | None) -> Tensor:
     x = groups.x
-    dtype = x.dtype if dtype is None else dtype
+    if dtype is None:
+        dtype = under_autocast(x.dtype, x.device) if formula == "sum" else x.dtype
     # As in torch, a sum rounds its input to a narrower dtype, and a mean only its result.
     wide = dtype
     if formula == "mean" and x.is_complex() == dtype.is_complex:

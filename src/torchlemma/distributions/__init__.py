@@ -14,6 +14,7 @@ import torch.distributions as _theirs
 
 from . import _kl  # noqa: F401  (it registers the divergences)
 from ._adopted import adopt as _adopt
+from ._categorical import Categorical
 from ._continuous import (
     Beta,
     Cauchy,
@@ -30,7 +31,8 @@ from ._continuous import (
     Uniform,
     Weibull,
 )
-from ._discrete import Bernoulli, Binomial, Categorical, Poisson
+from ._discrete import Bernoulli, Binomial, Poisson
+from ._spaces import set_default_clamp
 
 __all__ = [
     "Bernoulli",
@@ -85,6 +87,8 @@ for _name, _item in list(vars(_theirs).items()):
         _is_module = isinstance(_item, ModuleType)
         globals()[_name] = _mirror(_name, _item) if _is_module else _counterpart(_item)
 __all__ += [name for name in _theirs.__all__ if name not in __all__]
+__all__ += ["set_default_clamp"]
+set_default_clamp.__module__ = __name__
 
 
 def __getattr__(name: str) -> Any:

@@ -29,7 +29,10 @@ def _within_support(name: str, method: Callable[..., Tensor], self: Any, value: 
     # A harmless value stands in for those outside, so that no NaN reaches a gradient.
     one = torch.ones((), dtype=value.dtype, device=value.device)
     inner = one * low if support.is_discrete else low + (one * (high - low) / 2).clamp(max=1)
-    outside = ~support.check(value) & (value == value)
+    if support.is_discrete:  # between whole numbers, PyTorch's formula is a continuous extension
+        outside = (value < low) | (value > high) | (value == math.inf)
+    else:
+        outside = ~support.check(value) & (value == value)
     result = method(self, torch.where(outside, inner.detach(), value))
     if name == "log_prob":
         return result.masked_fill(outside, -math.inf)

@@ -12,7 +12,9 @@ from torch import distributions as theirs
 
 from .._ops.divergences import kl_divergence
 from . import _continuous as continuous
-from ._discrete import Bernoulli, Binomial, Categorical, Poisson, given
+from ._categorical import Categorical
+from ._discrete import Bernoulli, Binomial, Poisson
+from ._spaces import given
 from ._values import evaluate, is_foreign, tensors_in
 
 Rule = Callable[[Any, Any], Tensor]

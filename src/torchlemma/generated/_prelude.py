@@ -105,7 +105,11 @@ def nearest(x: Tensor) -> Tensor:
 
 def exponent(x: Tensor) -> Tensor:
     """The integer k with 2**k <= |x| < 2**(k + 1), for finite x other than 0."""
-    return (torch.frexp(x.detach()).exponent - 1).to(x.dtype)
+    # Neither MPS nor ONNX has frexp. A logarithm is off by one at most, and scaling is exact.
+    size = x.detach().abs()
+    k = size.log2().floor().nan_to_num(-1.0, -1.0, -1.0)
+    significand: Tensor = scale(size, -k)
+    return k + (significand >= 2).to(k.dtype) - (significand < 1).to(k.dtype)
 
 
 def scale(x: Any, k: Tensor) -> Any:

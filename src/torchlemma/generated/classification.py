@@ -148,7 +148,7 @@ def bce(p: Elements, y: Elements, weight: Weights = 1.0) -> Tensor:
     part = 1.0 - y
     at_1 = p == 1.0
     log_no = torch.where(at_1, -100.0, torch.log1p(-gate(at_1, p, False)))
-    at_0 = p < 3.720075976020836e-44
+    at_0 = (p == 0.0) | (p < 3.720075976020836e-44)
     log_yes = torch.where(at_0, -100.0, torch.log(gate(at_0, p, False)))
     part_2 = torch.where(y * part < 0.0, p.new_full((), math.nan), 0.0)
     part_3 = torch.where(spread < 0.0, math.nan, part_2)
@@ -172,7 +172,7 @@ def bce_grad(
     grad_p: Tensor | None = None
     grad_y: Tensor | None = None
     grad_weight: Tensor | None = None
-    at_0 = p < 3.720075976020836e-44
+    at_0 = (p == 0.0) | (p < 3.720075976020836e-44)
     at_1 = p == 1.0
     if needs[0] or needs[2]:
         spread = p * (1.0 - p)

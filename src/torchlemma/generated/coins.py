@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ._prelude import Elements, PerRow, gate, operands, position, row_sum
-from .large import off_lattice, surprise
+from .large import digamma_lag, surprise
 from .special import capped, deviance, log_ratio, stirling
 
 
@@ -25,19 +25,27 @@ def binomial_kl(n: Tensor, coin_kl: Tensor) -> Tensor:
 def bernoulli_logits_log_prob(k: Elements, x: Elements) -> Tensor:
     """The logarithm of the probability of a toss k.
 
-        f = (log(1/(1 + exp(-x))) if k == 1 else (log(1 - 1/(1 + exp(-x))) if k == 0 else -oo))
+        f = k*log(1/(1 + exp(-x))) + (1 - k)*log(1 - 1/(1 + exp(-x)))
 
     Derived in "Coins and dice".
     """
     k, x = operands((k, x))
+    stray = (k > 1.0) | (k < 0.0)
+    test = k == 0.0
+    k_gated = gate(stray, k, False)
     negative = x < 0.0
-    part = -x
+    part = -gate(negative, x, False)
     small = torch.exp(torch.where(negative, x, part))
     log_likely = -torch.log1p(small)
-    log_p = log_likely + torch.where(negative, x, 0.0)
-    log_q = log_likely + torch.where(negative, 0.0, part)
-    part_2 = torch.where(k == k, k.new_full((), -math.inf), math.nan)
-    return torch.where(k == 1.0, log_p, torch.where(k == 0.0, log_q, part_2))
+    part_2 = torch.where(negative, gate(test, x, False), 0.0)
+    log_p = gate(test, log_likely, False) + part_2
+    part_3 = 1.0 - k_gated
+    test_2 = part_3 == 0.0
+    part_4 = torch.where(negative, 0.0, gate(test_2, part, False))
+    log_q = gate(test_2, log_likely, False) + part_4
+    part_5 = torch.where(test_2, 0.0, log_q * gate(test_2, part_3, False))
+    part_6 = torch.where(test, 0.0, gate(test, k_gated, False) * log_p) + part_5
+    return torch.where(stray, -math.inf, part_6)
 
 
 def bernoulli_logits_log_prob_grad(
@@ -45,26 +53,33 @@ def bernoulli_logits_log_prob_grad(
     x: Elements,
     needs: tuple[bool, ...] = (True, True),
 ) -> tuple[Tensor | None, ...]:
-    """The derivatives of `bernoulli_logits_log_prob` in k, x. Each is None if it is not needed, or
-    a label.
+    """The derivatives of `bernoulli_logits_log_prob` in k, x. Each is None if it is not needed.
 
-        f = (log(1/(1 + exp(-x))) if k == 1 else (log(1 - 1/(1 + exp(-x))) if k == 0 else -oo))
+        f = k*log(1/(1 + exp(-x))) + (1 - k)*log(1 - 1/(1 + exp(-x)))
 
     Derived in "Coins and dice".
     """
     k, x = operands((k, x))
     grad_k: Tensor | None = None
     grad_x: Tensor | None = None
+    stray = (k > 1.0) | (k < 0.0)
+    if needs[0]:
+        grad_k = torch.where(stray, 0.0, torch.where(abs(x) == math.inf, 0.0, x))
     if needs[1]:
-        test = k == 1.0
+        test = k == 0.0
+        k_gated = gate(stray, k, False)
         negative = x < 0.0
-        small = torch.exp(torch.where(negative, x, -x))
+        small = torch.exp(torch.where(negative, x, -gate(negative, x, False)))
         likely = 1.0 / (1.0 + small)
-        q = gate(test, likely) * torch.where(negative, 1.0, gate(test, small))
-        test_2 = k == 0.0
-        part = torch.where(negative, gate(test_2, gate(test, small, False)), 1.0)
-        p = gate(test_2, gate(test, likely, False)) * part
-        grad_x = torch.where(test, q, torch.where(test_2, -p, 0.0))
+        part = torch.where(negative, 1.0, gate(test, small, False))
+        q = gate(test, likely, False) * part
+        part_2 = 1.0 - k_gated
+        test_2 = part_2 == 0.0
+        part_3 = torch.where(negative, gate(test_2, small, False), 1.0)
+        p = gate(test_2, likely, False) * part_3
+        part_4 = torch.where(test_2, 0.0, -p * gate(test_2, part_2, False))
+        part_5 = torch.where(test, 0.0, gate(test, k_gated, False) * q) + part_4
+        grad_x = torch.where(stray, 0.0, part_5)
     return grad_k, grad_x
 
 
@@ -118,17 +133,21 @@ def bernoulli_logits_entropy_grad(
 def bernoulli_probs_log_prob(k: Elements, x: Elements) -> Tensor:
     """The logarithm of the probability of a toss k.
 
-        f = (log(x) if k == 1 else (log(1 - x) if k == 0 else -oo))
+        f = k*log(x) + (1 - k)*log(1 - x)
 
     Derived in "Coins and dice".
     """
     k, x = operands((k, x))
-    test = k == 1.0
-    log_p = torch.log(gate(test, x))
-    test_2 = k == 0.0
-    log_q = torch.log1p(-gate(test_2, gate(test, x, False)))
-    part = torch.where(k == k, k.new_full((), -math.inf), math.nan)
-    return torch.where(test, log_p, torch.where(test_2, log_q, part))
+    stray = (k > 1.0) | (k < 0.0)
+    test = k == 0.0
+    k_gated = gate(stray, k, False)
+    log_p = torch.log(gate(test, x, False))
+    part = 1.0 - k_gated
+    test_2 = part == 0.0
+    log_q = torch.log1p(-gate(test_2, x, False))
+    part_2 = torch.where(test_2, 0.0, log_q * gate(test_2, part, False))
+    part_3 = torch.where(test, 0.0, gate(test, k_gated, False) * log_p) + part_2
+    return torch.where(stray, -math.inf, part_3)
 
 
 def bernoulli_probs_log_prob_grad(
@@ -136,25 +155,32 @@ def bernoulli_probs_log_prob_grad(
     x: Elements,
     needs: tuple[bool, ...] = (True, True),
 ) -> tuple[Tensor | None, ...]:
-    """The derivatives of `bernoulli_probs_log_prob` in k, x. Each is None if it is not needed, or a
-    label.
+    """The derivatives of `bernoulli_probs_log_prob` in k, x. Each is None if it is not needed.
 
-        f = (log(x) if k == 1 else (log(1 - x) if k == 0 else -oo))
+        f = k*log(x) + (1 - k)*log(1 - x)
 
     Derived in "Coins and dice".
     """
     k, x = operands((k, x))
     grad_k: Tensor | None = None
     grad_x: Tensor | None = None
+    stray = (k > 1.0) | (k < 0.0)
+    if needs[0]:
+        log_p = torch.log(x)
+        log_q = torch.log1p(-x)
+        part = log_p - log_q
+        grad_k = torch.where(stray, 0.0, torch.where(abs(part) == math.inf, 0.0, part))
     if needs[1]:
-        test = k == 1.0
-        test_2 = x == 0.0
-        test_3 = k == 0.0
-        q = 1.0 - gate(test_3, gate(test, x, False))
-        test_4 = q == 0.0
-        part = torch.where(test_4, 0.0, -1.0 / gate(test_4, q, False))
-        part_2 = torch.where(test_2, 0.0, 1.0 / gate(test_2, gate(test, x), False))
-        grad_x = torch.where(test, part_2, torch.where(test_3, part, 0.0))
+        test = k == 0.0
+        k_gated = gate(stray, k, False)
+        part_2 = 1.0 - k_gated
+        test_2 = part_2 == 0.0
+        q = 1.0 - gate(test_2, x, False)
+        part_4 = gate(test, k_gated, False) * (1.0 / gate(test, x, False))
+        part_5 = torch.where(test_2, 0.0, gate(test_2, part_2, False) * (-1.0 / q))
+        part_3 = torch.where(test, 0.0, part_4) + part_5
+        part_6 = torch.where(abs(part_3) == math.inf, 0.0, part_3)
+        grad_x = torch.where(stray, 0.0, part_6)
     return grad_k, grad_x
 
 
@@ -532,7 +558,7 @@ def bernoulli_logits_logits_kl_grad(
 def binomial_probs_log_prob(k: Elements, n: Elements, x: Elements) -> Tensor:
     """The logarithm of the probability of k heads in n tosses.
 
-        f = k*log(x) + (-k + n)*log(1 - x) - log(gamma(k + 1)) + loggamma(n + 1) - loggamma(-k + n +
+        f = k*log(x) + (-k + n)*log(1 - x) - loggamma(k + 1) + loggamma(n + 1) - loggamma(-k + n +
             1)
 
     Derived in "Coins and dice". Its weakest step is only checked numerically.
@@ -541,9 +567,8 @@ def binomial_probs_log_prob(k: Elements, n: Elements, x: Elements) -> Tensor:
     others = n - k
     log_p = torch.log(x)
     log_q = torch.log1p(-x)
-    test = (others < 0.0) | (off_lattice(k) > 0.0)
-    test_2 = test | (log_p == -math.inf) & (k > 0.0)
-    impossible = test_2 | (log_q == -math.inf) & (others > 0.0)
+    test = (k < 0.0) | (others < 0.0) | (log_p == -math.inf) & (k > 0.0)
+    impossible = test | (log_q == -math.inf) & (others > 0.0)
     none = k == 0.0
     every = others == 0.0
     log_q_gated = gate(impossible, log_q, False)
@@ -555,11 +580,11 @@ def binomial_probs_log_prob(k: Elements, n: Elements, x: Elements) -> Tensor:
     p_gated = gate(every, gate(none, gate(impossible, x, False), False), False)
     part = n_gated_3 * p_gated
     q = 1.0 - p_gated
-    test_3 = x < q
+    test_2 = x < q
     others_gated = gate(every, gate(none, gate(impossible, others, False), False), False)
     part_2 = n_gated_3 * q
-    part_3 = gate(test_3, others_gated, False) - gate(test_3, part_2, False)
-    e = torch.where(test_3, gate(test_3, part) - gate(test_3, k_gated), part_3)
+    part_3 = gate(test_2, others_gated, False) - gate(test_2, part_2, False)
+    e = torch.where(test_2, gate(test_2, part) - gate(test_2, k_gated), part_3)
     log_n = torch.log(n_gated_3)
     heads, _ = surprise(k_gated, part, e, log_n + gate(every, log_p_gated, False))
     part_4 = log_n + gate(every, gate(none, log_q_gated, False), False)
@@ -584,54 +609,71 @@ def binomial_probs_log_prob_grad(
     x: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
-    """The derivatives of `binomial_probs_log_prob` in k, n, x. Each is None if it is not needed, or
-    a label.
+    """The derivatives of `binomial_probs_log_prob` in k, n, x. Each is None if it is not needed.
 
-        f = k*log(x) + (-k + n)*log(1 - x) - log(gamma(k + 1)) + loggamma(n + 1) - loggamma(-k + n +
+        f = k*log(x) + (-k + n)*log(1 - x) - loggamma(k + 1) + loggamma(n + 1) - loggamma(-k + n +
             1)
 
-    Derived in "Coins and dice".
+    Derived in "Coins and dice". Its weakest step is only checked numerically.
     """
     k, n, x = operands((k, n, x))
     grad_k: Tensor | None = None
     grad_n: Tensor | None = None
     grad_x: Tensor | None = None
+    others = n - k
+    log_p = torch.log(x)
+    log_q = torch.log1p(-x)
+    test = (k < 0.0) | (others < 0.0) | (log_p == -math.inf) & (k > 0.0)
+    impossible = test | (log_q == -math.inf) & (others > 0.0)
+    k_gated = gate(impossible, k, False)
+    others_gated = gate(impossible, others, False)
+    if needs[0] or needs[1]:
+        part = 1.0 + others_gated
+        part_2 = digamma_lag(part)
+    if needs[0] or needs[2]:
+        p_gated = gate(impossible, x, False)
+        q = 1.0 - p_gated
+    if needs[1] or needs[2]:
+        n_gated = gate(impossible, n, False)
+    if needs[0]:
+        part_3 = 1.0 + k_gated
+        lags_k = digamma_lag(part_3) - part_2
+        part_4 = lags_k + log_ratio(p_gated * part, q * part_3)
+        part_5 = torch.where(abs(part_4) == math.inf, 0.0, part_4)
+        grad_k = torch.where(impossible, 0.0, part_5)
+    if needs[1]:
+        lags_n = part_2 - digamma_lag(1.0 + n_gated)
+        part_6 = log_q + (lags_n + torch.log1p(k_gated / part))
+        part_7 = torch.where(abs(part_6) == math.inf, 0.0, part_6)
+        grad_n = torch.where(impossible, 0.0, part_7)
     if needs[2]:
-        others = n - k
-        log_p = torch.log(x)
-        log_q = torch.log1p(-x)
-        test = (others < 0.0) | (off_lattice(k) > 0.0)
-        test_2 = test | (log_p == -math.inf) & (k > 0.0)
-        impossible = test_2 | (log_q == -math.inf) & (others > 0.0)
         none = k == 0.0
         every = others == 0.0
-        n_gated = gate(impossible, n, False)
-        p_gated = gate(impossible, x, False)
-        q = 1.0 - gate(every, p_gated, False)
         n_gated_2 = gate(none, n_gated, False)
         p_gated_2 = gate(none, p_gated, False)
-        test_3 = x < q
+        test_2 = x < q
         n_gated_3 = gate(every, n_gated_2, False)
         p_gated_3 = gate(every, p_gated_2, False)
-        q_gated = gate(none, q, False)
-        k_gated = gate(every, gate(none, gate(impossible, k, False), False), False)
-        part = gate(test_3, n_gated_3) * gate(test_3, p_gated_3)
-        others_gated = gate(every, gate(none, gate(impossible, others, False), False), False)
-        part_2 = gate(test_3, n_gated_3, False) * gate(test_3, q_gated, False)
-        part_3 = gate(test_3, others_gated, False) - part_2
-        e = torch.where(test_3, part - gate(test_3, k_gated), part_3)
-        part_4 = -gate(every, gate(none, n_gated), False) / gate(none, q)
-        part_5 = gate(every, n_gated_2) / gate(every, p_gated_2)
-        part_6 = torch.where(every, part_5, -e / (p_gated_3 * q_gated))
-        part_7 = torch.where(none, torch.where(every, 0.0, part_4), part_6)
-        grad_x = torch.where(impossible, 0.0, part_7)
+        q_gated = gate(every, gate(none, q, False), False)
+        k_gated_2 = gate(test_2, gate(every, gate(none, k_gated, False), False))
+        others_gated_2 = gate(test_2, gate(every, gate(none, others_gated, False), False), False)
+        part_8 = gate(test_2, n_gated_3, False) * gate(test_2, q_gated, False)
+        part_9 = gate(test_2, n_gated_3) * gate(test_2, p_gated_3) - k_gated_2
+        e = torch.where(test_2, part_9, others_gated_2 - part_8)
+        part_11 = -gate(every, gate(none, n_gated), False)
+        part_12 = gate(every, n_gated_2) / gate(every, p_gated_2)
+        part_13 = torch.where(every, 0.0, part_11 / gate(every, gate(none, q), False))
+        part_14 = torch.where(every, part_12, -e / (p_gated_3 * q_gated))
+        part_10 = torch.where(none, part_13, part_14)
+        part_15 = torch.where(abs(part_10) == math.inf, 0.0, part_10)
+        grad_x = torch.where(impossible, 0.0, part_15)
     return grad_k, grad_n, grad_x
 
 
 def binomial_logits_log_prob(k: Elements, n: Elements, x: Elements) -> Tensor:
     """The logarithm of the probability of k heads in n tosses.
 
-        f = k*log(1/(1 + exp(-x))) + (-k + n)*log(1 - 1/(1 + exp(-x))) - log(gamma(k + 1)) +
+        f = k*log(1/(1 + exp(-x))) + (-k + n)*log(1 - 1/(1 + exp(-x))) - loggamma(k + 1) +
             loggamma(n + 1) - loggamma(-k + n + 1)
 
     Derived in "Coins and dice". Its weakest step is only checked numerically.
@@ -644,9 +686,8 @@ def binomial_logits_log_prob(k: Elements, n: Elements, x: Elements) -> Tensor:
     log_likely = -torch.log1p(small)
     log_p = log_likely + torch.where(negative, x, 0.0)
     log_q = log_likely + torch.where(negative, 0.0, part)
-    test = (others < 0.0) | (off_lattice(k) > 0.0)
-    test_2 = test | (log_p == -math.inf) & (k > 0.0)
-    impossible = test_2 | (log_q == -math.inf) & (others > 0.0)
+    test = (k < 0.0) | (others < 0.0) | (log_p == -math.inf) & (k > 0.0)
+    impossible = test | (log_q == -math.inf) & (others > 0.0)
     none = k == 0.0
     every = others == 0.0
     log_q_gated = gate(impossible, log_q, False)
@@ -659,20 +700,20 @@ def binomial_logits_log_prob(k: Elements, n: Elements, x: Elements) -> Tensor:
     likely = 1.0 / (1.0 + small_gated)
     p = likely * torch.where(negative, small_gated, 1.0)
     part_2 = n_gated_3 * p
-    test_3 = abs(x) < 1.0
-    part_3 = 0.5 * gate(test_3, n_gated_3)
+    test_2 = abs(x) < 1.0
+    part_3 = 0.5 * gate(test_2, n_gated_3)
     x_gated = gate(every, gate(none, gate(impossible, x, False), False), False)
-    rise = torch.expm1(gate(test_3, x_gated))
+    rise = torch.expm1(gate(test_2, x_gated))
     q = likely * torch.where(negative, 1.0, small_gated)
-    test_4 = p < q
+    test_3 = p < q
     others_gated = gate(every, gate(none, gate(impossible, others, False), False), False)
     part_4 = n_gated_3 * q
-    k_gated_2 = gate(test_4, gate(test_3, k_gated, False))
-    others_gated_2 = gate(test_4, gate(test_3, others_gated, False), False)
-    part_5 = others_gated_2 - gate(test_4, gate(test_3, part_4, False), False)
-    part_6 = gate(test_4, gate(test_3, part_2, False)) - k_gated_2
-    part_7 = part_3 * (rise / (2.0 + rise)) + (part_3 - gate(test_3, k_gated))
-    e = torch.where(test_3, part_7, torch.where(test_4, part_6, part_5))
+    k_gated_2 = gate(test_3, gate(test_2, k_gated, False))
+    others_gated_2 = gate(test_3, gate(test_2, others_gated, False), False)
+    part_5 = others_gated_2 - gate(test_3, gate(test_2, part_4, False), False)
+    part_6 = gate(test_3, gate(test_2, part_2, False)) - k_gated_2
+    part_7 = part_3 * (rise / (2.0 + rise)) + (part_3 - gate(test_2, k_gated))
+    e = torch.where(test_2, part_7, torch.where(test_3, part_6, part_5))
     log_n = torch.log(n_gated_3)
     heads, _ = surprise(k_gated, part_2, e, log_n + gate(every, log_p_gated, False))
     part_8 = log_n + gate(every, gate(none, log_q_gated, False), False)
@@ -697,44 +738,67 @@ def binomial_logits_log_prob_grad(
     x: Elements,
     needs: tuple[bool, ...] = (True, True, True),
 ) -> tuple[Tensor | None, ...]:
-    """The derivatives of `binomial_logits_log_prob` in k, n, x. Each is None if it is not needed,
-    or a label.
+    """The derivatives of `binomial_logits_log_prob` in k, n, x. Each is None if it is not needed.
 
-        f = k*log(1/(1 + exp(-x))) + (-k + n)*log(1 - 1/(1 + exp(-x))) - log(gamma(k + 1)) +
+        f = k*log(1/(1 + exp(-x))) + (-k + n)*log(1 - 1/(1 + exp(-x))) - loggamma(k + 1) +
             loggamma(n + 1) - loggamma(-k + n + 1)
 
-    Derived in "Coins and dice".
+    Derived in "Coins and dice". Its weakest step is only checked numerically.
     """
     k, n, x = operands((k, n, x))
     grad_k: Tensor | None = None
     grad_n: Tensor | None = None
     grad_x: Tensor | None = None
-    if needs[2]:
-        others = n - k
-        negative = x < 0.0
-        part = -x
-        small = torch.exp(torch.where(negative, x, part))
-        log_likely = -torch.log1p(small)
-        log_p = log_likely + torch.where(negative, x, 0.0)
-        log_q = log_likely + torch.where(negative, 0.0, part)
-        test = (others < 0.0) | (off_lattice(k) > 0.0)
-        test_2 = test | (log_p == -math.inf) & (k > 0.0)
-        impossible = test_2 | (log_q == -math.inf) & (others > 0.0)
-        test_3 = abs(x) < 1.0
+    others = n - k
+    negative = x < 0.0
+    part = -x
+    small = torch.exp(torch.where(negative, x, part))
+    log_likely = -torch.log1p(small)
+    log_p = log_likely + torch.where(negative, x, 0.0)
+    log_q = log_likely + torch.where(negative, 0.0, part)
+    test = (k < 0.0) | (others < 0.0) | (log_p == -math.inf) & (k > 0.0)
+    impossible = test | (log_q == -math.inf) & (others > 0.0)
+    k_gated = gate(impossible, k, False)
+    others_gated = gate(impossible, others, False)
+    if needs[0] or needs[1]:
+        part_2 = 1.0 + others_gated
+        part_3 = digamma_lag(part_2)
+    if needs[1] or needs[2]:
+        test_2 = abs(x) < 1.0
         n_gated = gate(impossible, n, False)
-        part_2 = 0.5 * gate(test_3, n_gated)
-        rise = torch.expm1(gate(test_3, gate(impossible, x, False)))
-        small_gated = gate(test_3, gate(impossible, small, False), False)
+        part_4 = 0.5 * gate(test_2, n_gated)
+        rise = torch.expm1(gate(test_2, gate(impossible, x, False)))
+        small_gated = gate(impossible, small, False)
         likely = 1.0 / (1.0 + small_gated)
         p = likely * torch.where(negative, small_gated, 1.0)
-        q = likely * torch.where(negative, 1.0, small_gated)
-        test_4 = p < q
-        n_gated_2 = gate(test_3, n_gated, False)
-        part_3 = others - gate(test_4, n_gated_2, False) * gate(test_4, q, False)
-        part_4 = gate(test_4, n_gated_2) * gate(test_4, p) - k
-        part_5 = part_2 * (rise / (2.0 + rise)) + (part_2 - k)
-        e = torch.where(test_3, part_5, torch.where(test_4, part_4, part_3))
-        grad_x = torch.where(impossible, 0.0, -e)
+        part_5 = torch.where(negative, 1.0, gate(test_2, small_gated, False))
+        q = gate(test_2, likely, False) * part_5
+        test_3 = p < q
+        n_gated_2 = gate(test_2, n_gated, False)
+        part_6 = gate(test_3, n_gated_2) * gate(test_3, gate(test_2, p, False))
+        part_7 = gate(test_3, n_gated_2, False) * gate(test_3, q, False)
+        part_8 = gate(test_3, gate(test_2, others_gated, False), False) - part_7
+        part_9 = part_6 - gate(test_3, gate(test_2, k_gated, False))
+        part_10 = part_4 * (rise / (2.0 + rise)) + (part_4 - gate(test_2, k_gated))
+        e = torch.where(test_2, part_10, torch.where(test_3, part_9, part_8))
+        part_11 = -e
+    if needs[0]:
+        part_12 = 1.0 + k_gated
+        lags_k = digamma_lag(part_12) - part_3
+        part_13 = x + (lags_k + log_ratio(part_2, part_12))
+        part_14 = torch.where(abs(part_13) == math.inf, 0.0, part_13)
+        grad_k = torch.where(impossible, 0.0, part_14)
+    if needs[1]:
+        test_4 = test_2 & (abs(e) < 0.5 * others)
+        lags_n = part_3 - digamma_lag(1.0 + n_gated)
+        part_16 = (gate(test_4, part_11) - gate(test_4, p)) / gate(test_4, part_2)
+        part_17 = torch.log1p(gate(test_4, k_gated, False) / gate(test_4, part_2, False))
+        part_18 = lags_n + torch.log1p(part_16)
+        part_15 = torch.where(test_4, part_18, log_q + (lags_n + part_17))
+        part_19 = torch.where(abs(part_15) == math.inf, 0.0, part_15)
+        grad_n = torch.where(impossible, 0.0, part_19)
+    if needs[2]:
+        grad_x = torch.where(impossible, 0.0, part_11)
     return grad_k, grad_n, grad_x
 
 
@@ -771,7 +835,11 @@ def categorical_of_class_grad(
         part = row_sum(torch.where(test, x, 0.0))
         odds = row_sum(torch.where(test, 0.0, x)) / part
         part_2 = 1.0 + odds
-        grad_x = torch.where(test, odds / part_2 / part, -1.0 / part_2 / part)
+        part_3 = odds / part_2 / part
+        part_4 = -1.0 / part_2 / part
+        part_5 = torch.where(abs(part_3) == math.inf, 0.0, part_3)
+        part_6 = torch.where(abs(part_4) == math.inf, 0.0, part_4)
+        grad_x = torch.where(test, part_5, part_6)
     return grad_x, grad_index
 
 
@@ -903,9 +971,12 @@ def categorical_probs_log_prob_grad(
     if needs[0] or needs[1]:
         test_2 = (other == 0.0) | test
     if needs[0]:
-        grad_x = torch.where(test_2, 0.0, 1.0 / gate(test_2, x, False))
+        part = 1.0 / gate(test_2, x, False)
+        grad_x = torch.where(test_2, 0.0, torch.where(abs(part) == math.inf, 0.0, part))
     if needs[1]:
-        grad_top = torch.where(test_2, 0.0, -1.0 / top)
+        part_2 = -1.0 / top
+        part_3 = torch.where(abs(part_2) == math.inf, 0.0, part_2)
+        grad_top = torch.where(test_2, 0.0, part_3)
     if needs[2]:
         grad_log_top = torch.where(test, x.new_full((), 0.0), 1.0)
     return grad_x, grad_top, grad_log_top, grad_other

@@ -35,6 +35,18 @@ def off_lattice(x: Tensor) -> Tensor:
     return flaw
 
 
+def digamma_lag(z: Tensor) -> Tensor:
+    """How far digamma lies below the logarithm.
+
+        lag = log(z) - polygamma(0, z)
+
+    Derived in "Large parameters". Its weakest step is only checked numerically.
+    """
+    _, epsilon = stirling(z)
+    lag = epsilon + 0.5 / z
+    return lag
+
+
 def surprise(k: Tensor, m: Tensor, e: Tensor, log_m: Tensor) -> tuple[Tensor, ...]:
     """The deviance of a count k from a mean m, and their log-ratio.
 
@@ -131,20 +143,29 @@ def poisson_kl_grad(
 def poisson_log_prob(count: Elements, rate: Elements) -> Tensor:
     """The logarithm of the Poisson probability of a count.
 
-        f = count*log(rate) - rate - log(gamma(count + 1))
+        f = count*log(rate) - rate - loggamma(count + 1)
 
     Derived in "Large parameters". Its weakest step is only checked numerically.
     """
     count, rate = operands((count, rate))
-    impossible = (off_lattice(count) > 0.0) | (rate == 0.0) & (count > 0.0)
+    impossible = (count == math.inf) | (count < 0.0) | (rate == 0.0) & (count > 0.0)
     none = count == 0.0
+    few = count < 1.0
     count_gated = gate(none, gate(impossible, count, False), False)
+    count_gated_2 = gate(few, count_gated)
     rate_gated = gate(none, gate(impossible, rate, False), False)
-    part = log_ratio(count_gated, rate_gated)
-    D = deviance(count_gated, part, rate_gated - count_gated)
-    delta, _ = stirling(count_gated)
-    part_2 = -D - ((0.9189385332046728 + delta) + 0.5 * torch.log(count_gated))
-    return torch.where(impossible, -math.inf, torch.where(none, -rate, part_2))
+    u = torch.where(few, count_gated_2, 0.5)
+    bend, _ = gamma_bend(u)
+    count_gated_3 = gate(few, count_gated, False)
+    rate_gated_2 = gate(few, rate_gated, False)
+    part = log_ratio(count_gated_3, rate_gated_2)
+    D = deviance(count_gated_3, part, rate_gated_2 - count_gated_3)
+    delta, _ = stirling(count_gated_3)
+    part_2 = count_gated_2 * torch.log(gate(few, rate_gated)) - rate
+    part_3 = -D - ((0.9189385332046728 + delta) + 0.5 * torch.log(count_gated_3))
+    part_4 = part_2 - ((bend + 0.42278433509846713 * u) - torch.log1p(u))
+    part_5 = torch.where(none, -rate, torch.where(few, part_4, part_3))
+    return torch.where(impossible, -math.inf, part_5)
 
 
 def poisson_log_prob_grad(
@@ -152,22 +173,28 @@ def poisson_log_prob_grad(
     rate: Elements,
     needs: tuple[bool, ...] = (True, True),
 ) -> tuple[Tensor | None, ...]:
-    """The derivatives of `poisson_log_prob` in count, rate. Each is None if it is not needed, or a
-    label.
+    """The derivatives of `poisson_log_prob` in count, rate. Each is None if it is not needed.
 
-        f = count*log(rate) - rate - log(gamma(count + 1))
+        f = count*log(rate) - rate - loggamma(count + 1)
 
-    Derived in "Large parameters".
+    Derived in "Large parameters". Its weakest step is only checked numerically.
     """
     count, rate = operands((count, rate))
     grad_count: Tensor | None = None
     grad_rate: Tensor | None = None
+    test = rate == 0.0
+    impossible = (count == math.inf) | (count < 0.0) | test & (count > 0.0)
+    if needs[0]:
+        test_2 = impossible | test
+        part = 1.0 + gate(test_2, count, False)
+        in_count = digamma_lag(part) + log_ratio(gate(test_2, rate, False), part)
+        grad_count = torch.where(test_2, 0.0, in_count)
     if needs[1]:
-        impossible = (off_lattice(count) > 0.0) | (rate == 0.0) & (count > 0.0)
         none = count == 0.0
         rate_gated = gate(none, gate(impossible, rate, False), False)
-        part = gate(none, gate(impossible, count, False), False) - rate_gated
-        grad_rate = torch.where(impossible, 0.0, torch.where(none, -1.0, part / rate_gated))
+        part_2 = gate(none, gate(impossible, count, False), False) - rate_gated
+        part_3 = torch.where(none, -1.0, part_2 / rate_gated)
+        grad_rate = torch.where(impossible, 0.0, part_3)
     return grad_count, grad_rate
 
 

@@ -14,7 +14,7 @@ from torch import Tensor
 
 from .derivatives import pull_back, push_forward
 from .dispatch import Plan
-from .modes import is_concrete, is_transformed
+from .modes import is_concrete, is_transformed, step
 from .operator import Operand, load
 
 
@@ -32,12 +32,25 @@ def _run_untransformed(
         from .traced import run_traced  # registering its operators would slow start-up
 
         return run_traced(name, backend, settings, operands, needs)
+    operands = savable(operands, needs)
     return run_plan(Plan(load(name), backend, operands, settings, needs), *operands)
 
 
 def needs_of(operands: Sequence[Operand]) -> tuple[bool, ...]:
     recording = torch.is_grad_enabled()
     return tuple([recording and isinstance(x, Tensor) and x.requires_grad for x in operands])
+
+
+def savable(operands: Sequence[Operand], needs: Sequence[bool]) -> Sequence[Operand]:
+    """Autograd refuses to save what was made under `inference_mode`, and takes a copy of it."""
+    if True not in needs:
+        return operands
+    return [step(_copied, x) if isinstance(x, Tensor) and x.is_inference() else x for x in operands]
+
+
+def _copied(x: Tensor) -> Tensor:
+    """A broadcast tensor stays as small as it is."""
+    return x[tuple(slice(None if stride else 1) for stride in x.stride())].clone().expand(x.shape)
 
 
 def run_plan(plan: Plan, *operands: Operand) -> Tensor:

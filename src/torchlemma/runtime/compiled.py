@@ -5,5 +5,7 @@ from __future__ import annotations
 import torch
 
 from .autograd import run
+from .exported import run_exported
 
 opaque_run = torch.compiler.allow_in_graph(run)
+opaque_export = torch.compiler.allow_in_graph(run_exported)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import time
-import warnings
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import compress
@@ -15,8 +14,8 @@ import torch
 from torch import Tensor
 
 from .backends import backend_named
-from .backends.interface import BackendError, Call, Kernel, Merge
-from .modes import is_watched, saving_is_hooked
+from .backends.interface import BackendError, Call, Kernel, Merge, warn_of_fallback
+from .modes import is_capturing, is_watched, saving_is_hooked
 from .operator import Operand, Operator, Variant, first_tensor, truths, working_dtype
 from .probe import probe
 from .staged import Staged
@@ -26,7 +25,6 @@ _KERNELS = {"cpu": "cpp", "cuda": "triton"}
 #: When to try again for a kernel that could not be had. The fault may pass, as no memory does.
 _failures: dict[tuple[Operator, Variant], float] = {}
 _out_of_order: set[str] = set()  # back ends whose latest kernel could not be had
-_warned: set[str] = set()
 _RESPITE = 60  # seconds
 
 
@@ -34,13 +32,6 @@ def backend_for(device: torch.device) -> str:
     """What "auto" runs on this device, as far as is known."""
     name = _KERNELS.get(device.type, "torch")
     return "torch" if name in _out_of_order else name
-
-
-def _warn(backend: str, error: BackendError) -> None:
-    if backend not in _warned:
-        _warned.add(backend)
-        message = f"torchlemma is running its slower torch code, because {error}"
-        warnings.warn(message, RuntimeWarning, stacklevel=2)
 
 
 def _later(start: float) -> float:
@@ -63,7 +54,7 @@ def _kernel(operator: Operator, variant: Variant, optional: bool = False) -> Ker
                 raise
             _failures[operator, variant] = _later(start)
             _out_of_order.add(variant.backend)
-            _warn(variant.backend, error)
+            warn_of_fallback(variant.backend, error)
             return _kernel(operator, variant, optional)
     return operator.kernels[variant]  # type: ignore[no-any-return]
 
@@ -71,10 +62,6 @@ def _kernel(operator: Operator, variant: Variant, optional: bool = False) -> Ker
 def stand_in(kernel: Kernel) -> Kernel:
     """The same variant in the torch code."""
     return _kernel(kernel.operator, kernel.variant._replace(backend="torch", early=False))
-
-
-def _is_capturing(device: torch.device) -> bool:
-    return device.type == "cuda" and torch.cuda.is_current_stream_capturing()
 
 
 def _can_be_early(operands: Sequence[Any], needs: Sequence[bool]) -> bool:
@@ -179,7 +166,7 @@ class Plan:
             kernel.failed = 0.0
         if like.device in kernel.probed and not kernel.failed:
             return
-        if kernel.failed or not like.numel() or _is_capturing(like.device):  # a probe syncs
+        if kernel.failed or not like.numel() or is_capturing(like):  # a probe syncs
             self.kernel, kernel.gave_way = stand_in(kernel), kernel.gave_way or bool(like.numel())
             self.lasting = False
             return
@@ -195,7 +182,7 @@ class Plan:
             raise error
         self.kernel.failed, self.kernel.gave_way = time.monotonic() + 10 * _RESPITE, True
         self.kernel, self.lasting = stand_in(self.kernel), False
-        _warn("triton", error)
+        warn_of_fallback("triton", error)
         return self.kernel
 
     def forward(self, operands: Sequence[Operand]) -> tuple[Tensor, Sequence[Tensor]]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from .autograd import needs_of, run, run_plan
+from .autograd import needs_of, run, run_plan, savable
 from .choice import chosen
 from .dispatch import Plan
 from .modes import Step, is_concrete, is_transformed, watch
@@ -34,15 +34,16 @@ def apply(
     The result is float32 or float64, unless it is rounded to a `dtype`.
     """
     if _is_ordinary(operands):
-        needs = needs_of(operands)
+        operands = savable(operands, needs := needs_of(operands))
         plan = Plan(load(name), chosen.name, operands, settings, needs, weight, span, dtype, kept)
         return _run_watched(plan, operands)
     # Only a Plan can walk rows of several dimensions where they lie.
     flat = flattened(operands, span) if span > 1 else operands
-    if torch.compiler.is_dynamo_compiling():
-        from .compiled import opaque_run  # it imports Dynamo, which takes seconds
+    if torch.compiler.is_dynamo_compiling() or torch.compiler.is_exporting():
+        from .compiled import opaque_export, opaque_run  # it imports Dynamo, which takes seconds
 
-        value: Tensor = opaque_run(name, chosen.name, settings, *flat)
+        opaque = opaque_export if torch.compiler.is_exporting() else opaque_run
+        value: Tensor = opaque(name, chosen.name, settings, *flat)
     else:
         value = run(name, chosen.name, settings, *flat)
     shape = first_tensor(operands).shape
@@ -70,9 +71,10 @@ def apply_broadcasting(
         if any(scalars) and alike and _is_ordinary(tensors):
             operands = [x.reshape(()) if x.ndim and x.numel() == 1 else x for x in tensors]
             operator, needs = with_scalars(load(name), scalars), needs_of(operands)
-            plan = Plan(operator, chosen.name, operands, (), needs, None, first.ndim, dtype)
+            held = savable(operands, needs)
+            plan = Plan(operator, chosen.name, held, (), needs, None, first.ndim, dtype)
             if plan.kernel.variant.backend != "torch":
-                return _run_watched(plan, operands)
+                return _run_watched(plan, held)
     return apply(name, torch.broadcast_tensors(*tensors), dtype=dtype)
 
 

@@ -69,8 +69,13 @@ def saving_is_hooked() -> bool:
     return torch._C._autograd._top_saved_tensors_default_hooks(True) is not None
 
 
+def is_capturing(x: Tensor) -> bool:
+    """Whether work on x goes into a CUDA graph, so that nothing can be read back."""
+    return x.is_cuda and torch.cuda.is_current_stream_capturing()
+
+
 def can_look(x: Tensor) -> bool:
-    """Whether the values of x can be read: not while compiling, under vmap, or without data."""
+    """Whether the values of x can be read: not while compiling or capturing, nor under vmap."""
     if readable := has_values(x):
         watch.note(None)
     return readable
@@ -132,6 +137,7 @@ def has_values(x: Tensor) -> bool:
         if any(level.key() == torch._C._functorch.TransformType.Vmap for level in stack):
             return False
     modes = torch._C._TorchDispatchModeKey
-    return not torch._C._len_torch_dispatch_stack() or all(
-        torch._C._get_dispatch_mode(key) is None for key in (modes.FAKE, modes.PROXY)
+    traced = torch._C._len_torch_dispatch_stack() and any(
+        torch._C._get_dispatch_mode(key) is not None for key in (modes.FAKE, modes.PROXY)
     )
+    return not (traced or is_capturing(x))

@@ -16,7 +16,7 @@ from torch import Tensor
 
 from .choice import chosen
 from .dispatch import Plan, picker
-from .modes import Step, is_concrete, is_transformed, saving_is_hooked, watch
+from .modes import Step, is_capturing, is_concrete, is_transformed, saving_is_hooked, watch
 
 P = ParamSpec("P")
 Result = TypeVar("Result")
@@ -37,7 +37,8 @@ def _kind_of(values: Sequence[Any], names: Iterable[str]) -> tuple[Any, ...] | N
         if (of := type(x)) in _PLAIN:
             kind += of, x  # 1, 1.0 and True are equal
         elif of in _TENSORS and torch._C._has_storage(x) and not x.is_nested:
-            kind += x.dtype, x.shape, x.stride(), x.is_cpu or x.device, x.requires_grad
+            place = x.is_cpu or (x.device, is_capturing(x))
+            kind += x.dtype, x.shape, x.stride(), place, x.requires_grad, x.is_inference()
         elif of is tuple and all(type(item) in (int, str) for item in x):
             kind.append(x)
         else:

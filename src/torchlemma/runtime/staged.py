@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from itertools import compress, repeat
 from typing import Any
 
@@ -14,7 +14,7 @@ from ..codegen.ir import Level, Node
 from ..codegen.schedule import Program
 from .backends import backend_named
 from .backends.fused import ROLES, programs
-from .backends.interface import BackendError, Call, Kernel, Task
+from .backends.interface import BackendError, Call, Kernel, Task, warn_of_fallback
 from .layout import Role
 from .operator import Operand, Operator, Variant, first_tensor
 
@@ -70,11 +70,18 @@ class Staged(Kernel):
     ) -> list[Tensor]:
         like, (*reducing, last) = first_tensor(inputs), stages
         shapes = {Level.ELEMENT: like.shape, Level.ROW: like.shape[: -call.span]}
+        failure = None
         for name in reducing:
             maxima = [x.op == "row_max" for x in stages[name].outputs]
             stack = like.new_empty((len(maxima), *shapes[Level.ROW]), dtype=self.variant.dtype)
-            self._fill(name, inputs, stack.unbind(), call)
+            try:
+                self._fill(name, inputs, stack.unbind(), call)
+            except Exception as error:  # the other parts wait for this one in every merge
+                failure = failure or error
+                stack.fill_(math.nan)
             inputs = [*inputs, *(call.merge(stack, maxima) if call.merge else stack)]
+        if failure:
+            raise failure
         pairs = zip(stages[last].outputs, dtypes, strict=False)
         outputs = [like.new_empty(shapes[x.level], dtype=dtype) for x, dtype in pairs]
         self._fill(last, inputs, outputs, call)
@@ -85,7 +92,11 @@ class Staged(Kernel):
     ) -> None:
         if name in self.launch and first_tensor(inputs).numel():
             # The other parts have come this far, so the call cannot start again in the torch code.
-            with suppress(*[BackendError] * call.optional):
+            try:
                 self.launch[name](inputs, call.settings, outputs, call.span)
                 return
+            except BackendError as error:
+                if not call.optional:
+                    raise
+                warn_of_fallback(self.variant.backend, error)
         self._interpret[name](inputs, call.settings, outputs, call.span)

@@ -44,9 +44,6 @@ def _empty_outputs(*call: Any) -> tuple[Tensor, Tensor]:
     return like.new_empty(shape, dtype=dtype), like.new_empty((count, *rows), dtype=dtype)
 
 
-@torch.library.custom_op(
-    "torchlemma::forward", mutates_args=(), schema=f"({_CALL}) -> (Tensor, Tensor)"
-)
 def _forward(*call: Any) -> tuple[Tensor, Tensor]:
     value, saved = _plan(*call).forward(call[-1])
     stack = _empty_outputs(*call)[1].zero_()  # a tracer cannot know how much of it will be used
@@ -55,11 +52,6 @@ def _forward(*call: Any) -> tuple[Tensor, Tensor]:
     return value.contiguous(), stack
 
 
-@torch.library.custom_op(
-    "torchlemma::backward",
-    mutates_args=(),
-    schema=f"(Tensor upstream, Tensor saved, {_CALL}) -> Tensor[]",
-)
 def _backward(upstream: Tensor, saved: Tensor, *call: Any) -> list[Tensor]:
     plan = _plan(*call)
     if plan.kernel.gave_way:  # then `saved` may not be a kernel's
@@ -88,14 +80,42 @@ def _differentiate(ctx: Any, upstream: Tensor, _saved_gradient: Tensor) -> tuple
     if torch.is_grad_enabled() or needs != [*map(bool, traced_needs)]:
         gradients = pull_back(load(name), operands, _settings(fixed, varying), needs, upstream)
     else:
-        found = iter(_backward(upstream, saved, *ctx.call, varying, operands))
+        _, backward = _FIXED if varying is None else _VARYING
+        found = iter(backward(upstream, saved, *ctx.call, varying, operands))
         gradients = [next(found) if needed else None for needed in needs]
     return None, None, None, None if fixed else [], None, gradients
 
 
-_forward.register_fake(_empty_outputs)
-_backward.register_fake(_empty_gradients)
-_forward.register_autograd(_differentiate, setup_context=_setup_context)
+def _operators(suffix: str, *tags: torch.Tag) -> tuple[Any, Any]:
+    def define(name: str, function: Any, schema: str) -> Any:
+        return torch.library.custom_op(
+            f"torchlemma::{name}{suffix}", function, mutates_args=(), schema=schema, tags=tags
+        )
+
+    forward = define("forward", _forward, f"({_CALL}) -> (Tensor, Tensor)")
+    backward = define(
+        "backward", _backward, f"(Tensor upstream, Tensor saved, {_CALL}) -> Tensor[]"
+    )
+    forward.register_fake(_empty_outputs)
+    backward.register_fake(_empty_gradients)
+    forward.register_autograd(_differentiate, setup_context=_setup_context)
+    return forward, backward
+
+
+# A CUDA graph would go on replaying the settings that were read when it was captured.
+_FIXED, _VARYING = _operators(""), _operators("_varying", torch.Tag.cudagraph_unsafe)
+
+
+def as_tensors(name: str, operands: Sequence[Operand]) -> list[Tensor]:
+    like, dtype = first_tensor(operands), working_dtype(operands)
+    shapes = {Level.ELEMENT: like.shape, Level.ROW: like.shape[:-1]}
+    # A product is the one way into a tensor that leaves a symbolic number symbolic.
+    return [
+        x
+        if isinstance(x, Tensor)
+        else (like.new_ones((), dtype=dtype) * x).expand(shapes[node.level])
+        for x, node in zip(operands, load(name).inputs, strict=False)
+    ]
 
 
 def run_traced(
@@ -105,19 +125,12 @@ def run_traced(
     operands: Sequence[Operand],
     needs: Sequence[bool],
 ) -> Tensor:
-    like, dtype = first_tensor(operands), working_dtype(operands)
-    shapes = {Level.ELEMENT: like.shape, Level.ROW: like.shape[:-1]}
-    # A product is the one way into a tensor that leaves a symbolic number symbolic.
-    tensors = [
-        x
-        if isinstance(x, Tensor)
-        else (like.new_ones((), dtype=dtype) * x).expand(shapes[node.level])
-        for x, node in zip(operands, load(name).inputs, strict=False)
-    ]
+    tensors, dtype = as_tensors(name, operands), working_dtype(operands)
     fixed, varying = list(settings), None
     if not all(isinstance(setting, float | int) for setting in settings):
         one = torch.ones((), dtype=torch.float64, device="cpu")
         fixed, varying = [], torch.stack([one * setting for setting in settings])
     # Inductor's cache on disk outlives a release, and knows a call by its arguments alone.
     flags = [needed * (1 + _saved_count(name, dtype, tuple(needs))) for needed in needs]
-    return _forward(name, backend, flags, fixed, varying, tensors)[0]  # type: ignore[no-any-return]
+    forward, _ = _FIXED if varying is None else _VARYING
+    return forward(name, backend, flags, fixed, varying, tensors)[0]  # type: ignore[no-any-return]

@@ -10,13 +10,13 @@ from torch import Tensor
 
 from ...runtime.autograd import needs_of
 from ...runtime.modes import is_concrete, is_transformed
-from ..means import terms
+from ..means import terms, total
 from .chunks import Inputs, Job, composed, sweep
 
 
-def _total(values: Tensor, counts: Tensor | None, shares: Tensor | None) -> Tensor:
+def weighed(values: Tensor, counts: Tensor | None, shares: Tensor | None) -> Tensor:
     values = terms(values, counts, "none")
-    return values if shares is None else (values * shares).sum()
+    return values if shares is None else total(values * shares)
 
 
 def _sweep(job: Job, inputs: Inputs, needs: Sequence[bool], *rows: Tensor | None) -> list[Tensor]:
@@ -37,7 +37,7 @@ def _seen_through(
     with torch.enable_grad(), torch.autocast(upstream.device.type, enabled=False):
         # Tied weights are one tensor, and each use must get its own share.
         aliases: list[Any] = [x if x is None else x.view_as(x) for x in inputs]
-        result = _total(composed(job, aliases, rows[0]), *rows)
+        result = weighed(composed(job, aliases, rows[0]), *rows)
     wanted = [x for x, needed in zip(aliases, needs, strict=True) if needed]
     return torch.autograd.grad(result, wanted, upstream, create_graph=watched)
 
@@ -56,7 +56,7 @@ class _Chunked(torch.autograd.Function):
         values, *gradients = _sweep(job, inputs, now, counts, shares if early else None)
         ctx.job, ctx.needs, ctx.gradients = job, needs, gradients
         ctx.save_for_backward(counts, shares, *inputs)
-        return _total(values, counts, shares)
+        return weighed(values, counts, shares)
 
     @staticmethod
     def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
@@ -84,7 +84,7 @@ def _is_ordinary(tensors: Inputs) -> bool:
 def evaluate(job: Job, inputs: Inputs, counts: Tensor | None, shares: Tensor | None) -> Tensor:
     compiling = torch.compiler.is_compiling()
     if torch._C._are_functorch_transforms_active() or not (compiling or _is_ordinary(inputs)):
-        return _total(composed(job, inputs, counts), counts, shares)
+        return weighed(composed(job, inputs, counts), counts, shares)
     needs = needs_of(inputs)
     if compiling:  # Dynamo refuses a tensor that is passed twice
         inputs = [x if x is None else x.view_as(x) for x in inputs]

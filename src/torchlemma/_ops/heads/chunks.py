@@ -34,20 +34,21 @@ def _silenced(hidden: Tensor, counts: Tensor | None) -> Tensor:
     return hidden if counts is None else torch.where(counts.unsqueeze(-1), hidden, 0.0)
 
 
+def of_chunk(job: Job, inputs: Inputs, counts: Tensor | None, rows: slice) -> Tensor:
+    """These tokens' values, in operations that autograd can see through. It keeps the logits."""
+    kept = None if counts is None else counts[rows]
+    logits, temperature = [], inputs[6][rows]
+    for hidden, weight, bias in (inputs[:3], inputs[3:6]):
+        # A NaN goes round the product, by the temperature, where a gradient of 0 can stop it.
+        state = _silenced(hidden[rows], kept)
+        logits.append(F.linear(torch.where(state.isfinite(), state, 0.0), weight, bias))
+        temperature = temperature.masked_fill(~state.isfinite().all(-1), math.nan)
+    with chosen_as(job.backend):
+        return apply(job.formula, [*logits, temperature], job.settings)
+
+
 def composed(job: Job, inputs: Inputs, counts: Tensor | None) -> Tensor:
-    """Each token's value, in operations that autograd can see through. It keeps the logits."""
-    parts = []
-    for rows in job.chunks(len(inputs[0])):
-        kept = None if counts is None else counts[rows]
-        logits, temperature = [], inputs[6][rows]
-        for hidden, weight, bias in (inputs[:3], inputs[3:6]):
-            # A NaN goes round the product, by the temperature, where a gradient of 0 can stop it.
-            state = _silenced(hidden[rows], kept)
-            logits.append(F.linear(torch.where(state.isfinite(), state, 0.0), weight, bias))
-            temperature = temperature.masked_fill(~state.isfinite().all(-1), math.nan)
-        with chosen_as(job.backend):
-            parts.append(apply(job.formula, [*logits, temperature], job.settings))
-    return torch.cat(parts)
+    return torch.cat([of_chunk(job, inputs, counts, rows) for rows in job.chunks(len(inputs[0]))])
 
 
 def empty_results(inputs: Inputs, needs: Sequence[bool]) -> list[Tensor]:

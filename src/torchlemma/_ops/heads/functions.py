@@ -84,7 +84,10 @@ def _divergence(choice: Choice, p: Any, q: Any, chunk_size: Any, *options: Any) 
     formula, _, settings = rows.call(choice)
     job = Job(formula, settings, chosen.name, _chunk_size(chunk_size, classes))
     if rows.reduction == "none":
-        return rows.checked(evaluate(job, inputs, counts, None).reshape(shape))
+        run = evaluate
+        if torch.compiler.is_exporting():
+            from .exported import exported as run  # registering an operator would slow every start
+        return rows.checked(run(job, inputs, counts, None).reshape(shape))
     shares = terms(ones.reshape(tokens), counts, rows.reduction)
     return rows.checked(evaluate(job, inputs, counts, shares))
 

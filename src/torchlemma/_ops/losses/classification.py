@@ -12,7 +12,7 @@ from torch import Tensor
 from ...runtime import can_look, holds_nan, look, planned, step
 from ...runtime.modes import is_short
 from ..arguments import are_classes, wide_enough_to_index
-from ..means import weighted
+from ..means import total, weighted
 from .common import evaluate, reduction_from, result_dtype
 
 
@@ -159,8 +159,8 @@ def _with_class_indices(
     losses = torch.where(kept, losses, 0)
     if reduction == "mean":
         shares = kept if weight is None else torch.where(kept, weight[nearest], 0)
-        losses = weighted(losses, shares.sum(dtype=losses.dtype))
-    return losses if reduction == "none" else losses.sum()
+        losses = weighted(losses, total(shares.to(losses.dtype)))
+    return losses if reduction == "none" else total(losses)
 
 
 @planned

@@ -106,6 +106,11 @@ def _is_autocast(x: Any) -> bool:
     return isinstance(x, Tensor) and not x.is_meta and torch.is_autocast_enabled(x.device.type)
 
 
+def _readable(x: Tensor) -> Tensor:
+    """In a dtype that kernels read. An integer is rounded only once they know to what."""
+    return x if x.dtype in TYPES else x.float() if x.is_floating_point() else x.long()
+
+
 def evaluate(
     formula: str,
     elements: Sequence[Tensor | None],
@@ -124,9 +129,7 @@ def evaluate(
     A mean divides by the number of values, unless it is given a `divisor`. It and a sum leave out
     the values where `kept` is False, which must not be all of them.
     """
-    operands: list[Any] = [
-        1.0 if x is None else x if x.dtype in TYPES else x.float() for x in elements
-    ]
+    operands: list[Any] = [1.0 if x is None else _readable(x) for x in elements]
     shape = operands[0].shape
     for x in elements:
         if x is not None and x.shape != shape:
@@ -137,7 +140,7 @@ def evaluate(
             break
     count = operands[0].numel() // shape[-1] if rows else operands[0].numel()
     if labels is not None:
-        labels = labels if labels.dtype in TYPES else labels.float()
+        labels = _readable(labels)
         whole = labels.ndim == len(shape) - 1 and labels.numel() == count
         operands.append(labels if whole else labels.expand(shape[:-1]))
     weight = None if reduction == "none" else 1.0

@@ -10,7 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ...runtime import planned, warn
-from ..means import weighted
+from ..means import reduced, weighted
 from .common import evaluate, reduction_from, result_dtype
 
 
@@ -48,7 +48,7 @@ def _of_difference(
         formula, inputs = f"{formula}_complex", (*_parts(input), *_parts(target))
     if modulus and reduction == "mean" and (weight := weights[0]) is not None:
         mean = evaluate(formula, (*inputs, weight), (), "mean", divisor=weight.numel())
-        return weighted(mean, weight.to(dtype=mean.dtype).mean()).to(dtype=dtype)
+        return weighted(mean, reduced(weight.to(dtype=mean.dtype), None, "mean")).to(dtype=dtype)
     return evaluate(formula, inputs + weights, tuple(map(float, settings)), reduction, dtype)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -26,6 +27,17 @@ Launch = Callable[[Sequence[Operand], tuple[float, ...], Sequence[Tensor], int],
 
 class BackendError(RuntimeError):
     """A back end cannot run here."""
+
+
+_warned: set[str] = set()
+
+
+def warn_of_fallback(backend: str, error: BackendError) -> None:
+    """Once for each back end."""
+    if backend not in _warned:
+        _warned.add(backend)
+        message = f"torchlemma is running its slower torch code, because {error}"
+        warnings.warn(message, RuntimeWarning, stacklevel=2)
 
 
 @dataclass(slots=True)

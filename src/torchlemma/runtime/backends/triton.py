@@ -22,7 +22,7 @@ from .fused import Fused, Launcher, in_memory
 from .interface import BackendError, Launch, Task
 
 #: The formulas count on each operation being rounded as written, subnormal numbers included.
-OPTIONS = {"enable_fp_fusion": False, "enable_reflect_ftz": False, "num_warps": 4}
+OPTIONS = {"enable_fp_fusion": False, "num_warps": 4}
 _THREADS = 128
 _OLDEST = (3, 6)
 _TILE = 1024  # entries
@@ -166,11 +166,11 @@ class _Launcher(Launcher):
         real = str(self.dtype).removeprefix("torch.")
         function = jitted(program, Form(real, numbers, rank, depth, self.summed))
 
-        # Left to itself, ptxas would spill a shortcut's registers to run more instances.
-        stages, options = (
-            tiling.stages(program),
-            OPTIONS | ({"maxnreg": 255} if program.tests else {}),
-        )
+        stages, options = tiling.stages(program), dict(OPTIONS)
+        if not torch.version.hip:  # ROCm refuses options that are not its own
+            options["enable_reflect_ftz"] = False
+            if program.tests:  # or ptxas would spill a shortcut's registers to run more instances
+                options["maxnreg"] = 255
         count = layout.rows * tiling.segments * sum(map(len, program.passes))
         partials = torch.empty(count if len(stages) > 1 else 1, dtype=self.dtype, device=device)
         common = [partials, layout.rows, tiling.segments, tiling.segment_length, length, run]

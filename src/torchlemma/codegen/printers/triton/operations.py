@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import triton
 import triton.language as tl
+from triton.language.target_info import is_hip
 
 #: The interpreter runs kernels on the CPU. It does not fuse an fma, nor round to bfloat16.
 INTERPRETED = tl.constexpr(bool(triton.knobs.runtime.interpret))
@@ -110,6 +111,8 @@ def gpu_exp2(x: tl.tensor, otherwise: tl.tensor) -> tl.tensor:
         return otherwise
     elif INTERPRETED:
         return _off_by(2, x, tl.exp2(x.to(tl.float64)))
+    elif is_hip():
+        return otherwise
     else:
         return tl.inline_asm_elementwise(
             "ex2.approx.ftz.f32 $0, $1;", "=f,f", [x], x.dtype, True, 1
@@ -122,6 +125,8 @@ def gpu_reciprocal(x: tl.tensor) -> tl.tensor:
         return 1 / x
     elif INTERPRETED:
         return _off_by(1, x, 1 / x.to(tl.float64))
+    elif is_hip():
+        return tl.div_rn(tl.full(x.shape, 1, x.dtype), x)
     else:
         return tl.inline_asm_elementwise(
             "rcp.approx.ftz.f32 $0, $1;", "=f,f", [x], x.dtype, True, 1
