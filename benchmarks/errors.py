@@ -162,7 +162,7 @@ def _theirs_of_family(name):
                 given = parameters[: len(parameters) - len(named)]
                 return family(*given, **named, validate_args=False).log_prob(x)
 
-            counts = families.case(label, torch.float32)[2]  # they have no gradient to compare
+            counts = families.case(label, torch.float32)[2]  # PyTorch lacks some of their gradients
             errors += [[e[0], *e[1 + counts :]] for e in measured_errors(theirs, inputs, lines)]
     return f"{shown(max(e[0] for e in errors))} / {shown(max(max(e[1:]) for e in errors))}"
 

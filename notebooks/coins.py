@@ -346,7 +346,8 @@ show(
 # A categorical distribution's entropy and KL are those of {doc}`kl`, and its `log_prob` of logits is minus a
 # {doc}`cross entropy <classification>`. Given weights $x$ instead, a class has the share $1 / (1 + \text{odds})$, where
 # the *odds* against it are the other classes' weight over its own. Neither the logarithm of that nor its gradient
-# subtracts anything.
+# subtracts anything. The steps are marked as assumed because they divide by the class's own weight, which is positive only
+# if the index names a class. For any other index, `log_prob` does not use this formula's result.
 
 # %%
 x, drawn = elements("x", positive=True), label("index", each_row=True, integer=True)

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import zipfile
+from importlib.metadata import requires
 
 import pytest
 import sympy
@@ -34,7 +35,8 @@ def test_the_wheel_works_outside_the_checkout_without_sympy(tmp_path):
     (wheel,) = tmp_path.glob("*-py3-none-any.whl")
     zipfile.ZipFile(wheel).extractall(tmp_path / "site")
     (metadata,) = tmp_path.glob("site/*.dist-info/METADATA")
-    assert re.findall(r"Requires-Dist: ([^;\n]*)\n", metadata.read_text()) == ["torch>=2.11"]
+    needs = re.findall(r"Requires-Dist: ([^;\n]*)\n", metadata.read_text())
+    assert needs == ["filelock", "torch>=2.11"] and "filelock" in requires("torch")
     code = """
         import sys, torch, torchlemma
         sys.modules["sympy"] = sys.modules["matplotlib"] = None

@@ -141,7 +141,7 @@ def test_scipy_agrees_on_the_families_of_gamma_functions():
     def made(family, *own):
         return family(*torch.tensor(own, dtype=torch.float64), validate_args=False)
 
-    reals, counts = [-1, 0, 0.3, 1, 2.5, NAN], [-1, 0, 1, 2.5, 4, 5, NAN]
+    reals, counts = [-1, 0, 0.3, 1, 2.5, NAN], [-1, -0.5, 0, 1, 4, 5, NAN]
     cases = [(made(D.StudentT, 2.5, 0.1, 3), scipy.stats.t(2.5, 0.1, 3).logpdf, reals)]
     for a in (0.5, 1, 3):
         cases.append((made(D.Gamma, a, 2), scipy.stats.gamma(a, 0, 0.5).logpdf, reals))

@@ -42,7 +42,8 @@ def binomial(space):
     def exact(k, n, x):
         p, q = (x, 1 - x) if space == "probs" else (mp.sigmoid(x), mp.sigmoid(-x))
         rest, slope = mp.psi(0, n - k + 1), p * q if space == "logits" else 1
-        in_k, in_n = mp.log(p / q) + rest - mp.psi(0, k + 1), mp.log(q) + mp.psi(0, n + 1) - rest
+        in_k = mp.log(p / q) + (rest - mp.psi(0, k + 1))
+        in_n = mp.log(q) + (mp.psi(0, n + 1) - rest)
         return (in_k, x * slope / (p * q)), (in_n, x * slope / q)
 
     def ours(k, n, x):
@@ -88,10 +89,11 @@ def test_a_fractional_poisson_count_is_within_the_budget(dtype, place):
             assert error_in_eps([got], [wanted], dtype, abs(k - rate)) <= 16, (k, rate)
 
 
+CHECKED = {"validate_args": True}  # torch.compile turns the default off, for the whole process
 SATURATING = {
-    "Bernoulli": lambda x: D.Bernoulli(x.sigmoid()).log_prob(tensor([0.0, 1.0])),
-    "Binomial": lambda x: D.Binomial(3, x.sigmoid()).log_prob(tensor([0.0, 1.0])),
-    "Categorical": lambda x: D.Categorical(x.softmax(0)).log_prob(tensor(1)),
+    "Bernoulli": lambda x: D.Bernoulli(x.sigmoid(), **CHECKED).log_prob(tensor([0.0, 1.0])),
+    "Binomial": lambda x: D.Binomial(3, x.sigmoid(), **CHECKED).log_prob(tensor([0.0, 1.0])),
+    "Categorical": lambda x: D.Categorical(x.softmax(0), **CHECKED).log_prob(tensor(1)),
 }
 
 
@@ -155,9 +157,10 @@ class TestAParameter:
         assert_close(*found)
 
     def test_that_is_only_converted_is_not(self, name, space, copied, mode):
+        rare_first = tensor([0.0, 1.0] if name == "Categorical" else [1.0, 0.0])
         with mode():
             d = self.make(D, name, space, *((1e-20, 1.0) if space == "probs" else (-46.0, 0.0)))
-            wanted = d.log_prob(tensor([0.0, 1.0]).roll(name != "Categorical"))
+            wanted = d.log_prob(rare_first)
             assert d.logits.isfinite().all() and d.probs.isfinite().all()
-            found = COPIES[copied](d).log_prob(tensor([0.0, 1.0]).roll(name != "Categorical"))
+            found = COPIES[copied](d).log_prob(rare_first)
         assert found.flatten()[0] < -45 and torch.equal(found.flatten(), wanted)

@@ -321,9 +321,9 @@ def _others(dtype):
     }
     for space, xs in points.items():
 
-        def binomial(k, n, x, space=space):
+        def tosses(k, n, x, space=space):
             p, q = _chances(space, x)
-            return mp.log(mp.binomial(n, k)) + k * _log(p, q) + (n - k) * _log(q, p)
+            return k * _log(p, q) + (n - k) * _log(q, p)
 
         def entropy(x, space=space):
             p, q = _chances(space, x)
@@ -335,13 +335,13 @@ def _others(dtype):
         ]
         table[f"Binomial.log_prob-{space}"] = (
             lambda k, n, x, coins=coins: coins(n, x).log_prob(k),
-            binomial,
+            lambda k, n, x, tosses=tosses: mp.log(mp.binomial(n, k)) + tosses(k, n, x),
             2,
             [(k, n, x) for n, x, m in means for k in {0, 1, min(n, round(m + m**0.5)), n - 1, n}],
         )
         table[f"Bernoulli.log_prob-{space}"] = (
             lambda k, x, coin=coin: coin(x).log_prob(k),
-            lambda k, x, binomial=binomial: binomial(k, 1, x),
+            lambda k, x, tosses=tosses: tosses(k, 1, x),
             1,
             list(itertools.product((0, 1), xs)),
         )
@@ -378,14 +378,8 @@ def case(label, dtype):
         ours, exact = method_of(getattr(D, name), method), formula(name, method)
         return ours, textbook.elementwise(exact), 0, hard(name, method, dtype)
     ours, exact, counts, rows = _others(dtype)[label]
-
-    def with_gradients(*point):
-        fixed = [mp.mpf(row[0]) for row in point[:counts]]
-        value, gradients = textbook.elementwise(lambda *xs: exact(*fixed, *xs))(*point[counts:])
-        return value, [[mp.zero]] * counts + gradients
-
     inputs = torch.tensor(rows, dtype=torch.float64).to(dtype).unbind(1)
-    return ours, with_gradients, counts, list(inputs)
+    return ours, textbook.elementwise(exact), counts, list(inputs)
 
 
 @cache

@@ -72,9 +72,8 @@ class TwoSpaces:
 
     @lazy_property
     def logits(self) -> Tensor:
-        convert = super(TwoSpaces, type(self)).logits.wrapped  # type: ignore[misc]
         with counting_changes():
-            return self._note("logits", convert(self))
+            return self._note("logits", super().logits)  # type: ignore[misc]
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy of a tensor counts its changes anew."""
