@@ -1,5 +1,7 @@
 """What programs do with PyTorch's losses, though its manual does not promise it."""
 
+from functools import partial
+
 import pytest
 import torch
 import torch.nn.functional as theirs
@@ -10,6 +12,7 @@ from torch.testing import assert_close
 import torchlemma
 import torchlemma.distributions as D
 import torchlemma.functional as F
+from torchlemma.runtime.operator import load
 
 
 @pytest.mark.parametrize("reduction", ["none", "mean"])
@@ -25,6 +28,35 @@ def test_a_teacher_may_have_run_under_inference_mode(reduction, place):
         wanted = with_gradients(lambda x, loss=loss: loss(x, y), x)
         for _ in range(2):
             assert_close(with_gradients(lambda x, loss=loss: loss(x, made), x), wanted)
+
+
+@pytest.mark.parametrize(("rows", "reduction"), [(3, "none"), (3, "mean"), (70_000, "mean")])
+def test_logits_may_change_in_place_before_backward(rows, reduction):
+    def loss(module, x):
+        logits = x + 0
+        value = module.cross_entropy(logits, torch.arange(rows) % 4, reduction=reduction)
+        logits.mul_(3)
+        return value
+
+    x = torch.randn(rows, 4, generator=torch.Generator().manual_seed(0))
+    assert_close(*(with_gradients(partial(loss, module), x) for module in (F, theirs)))
+
+
+def test_a_large_input_is_not_copied_and_its_change_is_refused():
+    logits = torch.zeros(70_000, 4, requires_grad=True) + 0
+    loss = F.cross_entropy(logits, torch.zeros(70_000, dtype=torch.int64), reduction="none").sum()
+    logits.add_(1)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+
+
+def test_one_kernel_serves_batches_with_and_without_padding():
+    x, operator = torch.zeros(2, 3), load("classification.cross_entropy_of_class")
+    with torchlemma.use_backend("cpp"):
+        with_gradients(lambda x: F.cross_entropy(x, torch.tensor([0, 1])), x)
+        built = len(operator.kernels)
+        with_gradients(lambda x: F.cross_entropy(x, torch.tensor([0, -100])), x)
+    assert all(v.masked for v in operator.kernels if v.early) and len(operator.kernels) == built
 
 
 @pytest.mark.parametrize("dtype", [torch.int8, torch.int16, torch.int32, torch.int64])

@@ -18,12 +18,14 @@ from operators import OPERATORS
 from torch.testing import assert_close
 
 import torchlemma
+import torchlemma.distributions as D
 import torchlemma.functional as F
 from torchlemma import generated
 from torchlemma.codegen.ir import Level
 from torchlemma.runtime import apply, dispatch
-from torchlemma.runtime.backends import interface
+from torchlemma.runtime.backends import interface, probe
 from torchlemma.runtime.backends import triton as backend
+from torchlemma.runtime.backends.fused import Fused
 from torchlemma.runtime.operator import load
 
 pytest.importorskip("triton")
@@ -246,38 +248,52 @@ def right_answer(*shape, function=lambda x: torchlemma.std(x, (0, 2))):
     assert_close(with_gradients(function, x), with_gradients(partial(torch.std, dim=(0, 2)), x))
 
 
-def test_auto_probes_once_and_then_trusts_the_kernel(auto):
-    right_answer(2, 5, 1200)
-    right_answer(2, 5, 1200)
-    assert auto == [3300] * 2 + [12_000] * 4
+def test_auto_probes_each_binary_once(auto, monkeypatch):
+    trusted, kernel = [], probe.torch_code.kernel
+    monkeypatch.setattr(probe.torch_code, "kernel", lambda *a: trusted.append(a) or kernel(*a))
+    for length, probes in [(1200, 2), (1200, 2), (1201, 2), (7, 4)]:
+        right_answer(2, 5, length)
+        assert len(trusted) == probes
+    assert len(auto) == 8
 
 
 @pytest.mark.parametrize("op", OPERATORS, ids=repr)
 @pytest.mark.sampled(when=lambda op: op.name in ("softplus", "cross_entropy"))
 def test_the_probe_raises_no_false_alarm_on_hard_inputs(op, auto):
     with_gradients(op.function, *(x.to(HERE) for x in op.hard(torch.float32)))
-    assert len(auto) == 4
+    assert len(auto) == 2
+
+
+@pytest.mark.parametrize("length", [5, 20_000])
+def test_nor_on_sums_masks_and_scalars(length, auto):
+    x, loc = torch.randn(length, generator=torch.Generator().manual_seed(0)), torch.tensor(0.3)
+    x, loc, classes = x.to(HERE), loc.to(HERE), torch.tensor([0, -100, 0, 0, 0], device=HERE)
+    with_gradients(lambda x, loc: D.Exponential(loc).log_prob(x.abs()), x, loc)
+    with_gradients(lambda x: F.cross_entropy(x.reshape(5, -1), classes), x)
+    with_gradients(lambda x: F.mse_loss(x, -x), x)
+    assert len(auto) == 6
 
 
 @pytest.mark.parametrize("broken", ["forward", "backward"])
-def test_a_kernel_that_disagrees_is_never_used(broken, auto, monkeypatch):
-    method = getattr(backend.Fused, broken)
+def test_a_binary_that_disagrees_is_never_used(broken, auto, monkeypatch):
+    right_answer(2, 5, 7)  # another binary of that kernel is right
+    method = getattr(Fused, broken)
 
     def wrong(*args):
         results = method(*args)
         results[0].mul_(1.01)
         return results
 
-    monkeypatch.setattr(backend.Fused, broken, wrong)
+    monkeypatch.setattr(Fused, broken, wrong)
     with pytest.warns(RuntimeWarning, match="kernel of std disagrees with the torch code"):
         right_answer(2, 5, 1200)
     right_answer(2, 5, 1200)
-    assert auto == [3300] * 2
+    assert auto[2:] == [12_000] * (1 if broken == "forward" else 2)
 
 
-@pytest.mark.parametrize("after", [0, 2, 3])
+@pytest.mark.parametrize("after", [0, 1, 2])
 def test_a_kernel_that_fails_to_compile_gives_one_warning(after, auto, monkeypatch):
-    """In the probe, in the forward pass that follows it, or only in backward."""
+    """In forward, only in backward, or in a later call."""
     jitted = backend.jitted
 
     class Broken:
@@ -301,9 +317,12 @@ def test_during_capture_an_unprobed_kernel_gives_way(auto, monkeypatch):
         right_answer(2, 5, 7)
         assert not auto
     right_answer(2, 5, 7)
-    monkeypatch.setattr(dispatch, "is_capturing", lambda x: True)
+    for module in (dispatch, probe):
+        monkeypatch.setattr(module, "is_capturing", lambda x: True)
     right_answer(2, 5, 7)
-    assert len(auto) == 6
+    assert len(auto) == 4
+    right_answer(2, 5, 1200)  # forward's binary is new, so backward is the torch code's
+    assert len(auto) == 5
 
 
 def test_under_compile(auto):
@@ -312,7 +331,7 @@ def test_under_compile(auto):
         lambda x: torchlemma.std(x, (0, 2)), fullgraph=True, backend="aot_eager"
     )
     right_answer(2, 5, 7, function=function)
-    assert len(auto) == 4
+    assert len(auto) == 2
 
 
 def test_without_triton_or_without_a_gpu():

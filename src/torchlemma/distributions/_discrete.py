@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+import torch
 from torch import Tensor
 from torch import distributions as theirs
 
@@ -14,10 +15,22 @@ from ._continuous import Derived
 from ._spaces import TwoSpaces, given, warn_if_saturated
 
 
-class _Coin(TwoSpaces, Derived):
-    def log_prob(self, value: TensorLike) -> Tensor:
-        return warn_if_saturated(self, self._at("coins", "log_prob", value))
+def _is_half(x: Any) -> bool:
+    return isinstance(x, Tensor) and x.dtype in (torch.float16, torch.bfloat16)
 
+
+def _count(value: Any, parameter: Tensor) -> Any:
+    """PyTorch's factorial of an integer is float32, and so widens a half-precision result."""
+    whole = _is_half(parameter) and isinstance(value, Tensor) and not value.is_floating_point()
+    return value.float() if whole else value
+
+
+def _as_in_a_loss(x: Any) -> Any:
+    """PyTorch's Bernoulli is a cross entropy, which autocast widens on the CPU too."""
+    return x.float() if _is_half(x) and x.is_cpu and torch.is_autocast_enabled("cpu") else x
+
+
+class _Coin(TwoSpaces, Derived):
     def expand(self, batch_shape: Any, _instance: Any = None) -> Any:
         new = super().expand(batch_shape, _instance)  # type: ignore[misc]
         space = given(self, clamp=False)[0]
@@ -38,7 +51,7 @@ class Poisson(Derived, theirs.Poisson):
     _formulas, _parameters = "poisson", ("rate",)
 
     def log_prob(self, value: TensorLike) -> Tensor:
-        return self._at("large", "log_prob", value)
+        return self._at("large", "log_prob", _count(value, self.rate))
 
 
 @adopt
@@ -52,7 +65,10 @@ class Bernoulli(_Coin, theirs.Bernoulli):
     @classmethod
     def _read(cls, instance: Any) -> tuple[str, list[Tensor]]:
         space, parameter = given(instance)
-        return f"bernoulli_{space}", [parameter]
+        return f"bernoulli_{space}", [_as_in_a_loss(parameter)]
+
+    def log_prob(self, value: TensorLike) -> Tensor:
+        return warn_if_saturated(self, self._at("coins", "log_prob", _as_in_a_loss(value)))
 
     def entropy(self) -> Tensor:
         return self._entropy("coins")
@@ -72,6 +88,9 @@ class Binomial(_Coin, theirs.Binomial):
     def _read(cls, instance: Any) -> tuple[str, list[Tensor]]:
         space, parameter = given(instance)
         return f"binomial_{space}", [instance.total_count, parameter]
+
+    def log_prob(self, value: TensorLike) -> Tensor:
+        return warn_if_saturated(self, self._at("coins", "log_prob", _count(value, self._param)))
 
     def entropy(self) -> Tensor:
         # PyTorch's sum over the support, which would take 0 log 0 for NaN without its clamp.

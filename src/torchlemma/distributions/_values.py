@@ -13,7 +13,7 @@ from torch.distributions.transforms import _InverseTransform
 from torch.distributions.utils import lazy_property
 
 from .._ops.arguments import ORDINARY, TensorLike, as_like, under_autocast
-from ..runtime import apply_broadcasting, planned
+from ..runtime import apply_broadcasting, held, planned
 
 _ORDINARY = frozenset(ORDINARY)
 
@@ -81,4 +81,4 @@ def evaluate(formula: str, *tensors: Tensor) -> Tensor:
         dtype = _dtype(tensors)
         wide = torch.promote_types(dtype, torch.float32)
         tensors = tuple(x if x.is_floating_point() else x.to(wide) for x in tensors)
-    return apply_broadcasting(formula, tensors, under_autocast(dtype, tensors[0].device))
+    return apply_broadcasting(formula, held(tensors), under_autocast(dtype, tensors[0].device))

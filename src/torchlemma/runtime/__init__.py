@@ -1,7 +1,7 @@
 """Runs generated formulas: picks a back end and wires autograd. Internal; imports no SymPy."""
 
 from .choice import use_backend
-from .entry import apply, apply_broadcasting
+from .entry import apply, apply_broadcasting, held
 from .modes import can_look, has_values, holds_nan, is_finite, look, step, warn
 from .planning import planned
 
@@ -10,6 +10,7 @@ __all__ = [
     "apply_broadcasting",
     "can_look",
     "has_values",
+    "held",
     "holds_nan",
     "is_finite",
     "look",

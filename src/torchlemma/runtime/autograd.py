@@ -45,11 +45,15 @@ def savable(operands: Sequence[Operand], needs: Sequence[bool]) -> Sequence[Oper
     """Autograd refuses to save what was made under `inference_mode`, and takes a copy of it."""
     if True not in needs:
         return operands
-    return [step(_copied, x) if isinstance(x, Tensor) and x.is_inference() else x for x in operands]
+    return [copied(x) if isinstance(x, Tensor) and x.is_inference() else x for x in operands]
 
 
-def _copied(x: Tensor) -> Tensor:
-    """A broadcast tensor stays as small as it is."""
+def copied(x: Tensor) -> Tensor:
+    """A broadcast tensor stays as small as it is, unless each entry needs its own gradient."""
+    return step(torch.clone if x.requires_grad or all(x.stride()) else _copied_narrowly, x)
+
+
+def _copied_narrowly(x: Tensor) -> Tensor:
     return x[tuple(slice(None if stride else 1) for stride in x.stride())].clone().expand(x.shape)
 
 

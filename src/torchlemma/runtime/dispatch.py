@@ -13,11 +13,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ..codegen.ir import Level
 from .backends import backend_named
 from .backends.interface import BackendError, Call, Kernel, Merge, warn_of_fallback
+from .backends.probe import NotProbed
 from .modes import is_capturing, is_watched, saving_is_hooked
 from .operator import Operand, Operator, Variant, first_tensor, truths, working_dtype
-from .probe import probe
 from .staged import Staged
 
 #: The kernels that "auto" takes on each kind of device.
@@ -72,6 +73,12 @@ def _can_be_early(operands: Sequence[Any], needs: Sequence[bool]) -> bool:
     """
     dtypes = [x.dtype for x in compress(operands, needs)]
     return bool(dtypes) and torch.float16 not in dtypes and not saving_is_hooked()
+
+
+def will_be_early(backend: str, operands: Sequence[Operand], needs: Sequence[bool]) -> bool:
+    """Whether a sum's forward will write them, as far as is known before its kernel is built."""
+    backend = backend_for(first_tensor(operands).device) if backend == "auto" else backend
+    return backend == "cpp" and _can_be_early(operands, needs)
 
 
 def picker(*places: int) -> Callable[[Sequence[Any]], Sequence[Any]]:
@@ -141,14 +148,15 @@ class Plan:
             staged,
             decided,
             early,
-            kept is not None,
+            # With a label for each row some may be ignored, and one kernel serves either way.
+            kept is not None or (early and operator.inputs[len(needs) - 1].level == Level.ROW),
         )
         self.kernel: Kernel = operator.kernels.get(key) or _kernel(
             operator, Variant(*key), optional
         )
         self.lasting = self.kernel.variant.backend == backend
-        if optional and backend == "triton" == self.kernel.variant.backend:
-            self._vet(self.kernel, operands, like)
+        if optional and (staged or backend == "triton") and self.lasting:
+            self._vet(self.kernel, like)
 
     def keeping(self, weight: float | None, kept: Tensor | None) -> Plan:
         """The same plan for another mask."""
@@ -160,30 +168,25 @@ class Plan:
         )
         return new
 
-    def _vet(self, kernel: Kernel, operands: Sequence[Operand], like: Tensor) -> None:
-        """A Triton kernel is not trusted until it has agreed with the torch code on its device."""
+    def _vet(self, kernel: Kernel, like: Tensor) -> None:
+        """A kernel rests after a failed launch, and is not first compiled during a capture."""
         if kernel.failed and kernel.failed < time.monotonic():
             kernel.failed = 0.0
-        if like.device in kernel.probed and not kernel.failed:
-            return
-        if kernel.failed or not like.numel() or is_capturing(like):  # a probe syncs
-            self.kernel, kernel.gave_way = stand_in(kernel), kernel.gave_way or bool(like.numel())
-            self.lasting = False
-            return
-        try:
-            probe(kernel, stand_in(kernel), operands, self.call)
-            kernel.probed.add(like.device)
-        except BackendError as error:
-            self._give_up(error)
+        if kernel.failed or (like.device not in kernel.probed and is_capturing(like)):
+            self._give_way()
+
+    def _give_way(self) -> Kernel:
+        self.kernel.gave_way = True
+        self.kernel, self.lasting = stand_in(self.kernel), False
+        return self.kernel
 
     def _give_up(self, error: BackendError) -> Kernel:
         """Triton compiles anew for each kind of layout, so any of its launches may fail."""
         if not (self.call.optional and self.kernel.variant.backend == "triton"):
             raise error
-        self.kernel.failed, self.kernel.gave_way = time.monotonic() + 10 * _RESPITE, True
-        self.kernel, self.lasting = stand_in(self.kernel), False
-        warn_of_fallback("triton", error)
-        return self.kernel
+        if not isinstance(error, NotProbed):
+            self.kernel.fail(error)
+        return self._give_way()
 
     def forward(self, operands: Sequence[Operand]) -> tuple[Tensor, Sequence[Tensor]]:
         try:

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
 
-from .autograd import needs_of, run, run_plan, savable
+from .autograd import copied, needs_of, run, run_plan, savable
 from .choice import chosen
-from .dispatch import Plan
+from .dispatch import Plan, will_be_early
 from .modes import Step, is_concrete, is_transformed, watch
 from .operator import Operand, first_tensor, flattened, load, with_scalars
 
 _WORTH_A_KERNEL = 1 << 14  # entries; below that, one kernel serves every broadcast
+_WORTH_A_COPY = 1 << 18  # entries, at most
 
 
 def apply(
@@ -76,6 +78,24 @@ def apply_broadcasting(
             if plan.kernel.variant.backend != "torch":
                 return _run_watched(plan, held)
     return apply(name, torch.broadcast_tensors(*tensors), dtype=dtype)
+
+
+def held(operands: Sequence[Any], summed: bool = False) -> Sequence[Any]:
+    """The operands of a drop-in, which a program may change in place before its backward.
+
+    PyTorch's graph often holds only intermediates. So small tensors are copied, unless forward
+    will write the gradients. A copy of a large one would cost more than the formula does.
+    """
+    if torch.compiler.is_compiling() or True not in (needs := needs_of(operands)):
+        return operands
+    if summed and _is_ordinary(operands) and will_be_early(chosen.name, operands, needs):
+        return operands
+    return [copied(x) if isinstance(x, Tensor) and _is_small(x) else x for x in operands]
+
+
+def _is_small(x: Tensor) -> bool:
+    size = x.numel()
+    return type(size) is int and size <= _WORTH_A_COPY  # a tracer's sizes are symbols
 
 
 def _run_watched(plan: Plan, operands: Sequence[Operand]) -> Tensor:

@@ -14,7 +14,8 @@ from ..codegen.ir import Level, Node
 from ..codegen.schedule import Program
 from .backends import backend_named
 from .backends.fused import ROLES, programs
-from .backends.interface import BackendError, Call, Kernel, Task, warn_of_fallback
+from .backends.interface import BackendError, Call, Kernel, Task
+from .backends.probe import Cut, NotProbed, launched, probe
 from .layout import Role
 from .operator import Operand, Operator, Variant, first_tensor
 
@@ -90,13 +91,23 @@ class Staged(Kernel):
     def _fill(
         self, name: str, inputs: Sequence[Operand], outputs: Sequence[Tensor], call: Call
     ) -> None:
-        if name in self.launch and first_tensor(inputs).numel():
+        def trusted(cut: Cut) -> Sequence[Tensor]:
+            wanted = [cut(x).new_empty(cut(x).shape) for x in outputs]
+            self._interpret[name]([*map(cut, inputs)], call.settings, wanted, call.span)
+            return wanted
+
+        like = first_tensor(inputs)
+        if name in self.launch and like.numel() and not (self.failed and call.optional):
             # The other parts have come this far, so the call cannot start again in the torch code.
             try:
+                launched.binaries.clear()
                 self.launch[name](inputs, call.settings, outputs, call.span)
+                if call.optional:
+                    probe(self, like, call.span, outputs, trusted)
                 return
             except BackendError as error:
                 if not call.optional:
                     raise
-                warn_of_fallback(self.variant.backend, error)
+                if not isinstance(error, NotProbed):
+                    self.fail(error)
         self._interpret[name](inputs, call.settings, outputs, call.span)

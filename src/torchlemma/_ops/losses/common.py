@@ -17,7 +17,7 @@ import torch
 from torch import Tensor
 from torch.nn import _reduction
 
-from ...runtime import apply, step
+from ...runtime import apply, held, step
 from ...runtime.layout import TYPES
 from ...runtime.modes import watch
 from ..arguments import ORDINARY, broadcast
@@ -61,12 +61,17 @@ def _probe(
     # Sizes keep their equalities, 0 its emptiness, and 1 its right to broadcast.
     sizes = sorted({0, 1, *(size for _, shape, *_ in described for size in shape)})
 
+    on_cpu = described[0][2].type == "cpu"  # elsewhere, autocast widens what every loss is made of
+
     def miniature(dtype: torch.dtype, shape: Sequence[int], *_: Any) -> Tensor:
-        dtype = torch.float32 if autocast and dtype in _HALVES else dtype
+        dtype = torch.float32 if autocast and not on_cpu and dtype in _HALVES else dtype
         return torch.zeros([sizes.index(size) for size in shape], dtype=dtype, device="cpu")
 
     try:
-        with warnings.catch_warnings(action="ignore"), torch.autocast("cpu", enabled=False):
+        with (
+            warnings.catch_warnings(action="ignore"),
+            torch.autocast("cpu", enabled=autocast and on_cpu),
+        ):
             dtype = function(*(miniature(*a) if isinstance(a, tuple) else a for a in key)).dtype
     except Exception:  # the real call will raise it again, about the real tensors
         return None
@@ -129,6 +134,7 @@ def evaluate(
     A mean divides by the number of values, unless it is given a `divisor`. It and a sum leave out
     the values where `kept` is False, which must not be all of them.
     """
+    *elements, labels = held([*elements, labels], summed=reduction != "none")
     operands: list[Any] = [1.0 if x is None else _readable(x) for x in elements]
     shape = operands[0].shape
     for x in elements:

@@ -141,6 +141,8 @@ class Early(Kernel):
     def forward(self, operands: Sequence[Any], call: Call) -> tuple[Tensor, Sequence[Tensor]]:
         gradients = [*map(torch.empty_like, compress(operands, self.variant.needs))]
         value = torch.empty_like(self.scalar)
+        if self.variant.masked and call.kept is None:
+            operands = (*operands, 1.0)
         _launch_forward(self.launch, operands, (value, *gradients), call)
         return value, gradients
 

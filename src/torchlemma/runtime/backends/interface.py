@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import time
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -79,7 +80,12 @@ class Kernel(ABC):
 
     def __init__(self, operator: Operator, variant: Variant) -> None:
         self.operator, self.variant = operator, variant
-        self.probed: set[torch.device] = set()  # where it has agreed with the torch code
+        #: On each device, the binaries that have agreed with the torch code.
+        self.probed: dict[torch.device, set[Hashable]] = {}
+
+    def fail(self, error: BackendError) -> None:
+        self.failed = time.monotonic() + 600
+        warn_of_fallback(self.variant.backend, error)
 
     @abstractmethod
     def forward(self, operands: Sequence[Operand], call: Call) -> tuple[Tensor, Sequence[Tensor]]:

@@ -18,8 +18,9 @@ from ...codegen.printers.triton.printer import Form, print_kernel
 from ...codegen.schedule import Program
 from ..layout import Layout, View, lost_storage
 from ..operator import Operand, Variant, first_tensor
-from .fused import Fused, Launcher, in_memory
+from .fused import Launcher, in_memory
 from .interface import BackendError, Launch, Task
+from .probe import Probed, launched
 
 #: The formulas count on each operation being rounded as written, subnormal numbers included.
 OPTIONS = {"enable_fp_fusion": False, "num_warps": 4}
@@ -177,7 +178,9 @@ class _Launcher(Launcher):
         grid = (math.ceil(layout.rows / tiling.rows) * tiling.segments,)
         try:
             for constants in stages:
-                function[grid](*common, *sizes[4:], *arguments, **constants, **options)
+                binary = function[grid](*common, *sizes[4:], *arguments, **constants, **options)
+                # The interpreter makes none.
+                launched.binaries.add(binary or (id(function), *constants.values()))
         except (torch.OutOfMemoryError, MemoryError):
             raise
         except Exception as error:  # Triton's have no common base
@@ -190,4 +193,4 @@ def build(tasks: Mapping[str, Task], variant: Variant) -> Mapping[str, Launch]:
     return {name: _Launcher(task, variant.dtype) for name, task in tasks.items()}
 
 
-kernel = partial(Fused, build)
+kernel = partial(Probed, build)

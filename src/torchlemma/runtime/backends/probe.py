@@ -1,0 +1,115 @@
+"""Compare the first result of each GPU binary with the torch code's, on a corner of the input.
+
+Triton compiles anew for each kind of layout, so only the real call shows which binary will run.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import compress
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ..modes import is_capturing
+from ..operator import Operand, first_tensor
+from . import torch as torch_code
+from .fused import Fused
+from .interface import BackendError, Call, Kernel
+
+_ROWS, _ENTRIES = 3, 1100  # more than a tile, and not a whole number of them
+_TOLERANCE = 1e-3  # this looks for a kernel that is wrong, and leaves accuracy to the tests
+Cut = Callable[[Any], Any]
+
+
+class NotProbed(BackendError):
+    """A probe syncs, so there is none while a graph is captured."""
+
+
+class _Launched(threading.local):
+    def __init__(self) -> None:
+        self.binaries: set[Hashable] = set()
+
+
+launched = _Launched()
+
+
+def _corner(ndim: int, span: int, x: Any) -> Any:
+    """The last few rows, which are whole if they span any dimension."""
+    if not isinstance(x, Tensor) or x.ndim == 0:
+        return x
+    sizes = [1] * ndim + [_ROWS] + ([0] * span if span else [_ENTRIES])
+    return x[tuple(slice(-size, None) for size in sizes[-ndim:][: x.ndim])]
+
+
+def _agree(found: Tensor, wanted: Tensor, scale: Tensor) -> bool:
+    finite = wanted.to(found.dtype).isfinite()
+    error = (found.double() - wanted.double()).where(finite, 0).norm()
+    allowed = max(_TOLERANCE, 2 * torch.finfo(found.dtype).eps)
+    size = wanted.double().where(finite, 0).norm() + scale
+    return bool((found.isfinite() == finite).all() & (error <= allowed * size + 1e-30))
+
+
+@torch.no_grad()
+def probe(
+    kernel: Kernel,
+    like: Tensor,
+    span: int,
+    results: Sequence[Tensor | None],
+    trusted: Callable[[Cut], Sequence[Tensor | None]],
+    whole: bool = False,
+) -> None:
+    """Raise BackendError if a new binary was `launched`, and its results are not the trusted ones.
+
+    `trusted` is given a function that cuts each input down, unless a result needs them `whole`.
+    """
+    if launched.binaries <= kernel.probed.get(like.device, set()):
+        return
+    if is_capturing(like):
+        raise NotProbed
+    corner = partial(_corner, like.ndim, span * kernel.operator.rows)
+    cut = partial(_corner, like.ndim, like.ndim) if whole else corner
+    with suppress(torch.OutOfMemoryError):  # a row so long has only the kernel to run it
+        # A result that cancels to nothing is judged against a small part of the input's size.
+        scale = corner(like).double().nan_to_num(0, 0, 0).norm().clamp(max=1) * _TOLERANCE
+        for found, wanted in zip(map(cut, results), trusted(cut), strict=True):
+            if wanted is not None and not _agree(found, wanted, scale):
+                name = kernel.operator.value.__name__
+                raise BackendError(
+                    f"the kernel of {name} disagrees with the torch code on {like.device}"
+                )
+    kernel.probed.setdefault(like.device, set()).update(launched.binaries)
+
+
+class Probed(Fused):
+    """A kernel that probes itself, where the torch code may stand in."""
+
+    def forward(self, operands: Sequence[Operand], call: Call) -> tuple[Tensor, Sequence[Tensor]]:
+        def trusted(cut: Cut) -> Sequence[Tensor]:
+            code = torch_code.kernel(self.operator, self.variant)
+            return code.forward([*map(cut, operands)], call)[:1]
+
+        launched.binaries.clear()
+        value, saved = super().forward(operands, call)
+        if call.optional:
+            probe(self, first_tensor(operands), call.span, [value], trusted, self.variant.summed)
+        return value, saved
+
+    def backward(
+        self, operands: Sequence[Any], upstream: Tensor, saved: Sequence[Tensor], call: Call
+    ) -> list[Tensor | None]:
+        def trusted(cut: Cut) -> Sequence[Tensor | None]:
+            code, part = torch_code.kernel(self.operator, self.variant), cut(call.kept)
+            return code.backward([*map(cut, operands)], cut(upstream), (), replace(call, kept=part))
+
+        launched.binaries.clear()
+        gradients = super().backward(operands, upstream, saved, call)
+        if call.optional:
+            scalars = not all(x.ndim for x in compress(operands, self.variant.needs))
+            probe(self, first_tensor(operands), call.span, gradients, trusted, scalars)
+        return gradients
