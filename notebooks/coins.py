@@ -134,15 +134,20 @@ def finite(slope):
     return Where(equal(abs(hold(slope)), oo), 0, hold(slope))
 
 
+def times(count, term):
+    """0 times an infinity is 0. Any other product is left alone, for its derivative in the count."""
+    return Where(equal(count, 0) & equal(abs(term), oo), 0, count * term)
+
+
 k = elements("k", domain=(0, 1))
 stray = let("stray", less(k, 0) | less(1, k))
 for c in map(coin, SPACES):
 
     def toss(heads, tails):
-        return unless_zero(k, k * heads) + unless_zero(1 - k, (1 - k) * tails)
+        return times(k, heads) + times(1 - k, tails)
 
     slopes = {
-        "logits": (toss(c.q, -c.p), c.x, -capped(c.x) * hold(c.p * c.q)),
+        "logits": (k * c.q - (1 - k) * c.p, c.x, -capped(c.x) * hold(c.p * c.q)),
         "probs": (
             finite(toss(hold(1 / c.p), hold(-1 / c.q))),
             c.log_p - c.log_q,
@@ -293,10 +298,8 @@ for c in map(coin, reversed(SPACES)):
     lags_n = let("lags_n", lag(others + 1) - lag(n + 1))
     in_n = c.log_q + hold(log1p(k / (others + 1)) + lags_n)
     if c.space == "probs":
-        slope = Where(
-            none, Where(every, 0, -n / c.q), Where(every, n / c.p, -e / hold(c.p * c.q))
-        )
-        slope = finite(slope)
+        one_sided = times(k, hold(1 / c.p)) - times(others, hold(1 / c.q))
+        slope = finite(Where(none | every, one_sided, -e / hold(c.p * c.q)))
         in_k = log_ratio(c.p * (others + 1), c.q * (k + 1)) + lags_k
     else:
         in_k = c.x + hold(log_ratio(others + 1, k + 1) + lags_k)

@@ -114,6 +114,7 @@ digamma_lag = Lemma(
 count, rate = elements("count", tex="k", positive=True), elements("rate", positive=True)
 none, few = let("none", equal(count, 0)), let("few", count < 1)
 barred = equal(rate, 0) & less(0, count)
+extreme = equal(rate, 0) | equal(rate, oo)
 impossible = let("impossible", less(count, 0) | equal(count, oo) | barred)
 remainder, _ = stirling.let("delta epsilon", count)
 apart = let("D", deviance(count, log_ratio(count, rate), rate - count))
@@ -132,7 +133,7 @@ poisson = Formula.in_one_step(
     Where(impossible, -oo, Where(none, -rate, value)),
     {
         count: Where(impossible | equal(rate, 0), 0, in_count),
-        rate: Where(impossible, 0, Where(none, -1, (count - rate) / rate)),
+        rate: Where(impossible, 0, Where(none & extreme, -1, (count - rate) / rate)),
     },
 )
 show(lag.step, poisson.gradients[count])

@@ -49,7 +49,7 @@ def model(name):
 
 @pytest.mark.parametrize("name", CALLS)
 @pytest.mark.parametrize("strict", [False, True])
-@pytest.mark.sampled(when=lambda name, strict: name == "losses" and not strict)
+@pytest.mark.sampled(when=lambda name, strict: name in ("losses", "heads") and not strict)
 def test_a_decomposed_program_needs_only_torch(name, strict, tmp_path):
     examples = tuple(x.clone() for x in sample(0))
     program = torch.export.export(model(name), examples, strict=strict)
@@ -104,12 +104,12 @@ def test_a_pyro_model_finds_a_conjugate_posterior():
             pyro.sample("counts", Poisson(rate), obs=counts)
 
     def guide():
-        shape, rate = pyro.param("logs", torch.tensor([3.0, 1.0])).exp()
-        pyro.sample("rate", Gamma(shape, rate))
+        shape, mean = pyro.param("logs", torch.tensor([1.0, 1.0])).exp()
+        pyro.sample("rate", Gamma(shape, shape / mean))
 
     pyro.set_rng_seed(0)
     elbo = pyro.infer.Trace_ELBO(num_particles=64, vectorize_particles=True)
     fit = pyro.infer.SVI(prior, guide, pyro.optim.Adam({"lr": 0.02}), elbo)
     for _ in range(500):
         fit.step()
-    assert pyro.param("logs").exp().tolist() == pytest.approx([2 + 25, 1 + 5], rel=0.15)
+    assert pyro.param("logs").exp().tolist() == pytest.approx([27, 27 / 6], rel=0.15)

@@ -13,6 +13,7 @@ from mpmath import mp
 from torch import tensor
 from torch.testing import assert_close
 
+import torchlemma
 import torchlemma.distributions as D
 from torchlemma.accuracy import error_in_eps
 from torchlemma.distributions import _spaces
@@ -164,3 +165,69 @@ class TestAParameter:
             assert d.logits.isfinite().all() and d.probs.isfinite().all()
             found = COPIES[copied](d).log_prob(rare_first)
         assert found.flatten()[0] < -45 and torch.equal(found.flatten(), wanted)
+
+
+@pytest.mark.parametrize("name", ["Bernoulli", "Binomial", "Poisson"])
+def test_mixed_second_derivatives_at_the_ends_of_the_support(name):
+    def hessian(module):
+        family, n = getattr(module, name), tensor(1.0).double()
+        return torch.autograd.functional.hessian(
+            lambda k, x: COUNTS[name](family, n, x).log_prob(k).sum(),
+            (tensor([0.0, 1]).double(), tensor([0.7, -0.4]).double()),
+        )
+
+    with torchlemma.use_backend("torch"):
+        assert_close(*map(hessian, BOTH))
+
+
+def masked(x):
+    d = D.Categorical(logits=x, validate_args=False)
+    before = d.log_prob(tensor(1))
+    d.logits[0] = -math.inf
+    return torch.stack([before, d.log_prob(tensor(0))])
+
+
+def test_a_change_is_seen_under_compile_and_vmap():
+    torch.compiler.reset()
+    x, wanted = tensor([0.0, 20]), tensor([-math.exp(-20), -math.inf])
+    compiled = torch.compile(masked, backend="aot_eager", fullgraph=True)
+    for found in (masked(x), compiled(x), torch.vmap(masked)(x[None])[0]):
+        assert_close(found, wanted, atol=0, rtol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["Bernoulli", "Categorical"])
+def test_probs_are_converted_under_compile(name):
+    def logits(module, p):
+        return getattr(module, name)(p, validate_args=False).logits
+
+    torch.compiler.reset()
+    compiled, p = torch.compile(logits, backend="eager", fullgraph=True), tensor([0.3, 0.7])
+    assert_close(compiled(D, p), logits(torch.distributions, p))
+
+
+def test_logits_that_retain_their_gradient_get_one():
+    d = D.Categorical(logits=tensor([0.0, 0], requires_grad=True))
+    d.logits.retain_grad()
+    d.log_prob(tensor(0)).backward()
+    assert d.logits.grad.tolist() == pytest.approx([0.5, -0.5])
+
+
+def test_a_subclass_may_have_its_own_logits_and_state():
+    class Sharp(D.Bernoulli):
+        logits = property(lambda self: 40 * self.probs)
+
+    class Restored(D.Categorical):
+        def __setstate__(self, state):
+            vars(self).update(state)
+
+    assert Sharp(1.0).log_prob(0) == -40
+    assert copy.deepcopy(Restored(logits=tensor([0.0, 200]))).log_prob(0) == -200
+
+
+@pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning", "ignore::DeprecationWarning")
+def test_a_policy_that_is_being_learnt_can_be_traced():
+    def policy(x):
+        return D.Categorical(logits=x).log_prob(tensor(1)) + D.Normal(x, 1.0).log_prob(tensor(0.5))
+
+    traced, x = torch.jit.trace(policy, tensor([0.0, 1], requires_grad=True)), tensor([3.0, -1])
+    assert_close(with_gradients(traced, x), with_gradients(policy, x))

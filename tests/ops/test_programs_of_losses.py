@@ -1,5 +1,6 @@
 """What programs do with PyTorch's losses, though its manual does not promise it."""
 
+from contextlib import nullcontext
 from functools import partial
 
 import pytest
@@ -31,15 +32,27 @@ def test_a_teacher_may_have_run_under_inference_mode(reduction, place):
 
 
 @pytest.mark.parametrize(("rows", "reduction"), [(3, "none"), (3, "mean"), (70_000, "mean")])
-def test_logits_may_change_in_place_before_backward(rows, reduction):
+@pytest.mark.parametrize("context", [nullcontext, torch.autograd.graph.save_on_cpu])
+def test_logits_may_change_in_place_before_backward(rows, reduction, context):
     def loss(module, x):
         logits = x + 0
-        value = module.cross_entropy(logits, torch.arange(rows) % 4, reduction=reduction)
+        with context():
+            value = module.cross_entropy(logits, torch.arange(rows) % 4, reduction=reduction)
         logits.mul_(3)
         return value
 
     x = torch.randn(rows, 4, generator=torch.Generator().manual_seed(0))
     assert_close(*(with_gradients(partial(loss, module), x) for module in (F, theirs)))
+
+
+def test_so_they_may_when_compiled():
+    def loss(module, x):
+        logits = x + 0
+        return module.cross_entropy(logits, torch.tensor([1])) + logits.mul_(3).sum()
+
+    torch.compiler.reset()
+    compiled, x = torch.compile(loss, backend="aot_eager", fullgraph=True), torch.tensor([[0.0, 3]])
+    assert_close(with_gradients(partial(compiled, F), x), with_gradients(partial(loss, theirs), x))
 
 
 def test_a_large_input_is_not_copied_and_its_change_is_refused():

@@ -251,7 +251,7 @@ def right_answer(*shape, function=lambda x: torchlemma.std(x, (0, 2))):
 def test_auto_probes_each_binary_once(auto, monkeypatch):
     trusted, kernel = [], probe.torch_code.kernel
     monkeypatch.setattr(probe.torch_code, "kernel", lambda *a: trusted.append(a) or kernel(*a))
-    for length, probes in [(1200, 2), (1200, 2), (1201, 2), (7, 4)]:
+    for length, probes in [(1200, 4), (1200, 4), (1201, 4), (7, 8)]:
         right_answer(2, 5, length)
         assert len(trusted) == probes
     assert len(auto) == 8
@@ -262,6 +262,16 @@ def test_auto_probes_each_binary_once(auto, monkeypatch):
 def test_the_probe_raises_no_false_alarm_on_hard_inputs(op, auto):
     with_gradients(op.function, *(x.to(HERE) for x in op.hard(torch.float32)))
     assert len(auto) == 2
+
+
+@pytest.mark.parametrize("length", [5, 20_000])
+def test_nor_on_results_that_cancel_or_underflow(length, auto):
+    x = torch.randn(length, generator=torch.Generator().manual_seed(0)).to(HERE)
+    x = x - x.mean()
+    torchlemma.sum(x)
+    with_gradients(lambda loc: D.Normal(loc, 1.0).log_prob(x), x.new_zeros(()))
+    F.mse_loss((x / 1000).half(), torch.zeros_like(x).half(), reduction="none")
+    assert len(auto) == 4
 
 
 @pytest.mark.parametrize("length", [5, 20_000])

@@ -6,11 +6,12 @@ import math
 import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from inspect import getattr_static
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch.distributions.utils import lazy_property
+from torch.distributions.utils import lazy_property, probs_to_logits
 
 from .._ops.arguments import as_flag
 from ..runtime import can_look
@@ -48,8 +49,11 @@ def counting_changes() -> AbstractContextManager[Any]:
     return _outside_inference()
 
 
-def _version(x: Tensor) -> int | None:
-    return None if torch.compiler.is_compiling() or x.is_inference() else x._version
+def _stamp(x: Tensor) -> Any:
+    """What shows a later change: the count of changes, or where there is none, the entries."""
+    if torch.compiler.is_compiling() or torch._C._are_functorch_transforms_active():
+        return x.detach().clone()
+    return None if x.is_inference() else x._version
 
 
 class TwoSpaces:
@@ -58,26 +62,36 @@ class TwoSpaces:
     A conversion has lost digits, so it is read only once it is no longer as it was made.
     """
 
-    _made: dict[str, tuple[Tensor, int | None]]
+    _made: dict[str, tuple[Tensor, Any]]
+    _has_own_logits = False
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls._has_own_logits = getattr_static(cls, "logits") is not vars(TwoSpaces)["logits"]
 
     def _note(self, space: str, x: Tensor) -> Tensor:
-        self._made = {**vars(self).get("_made", {}), space: (x, _version(x))}  # copies share it
+        self._made = {**vars(self).get("_made", {}), space: (x, _stamp(x))}  # copies share it
         return x
 
     def _is_as_made(self, space: str) -> bool:
-        if space not in vars(self).get("_made", ()):
+        """As far as is known without comparing entries."""
+        x, stamp = vars(self).get("_made", {}).get(space, (None, None))
+        if x is None or x is not vars(self).get(space):
             return False
-        x, version = self._made[space]
-        return x is vars(self).get(space) and (version is None or _version(x) in (None, version))
+        if torch.compiler.is_compiling() or type(stamp) is not int:
+            return True
+        return x._version == stamp and not x.retains_grad
 
     @lazy_property
     def logits(self) -> Tensor:
+        binary = not isinstance(self, torch.distributions.Categorical)
         with counting_changes():
-            return self._note("logits", super().logits)  # type: ignore[misc]
+            return self._note("logits", probs_to_logits(self.probs, binary))  # type: ignore[attr-defined]
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy of a tensor counts its changes anew."""
-        return {**vars(self), "_made": [*filter(self._is_as_made, _SPACES)]}
+        made = {space: (vars(self)[space], None) for space in _SPACES if self._is_as_made(space)}
+        return {**vars(self), "_made": made}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _made={})
@@ -96,11 +110,15 @@ def _as_given(instance: Any) -> tuple[str, Tensor]:
     if not isinstance(instance, TwoSpaces):  # of PyTorch's class, in a KL
         space = "probs" if instance._param is state.get("probs") else "logits"
         return space, getattr(instance, space)
-    if "logits" in state and not instance._is_as_made("logits"):
-        return "logits", state["logits"]
-    if "_given" in state and (space := state["_given"][0]) in state and instance._is_as_made(space):
-        return state["_given"]  # type: ignore[no-any-return]
-    return "probs", instance.probs  # type: ignore[attr-defined]
+    if instance._has_own_logits or ("logits" in state and not instance._is_as_made("logits")):
+        return "logits", instance.logits
+    if "_given" in state and instance._is_as_made(state["_given"][0]):
+        space, row = state["_given"]
+        now, stamp = instance._made[space]
+        if isinstance(stamp, Tensor):
+            row = torch.where((now == stamp).all(-1, keepdim=True), row, now)
+        return space, row
+    return ("probs", state["probs"]) if "probs" in state else ("logits", instance.logits)
 
 
 def given(instance: Any, clamp: bool = True) -> tuple[str, Tensor]:

@@ -31,21 +31,20 @@ def bernoulli_logits_log_prob(k: Elements, x: Elements) -> Tensor:
     """
     k, x = operands((k, x))
     stray = (k > 1.0) | (k < 0.0)
-    test = k == 0.0
-    k_gated = gate(stray, k, False)
     negative = x < 0.0
     part = -gate(negative, x, False)
     small = torch.exp(torch.where(negative, x, part))
     log_likely = -torch.log1p(small)
-    part_2 = torch.where(negative, gate(test, x, False), 0.0)
-    log_p = gate(test, log_likely, False) + part_2
-    part_3 = 1.0 - k_gated
-    test_2 = part_3 == 0.0
-    part_4 = torch.where(negative, 0.0, gate(test_2, part, False))
-    log_q = gate(test_2, log_likely, False) + part_4
-    part_5 = torch.where(test_2, 0.0, log_q * gate(test_2, part_3, False))
-    part_6 = torch.where(test, 0.0, gate(test, k_gated, False) * log_p) + part_5
-    return torch.where(stray, -math.inf, part_6)
+    log_p = log_likely + torch.where(negative, x, 0.0)
+    test = (k == 0.0) & (abs(log_p) == math.inf)
+    k_gated = gate(stray, k, False)
+    log_q = log_likely + torch.where(negative, 0.0, part)
+    part_2 = 1.0 - k_gated
+    test_2 = (abs(log_q) == math.inf) & (part_2 == 0.0)
+    part_3 = gate(test, k_gated, False) * gate(test, log_p, False)
+    part_4 = gate(test_2, log_q, False) * gate(test_2, part_2, False)
+    part_5 = torch.where(test, 0.0, part_3) + torch.where(test_2, 0.0, part_4)
+    return torch.where(stray, -math.inf, part_5)
 
 
 def bernoulli_logits_log_prob_grad(
@@ -66,20 +65,13 @@ def bernoulli_logits_log_prob_grad(
     if needs[0]:
         grad_k = torch.where(stray, 0.0, torch.where(abs(x) == math.inf, 0.0, x))
     if needs[1]:
-        test = k == 0.0
         k_gated = gate(stray, k, False)
         negative = x < 0.0
         small = torch.exp(torch.where(negative, x, -gate(negative, x, False)))
         likely = 1.0 / (1.0 + small)
-        part = torch.where(negative, 1.0, gate(test, small, False))
-        q = gate(test, likely, False) * part
-        part_2 = 1.0 - k_gated
-        test_2 = part_2 == 0.0
-        part_3 = torch.where(negative, gate(test_2, small, False), 1.0)
-        p = gate(test_2, likely, False) * part_3
-        part_4 = torch.where(test_2, 0.0, -p * gate(test_2, part_2, False))
-        part_5 = torch.where(test, 0.0, gate(test, k_gated, False) * q) + part_4
-        grad_x = torch.where(stray, 0.0, part_5)
+        q = likely * torch.where(negative, 1.0, small)
+        p = likely * torch.where(negative, small, 1.0)
+        grad_x = torch.where(stray, 0.0, k_gated * q - p * (1.0 - k_gated))
     return grad_k, grad_x
 
 
@@ -139,15 +131,16 @@ def bernoulli_probs_log_prob(k: Elements, x: Elements) -> Tensor:
     """
     k, x = operands((k, x))
     stray = (k > 1.0) | (k < 0.0)
-    test = k == 0.0
+    log_p = torch.log(x)
+    test = (k == 0.0) & (abs(log_p) == math.inf)
     k_gated = gate(stray, k, False)
-    log_p = torch.log(gate(test, x, False))
+    log_q = torch.log1p(-x)
     part = 1.0 - k_gated
-    test_2 = part == 0.0
-    log_q = torch.log1p(-gate(test_2, x, False))
-    part_2 = torch.where(test_2, 0.0, log_q * gate(test_2, part, False))
-    part_3 = torch.where(test, 0.0, gate(test, k_gated, False) * log_p) + part_2
-    return torch.where(stray, -math.inf, part_3)
+    test_2 = (abs(log_q) == math.inf) & (part == 0.0)
+    part_2 = gate(test, k_gated, False) * gate(test, log_p, False)
+    part_3 = gate(test_2, log_q, False) * gate(test_2, part, False)
+    part_4 = torch.where(test, 0.0, part_2) + torch.where(test_2, 0.0, part_3)
+    return torch.where(stray, -math.inf, part_4)
 
 
 def bernoulli_probs_log_prob_grad(
@@ -171,16 +164,18 @@ def bernoulli_probs_log_prob_grad(
         part = log_p - log_q
         grad_k = torch.where(stray, 0.0, torch.where(abs(part) == math.inf, 0.0, part))
     if needs[1]:
-        test = k == 0.0
+        part_2 = 1.0 / x
+        test = (k == 0.0) & (abs(part_2) == math.inf)
         k_gated = gate(stray, k, False)
-        part_2 = 1.0 - k_gated
-        test_2 = part_2 == 0.0
-        q = 1.0 - gate(test_2, x, False)
-        part_4 = gate(test, k_gated, False) * (1.0 / gate(test, x, False))
-        part_5 = torch.where(test_2, 0.0, gate(test_2, part_2, False) * (-1.0 / q))
-        part_3 = torch.where(test, 0.0, part_4) + part_5
-        part_6 = torch.where(abs(part_3) == math.inf, 0.0, part_3)
-        grad_x = torch.where(stray, 0.0, part_6)
+        part_3 = 1.0 - k_gated
+        q = 1.0 - x
+        part_4 = -1.0 / q
+        test_2 = (part_3 == 0.0) & (abs(part_4) == math.inf)
+        part_6 = gate(test, k_gated, False) * gate(test, part_2, False)
+        part_7 = gate(test_2, part_3, False) * gate(test_2, part_4, False)
+        part_5 = torch.where(test, 0.0, part_6) + torch.where(test_2, 0.0, part_7)
+        part_8 = torch.where(abs(part_5) == math.inf, 0.0, part_5)
+        grad_x = torch.where(stray, 0.0, part_8)
     return grad_k, grad_x
 
 
@@ -647,26 +642,29 @@ def binomial_probs_log_prob_grad(
         part_7 = torch.where(abs(part_6) == math.inf, 0.0, part_6)
         grad_n = torch.where(impossible, 0.0, part_7)
     if needs[2]:
-        none = k == 0.0
         every = others == 0.0
-        n_gated_2 = gate(none, n_gated, False)
-        p_gated_2 = gate(none, p_gated, False)
-        test_2 = x < q
-        n_gated_3 = gate(every, n_gated_2, False)
-        p_gated_3 = gate(every, p_gated_2, False)
-        q_gated = gate(every, gate(none, q, False), False)
-        k_gated_2 = gate(test_2, gate(every, gate(none, k_gated, False), False))
-        others_gated_2 = gate(test_2, gate(every, gate(none, others_gated, False), False), False)
-        part_8 = gate(test_2, n_gated_3, False) * gate(test_2, q_gated, False)
-        part_9 = gate(test_2, n_gated_3) * gate(test_2, p_gated_3) - k_gated_2
-        e = torch.where(test_2, part_9, others_gated_2 - part_8)
-        part_11 = -gate(every, gate(none, n_gated), False)
-        part_12 = gate(every, n_gated_2) / gate(every, p_gated_2)
-        part_13 = torch.where(every, 0.0, part_11 / gate(every, gate(none, q), False))
-        part_14 = torch.where(every, part_12, -e / (p_gated_3 * q_gated))
-        part_10 = torch.where(none, part_13, part_14)
-        part_15 = torch.where(abs(part_10) == math.inf, 0.0, part_10)
-        grad_x = torch.where(impossible, 0.0, part_15)
+        none = k == 0.0
+        test_2 = every | none
+        part_8 = 1.0 / gate(test_2, p_gated)
+        test_3 = none & (abs(part_8) == math.inf)
+        part_9 = 1.0 / gate(test_2, q)
+        test_4 = every & (abs(part_9) == math.inf)
+        test_5 = x < q
+        n_gated_2 = gate(test_2, n_gated, False)
+        p_gated_2 = gate(test_2, p_gated, False)
+        q_gated = gate(test_2, q, False)
+        part_10 = gate(test_5, n_gated_2) * gate(test_5, p_gated_2)
+        part_11 = gate(test_5, n_gated_2, False) * gate(test_5, q_gated, False)
+        part_12 = gate(test_5, gate(test_2, others_gated, False), False) - part_11
+        part_13 = part_10 - gate(test_5, gate(test_2, k_gated, False))
+        e = torch.where(test_5, part_13, part_12)
+        part_15 = gate(test_3, gate(test_2, k_gated), False) * gate(test_3, part_8, False)
+        others_gated_2 = gate(test_4, gate(test_2, others_gated), False)
+        part_16 = torch.where(test_4, 0.0, others_gated_2 * gate(test_4, part_9, False))
+        part_17 = torch.where(test_3, 0.0, part_15) - part_16
+        part_14 = torch.where(test_2, part_17, -e / (p_gated_2 * q_gated))
+        part_18 = torch.where(abs(part_14) == math.inf, 0.0, part_14)
+        grad_x = torch.where(impossible, 0.0, part_18)
     return grad_k, grad_n, grad_x
 
 

@@ -191,9 +191,10 @@ def poisson_log_prob_grad(
         grad_count = torch.where(test_2, 0.0, in_count)
     if needs[1]:
         none = count == 0.0
-        rate_gated = gate(none, gate(impossible, rate, False), False)
-        part_2 = gate(none, gate(impossible, count, False), False) - rate_gated
-        part_3 = torch.where(none, -1.0, part_2 / rate_gated)
+        test_3 = none & (test | (rate == math.inf))
+        rate_gated = gate(test_3, gate(impossible, rate, False), False)
+        part_2 = gate(test_3, gate(impossible, count, False), False) - rate_gated
+        part_3 = torch.where(test_3, -1.0, part_2 / rate_gated)
         grad_rate = torch.where(impossible, 0.0, part_3)
     return grad_count, grad_rate
 

@@ -11,7 +11,7 @@ from torch import Tensor
 from .autograd import copied, needs_of, run, run_plan, savable
 from .choice import chosen
 from .dispatch import Plan, will_be_early
-from .modes import Step, is_concrete, is_transformed, watch
+from .modes import Step, is_concrete, is_transformed, saving_is_hooked, watch
 from .operator import Operand, first_tensor, flattened, load, with_scalars
 
 _WORTH_A_KERNEL = 1 << 14  # entries; below that, one kernel serves every broadcast
@@ -86,16 +86,22 @@ def held(operands: Sequence[Any], summed: bool = False) -> Sequence[Any]:
     PyTorch's graph often holds only intermediates. So small tensors are copied, unless forward
     will write the gradients. A copy of a large one would cost more than the formula does.
     """
-    if torch.compiler.is_compiling() or True not in (needs := needs_of(operands)):
+    if torch.compiler.is_exporting() or torch.jit.is_tracing() or not torch.is_grad_enabled():
         return operands
-    if summed and _is_ordinary(operands) and will_be_early(chosen.name, operands, needs):
-        return operands
-    return [copied(x) if isinstance(x, Tensor) and _is_small(x) else x for x in operands]
+    needs = needs_of(operands)
+    if torch.compiler.is_compiling():  # Inductor drops the copies that nothing needs
+        return [x.clone() if True in needs and isinstance(x, Tensor) else x for x in operands]
+    if not is_transformed():  # vmap hides what needs a gradient
+        early = summed and is_concrete(operands) and will_be_early(chosen.name, operands, needs)
+        if early or True not in needs:
+            return operands
+    return [copied(x) if isinstance(x, Tensor) and _is_worth_a_copy(x) else x for x in operands]
 
 
-def _is_small(x: Tensor) -> bool:
-    size = x.numel()
-    return type(size) is int and size <= _WORTH_A_COPY  # a tracer's sizes are symbols
+def _is_worth_a_copy(x: Tensor) -> bool:
+    """Offloading leaves a tensor on the CPU where it is, and autograd then misses its change."""
+    size = x.numel()  # a tracer's is a symbol
+    return type(size) is int and (size <= _WORTH_A_COPY or (x.is_cpu and saving_is_hooked()))
 
 
 def _run_watched(plan: Plan, operands: Sequence[Operand]) -> Tensor:

@@ -127,6 +127,8 @@ def run_traced(
 ) -> Tensor:
     tensors, dtype = as_tensors(name, operands), working_dtype(operands)
     fixed, varying = list(settings), None
+    if torch.jit.is_tracing():  # it traces again under no_grad, and wants the same graph
+        needs = [False] * len(needs)
     if not all(isinstance(setting, float | int) for setting in settings):
         one = torch.ones((), dtype=torch.float64, device="cpu")
         fixed, varying = [], torch.stack([one * setting for setting in settings])

@@ -83,13 +83,13 @@ def _divergence(choice: Choice, p: Any, q: Any, chunk_size: Any, *options: Any) 
     counts = None if rows.mask is None else rows.mask.reshape(tokens)
     formula, _, settings = rows.call(choice)
     job = Job(formula, settings, chosen.name, _chunk_size(chunk_size, classes))
+    run = evaluate
+    if torch.compiler.is_exporting():
+        from .exported import exported as run  # registering an operator would slow every start
     if rows.reduction == "none":
-        run = evaluate
-        if torch.compiler.is_exporting():
-            from .exported import exported as run  # registering an operator would slow every start
         return rows.checked(run(job, inputs, counts, None).reshape(shape))
     shares = terms(ones.reshape(tokens), counts, rows.reduction)
-    return rows.checked(evaluate(job, inputs, counts, shares))
+    return rows.checked(run(job, inputs, counts, shares))
 
 
 def linear_kl_divergence(

@@ -5,6 +5,7 @@ Triton compiles anew for each kind of layout, so only the real call shows which 
 
 from __future__ import annotations
 
+import math
 import threading
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
@@ -24,6 +25,7 @@ from .interface import BackendError, Call, Kernel
 
 _ROWS, _ENTRIES = 3, 1100  # more than a tile, and not a whole number of them
 _TOLERANCE = 1e-3  # this looks for a kernel that is wrong, and leaves accuracy to the tests
+_NUDGE = 2**-15
 Cut = Callable[[Any], Any]
 
 
@@ -47,12 +49,16 @@ def _corner(ndim: int, span: int, x: Any) -> Any:
     return x[tuple(slice(-size, None) for size in sizes[-ndim:][: x.ndim])]
 
 
-def _agree(found: Tensor, wanted: Tensor, scale: Tensor) -> bool:
-    finite = wanted.to(found.dtype).isfinite()
-    error = (found.double() - wanted.double()).where(finite, 0).norm()
-    allowed = max(_TOLERANCE, 2 * torch.finfo(found.dtype).eps)
-    size = wanted.double().where(finite, 0).norm() + scale
-    return bool((found.isfinite() == finite).all() & (error <= allowed * size + 1e-30))
+def _agree(found: Tensor, wanted: Tensor, nudged: Tensor) -> bool:
+    """A result that cancels is judged by how far a nudge of the input moves it."""
+    info, finite = torch.finfo(found.dtype), wanted.to(found.dtype).isfinite()
+    error, size, slack = (
+        x.where(finite, 0).nan_to_num(0, 0, 0).norm()
+        for x in (found.double() - wanted, wanted.double(), nudged.double() - wanted)
+    )
+    underflow = max(info.tiny * info.eps, 1e-30) * math.sqrt(found.numel())
+    allowed = max(_TOLERANCE, 2 * info.eps) * size + slack + underflow
+    return bool((found.isfinite() == finite).all() & (error <= allowed))
 
 
 @torch.no_grad()
@@ -72,13 +78,17 @@ def probe(
         return
     if is_capturing(like):
         raise NotProbed
-    corner = partial(_corner, like.ndim, span * kernel.operator.rows)
-    cut = partial(_corner, like.ndim, like.ndim) if whole else corner
+    cut = partial(_corner, like.ndim, like.ndim if whole else span * kernel.operator.rows)
+
+    def nudge(x: Any) -> Any:
+        if x is not like or not x.is_floating_point():
+            return cut(x)
+        x = cut(x).to(kernel.variant.dtype)
+        return x - x.abs() * _NUDGE
+
     with suppress(torch.OutOfMemoryError):  # a row so long has only the kernel to run it
-        # A result that cancels to nothing is judged against a small part of the input's size.
-        scale = corner(like).double().nan_to_num(0, 0, 0).norm().clamp(max=1) * _TOLERANCE
-        for found, wanted in zip(map(cut, results), trusted(cut), strict=True):
-            if wanted is not None and not _agree(found, wanted, scale):
+        for found, wanted, nudged in zip(results, trusted(cut), trusted(nudge), strict=True):
+            if wanted is not None and nudged is not None and not _agree(cut(found), wanted, nudged):
                 name = kernel.operator.value.__name__
                 raise BackendError(
                     f"the kernel of {name} disagrees with the torch code on {like.device}"
