@@ -75,8 +75,10 @@ class TwoSpaces:
 
     def _is_as_made(self, space: str) -> bool:
         """As far as is known without comparing entries."""
-        x, stamp = vars(self).get("_made", {}).get(space, (None, None))
-        if x is None or x is not vars(self).get(space):
+        if space not in vars(self).get("_made", ()):
+            return False
+        x, stamp = self._made[space]
+        if x is not vars(self).get(space):
             return False
         if torch.compiler.is_compiling() or type(stamp) is not int:
             return True

@@ -86,11 +86,13 @@ def held(operands: Sequence[Any], summed: bool = False) -> Sequence[Any]:
     PyTorch's graph often holds only intermediates. So small tensors are copied, unless forward
     will write the gradients. A copy of a large one would cost more than the formula does.
     """
-    if torch.compiler.is_exporting() or torch.jit.is_tracing() or not torch.is_grad_enabled():
+    if torch.compiler.is_exporting() or not torch.is_grad_enabled():
         return operands
     needs = needs_of(operands)
     if torch.compiler.is_compiling():  # Inductor drops the copies that nothing needs
         return [x.clone() if True in needs and isinstance(x, Tensor) else x for x in operands]
+    if torch._C._get_tracing_state():
+        return operands
     if not is_transformed():  # vmap hides what needs a gradient
         early = summed and is_concrete(operands) and will_be_early(chosen.name, operands, needs)
         if early or True not in needs:

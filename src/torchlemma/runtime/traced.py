@@ -127,7 +127,7 @@ def run_traced(
 ) -> Tensor:
     tensors, dtype = as_tensors(name, operands), working_dtype(operands)
     fixed, varying = list(settings), None
-    if torch.jit.is_tracing():  # it traces again under no_grad, and wants the same graph
+    if torch._C._get_tracing_state():  # torch.jit.trace checks its graph under no_grad
         needs = [False] * len(needs)
     if not all(isinstance(setting, float | int) for setting in settings):
         one = torch.ones((), dtype=torch.float64, device="cpu")
