@@ -118,11 +118,16 @@ def test_the_result_can_be_changed_in_place_and_differentiated_twice_over(op, pl
     assert_close(inputs[0].grad, 4 * once)
 
 
-def test_changing_an_input_before_backward_is_an_error(op, place):
-    inputs = [x * 1 for x in leaves(op, place, 2, 3)]
+def test_changing_an_input_before_backward_is_harmless_or_an_error(op, place):
+    originals = leaves(op, place, 2, 3)
+    inputs = [x * 1 for x in originals]
     value = op.function(*inputs)
     inputs[0].mul_(0.5)
-    if op.name in ("sum", "mean"):  # as in torch, these two have no need of their input
-        return value.sum().backward()
+    # A loss copies a small input. As in torch, a sum and a mean have no need of theirs.
+    name = op.name.split("-")[0]
+    if name.endswith("_loss") or "cross_entropy" in name or name in ("kl_div", "sum", "mean"):
+        untouched = with_gradients(op.function, *originals)[1:]
+        assert_close(list(torch.autograd.grad(value.sum(), originals)), list(untouched))
+        return
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         value.sum().backward()
