@@ -139,7 +139,7 @@ poisson = Formula.in_one_step(
 show(lag.step, poisson.gradients[count])
 
 # %% [markdown]
-# A formula of your own that takes only whole counts can `recall` this test for them.
+# A formula of your own may take only whole counts. It can `recall` the test for one, derived here.
 
 # %% tags=["hide-input"]
 x = elements("x")
