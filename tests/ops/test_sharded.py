@@ -45,10 +45,10 @@ def sample(*shape, noise=1.0):
     return p, p + noise * torch.randn(shape, generator=generator)
 
 
-def agree(function, inputs, layout, plain=()):
+def agree(function, inputs, layout, plain=(), reference=None):
     """The value and each gradient, under an uneven upstream gradient, to within the budget."""
 
-    def results(*xs):
+    def results(function, *xs):
         leaves = [x.detach().requires_grad_() for x in xs]
         value = function(*leaves)
         whole = value.full_tensor() if isinstance(value, DTensor) else value
@@ -57,8 +57,8 @@ def agree(function, inputs, layout, plain=()):
         assert isinstance(value, DTensor) == any(isinstance(x, DTensor) for x in xs)
         return [whole, *(g.full_tensor() if isinstance(g, DTensor) else g for g in gradients)]
 
-    found = results(*(x if k in plain else cut(x, layout) for k, x in enumerate(inputs)))
-    for a, b in zip(found, results(*inputs), strict=True):
+    found = results(function, *(x if k in plain else cut(x, layout) for k, x in enumerate(inputs)))
+    for a, b in zip(found, results(reference or function, *inputs), strict=True):
         assert (a.shape, a.dtype) == (b.shape, b.dtype) and torch.equal(a.isfinite(), b.isfinite())
         a, b, eps = a.nan_to_num(0, 0, 0).double(), b.nan_to_num(0, 0, 0), torch.finfo(b.dtype).eps
         assert (a - b).norm() <= max(20 * 2**-23, eps) * b.double().norm(), (a, b)
@@ -153,10 +153,16 @@ def test_a_masked_mean_divides_by_the_global_count(ranks, layout):
     ranks(_masks, layout)
 
 
+def _kl_in_float64(p, q):
+    log_p, log_q = p.double().log_softmax(-1), q.double().log_softmax(-1)
+    return (log_p.exp() * (log_p - log_q)).sum(-1).float()
+
+
 def _broadcasting(layout):
     p, q = sample(5, 7)
     agree(KL, (p, q), layout, plain=[0])
-    agree(KL, (p[0], q), layout, plain=[0])
+    # The rows' gradients in p cancel, so a float32 reference would use up half of the tolerance.
+    agree(KL, (p[0], q), layout, plain=[0], reference=_kl_in_float64)
     for given in (p.double().numpy(), p.tolist()):
         agree(partial(KL, given), [q], layout)
     for heat in (torch.tensor(1.5), torch.linspace(1, 2, 5)):
