@@ -10,6 +10,8 @@ from torch import func
 from torch.autograd import gradcheck, gradgradcheck
 from torch.testing import assert_close
 
+from torchlemma.functional import DERIVED
+
 pytestmark = pytest.mark.parametrize("op", OPERATORS, ids=repr)
 
 
@@ -124,8 +126,7 @@ def test_changing_an_input_before_backward_is_harmless_or_an_error(op, place):
     value = op.function(*inputs)
     inputs[0].mul_(0.5)
     # A loss copies a small input. As in torch, a sum and a mean have no need of theirs.
-    name = op.name.split("-")[0]
-    if name.endswith("_loss") or "cross_entropy" in name or name in ("kl_div", "sum", "mean"):
+    if op.name.split("-")[0] in (*DERIVED, "sum", "mean"):
         untouched = with_gradients(op.function, *originals)[1:]
         assert_close(list(torch.autograd.grad(value.sum(), originals)), list(untouched))
         return
