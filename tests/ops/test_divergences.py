@@ -375,7 +375,7 @@ class TestBadInput:
             ({"mixture": 1.5}, ValueError, "mixture is 1.5"),
             ({"mixture": torch.tensor(0.5, requires_grad=True)}, TypeError, "no gradient"),
             ({"rescale": "yes"}, TypeError, "rescale must be True or False"),
-            ({"mask": torch.ones(2)}, TypeError, "mask is torch.float32"),
+            ({"mask": torch.full((2,), 0.5)}, ValueError, "mask holds 0.5"),
             ({"mask": torch.tensor([1, -100])}, ValueError, "mask holds -100"),
             ({"mask": torch.ones(2, 3).bool()}, ValueError, r"mask has shape \(2, 3\).*\(2,\)"),
             ({"mask": torch.ones(2, device="meta").bool()}, ValueError, "mask is on meta"),

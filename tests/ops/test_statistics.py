@@ -354,7 +354,8 @@ def test_it_compiles_whole_with_every_option(name):
         ({"nan": "raise"}, ValueError, r"NaN, first at \[0, 2\]"),
         ({"nan": "raise", "mask": [[0], [1]]}, ValueError, r"NaN, first at \[1, 0\]"),
         ({"mask": [1, 0]}, ValueError, r"mask has shape \(2,\)"),
-        ({"mask": [1.0, 0, 1]}, TypeError, "mask is torch.float32"),
+        ({"mask": [0, -math.inf, 0]}, ValueError, "mask holds -inf"),
+        ({"mask": [1j, 0, 1]}, TypeError, "mask is torch.complex64"),
         ({"keepdim": "yes"}, TypeError, "keepdim must be True or False"),
         ({"unbiased": True, "correction": 1}, TypeError, "not both"),
         ({"correction": NAN}, ValueError, "correction is nan"),
@@ -366,3 +367,9 @@ def test_it_compiles_whole_with_every_option(name):
 def test_bad_input(options, kind, message):
     with pytest.raises(kind, match=message):
         torchlemma.var(**{"input": torch.tensor([[0, 1, NAN], [NAN, 2, 3]]), **options})
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.float32, torch.float64, torch.uint8])
+def test_a_mask_of_zeros_and_ones_may_have_any_dtype(dtype):
+    assert torchlemma.mean([1, 3], mask=torch.tensor([1, 0], dtype=dtype)) == 1
+    assert torchlemma.mean([1, 3], mask=[1.0, 0.0]) == 1

@@ -183,15 +183,17 @@ def as_mask(
     """A boolean tensor of this shape."""
     refuse_sharded({"mask": value})
     mask = _on_device("mask", value, device)
-    if mask.is_floating_point() or mask.is_complex():
-        raise TypeError(
-            f"mask is {mask.dtype}; it must be bool or 0/1 integers, True for what counts"
-        )
-    if validate and mask.dtype != torch.bool and mask.is_cpu and can_look(mask):
-        # Labels passed as a mask would count every row. On a GPU the look would cost a sync.
+    if mask.is_complex():
+        raise TypeError(f"mask is {mask.dtype}; it must be bool or 0/1, True for what counts")
+    # Labels passed as a mask would count every row, and an additive mask the wrong ones.
+    # On a GPU the look costs a sync, which only floats are worth.
+    suspect = mask.dtype != torch.bool and (mask.is_cpu or mask.is_floating_point())
+    if validate and suspect and can_look(mask):
         strays = mask[(mask != 0) & (mask != 1)]
         if len(strays):
-            raise ValueError(f"mask holds {strays[0].item()}; it must be bool or 0/1 integers")
+            raise ValueError(
+                f"mask holds {strays[0].item()}; it must be bool or 0/1, True for what counts"
+            )
     return expand("mask", mask.bool(), shape)
 
 
