@@ -13,6 +13,8 @@ parts:
   - caption: At language-model scale
     chapters:
       - file: book/scale
+      - file: book/trainers
+      - file: notebooks/heads
       - file: notebooks/sampled
       - file: notebooks/vocabulary
   - caption: PyTorch's losses

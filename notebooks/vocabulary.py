@@ -23,8 +23,9 @@ print(f"a student that is twice as sure as its teacher: {truncated(2 * teacher):
 
 # %% [markdown]
 # This time rounding is innocent. A part of KL's sum is no divergence, and this loss *prefers* a
-# student that robs the other classes to one that copies the teacher. This chapter is about three
-# ways to handle rows too long to hold: keep the top of each, make a few at a time, or cut them up.
+# student that robs the other classes to one that copies the teacher. {doc}`A head <heads>` avoids
+# such long rows by making a few at a time. This chapter has two other ways: keep the top of each, or cut
+# them up.
 #
 # ## A bucket for the rest
 #
@@ -212,30 +213,6 @@ assert (curves["bucket"].diff() > -1e-6).all() and curves["bucket"].max() < full
 accuracy.plot_curves(counts, curves, xscale="log", xlabel="k, of 1000", ylabel="nats")
 
 # %% [markdown]
-# ## A few rows at a time
-#
-# When the teacher does run beside the student, the logits need not be kept at all. They are
-# products of the output weights with a hidden state $z$ that is some dozens of times smaller. Take one
-# logit, with its row $W$ of weights, so that the sum now runs over the features. When the gradient $g$
-# of a loss $L$ has arrived there, the chain rule gives:
-
-# %%
-W, hidden, g = elements("W"), elements("z"), per_row("g")
-share = define("L", g * RowSum(W * hidden))
-show(
-    share, derivative(share, hidden).step(g * W), derivative(share, W).step(g * hidden)
-)
-
-# %% [markdown]
-# A token's gradient in $z$ needs that token's logits only, and the gradient in $W$ is a sum over
-# tokens. So `linear_kl_divergence` makes the logits of a chunk of tokens, takes their divergence
-# and its gradient, adds to these two sums, and reuses the memory.
-#
-# For a sum or a mean, each token's upstream gradient is known beforehand, up to one factor. The
-# gradients are then made during the forward pass, and backward only scales them: no more matrix
-# products than the usual recipe takes. With `reduction="none"`, backward has to make the logits
-# again. So it does in float16, where the gradient would underflow before a loss scale reached it.
-#
 # ## A part of each row
 #
 # On several devices, each may hold some of the classes. The divergences and statistics touch a row

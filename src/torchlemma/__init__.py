@@ -2,7 +2,12 @@
 
 from . import _public, distributions, functional, nn
 from ._ops.divergences import entropy, js_distance, js_divergence, kl_divergence
-from ._ops.heads import linear_js_divergence, linear_kl_divergence
+from ._ops.heads import (
+    linear_cross_entropy,
+    linear_js_divergence,
+    linear_kl_divergence,
+    linear_log_probs,
+)
 from ._ops.ordering import argsort, kthvalue, sort, topk
 from ._ops.sampled import kl_estimate, log_ratio
 from ._ops.statistics import mean, standardize, std, std_mean, sum, var, var_mean
@@ -19,8 +24,10 @@ __all__ = [
     "kl_divergence",
     "kl_estimate",
     "kthvalue",
+    "linear_cross_entropy",
     "linear_js_divergence",
     "linear_kl_divergence",
+    "linear_log_probs",
     "log_ratio",
     "mean",
     "nn",

@@ -12,7 +12,7 @@ from torch.testing import assert_close
 
 import torchlemma
 
-pytestmark = pytest.mark.topic("vocabulary")
+pytestmark = pytest.mark.topic("heads")
 
 REDUCTIONS = pytest.mark.parametrize("reduction", ["none", "sum", "mean"])
 MASK = torch.tensor([[1, 1, 0, 1, 1], [0, 0, 0, 0, 1]])
@@ -175,13 +175,12 @@ def test_equal_models_give_exactly_zero():
 def test_autocast_and_a_loss_scale(dtype, place):
     inputs = sample(torch.float32, place)
     with torch.autocast(place.type, dtype):
-        logits = [F.linear(*inputs[k : k + 3]) for k in (0, 3)]
         values = chunked(chunk_size=None)(*inputs)
         # In float16 each logit's gradient underflows unless the scale reaches it first.
         small = chunked(reduction="mean", base=1e300)
         hot = [*inputs[:6], inputs[6] * 20]
         found = with_gradients(small, *hot, upstream=inputs[0].new_tensor(2.0**20))
-    assert_close(values, torchlemma.kl_divergence(*logits, space="logits", temperature=1.5))
+    assert_close(values, usual()(*(x.to(dtype).double() for x in inputs)).float())
     wanted = with_gradients(usual(reduction="mean"), *(x.double() for x in hot))
     for a, b in zip(found[1:], wanted[1:], strict=True):
         b = b * 2**20 / math.log(1e300)

@@ -82,9 +82,10 @@ class Team:
 
     def __exit__(self, _kind: Any, error: BaseException | None, _at: TracebackType | None) -> None:
         if not self._given_up and isinstance(error, Exception | None):
-            self._agree("finish", error)
+            self.agree("finish", error)
 
-    def _agree(self, step: Any, error: Exception | None = None) -> None:
+    def agree(self, step: Any, error: Exception | None = None) -> None:
+        """Raise on every rank, unless all have come here with the same repr of `step`."""
         intention = repr((self._call, step))
         digest = int.from_bytes(hashlib.sha256(intention.encode()).digest()[:7])
         codes = torch.tensor(digest if error is None else _FAILED, device=self.mesh.device_type)
@@ -106,6 +107,12 @@ class Team:
             rank, _, kind, text = next(report for report in reports if report[1])
             raise kind(f"on rank {rank}: {text}")
 
+    def is_common(self, x: Tensor) -> bool:
+        """Whether all the ranks that share rows have this same x."""
+        for group in self.sharing:
+            x = gathered(x, group)
+        return bool((x == x.flatten()[0]).all())
+
     def merge(self, stack: Tensor, maxima: Sequence[bool]) -> Tensor:
         """Every rank merges the same numbers in the same order, and so gets the same bits."""
         for group in self.sharing:
@@ -116,7 +123,7 @@ class Team:
 
     def add(self, x: Tensor, groups: Sequence[dist.ProcessGroup] | None = None) -> Tensor:
         if groups is None:
-            self._agree(("add", x.dtype))
+            self.agree(("add", x.dtype))
         for group in self.sharing if groups is None else groups:
             x = _Total.apply(x, group)
         return x
@@ -138,6 +145,6 @@ class Team:
             self._call = (self._call, step)
             return apply(name, operands, settings, weight, span, dtype)
         plan = Plan(load(name), chosen.name, operands, settings, needs, span=span, merge=self.merge)
-        self._agree(step)
+        self.agree(step)
         value: Tensor = _Merged.apply(plan, *operands)
         return value if dtype is None else value.to(dtype)

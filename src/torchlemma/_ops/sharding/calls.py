@@ -16,17 +16,7 @@ from .. import arguments
 from ..groups import Dims, read_dims, read_groups
 from ..means import terms
 from ..rows import Choice, Rows, classes_last, read_rows
-from .placing import Placing
-
-
-def _as_tensor(name: str, value: Any, like: Tensor) -> Tensor:
-    """A list or an array, as it would be read beside a plain tensor."""
-    if isinstance(value, Tensor):
-        return value
-    if name == "mask":
-        return arguments.as_tensor(name, value).to(like.device)
-    beside = torch.empty(0, dtype=like.dtype, device=like.device)
-    return arguments.as_floats({"": beside, name: value})[1]
+from .placing import Placing, tensor_beside
 
 
 def _explain(rows: Rows, team: Team) -> None:
@@ -56,15 +46,14 @@ def divergence(
 ) -> Any:
     like = next(x for x in inputs.values() if isinstance(x, DTensor))
     with Team(like.device_mesh) as team:
-        tensors = {name: _as_tensor(name, x, like) for name, x in inputs.items()}
+        tensors = {name: tensor_beside(name, x, like) for name, x in inputs.items()}
         placing = Placing.of(like.device_mesh, tensors)
         dims = [arguments.as_dim(dim, len(placing.shape))]
         by_row = placing.reduced(dims)
         if mask is not None:
-            mask = by_row.local("mask", _as_tensor("mask", mask, like))
+            mask = by_row.local("mask", tensor_beside("mask", mask, like))
         if not isinstance(temperature, numbers.Real):
-            temperature = _as_tensor("temperature", temperature, like)
-            temperature = temperature.to(like.device) if temperature.ndim == 0 else temperature
+            temperature = tensor_beside("temperature", temperature, like)
             temperature = by_row.local("temperature", temperature)
         parts = classes_last({name: placing.local(name, x) for name, x in tensors.items()}, dim)
         rows = read_rows(parts, space, temperature, base, mask, reduction, validate)
@@ -94,7 +83,7 @@ def statistic(
         placing = Placing.of(input.device_mesh, {"input": input})
         dims = sorted(read_dims(dim, input))
         if mask is not None:
-            mask = placing.local("mask", _as_tensor("mask", mask, input))
+            mask = placing.local("mask", tensor_beside("mask", mask, input))
         team.begin(placing.shape, placing.cutting(dims), (placing.cuts, dims, keepdim))
         groups = read_groups(placing.local("input", input), dim, mask, nan, **how)
         found = compute(groups._replace(team=team))

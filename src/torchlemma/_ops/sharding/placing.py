@@ -13,6 +13,16 @@ from torch.distributed.tensor import DTensor, Partial, Placement, Replicate, Sha
 from .. import arguments
 
 
+def tensor_beside(name: str, value: Any, like: Tensor) -> Tensor:
+    """A list or an array, as it would be read beside a plain tensor."""
+    if isinstance(value, Tensor):
+        return value.to(like.device) if name == "temperature" and not value.ndim else value
+    if name in ("mask", "index", "target"):
+        return arguments.as_tensor(name, value).to(like.device)
+    beside = torch.empty(0, dtype=like.dtype, device=like.device)
+    return arguments.as_floats({"": beside, name: value})[1]
+
+
 def _cuts(name: str, x: DTensor, ndim: int) -> list[int | None]:
     for placement in x.placements:
         if type(placement) not in (Shard, Replicate):
