@@ -1,8 +1,10 @@
 """The functions for language models: their speed, their memory, and what crosses ranks."""
 
 import math
-import time
+import timeit
+from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import peers
 import torch
@@ -10,6 +12,7 @@ import torch.nn.functional as F
 from divergences import VOCABULARY
 from measure import (
     COMPARED,
+    WARM,
     compare,
     duration,
     in_new_process,
@@ -51,52 +54,131 @@ def sampled():
     return table(["", *COMPARED], [[name, *compare(*c, seconds=4)] for name, c in contests.items()])
 
 
-def _linear_steps(name, tokens, reduction, trained=(2, 3)):
-    generator = torch.Generator().manual_seed(0)
-    shapes = [(tokens, FEATURES), (CLASSES, FEATURES)] * 2
-    inputs = [
-        torch.randn(shape, generator=generator).mul_(0.3).requires_grad_(k in trained)
-        for k, shape in enumerate(shapes)
-    ]
+class Head(NamedTuple):
+    """A row of the table of heads. The functions take hidden states, a weight and targets."""
 
-    def ours(*heads):
-        return getattr(torchlemma, f"linear_{name}")(*heads, reduction=reduction).sum()
+    ours: Callable
+    recipe: Callable | None = None
+    pytorchs: Callable | None = None
+    tokens: int = 4096
+    classes: int = CLASSES
+    dtype: torch.dtype = torch.float32
+    ignored: float = 0.0  # the share of the targets
+    teacher: bool = False  # its hidden states and weight come first, and there are no targets
 
-    def usual(*heads):
-        logits = (F.linear(*heads[k : k + 2]) for k in (0, 2))
-        return getattr(peers, name)(*logits, reduction).sum()
+    def steps(self):
+        """A step of each function or None, and the bytes of the gradients."""
+        generator = torch.Generator().manual_seed(0)
+        shapes = [(self.tokens, FEATURES), (self.classes, FEATURES)] * (1 + self.teacher)
+        inputs = [torch.randn(s, generator=generator).mul_(0.3).to(self.dtype) for s in shapes]
+        gradients = sum(x.requires_grad_().nbytes for x in inputs[-2:])
+        if not self.teacher:
+            target = torch.randint(self.classes, (self.tokens,), generator=generator)
+            masked = torch.rand(self.tokens, generator=generator) < self.ignored
+            inputs.append(target.masked_fill(masked, -100))
+        advantages = torch.randn(self.tokens, generator=generator)
 
-    gradients = sum(x.nbytes for x in inputs if x.requires_grad)
-    return [training_step(function, inputs) for function in (ours, usual)], gradients
+        def step(function):
+            def loss(*inputs):
+                result = function(*inputs)
+                return result @ advantages if result.ndim else result
+
+            return training_step(loss, inputs)
+
+        return [function and step(function) for function in self[:3]], gradients
 
 
-def linear_step(which, name, tokens, *options):
-    """The seconds of one step, and its megabytes beyond the inputs and their gradients."""
-    _linear_steps(name, 8, *options)[0][which]()  # loads the code and starts the threads
-    steps, gradients = _linear_steps(name, tokens, *options)
-    start = time.perf_counter()
-    peak = peak_bytes(steps[which])
-    return time.perf_counter() - start, (peak - gradients) / 1e6
+def _cross_entropy(reduction="mean"):
+    def recipe(hidden, weight, target):
+        return F.cross_entropy(F.linear(hidden, weight), target, reduction=reduction)
+
+    def chunked(*inputs):
+        options = torch.nn.LinearCrossEntropyOptions()
+        return F.linear_cross_entropy(*inputs, reduction=reduction, options=options)
+
+    ours = partial(torchlemma.linear_cross_entropy, reduction=reduction)
+    return Head(ours, recipe, chunked if hasattr(F, "linear_cross_entropy") else None)
+
+
+def _capped_recipe(hidden, weight, target):
+    logits = 30 * (F.linear(hidden, weight) / 30).tanh()
+    return F.cross_entropy(logits, target) + 1e-4 * logits.logsumexp(-1).square().mean()
+
+
+def _log_probs(entropy):
+    def ours(*inputs):
+        found = torchlemma.linear_log_probs(*inputs, entropy=entropy)
+        return sum(found) if entropy else found
+
+    def recipe(hidden, weight, index):
+        log_p = F.linear(hidden, weight).log_softmax(-1)
+        chosen = log_p.gather(-1, index[:, None])[:, 0]
+        return chosen - (log_p.exp() * log_p).sum(-1) if entropy else chosen
+
+    return Head(ours, recipe)
+
+
+def _divergence(name, reduction="mean"):
+    def recipe(*heads):
+        return getattr(peers, name)(F.linear(*heads[:2]), F.linear(*heads[2:]), reduction)
+
+    ours = partial(getattr(torchlemma, f"linear_{name}"), reduction=reduction)
+    return Head(ours, recipe, teacher=True)
+
+
+_ALONE = Head(torchlemma.linear_cross_entropy)
+HEADS = {
+    "cross entropy": _cross_entropy(),
+    "cross entropy, unreduced": _cross_entropy("none"),
+    "cross entropy, half ignored": _cross_entropy()._replace(ignored=0.5),
+    "cross entropy, cap and z-loss": Head(
+        partial(_ALONE.ours, softcap=30, z_loss=1e-4), _capped_recipe
+    ),
+    "cross entropy, 16,384 tokens": _ALONE._replace(tokens=16384),  # the recipe needs 10 GB
+    "cross entropy, bfloat16": _ALONE._replace(dtype=torch.bfloat16),
+    "log-probabilities": _log_probs(entropy=False),
+    "log-probabilities, 50,304 classes": _log_probs(entropy=False)._replace(classes=50304),
+    "log-probabilities and entropy": _log_probs(entropy=True),
+    "KL": _divergence("kl_divergence"),
+    "KL, unreduced": _divergence("kl_divergence", "none"),
+    "JS": _divergence("js_divergence"),
+}
+
+
+def _started(label):
+    """A head's steps, once a small call has loaded their code and started the threads."""
+    for step in filter(None, HEADS[label]._replace(tokens=8, classes=1000).steps()[0]):
+        step()
+    return HEADS[label].steps()
+
+
+def head_megabytes(label):
+    """Beyond the inputs and their gradients: ours, and the recipe's."""
+    steps, gradients = _started(label)
+    return [step and (peak_bytes(step) - gradients) / 1e6 for step in steps[:2]]
+
+
+def head_seconds(label):
+    """The best of two turns of each step."""
+    steps, _ = _started(label)
+    torch.ones(2**31)  # the allocator keeps these pages, so that no turn has to fault them in
+    turns = [[step and timeit.timeit(step, number=1) for step in steps] for _ in range(2)]
+    return [first and min(first, second) for first, second in zip(*turns, strict=True)]
 
 
 def linear():
-    cases = {
-        "KL": ("kl_divergence", 4096, "mean"),
-        "KL, 16,384 tokens": ("kl_divergence", 16384, "mean"),
-        "KL, both models trained": ("kl_divergence", 4096, "mean", (0, 1, 2, 3)),
-        "KL, unreduced": ("kl_divergence", 4096, "none"),
-        "JS": ("js_divergence", 4096, "mean"),
-    }
     rows = []
-    for label, case in cases.items():
-        code = "import scale; print(scale.linear_step({}, *{}))"
-        seconds, peak = in_new_process(code.format(0, case))
-        rows.append([label, f"{peak:,.0f} MB", "", duration(seconds), ""])
-        if case[1] <= 4096:  # beyond that the recipe needs tens of gigabytes
-            theirs, peak = in_new_process(code.format(1, case))
-            rows[-1][2::2] = f"{peak:,.0f} MB", f"{theirs / seconds:.2f}x"
+    for label in HEADS:
+        memory = in_new_process(f"import scale; print(scale.head_megabytes({label!r}))")
+        ours, *theirs = in_new_process(
+            f"import scale; print(scale.head_seconds({label!r}))", **WARM
+        )
+        sizes = [f"{size:,.0f} MB" if size else "" for size in memory]
+        ratios = [f"{seconds / ours:.2f}x" if seconds else "" for seconds in theirs]
+        rows.append([label, *sizes, duration(ours), *ratios])
         print(rows[-1], flush=True)
-    return table(["", "memory", "the recipe's", "time", "against the recipe"], rows)
+    header = ["memory", "the recipe's", "time", "against the recipe", "against PyTorch's chunks"]
+    return table(["", *header], rows)
 
 
 def _sent(name, rows):

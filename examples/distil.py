@@ -6,16 +6,15 @@ It downloads both models, and needs the extra: pip install ".[examples]"
 """
 
 import argparse
-import ctypes
 import os
 import random
-import re
 from pathlib import Path
 from pydoc_data.topics import topics
 
 import torch
 import torch.distributed as dist
 import torch.nn.functional as F
+from memory import peak_megabytes
 from torch import Tensor
 from torch.distributed.device_mesh import DeviceMesh, init_device_mesh
 from torch.distributed.tensor import DTensor, Replicate, Shard
@@ -32,8 +31,8 @@ def chunked_loss(heads: Heads, mask: Tensor, temperature: float) -> Tensor:
     """This rank's share of the mean over every rank's tokens."""
     count = mask.sum()
     dist.all_reduce(count)
-    options = {"temperature": temperature, "mask": mask, "reduction": "sum"}
-    return torchlemma.linear_kl_divergence(*heads, **options) / count
+    options = {"temperature": temperature, "mask": mask, "reduction": "mean"}
+    return torchlemma.linear_kl_divergence(*heads, **options, token_count=count)
 
 
 def sharded_loss(heads: Heads, mask: Tensor, temperature: float, mesh: DeviceMesh) -> Tensor:
@@ -49,22 +48,10 @@ def usual_loss(heads: Heads, mask: Tensor, temperature: float) -> Tensor:
     return F.kl_div(q, p, log_target=True, reduction="none").sum(-1)[mask == 1].mean()
 
 
-def peak_megabytes(loss, heads: Heads, *options) -> float:
+def megabytes_of(loss, heads: Heads, *options) -> float:
     """How far memory rises while the loss and the student's two gradients are made."""
-
-    def status(field: str) -> int:
-        return 1024 * int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1])
-
     heads = [x.detach().requires_grad_(k >= 2) for k, x in enumerate(heads)]
-    if heads[0].is_cuda:
-        torch.cuda.reset_peak_memory_stats()
-        before, peak = torch.cuda.memory_allocated(), torch.cuda.max_memory_allocated
-    else:
-        ctypes.CDLL(None).malloc_trim(0)  # or memory that was freed earlier would be used unseen
-        Path("/proc/self/clear_refs").write_text("5")  # Linux forgets its high-water mark
-        before, peak = status("VmRSS"), lambda: status("VmHWM")
-    loss(heads, *options).backward()
-    return (peak() - before) / 1e6
+    return peak_megabytes(lambda: loss(heads, *options).backward(), heads[0].device.type)
 
 
 def arguments() -> argparse.Namespace:
@@ -138,7 +125,7 @@ def main() -> None:
 
     with torch.no_grad():
         inputs = forward(held_out)
-    ours, usual = (peak_megabytes(each, *inputs) for each in (loss, usual_loss))
+    ours, usual = (megabytes_of(each, *inputs) for each in (loss, usual_loss))
     say(f"the loss on {inputs[1].numel()} tokens, {(inputs[1] == 0).sum()} of them padding:")
     say(f"  {ours:.0f} MB on each rank, and {usual:.0f} MB with log_softmax and kl_div")
     dist.destroy_process_group()

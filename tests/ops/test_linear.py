@@ -83,6 +83,28 @@ def test_one_input_alone_gets_its_gradient(which, reduction):
     assert_close(found, wanted)
 
 
+@pytest.mark.parametrize("caps", [(2.0, None), (None, 0.5), (3.0, 2.0)])
+def test_caps_weights_and_a_count(caps):
+    inputs, weights = sample(), torch.linspace(-1, 2, 5, dtype=torch.float64)
+    given = {
+        "p_softcap": caps[0],
+        "q_softcap": caps[1],
+        "token_weights": weights,
+        "token_count": 40,
+    }
+
+    def wanted(*inputs):
+        p, q = (
+            ((x if c is None else c * (x / c).tanh()) / inputs[6]).softmax(-1)
+            for x, c in zip((F.linear(*inputs[:3]), F.linear(*inputs[3:6])), caps, strict=True)
+        )
+        return ((q * (q / p).log()).sum(-1) * weights * MASK).sum() / 40
+
+    # At this end the two models change places, and each must keep its own cap.
+    reverse = chunked("js", mixture=1, rescale=True, mask=MASK, reduction="mean", **given)
+    assert_close(with_gradients(reverse, *inputs), with_gradients(wanted, *inputs))
+
+
 def test_the_ends_of_the_rescaled_js():
     inputs = sample()
     swapped = [*inputs[3:6], *inputs[:3], inputs[6]]

@@ -251,6 +251,166 @@ def test_what_crosses_ranks_does_not_grow_with_the_classes(ranks):
     assert few == many and 0 < sum(math.prod(shapes[0]) for shapes in many) <= 16 * 12
 
 
+def head_sample(classes):
+    """Hidden states, weight, bias and a number for each token; and targets, of which some count."""
+    generator = torch.Generator().manual_seed(0)
+    shapes = [(5, 3, 4), (classes, 4), (classes,), (5, 3)]
+    *model, numbers = (torch.randn(shape, generator=generator) for shape in shapes)
+    target = torch.randint(classes, (5, 3), generator=generator)
+    target[:2], target[3, 1] = -100, -100  # a rank may have no token that counts
+    return [*model, numbers.exp()], target
+
+
+def heads_for(target):
+    def loss(hidden, weight, bias, weights, reduction="mean"):
+        options = {"label_smoothing": 0.1, "softcap": 3, "z_loss": 0.01, "reduction": reduction}
+        given = {"bias": bias, "token_weights": weights, "chunk_size": 4}
+        return torchlemma.linear_cross_entropy(hidden, weight, target, **given, **options)
+
+    def policy(hidden, weight, bias, heat):
+        given = {"bias": bias, "temperature": heat, "mask": target >= 0, "entropy": True}
+        return torch.add(*torchlemma.linear_log_probs(hidden, weight, target, **given))
+
+    def kl(hidden, weight, bias, heat):
+        given = {"q_bias": bias, "temperature": heat, "mask": target >= 0, "reduction": "sum"}
+        return torchlemma.linear_kl_divergence(2 * hidden, weight, hidden, weight, **given)
+
+    return [loss, partial(loss, reduction="none"), policy, kl]
+
+
+#: The shape of the mesh, and how it holds the hidden states and the weight.
+HEAD_LAYOUTS = {
+    "vocabulary": ((4,), [Replicate()], [Shard(0)]),
+    "tokens and vocabulary": ((2, 2), [Shard(0), Replicate()], [Replicate(), Shard(0)]),
+    "tokens, and the weight on the same ranks": ((4,), [Shard(0)], [Shard(0)]),
+    "vocabulary twice": ((2, 2), [Replicate()] * 2, [Shard(0)] * 2),
+    "features": ((4,), [Replicate()], [Shard(1)]),
+}
+
+
+def _heads(layout, backend):
+    shape, of_hidden, of_weight = HEAD_LAYOUTS[layout]
+
+    def distributed(head, hidden, weight, bias, numbers):
+        hidden, weight = (
+            DTensor.from_local(x, mesh(*shape)).redistribute(placements=placements)
+            for x, placements in ((hidden, of_hidden), (weight, of_weight))
+        )
+        return head(hidden, weight, bias, numbers).full_tensor()
+
+    with torchlemma.use_backend(backend):
+        for classes in (37, 3):  # uneven, and a shard that is empty
+            inputs, target = head_sample(classes)
+            for head in heads_for(target):
+                agree(partial(distributed, head), inputs, None, range(4), reference=head)
+
+
+@pytest.mark.topic("heads")
+@pytest.mark.parametrize("layout", HEAD_LAYOUTS)
+@pytest.mark.parametrize("backend", ["cpp", "torch"])
+@pytest.mark.sampled(when=lambda layout, backend: backend == "torch" and "tokens" in layout)
+def test_heads(ranks, layout, backend):
+    ranks(_heads, layout, backend)
+
+
+def _head_traffic(classes):
+    (hidden, weight, *_), target = head_sample(classes)
+    hidden = DTensor.from_local(hidden, mesh(4))
+    weight = cut(weight, "rows").requires_grad_()
+    with torch.profiler.profile(record_shapes=True, acc_events=True) as profile:
+        torchlemma.linear_cross_entropy(hidden, weight, target).backward()
+    assert weight.grad.placements == weight.placements
+    return [e.input_shapes for e in profile.events() if e.name.startswith("gloo:")]
+
+
+@pytest.mark.topic("heads")
+def test_a_weight_that_is_cut_along_the_vocabulary_stays_where_it_is(ranks):
+    assert [] != ranks(_head_traffic, 40)[0] == ranks(_head_traffic, 4000)[0]
+
+
+class Tied(torch.nn.Module):
+    def __init__(self, tied):
+        super().__init__()
+        torch.manual_seed(0)
+        self.embedding, self.head = torch.nn.Embedding(37, 4), torch.nn.Linear(4, 37)
+        self.head.weight = self.embedding.weight if tied else self.head.weight
+
+    def forward(self, tokens):
+        return self.embedding(tokens).tanh()
+
+
+def _fsdp(tied):
+    from torch.distributed.fsdp import fully_shard
+
+    model, alone = Tied(tied), Tied(tied)
+    target = head_sample(37)[1][1:]
+    tokens = target.abs() % 30
+    logits = alone.head(alone(tokens))
+    wanted = torch.nn.functional.cross_entropy(logits.mT, target)
+    wanted.backward()
+
+    if not tied:
+        fully_shard(model.head, mesh=mesh(4))
+    fully_shard(model, mesh=mesh(4), reshard_after_forward=True)
+    hidden, head = model(tokens[dist.get_rank()]), model.head
+    assert isinstance(head.weight, DTensor)
+    options = {"bias": head.bias, "token_count": (target >= 0).sum() / 4}
+    loss = torchlemma.linear_cross_entropy(hidden, head.weight, target[dist.get_rank()], **options)
+    loss.backward()
+    dist.all_reduce(total := loss.detach() / 4)
+    assert_close(total, wanted.detach())
+    found = [x.grad.full_tensor() for x in model.parameters()]
+    assert_close(found, [x.grad for x in alone.parameters()])
+
+
+@pytest.mark.topic("heads")
+@pytest.mark.parametrize("tied", [False, True])
+def test_a_head_that_fsdp_holds(ranks, tied):
+    ranks(_fsdp, tied)
+
+
+def _plain_hidden_states():
+    inputs, target = head_sample(37)
+    head = heads_for(target)[0]
+    found = with_gradients(head, inputs[0], cut(inputs[1], "rows"), *inputs[2:])
+    found = [*found[:2], found[2].full_tensor(), *found[3:]]
+    assert_close(found, list(with_gradients(head, *inputs)))
+
+
+@pytest.mark.topic("heads")
+def test_plain_hidden_states_that_every_rank_shares(ranks):
+    ranks(_plain_hidden_states)
+
+
+def _bad_heads():
+    (hidden, weight, bias, _), target = head_sample(37)
+    whole, last = DTensor.from_local(hidden, mesh(4)), dist.get_rank() == 3
+    weight = cut(weight, "rows").requires_grad_()
+    head = partial(torchlemma.linear_cross_entropy, hidden=whole, weight=weight, target=target)
+    for error, message, options in [
+        (IndexError, "target must be a class from 0 to 36", {"target": target.abs()}),
+        (ValueError, "z_loss", {"z_loss": -1 if last else 0}),
+        (ValueError, "different", {"softcap": 2 if last else 3}),
+        (ValueError, "same tokens", {"mask": target >= 20 * last}),
+        (ValueError, "bias has shape", {"bias": bias[last:]}),
+        (ValueError, "all -inf", {"bias": bias - INF}),
+        (ValueError, "features", {"hidden": whole.redistribute(placements=[Shard(2)])}),
+        (TypeError, "target is a DTensor", {"hidden": hidden, "target": cut(target, "rows")}),
+    ]:
+        with pytest.raises(error, match=message):
+            head(**options)
+    with pytest.raises(RuntimeError, match="create_graph"):
+        torch.autograd.grad(head(), weight, create_graph=True)
+    # One rank's classes are all ruled out, which is no fault.
+    bias[:10], hidden[4] = -INF, math.nan
+    assert head(bias=bias).full_tensor().isnan()
+
+
+@pytest.mark.topic("heads")
+def test_a_bad_head_on_one_rank_raises_on_all(ranks):
+    ranks(_bad_heads)
+
+
 def _mixed_back_ends():
     with torchlemma.use_backend(["torch", "cpp", "triton", "cpp"][dist.get_rank()]):
         agree(KL, sample(3, 41), "classes")

@@ -156,3 +156,38 @@ def test_other_bad_input():
             topk_kl_divergence(*arguments)
     with pytest.raises(ValueError, match="'bucket', 'renormalize'"):
         topk_kl_divergence(log_probs, indices, student, tail="drop")
+
+
+@TAILS
+@pytest.mark.parametrize("width", [4, 7])
+def test_rows_that_keep_different_numbers_of_classes(tail, width, place):
+    _, log_probs, indices, student = sample(4, 7, k=width)
+    counts = [1, width, 2, 3]
+    padding = torch.arange(width) >= torch.tensor(counts)[:, None]
+
+    def textbook_row(x, y, kept):
+        p, q = x.exp(), y.softmax(0)[kept]
+        if tail == "renormalize":
+            p, q = p / p.sum(), q / q.sum()
+        elif len(kept) < len(y):
+            p, q = (torch.cat([v, 1 - v.sum(0, keepdim=True)]) for v in (p, q))
+        else:
+            p = p / p.sum()
+        return (p * (p / q).log()).sum()
+
+    def row_by_row(xs, ys):
+        rows = zip(xs, ys, indices, counts, strict=True)
+        return torch.stack([textbook_row(x[:k], y, kept[:k]) for x, y, kept, k in rows])
+
+    padded = at(indices.masked_fill(padding, -1).to(place), tail=tail)
+    found = with_gradients(
+        padded, log_probs.masked_fill(padding, -INF).to(place), student.to(place)
+    )
+    assert_close(found, with_gradients(row_by_row, log_probs, student), check_device=False)
+
+
+def test_a_row_that_keeps_nothing():
+    nothing = [-INF, -INF], [-1, -1], [1.0, 2.0, 3.0]
+    assert topk_kl_divergence(*nothing) == 0
+    with pytest.raises(ValueError, match="p_log_probs has a row that is all -inf"):
+        topk_kl_divergence(*nothing, tail="renormalize")

@@ -59,7 +59,8 @@ def topk_kl_divergence(
         p_log_probs: k log-probabilities along ``dim``, in any order, normalised over *all* the
             classes: ``teacher.log_softmax(-1).topk(k)`` gives them and their indices.
         p_indices: Their classes. One that is out of range, or repeated in its row, raises
-            ``IndexError``, or gives NaN where bad rows do. A masked row may hold any.
+            ``IndexError``, or gives NaN where bad rows do. A masked row may hold any. If rows keep
+            different numbers of classes, pad them with the index -1 and the log-probability -inf.
         q_logits: The student's logits, for all the classes.
         tail: ``"bucket"`` treats all the other classes as one, which gives a lower bound of the
             full KL, up to the rounding of ``p_log_probs``. The bucket is empty if that rounding
@@ -84,17 +85,20 @@ def topk_kl_divergence(
     indices = arguments.as_indices("p_indices", p_indices, student.device)
     teacher, indices, student = _aligned(teacher, indices, student, dim)
     dtype, classes = working_dtype([teacher, student]), student.shape[-1]
-    ordered = indices.sort(-1).values
-    strays = (ordered[..., 0] < 0) | (ordered[..., -1] >= classes)
-    repeats = (ordered[..., 1:] == ordered[..., :-1]).any(-1)
-    indices = indices.clamp(0, classes - 1)
+    padding, ordered = (indices < 0) & (teacher == -math.inf), indices.sort(-1).values
+    strays = ((indices < 0) & ~padding).any(-1) | (ordered[..., -1] >= classes)
+    repeats = ((ordered[..., 1:] == ordered[..., :-1]) & (ordered[..., 1:] >= 0)).any(-1)
+    # Padding points at a class that its row keeps anyway, so it takes none from the bucket.
+    indices = torch.where(padding, ordered[..., -1:], indices).clamp(0, classes - 1)
 
-    x, y = teacher.to(dtype), student.gather(-1, indices).to(dtype)
+    x, y = teacher.to(dtype), student.gather(-1, indices).to(dtype).masked_fill(padding, -math.inf)
     overfull = torch.zeros_like(strays)
-    if tail == "bucket" and x.shape[-1] < classes:
+    if tail == "bucket":
         from ..generated.vocabulary import without_noise  # generated code loads on first use
 
         leftover = apply("vocabulary.leftover", [x])
+        if x.shape[-1] == classes:  # a row that keeps every class leaves nothing over
+            leftover = torch.where(padding.any(-1), leftover, 0.0)
         overfull = (leftover < -_MOST_EXCESS) & (x < math.inf).all(-1)
         dropped = indices.new_ones((), dtype=torch.bool).expand(student.shape)
         dropped = dropped.scatter(-1, indices, False)
@@ -105,9 +109,11 @@ def topk_kl_divergence(
         x = torch.cat([x, apply("vocabulary.log_mass", [leftover]).unsqueeze(-1)], -1)
         y = torch.cat([y, lump.unsqueeze(-1)], -1)
     rows = read_rows({"p": x, "q": y}, "logits", temperature, base, mask, reduction, validate)
+    how_to_pad = "; padding is -1, with -inf in p_log_probs"
     faults = [
-        (strays, f"p_indices must be classes from 0 to {classes - 1}", BadIndexError),
-        (repeats, "p_indices has a class that is repeated in its row", BadIndexError),
+        (strays, f"p_indices must be classes from 0 to {classes - 1}{how_to_pad}", BadIndexError),
+        (repeats, f"p_indices has a class that is repeated in its row{how_to_pad}", BadIndexError),
+        ((x == -math.inf).all(-1), "p_log_probs has a row that is all -inf", ValueError),
         (overfull, "p_log_probs sum to more than 1; take the top k of log_softmax", ValueError),
         ((y == -math.inf).all(-1), "q_logits is -inf at every class that counts", ValueError),
     ]

@@ -12,7 +12,7 @@ from ...runtime.dispatch import Plan
 from ...runtime.modes import is_capturing
 from ...runtime.operator import load, working_dtype
 from .job import SOFTCAP, Inputs, Job, by_model, silenced
-from .products import fill_logits, through_product, without_autocast
+from .products import aligned, fill_logits, through_product, without_autocast
 
 # Bytes for a chunk's logits and their gradients. Each chunk reads the whole weight, and a GPU
 # needs about a thousand tokens to keep busy meanwhile.
@@ -103,7 +103,7 @@ def sweep(
         arriving[1] = None  # an entropy is often only logged
     chunks = _chunks(tokens, None if blind else counts, chunk_size(job, inputs, needs, classes))
     size = len(values[0, chunks[0]]) if chunks else 0
-    buffers = [values.new_empty(size, classes) for _ in models]
+    buffers = [aligned(values, size, classes, values.dtype) for _ in models]
     with without_autocast(values):
         for rows in chunks:
             kept = counts[rows] if blind and counts is not None else None

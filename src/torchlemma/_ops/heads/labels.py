@@ -8,14 +8,15 @@ from typing import Any
 
 from torch import Tensor
 
-from ..arguments import TensorLike, as_number
+from ..arguments import TensorLike, as_integer, as_number
 from ..means import Reduction
 from ..rows import Choice
 from .entry import fulfil
 from .request import Head, Request
 
 
-def _regularised(label_smoothing: float, z_loss: float) -> Choice:
+def _regularised(ignore_index: int, label_smoothing: float, z_loss: float) -> Choice:
+    as_integer("ignore_index", ignore_index)
     smoothing, z = as_number("label_smoothing", label_smoothing), as_number("z_loss", z_loss)
     if not 0 <= smoothing <= 1:
         raise ValueError(f"label_smoothing is {smoothing}; it must be from 0 to 1")
@@ -79,7 +80,7 @@ def linear_cross_entropy(
         tensor(0.3133)
     """
     choose, head = (
-        partial(_regularised, label_smoothing, z_loss),
+        partial(_regularised, ignore_index, label_smoothing, z_loss),
         Head("", hidden, weight, bias, softcap),
     )
     request = Request(

@@ -10,13 +10,31 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ...runtime.operator import working_dtype
+
 # Entries of a weight that are widened at a time. On the CPU they then stay in cache.
 _CPU_BLOCK, _ACCELERATOR_BLOCK = 1 << 20, 1 << 25
+_ALIGNMENT = 64  # entries
 
 
 def without_autocast(x: Tensor) -> AbstractContextManager[Any]:
     """Autocast would round the logits."""
     return nullcontext() if x.is_meta else torch.autocast(x.device.type, enabled=False)
+
+
+def autocast_factors(hidden: Tensor, weight: Tensor, bias: Tensor | None) -> list[Any]:
+    """The three, rounded as autocast has `F.linear` round them."""
+    tensors: list[Any] = [hidden, weight, bias]
+    if weight.is_meta or not torch.is_autocast_enabled(place := weight.device.type):
+        return tensors
+    if working_dtype(tensors) == torch.float64:
+        return tensors
+    return [x if x is None else x.to(torch.get_autocast_dtype(place)) for x in tensors]
+
+
+def aligned(like: Tensor, tokens: int, classes: int, dtype: torch.dtype) -> Tensor:
+    """Room for logits. With an odd vocabulary such as GPT-2's, a product into packed rows is slow."""
+    return like.new_empty(tokens, -(-classes // _ALIGNMENT) * _ALIGNMENT, dtype=dtype)[:, :classes]
 
 
 @cache
@@ -63,7 +81,7 @@ def through_product(
     """From the logits' gradient, add to `in_weight`, and give that of `hidden` if `wanted`."""
     dtype = slope.dtype
     if stays_narrow(hidden, weight, dtype):
-        slope = slope.to(weight.dtype)
+        slope = aligned(slope, len(slope), len(weight), weight.dtype).copy_(slope)
         if in_weight is not None:
             for part in _blocks(weight):
                 in_weight[part] += torch.mm(slope[:, part].T, hidden, out_dtype=dtype)

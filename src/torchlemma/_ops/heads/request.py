@@ -18,6 +18,7 @@ from ..means import terms
 from ..rows import Choice, Rows, read_rows
 from .autograd import evaluate
 from .job import Job
+from .products import autocast_factors
 
 _LEAST_CAP, _GREATEST_CAP = 1e-12, 1e12
 
@@ -109,15 +110,11 @@ def _chunk_size(given: int | None) -> int:
 
 
 def _factors(head: Head, shape: torch.Size) -> list[Any]:
-    """Hidden states by token, weight and bias, rounded as autocast has `F.linear` round them."""
-    tensors: list[Any] = [head.hidden, head.weight, head.bias]
-    place = head.weight.device.type
-    narrowed = working_dtype(tensors) != torch.float64 and place != "meta"
-    if narrowed and torch.is_autocast_enabled(place):
-        tensors = [x if x is None else x.to(torch.get_autocast_dtype(place)) for x in tensors]
-    features = head.hidden.shape[-1]
-    hidden = arguments.expand("hidden", tensors[0], torch.Size([*shape, features]))
-    return [hidden.reshape(math.prod(shape), features), *tensors[1:]]
+    """Hidden states by token, weight and bias."""
+    hidden, *others = autocast_factors(head.hidden, head.weight, head.bias)
+    features = hidden.shape[-1]
+    hidden = arguments.expand("hidden", hidden, torch.Size([*shape, features]))
+    return [hidden.reshape(math.prod(shape), features), *others]
 
 
 def _beside(name: str, value: TensorLike, ones: Tensor) -> Tensor:
@@ -208,7 +205,7 @@ def read(request: Request, heads: list[Head], classes: int, first: int = 0) -> C
             else ""
         )
         if request.ignore_index is not None:
-            kept = index != arguments.as_integer("ignore_index", request.ignore_index)
+            kept = index != request.ignore_index
             rows = rows._replace(mask=kept if rows.mask is None else rows.mask & kept)
             allowed += ", or ignore_index"
         rows = rows._replace(faults=[((index < 0) | (index >= classes), allowed, BadIndexError)])

@@ -1,0 +1,160 @@
+"""The drop-in for the cross entropy of a linear layer, which PyTorch has from 2.13 on."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from ...runtime import holds_nan, look
+from ...runtime.operator import working_dtype
+from .. import heads
+from ..arguments import ORDINARY
+from ..heads.products import autocast_factors, without_autocast
+from ..means import REDUCTIONS, terms, total, weighted
+from .classification import cross_entropy
+from .common import result_dtype
+
+#: Whether this PyTorch has the function and the module. If not, there is nothing to stand in for.
+AVAILABLE = hasattr(F, "linear_cross_entropy")
+_WORTH_A_SWEEP = 1 << 22  # logits; fewer are quicker to make at once, and take little memory
+_WIDE = (torch.float32, torch.float64)
+
+
+def _theirs(input: Any, linear_weight: Any, target: Any, *rest: Any) -> Tensor:
+    bias, weight, reduction, ignore_index, label_smoothing, options = rest
+    return F.linear_cross_entropy(
+        input,
+        linear_weight,
+        target,
+        linear_bias=bias,
+        weight=weight,
+        reduction=reduction,
+        ignore_index=ignore_index,
+        label_smoothing=label_smoothing,
+        options=options,
+    )
+
+
+def _is_plain(input: Any, linear_weight: Any, target: Any, bias: Any) -> bool:
+    """Whether it is a batch, a matrix and a class for each sample, in shapes that fit."""
+    return (
+        type(input) in ORDINARY
+        and type(linear_weight) in ORDINARY
+        and type(target) in ORDINARY
+        and not input.is_nested
+        and (input.ndim, linear_weight.ndim, target.ndim) == (2, 2, 1)
+        and input.shape == (target.shape[0], linear_weight.shape[1])
+        and (bias is None or (type(bias) in ORDINARY and bias.shape == linear_weight.shape[:1]))
+    )
+
+
+def _swept(input: Tensor, linear_weight: Tensor, target: Tensor, *rest: Any) -> Tensor:
+    """The library's own head, with PyTorch's mean and its error."""
+    bias, weight, reduction, ignore_index, label_smoothing, options = rest
+    target, classes, dtype = target.long(), linear_weight.shape[0], working_dtype([input])
+    kept, nearest = target != ignore_index, target.clamp(0, classes - 1)
+    shares = kept.to(dtype) if weight is None else terms(weight[nearest].to(dtype), kept, "none")
+    loss = heads.linear_cross_entropy(
+        input,
+        linear_weight,
+        target,
+        bias=bias,
+        ignore_index=ignore_index,
+        label_smoothing=max(label_smoothing, 0.0),
+        reduction="none" if reduction == "none" else "sum",
+        token_weights=weighted(shares, total(shares)) if reduction == "mean" else shares,
+        validate=False,
+        chunk_size=None if options is None else options.batch_chunk_size,
+    )
+    if look(holds_nan, loss) and len(strays := target[kept & (target != nearest)]):
+        raise IndexError(f"Target {strays[0].item()} is out of bounds.")
+    return loss.masked_fill(~kept.any(), math.nan) if reduction == "mean" else loss
+
+
+def _at_once(input: Tensor, linear_weight: Tensor, target: Tensor, *rest: Any) -> Tensor:
+    """Any call, on all its logits in float32 or float64."""
+    bias, weight, reduction, ignore_index, label_smoothing, _ = rest
+    dtype, shape = working_dtype([input]), (*input.shape[:-1], *linear_weight.shape[:-1])
+    factors = autocast_factors(
+        input, linear_weight.flatten(0, -2), bias if bias is None else bias.flatten()
+    )
+    with without_autocast(input):
+        logits = F.linear(*(x if x is None else x.to(dtype) for x in factors)).reshape(shape)
+        weight = weight if weight is None or target.is_floating_point() else weight.to(dtype)
+        return cross_entropy(
+            logits, target, weight, None, ignore_index, None, reduction, label_smoothing
+        )
+
+
+def linear_cross_entropy(
+    input: Tensor,
+    linear_weight: Tensor,
+    target: Tensor,
+    *,
+    linear_bias: Tensor | None = None,
+    weight: Tensor | None = None,
+    reduction: str = "mean",
+    ignore_index: int | None = None,
+    label_smoothing: float = 0.0,
+    options: Any = None,
+) -> Tensor:
+    """:func:`cross_entropy` of ``linear(input, linear_weight, linear_bias)``, in float32 logits.
+
+    Large calls with class indices never hold all the logits, with or without ``options``, of which
+    only ``batch_chunk_size`` is read. Probabilities, a weight of more than two dimensions, and class
+    weights together with smoothing do hold them. :func:`torchlemma.linear_cross_entropy` has the
+    options that language models need. Derived in :doc:`/notebooks/heads`.
+
+    Example:
+        >>> hidden = torch.tensor([[1.0, 1.0]], dtype=torch.bfloat16)
+        >>> weight = torch.tensor([[256.0, 1.0], [256.0, 0.0]], dtype=torch.bfloat16)
+        >>> F.linear_cross_entropy(hidden, weight, torch.tensor([0]))
+        tensor(0.3125, dtype=torch.bfloat16)
+    """
+    ignored = -100 if ignore_index is None else ignore_index
+    plain = _is_plain(input, linear_weight, target, linear_bias) and not torch.jit.is_tracing()
+    # A compiled call does not ask how many samples there are, or their number would recompile it.
+    large = plain and (
+        options is not None
+        or torch.compiler.is_compiling()
+        or target.numel() * linear_weight.shape[0] >= _WORTH_A_SWEEP
+    )
+    if plain and not large and input.dtype in _WIDE and not torch._C._is_any_autocast_enabled():
+        logits = F.linear(input, linear_weight, linear_bias)
+        return cross_entropy(
+            logits, target, weight, None, ignored, None, reduction, label_smoothing
+        )
+
+    given = (linear_bias, weight, reduction, ignore_index, label_smoothing)
+    # PyTorch says what is valid, and one sample will do for that.
+    asked = (input[:1], linear_weight, target[:1]) if plain else (input, linear_weight, target)
+    if (dtype := result_dtype(_theirs, *asked, *given, None)) is None:
+        return _theirs(input, linear_weight, target, *given, options)
+    sweeps = large and reduction in REDUCTIONS and (weight is None or label_smoothing <= 0)
+    run = _swept if sweeps and linear_weight.shape[0] else _at_once
+    rest = (linear_bias, weight, reduction, ignored, label_smoothing, options)
+    return run(input, linear_weight, target, *rest).to(dtype)
+
+
+if TYPE_CHECKING or AVAILABLE:
+
+    class LinearCrossEntropyLoss(torch.nn.LinearCrossEntropyLoss):
+        """:func:`~torchlemma.functional.linear_cross_entropy` as a module."""
+
+        def forward(self, input: Tensor, target: Tensor) -> Tensor:
+            shape, bias = (self.num_classes, *self.out_features), self.linear.bias
+            return linear_cross_entropy(
+                input,
+                self.linear.weight.reshape(*shape, self.linear.in_features),
+                target,
+                linear_bias=None if bias is None else bias.reshape(shape),
+                weight=self.weight,
+                reduction=self.reduction,
+                ignore_index=self.ignore_index,
+                label_smoothing=self.label_smoothing,
+                options=self.options,
+            )
