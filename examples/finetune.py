@@ -69,7 +69,7 @@ class Recipe:
 
 
 def grpo(way: Any, batch: Batch, advantages: Tensor, start: Any) -> Callable[[Any], list[Tensor]]:
-    """The clipped objective on samples from the model at the `start`, which is its reference too."""
+    """The clipped objective on samples from the model at the `start`, its reference too."""
     with torch.no_grad():
         reference = way.log_probs(start, batch)
 

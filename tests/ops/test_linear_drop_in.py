@@ -137,6 +137,7 @@ def test_a_large_call_makes_one_chunk_of_logits_at_a_time():
     assert max(event.self_cpu_memory_usage for event in profile.events()) == 256 * 1024 * 4
 
 
+@pytest.mark.exhaustive
 def test_compiled_for_any_number_of_samples():
     (x, w, b), weight = sample(), torch.arange(1.0, 6)
     torch.compiler.reset()

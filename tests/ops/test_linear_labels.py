@@ -10,7 +10,7 @@ from helpers import DTYPES, assert_within, expected, with_gradients
 from mpmath import mp
 from torch.autograd import gradcheck, gradgradcheck
 from torch.testing import assert_close
-from torch.utils.checkpoint import checkpoint
+from torch.utils.checkpoint import checkpoint, create_selective_checkpoint_contexts
 
 import torchlemma
 from torchlemma import linear_cross_entropy, linear_log_probs
@@ -247,9 +247,10 @@ def test_transforms(head):
     assert_close(mapped[1], wanted[0])
     meta = with_gradients(ours, *(x.to("meta") for x in inputs))
     assert [(x.shape, x.is_meta) for x in meta] == [(x.shape, True) for x in wanted]
-    for reentrant in (False, True):
+    selective = partial(create_selective_checkpoint_contexts, [torch.ops.aten.mm.default])
+    for options in ({}, {"use_reentrant": True}, {"context_fn": selective}):
         leaves = [x.clone().requires_grad_() for x in inputs]
-        checkpoint(ours, *leaves, use_reentrant=reentrant).sum().backward()
+        checkpoint(ours, *leaves, **{"use_reentrant": False, **options}).sum().backward()
         assert_close(tuple(x.grad for x in leaves), wanted[1:])
     with torch.inference_mode():
         assert_close(ours(*inputs), wanted[0])
@@ -303,7 +304,7 @@ def test_a_new_token_count_does_not_recompile(backend, dynamic):
 
 
 @pytest.mark.parametrize("strict", [False, True])
-@pytest.mark.sampled(when=lambda strict: not strict)
+@pytest.mark.exhaustive
 def test_export_with_any_number_of_tokens(strict):
     class Model(torch.nn.Module):
         def forward(self, hidden, weight, target):
@@ -358,6 +359,12 @@ def test_an_index_that_is_no_class():
     with pytest.raises(IndexError, match=r"index must be a class from 0 to 8 .*row \[0, 2\]"):
         linear_log_probs(hidden, weight, TARGET)
     assert torch.equal(linear_log_probs(hidden, weight, TARGET, validate=False).isnan(), ~KEPT)
+    unused = partial(linear_log_probs, index=TARGET, validate=False)
+    found = with_gradients(unused, hidden, weight, upstream=KEPT.double())
+    wanted = with_gradients(
+        lambda *xs: usual_policy()(*xs, None, torch.ones(2, 5))[0], hidden, weight
+    )
+    assert_close(found[1:], wanted[1:])
     assert linear_cross_entropy(hidden, weight, 2**40, validate=False).isnan()
     with pytest.raises(TypeError, match="entropy must be True or False"):
         linear_log_probs(hidden, weight, 0, entropy="yes")

@@ -159,6 +159,21 @@ def test_logits_that_bfloat16_cannot_hold():
     assert_close(found, [torch.tensor(0.313261688)] * 5)
 
 
+@pytest.mark.exhaustive
+def test_autocast_inside_a_compiled_step():
+    hidden, weight, target = sample()
+
+    def step(hidden, weight):
+        with torch.autocast("cpu", torch.bfloat16):
+            return cross_entropy(hidden, weight, target)
+
+    rounded = [x.bfloat16().float() for x in (hidden, weight)]
+    wanted = with_gradients(lambda h, w: F.cross_entropy(h @ w.T, target), *rounded)
+    found = with_gradients(torch.compile(step, fullgraph=True), hidden, weight)
+    assert_close(found[0], wanted[0])
+    assert_close(found[1:], wanted[1:], rtol=2**-8, atol=1e-6)
+
+
 def test_a_frozen_half_precision_weight_is_never_widened_whole(monkeypatch):
     monkeypatch.setattr(products, "_CPU_BLOCK", 4096)
     hidden, weight, target = sample(4, 256, 1000)

@@ -369,17 +369,23 @@ def test_a_head_that_fsdp_holds(ranks, tied):
     ranks(_fsdp, tied)
 
 
-def _plain_hidden_states():
+def _plain_hidden_states(layout, compiled):
     inputs, target = head_sample(37)
-    head = heads_for(target)[0]
-    found = with_gradients(head, inputs[0], cut(inputs[1], "rows"), *inputs[2:])
-    found = [*found[:2], found[2].full_tensor(), *found[3:]]
+    head, (shape, _, placements) = heads_for(target)[0], HEAD_LAYOUTS[layout]
+    weight = distribute_tensor(inputs[1], mesh(*shape), placements, src_data_rank=None)
+    ours = torch.compile(head, backend="aot_eager", fullgraph=True) if compiled else head
+    found = list(with_gradients(ours, inputs[0], weight, *inputs[2:]))
+    assert found[2].placements == weight.placements
+    found[2] = found[2].full_tensor()
     assert_close(found, list(with_gradients(head, *inputs)))
 
 
 @pytest.mark.topic("heads")
-def test_plain_hidden_states_that_every_rank_shares(ranks):
-    ranks(_plain_hidden_states)
+@pytest.mark.parametrize("layout", ["vocabulary", "tokens and vocabulary"])
+@pytest.mark.parametrize("compiled", [False, True])
+@pytest.mark.sampled(when=lambda compiled: not compiled)
+def test_plain_hidden_states_that_every_rank_shares(ranks, layout, compiled):
+    ranks(_plain_hidden_states, layout, compiled)
 
 
 def _bad_heads():

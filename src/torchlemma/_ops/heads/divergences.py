@@ -56,9 +56,18 @@ def linear_kl_divergence(
     p = Head("p_", p_hidden, p_weight, p_bias, p_softcap)
     q = Head("q_", q_hidden, q_weight, q_bias, q_softcap)
     request = Request(
-        lambda: KL, (p, q), mask, validate, chunk_size, reduction, token_weights, token_count
+        choose=lambda: KL,
+        heads=(p, q),
+        mask=mask,
+        validate=validate,
+        chunk_size=chunk_size,
+        reduction=reduction,
+        token_weights=token_weights,
+        token_count=token_count,
+        temperature=temperature,
+        base=base,
     )
-    return fulfil(request._replace(temperature=temperature, base=base))[0]
+    return fulfil(request)[0]
 
 
 def linear_js_divergence(
@@ -94,13 +103,15 @@ def linear_js_divergence(
     p = Head("p_", p_hidden, p_weight, p_bias, p_softcap)
     q = Head("q_", q_hidden, q_weight, q_bias, q_softcap)
     request = Request(
-        lambda: jensen_shannon(mixture, rescale),
-        (p, q),
-        mask,
-        validate,
-        chunk_size,
-        reduction,
-        token_weights,
-        token_count,
+        choose=lambda: jensen_shannon(mixture, rescale),
+        heads=(p, q),
+        mask=mask,
+        validate=validate,
+        chunk_size=chunk_size,
+        reduction=reduction,
+        token_weights=token_weights,
+        token_count=token_count,
+        temperature=temperature,
+        base=base,
     )
-    return fulfil(request._replace(temperature=temperature, base=base))[0]
+    return fulfil(request)[0]

@@ -39,7 +39,8 @@ class Job(NamedTuple):
     merge: Merge | None = None  # for classes that are cut across ranks
 
     def terms(self, inputs: Inputs) -> list[Term]:
-        count = len(inputs) // 3 + len(inputs) % 3
+        models, by_token = by_model(inputs)
+        count = len(models) + len(by_token)
         first = Term(self.formula, self.settings, range(count))
         second = Term("entropy.entropy_logits", (math.e,), (0, count - 1))
         return [first, second] if self.entropy else [first]
@@ -50,7 +51,7 @@ class Job(NamedTuple):
 
 
 def by_model(items: Sequence[Any]) -> tuple[list[Sequence[Any]], Sequence[Any]]:
-    """Inputs, or something for each: the three of each model, and the rest."""
+    """Inputs, or something for each: the three of each model, and the one or two by token."""
     end = len(items) // 3 * 3
     return [items[k : k + 3] for k in range(0, end, 3)], items[end:]
 

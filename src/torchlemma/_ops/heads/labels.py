@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from functools import partial
 from typing import Any
 
 from torch import Tensor
@@ -79,16 +78,21 @@ def linear_cross_entropy(
         >>> torchlemma.linear_cross_entropy(hidden, weight, [0])
         tensor(0.3133)
     """
-    choose, head = (
-        partial(_regularised, ignore_index, label_smoothing, z_loss),
-        Head("", hidden, weight, bias, softcap),
-    )
     request = Request(
-        choose, (head,), mask, validate, chunk_size, reduction, token_weights, token_count
+        choose=lambda: _regularised(ignore_index, label_smoothing, z_loss),
+        heads=(Head("", hidden, weight, bias, softcap),),
+        mask=mask,
+        validate=validate,
+        chunk_size=chunk_size,
+        reduction=reduction,
+        token_weights=token_weights,
+        token_count=token_count,
+        label="target",
+        index=target,
+        ignore_index=ignore_index,
+        tempered=False,
     )
-    return fulfil(
-        request._replace(label="target", index=target, ignore_index=ignore_index, tempered=False)
-    )[0]
+    return fulfil(request)[0]
 
 
 def linear_log_probs(
@@ -122,10 +126,16 @@ def linear_log_probs(
         >>> torchlemma.linear_log_probs([[18.0]], [[1.0], [0.0]], [0], entropy=True)
         (tensor([-1.5230e-08]), tensor([2.8937e-07]))
     """
-    choose, head = (
-        partial(Choice, "heads.linear_log_probs"),
-        Head("", hidden, weight, bias, softcap),
+    request = Request(
+        choose=lambda: Choice("heads.linear_log_probs"),
+        heads=(Head("", hidden, weight, bias, softcap),),
+        mask=mask,
+        validate=validate,
+        chunk_size=chunk_size,
+        temperature=temperature,
+        label="index",
+        index=index,
+        entropy=entropy,
     )
-    request = Request(choose, (head,), mask, validate, chunk_size, temperature=temperature)
-    found = fulfil(request._replace(label="index", index=index, entropy=entropy))
+    found = fulfil(request)
     return found if entropy else found[0]

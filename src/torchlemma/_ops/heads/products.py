@@ -33,7 +33,7 @@ def autocast_factors(hidden: Tensor, weight: Tensor, bias: Tensor | None) -> lis
 
 
 def aligned(like: Tensor, tokens: int, classes: int, dtype: torch.dtype) -> Tensor:
-    """Room for logits. With an odd vocabulary such as GPT-2's, a product into packed rows is slow."""
+    """Room for logits. A product is slow into packed rows of an odd length, such as GPT-2's."""
     return like.new_empty(tokens, -(-classes // _ALIGNMENT) * _ALIGNMENT, dtype=dtype)[:, :classes]
 
 

@@ -84,11 +84,11 @@ def floats(heads: tuple[Head, ...]) -> list[Head]:
 
 
 def token_shape(heads: list[Head]) -> torch.Size:
-    tokens = {
-        f"{h.prefix}hidden's tokens": h.hidden.new_empty(()).expand(h.hidden.shape[:-1])
-        for h in heads
+    outlines = {
+        f"{head.prefix}hidden's tokens": torch.empty(head.hidden.shape[:-1], device="meta")
+        for head in heads
     }
-    return arguments.broadcast(tokens)[0].shape
+    return arguments.broadcast(outlines)[0].shape
 
 
 def _cap(head: Head) -> float:
@@ -139,7 +139,7 @@ def _token_count(given: TensorLike, reduction: str, ones: Tensor) -> Tensor:
 
 
 class Call(NamedTuple):
-    """Checked arguments. All but the `inputs` have the shape of the tokens."""
+    """Checked arguments. The mask, the `ones` and the `weights` have the shape of the tokens."""
 
     job: Job
     inputs: list[Any]
@@ -150,20 +150,23 @@ class Call(NamedTuple):
     divisor: Tensor | None
 
     def evaluate(self) -> Tensor:
-        rows, shape, weights = self.rows, self.ones.shape, self.weights
+        rows, ones, weights = self.rows, self.ones, self.weights
         counts = None if rows.mask is None else rows.mask.flatten()
         run = evaluate
         if torch.compiler.is_exporting():
             from .exported import exported as run  # registering an operator would slow every start
-        for strays, *_ in rows.faults:
-            weights = (self.ones if weights is None else weights).masked_fill(strays, math.nan)
         if rows.reduction == "none":
-            values = run(self.job, self.inputs, counts, None).to(self.ones.dtype)
-            values = values.reshape((*values.shape[:-1], *shape))
-            return values if weights is None else values * terms(weights, rows.mask, "none")
-        weights = self.ones if weights is None else weights
-        shares = terms(weights.flatten(), counts, rows.reduction, self.divisor)
-        return run(self.job, self.inputs, counts, shares).to(self.ones.dtype)
+            result = run(self.job, self.inputs, counts, None)
+            result = result.reshape((*result.shape[:-1], *ones.shape))
+            result = result if weights is None else result * terms(weights, rows.mask, "none")
+        else:
+            shares = (ones if weights is None else weights).flatten()
+            shares = terms(shares, counts, rows.reduction, self.divisor)
+            result = run(self.job, self.inputs, counts, shares)
+        for bad, *_ in rows.faults:
+            bad = bad if rows.mask is None else bad & rows.mask
+            result = result.masked_fill(bad if rows.reduction == "none" else bad.any(), math.nan)
+        return result.to(ones.dtype)
 
     def apart(self, result: Tensor) -> tuple[Tensor, ...]:
         """The result, and the entropy if there is one. Autograd lets nobody change views of two."""
@@ -177,10 +180,25 @@ class Call(NamedTuple):
         for head in self.heads:
             if head.bias is not None and head.softcap is None:
                 peak = torch.nn.functional.pad(head.bias.detach(), (0, 1), value=-math.inf).amax()
-                peak = peak.double().view(1, 1)
+                peak = peak.to(self.ones.dtype).view(1, 1)
                 peak = self.job.merge(peak, [True]) if self.job.merge else peak
                 peaks[f"{head.prefix}bias"] = peak.view(1).expand(*self.ones.shape, 1)
         self.rows._replace(tensors=peaks, spaces=dict.fromkeys(peaks, "logits")).explain()
+
+
+def _labelled(rows: Rows, request: Request, ones: Tensor, classes: int) -> tuple[Rows, Tensor]:
+    """Each token's class, and the rows without those that are ignored."""
+    name = request.label
+    index = arguments.as_indices(name, request.index, ones.device)
+    index = arguments.expand(name, index, ones.shape)
+    # Nothing is raised in a compiled call, and the number of classes may be a symbol there.
+    fault = (
+        "" if torch.compiler.is_compiling() else f"{name} must be a class from 0 to {classes - 1}"
+    )
+    if request.ignore_index is not None:
+        kept, fault = index != request.ignore_index, f"{fault}, or ignore_index"
+        rows = rows._replace(mask=kept if rows.mask is None else rows.mask & kept)
+    return rows._replace(faults=[((index < 0) | (index >= classes), fault, BadIndexError)]), index
 
 
 def read(request: Request, heads: list[Head], classes: int, first: int = 0) -> Call:
@@ -192,26 +210,16 @@ def read(request: Request, heads: list[Head], classes: int, first: int = 0) -> C
     inputs = [x for head in heads for x in _factors(head, shape)]
     ones = inputs[0].new_ones(shape, dtype=working_dtype(inputs))
     options = (request.temperature, request.base, request.mask, request.reduction, request.validate)
+    # The options are those of the divergences, and rows of one class do for checking them.
     rows = read_rows({"p": ones.unsqueeze(-1), "q": ones.unsqueeze(-1)}, "logits", *options)
-    formula, _, settings = rows.call(choice)
-    if name := request.label:
+    if request.label:
         formula, settings = choice.formula, choice.settings
-        index = arguments.expand(
-            name, arguments.as_indices(name, request.index, ones.device), shape
-        )
-        allowed = (
-            f"{name} must be a class from 0 to {classes - 1}"
-            if rows.validate and not torch.compiler.is_compiling()
-            else ""
-        )
-        if request.ignore_index is not None:
-            kept = index != request.ignore_index
-            rows = rows._replace(mask=kept if rows.mask is None else rows.mask & kept)
-            allowed += ", or ignore_index"
-        rows = rows._replace(faults=[((index < 0) | (index >= classes), allowed, BadIndexError)])
+        rows, index = _labelled(rows, request, ones, classes)
         inputs.append((index - first).flatten())
         if classes > 2**24:  # formulas compare indices as floats, and float32 counts only so far
             inputs[0] = inputs[0].double()
+    else:
+        formula, _, settings = rows.call(choice)
     if request.tempered:
         inputs.append((ones * rows.temperature).flatten())
 
@@ -220,9 +228,7 @@ def read(request: Request, heads: list[Head], classes: int, first: int = 0) -> C
         weights = arguments.expand("token_weights", _beside("token_weights", weights, ones), shape)
     if count is not None:
         count = _token_count(count, rows.reduction, ones)
-    caps, entropy = (
-        tuple(_cap(head) for head in heads),
-        arguments.as_flag("entropy", request.entropy),
-    )
+    caps = tuple(_cap(head) for head in heads)
+    entropy = arguments.as_flag("entropy", request.entropy)
     job = Job(formula, settings, chosen.name, _chunk_size(request.chunk_size), caps, entropy)
     return Call(job, inputs, heads, rows, ones, weights, count)

@@ -8,13 +8,15 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.distributed.device_mesh import DeviceMesh
 from torch.distributed.tensor import DTensor, Partial, Replicate, Shard
 
 from ...runtime.autograd import needs_of
 from ...runtime.team import Team
+from .. import arguments
 from ..sharding.placing import Placing, tensor_beside
 from .chunks import chunk_size
-from .request import Head, Request, floats, read, token_shape
+from .request import Call, Head, Request, floats, read, token_shape
 
 
 class _Averaged(torch.autograd.Function):
@@ -45,31 +47,21 @@ def gathered(head: Head) -> Head:
     return head._replace(weight=whole(head.weight), bias=whole(head.bias))
 
 
-def _placing(heads: list[Head], mesh: Any) -> Placing:
+def _placing(heads: list[Head], mesh: DeviceMesh) -> Placing:
     """Of the logits. A dimension of the mesh that cuts no tokens may cut the classes."""
-    hidden = {f"{head.prefix}hidden": head.hidden for head in heads}
-    shape = (*token_shape([head._replace(hidden=_outline(head.hidden)) for head in heads]), 1)
+    tokens, classes = token_shape(heads), heads[0].weight.shape[0]
     cuts: list[int | None] = [None] * mesh.ndim
-    for name, x in hidden.items():
-        for m, d in enumerate(Placing.of(mesh, {name: x}).cuts):
-            if d == x.ndim - 1:
+    for head in heads:
+        # A lone class would be taken for a dimension that broadcasts.
+        if isinstance(head.weight, DTensor) and head.weight.device_mesh == mesh and classes > 1:
+            for m, placement in enumerate(head.weight.placements):
+                cuts[m] = len(tokens) if placement == Shard(0) else cuts[m]
+    for name, hidden in ((f"{head.prefix}hidden", head.hidden) for head in heads):
+        for m, d in enumerate(Placing.of(mesh, {name: hidden}).cuts):
+            if d == hidden.ndim - 1:
                 raise ValueError(f"{name} is sharded along its features; redistribute it")
-            cuts[m] = cuts[m] if d is None else d + len(shape) - x.ndim
-    classes = heads[0].weight.shape[0]
-    for weight in (head.weight for head in heads if isinstance(head.weight, DTensor)):
-        for m, placement in enumerate(weight.placements[: mesh.ndim]):
-            if (
-                cuts[m] is None
-                and classes > 1
-                and type(placement) is Shard
-                and placement.dim % 2 == 0
-            ):
-                cuts[m] = len(shape) - 1
-    return Placing(mesh, (*shape[:-1], classes), tuple(cuts))
-
-
-def _outline(x: Tensor) -> Tensor:
-    return torch.empty(x.shape, device="meta")
+            cuts[m] = cuts[m] if d is None else d + len(tokens) + 1 - hidden.ndim
+    return Placing(mesh, (*tokens, classes), tuple(cuts))
 
 
 def _local(head: Head, logits: Placing) -> Head:
@@ -88,6 +80,38 @@ def _local(head: Head, logits: Placing) -> Head:
     return head._replace(hidden=hidden, weight=weight, bias=bias)
 
 
+def _for_these_tokens(request: Request, by_token: Placing, like: Tensor) -> Request:
+    """With this rank's part of each argument that has a value for each token."""
+    arguments.refuse_sharded({"token_count": request.token_count})
+
+    def local(name: str, x: Any) -> Any:
+        return x if x is None else by_token.local(name, tensor_beside(name, x, like))
+
+    heat = request.temperature
+    return request._replace(
+        mask=local("mask", request.mask),
+        index=local(request.label, request.index),
+        token_weights=local("token_weights", request.token_weights),
+        temperature=heat if isinstance(heat, numbers.Real) else local("temperature", heat),
+    )
+
+
+def _in_step(call: Call, team: Team, kept: Tensor, classes: int) -> Call:
+    """Ranks that hold parts of the same rows must make the same chunks of `kept` tokens."""
+    job, rows, needs = call.job, call.rows, needs_of(call.inputs)
+    team.agree(
+        (job._replace(backend=""), needs, rows.reduction, rows.validate, call.divisor is None)
+    )
+    if not team.is_common(kept):
+        raise ValueError("ranks that hold parts of the same rows must mask the same tokens")
+    team.agree("sweep")
+    if not team.sharing:
+        return call
+    share = math.ceil(classes / math.prod(group.size() for group in team.sharing))
+    size = chunk_size(job, call.inputs, needs, share)
+    return call._replace(job=job._replace(chunk_size=size, merge=team.merge))
+
+
 @torch.compiler.disable  # type: ignore[untyped-decorator]
 def fulfil(request: Request) -> tuple[Tensor, ...]:
     """For hidden states that are a DTensor. So is the result."""
@@ -95,46 +119,23 @@ def fulfil(request: Request) -> tuple[Tensor, ...]:
     with Team(mesh := like.device_mesh) as team:
         heads = floats(request.heads)
         logits = _placing(heads, mesh)
-        *tokens, classes = logits.shape
-        by_token = logits.reduced([len(tokens)])
-        options: dict[str, Any] = {}
-        for field in ("mask", "temperature", "index", "token_weights"):
-            name = request.label if field == "index" else field
-            if (x := getattr(request, field)) is not None and (
-                field == "index" or not isinstance(x, numbers.Real)
-            ):
-                options[field] = by_token.local(name, tensor_beside(name, x, like))
-        if isinstance(request.token_count, DTensor):
-            raise TypeError("token_count is a DTensor; it must be a plain one, from full_tensor()")
-        team.begin(logits.shape, logits.cutting([len(tokens)]), logits.cuts)
-        team.agree(
-            [
-                (x.shape, x.dtype, getattr(x, "placements", 0))
-                for h in heads
-                for x in h.named().values()
-            ]
-        )
+        last, classes = len(logits.shape) - 1, logits.shape[-1]
+        by_token = logits.reduced([last])
+        request = _for_these_tokens(request, by_token, like)
+        team.begin(logits.shape, logits.cutting([last]), logits.cuts)
+        given = [x for head in heads for x in head.named().values()]
+        team.agree([(x.shape, x.dtype, getattr(x, "placements", None)) for x in given])
+
         mine = logits.local("weight", torch.arange(classes, device=like.device))
-        heads = [_local(head, logits) for head in heads]
-        call = read(request._replace(**options), heads, classes, int(mine[:1].sum()))
-        job, rows, needs = call.job, call.rows, needs_of(call.inputs)
-        team.agree(
-            (job._replace(backend=""), needs, rows.reduction, rows.validate, call.divisor is None)
-        )
-        kept = call.ones.bool() if rows.mask is None else rows.mask
-        # The ranks that share rows must make the same chunks, however uneven their shards.
-        if not team.is_common(kept.sum()):
-            raise ValueError("ranks that hold parts of the same rows must mask the same tokens")
-        team.agree("sweep")
-        if team.sharing:
-            share = math.ceil(classes / math.prod(group.size() for group in team.sharing))
-            size = chunk_size(job, call.inputs, needs, share)
-            call = call._replace(job=job._replace(chunk_size=size, merge=team.merge))
-        others = [mesh.get_group(m) for m in by_token.cutting(range(len(tokens)))]
-        if rows.reduction == "mean" and call.divisor is None:
-            call = call._replace(divisor=team.add(kept.sum(), others))
+        heads = [_local(head, logits) for head in heads]  # this may gather a weight
+        call = read(request, heads, classes, int(mine[0]) if len(mine) else 0)
+        kept = (call.ones.bool() if call.rows.mask is None else call.rows.mask).sum()
+        call = _in_step(call, team, kept, classes)
+        others = [mesh.get_group(m) for m in by_token.cutting(range(last))]
+        if call.rows.reduction == "mean" and call.divisor is None:
+            call = call._replace(divisor=team.add(kept, others))
         result = call.evaluate()
         call.check(result)
-    if rows.reduction != "none":
-        return (by_token.reduced(range(len(tokens))).whole(team.add(result, others)),)
-    return tuple(map(by_token.whole, call.apart(result)))
+    if call.rows.reduction == "none":
+        return tuple(map(by_token.whole, call.apart(result)))
+    return (by_token.reduced(range(last)).whole(team.add(result, others)),)

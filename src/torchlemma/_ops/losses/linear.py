@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -24,19 +24,24 @@ _WORTH_A_SWEEP = 1 << 22  # logits; fewer are quicker to make at once, and take 
 _WIDE = (torch.float32, torch.float64)
 
 
-def _theirs(input: Any, linear_weight: Any, target: Any, *rest: Any) -> Tensor:
-    bias, weight, reduction, ignore_index, label_smoothing, options = rest
-    return F.linear_cross_entropy(
-        input,
-        linear_weight,
-        target,
-        linear_bias=bias,
-        weight=weight,
-        reduction=reduction,
-        ignore_index=ignore_index,
-        label_smoothing=label_smoothing,
-        options=options,
-    )
+class _Keywords(NamedTuple):
+    """PyTorch's, under their own names."""
+
+    linear_bias: Tensor | None
+    weight: Tensor | None
+    reduction: str
+    ignore_index: Any
+    label_smoothing: float
+    options: Any = None
+
+    def of_logits(self, logits: Tensor, target: Tensor) -> Tensor:
+        _, weight, reduction, ignored, smoothing, _ = self
+        return cross_entropy(logits, target, weight, None, ignored, None, reduction, smoothing)
+
+
+def _theirs(input: Tensor, linear_weight: Tensor, target: Tensor, *rest: Any) -> Tensor:
+    keywords = dict(zip(_Keywords._fields, rest, strict=False))
+    return F.linear_cross_entropy(input, linear_weight, target, **keywords)
 
 
 def _is_plain(input: Any, linear_weight: Any, target: Any, bias: Any) -> bool:
@@ -45,16 +50,16 @@ def _is_plain(input: Any, linear_weight: Any, target: Any, bias: Any) -> bool:
         type(input) in ORDINARY
         and type(linear_weight) in ORDINARY
         and type(target) in ORDINARY
-        and not input.is_nested
+        and not (input.is_nested or torch._C._get_tracing_state())
         and (input.ndim, linear_weight.ndim, target.ndim) == (2, 2, 1)
         and input.shape == (target.shape[0], linear_weight.shape[1])
         and (bias is None or (type(bias) in ORDINARY and bias.shape == linear_weight.shape[:1]))
     )
 
 
-def _swept(input: Tensor, linear_weight: Tensor, target: Tensor, *rest: Any) -> Tensor:
+def _swept(input: Tensor, linear_weight: Tensor, target: Tensor, given: _Keywords) -> Tensor:
     """The library's own head, with PyTorch's mean and its error."""
-    bias, weight, reduction, ignore_index, label_smoothing, options = rest
+    bias, weight, reduction, ignore_index, label_smoothing, options = given
     target, classes, dtype = target.long(), linear_weight.shape[0], working_dtype([input])
     kept, nearest = target != ignore_index, target.clamp(0, classes - 1)
     shares = kept.to(dtype) if weight is None else terms(weight[nearest].to(dtype), kept, "none")
@@ -75,19 +80,16 @@ def _swept(input: Tensor, linear_weight: Tensor, target: Tensor, *rest: Any) -> 
     return loss.masked_fill(~kept.any(), math.nan) if reduction == "mean" else loss
 
 
-def _at_once(input: Tensor, linear_weight: Tensor, target: Tensor, *rest: Any) -> Tensor:
+def _at_once(input: Tensor, linear_weight: Tensor, target: Tensor, given: _Keywords) -> Tensor:
     """Any call, on all its logits in float32 or float64."""
-    bias, weight, reduction, ignore_index, label_smoothing, _ = rest
     dtype, shape = working_dtype([input]), (*input.shape[:-1], *linear_weight.shape[:-1])
-    factors = autocast_factors(
-        input, linear_weight.flatten(0, -2), bias if bias is None else bias.flatten()
-    )
+    bias = None if given.linear_bias is None else given.linear_bias.flatten()
+    factors = autocast_factors(input, linear_weight.flatten(0, -2), bias)
+    factors = [x if x is None else x.to(dtype) for x in factors]
+    if given.weight is not None and not target.is_floating_point():
+        given = given._replace(weight=given.weight.to(dtype))
     with without_autocast(input):
-        logits = F.linear(*(x if x is None else x.to(dtype) for x in factors)).reshape(shape)
-        weight = weight if weight is None or target.is_floating_point() else weight.to(dtype)
-        return cross_entropy(
-            logits, target, weight, None, ignore_index, None, reduction, label_smoothing
-        )
+        return given.of_logits(F.linear(*factors).reshape(shape), target)
 
 
 def linear_cross_entropy(
@@ -104,10 +106,10 @@ def linear_cross_entropy(
 ) -> Tensor:
     """:func:`cross_entropy` of ``linear(input, linear_weight, linear_bias)``, in float32 logits.
 
-    Large calls with class indices never hold all the logits, with or without ``options``, of which
-    only ``batch_chunk_size`` is read. Probabilities, a weight of more than two dimensions, and class
-    weights together with smoothing do hold them. :func:`torchlemma.linear_cross_entropy` has the
-    options that language models need. Derived in :doc:`/notebooks/heads`.
+    A large call with class indices never holds all the logits, with or without ``options``, of
+    which only ``batch_chunk_size`` is read. It does with probabilities, with a ``linear_weight`` of
+    more than two dimensions, and with both ``weight`` and smoothing. For language models,
+    :func:`torchlemma.linear_cross_entropy` has more options. Derived in :doc:`/notebooks/heads`.
 
     Example:
         >>> hidden = torch.tensor([[1.0, 1.0]], dtype=torch.bfloat16)
@@ -116,7 +118,8 @@ def linear_cross_entropy(
         tensor(0.3125, dtype=torch.bfloat16)
     """
     ignored = -100 if ignore_index is None else ignore_index
-    plain = _is_plain(input, linear_weight, target, linear_bias) and not torch.jit.is_tracing()
+    given = _Keywords(linear_bias, weight, reduction, ignored, label_smoothing, options)
+    plain = _is_plain(input, linear_weight, target, linear_bias)
     # A compiled call does not ask how many samples there are, or their number would recompile it.
     large = plain and (
         options is not None
@@ -124,20 +127,16 @@ def linear_cross_entropy(
         or target.numel() * linear_weight.shape[0] >= _WORTH_A_SWEEP
     )
     if plain and not large and input.dtype in _WIDE and not torch._C._is_any_autocast_enabled():
-        logits = F.linear(input, linear_weight, linear_bias)
-        return cross_entropy(
-            logits, target, weight, None, ignored, None, reduction, label_smoothing
-        )
+        return given.of_logits(F.linear(input, linear_weight, linear_bias), target)
 
-    given = (linear_bias, weight, reduction, ignore_index, label_smoothing)
     # PyTorch says what is valid, and one sample will do for that.
     asked = (input[:1], linear_weight, target[:1]) if plain else (input, linear_weight, target)
-    if (dtype := result_dtype(_theirs, *asked, *given, None)) is None:
-        return _theirs(input, linear_weight, target, *given, options)
+    rest = (linear_bias, weight, reduction, ignore_index, label_smoothing)
+    if (dtype := result_dtype(_theirs, *asked, *rest)) is None:
+        return _theirs(input, linear_weight, target, *rest, options)
     sweeps = large and reduction in REDUCTIONS and (weight is None or label_smoothing <= 0)
     run = _swept if sweeps and linear_weight.shape[0] else _at_once
-    rest = (linear_bias, weight, reduction, ignored, label_smoothing, options)
-    return run(input, linear_weight, target, *rest).to(dtype)
+    return run(input, linear_weight, target, given).to(dtype)
 
 
 if TYPE_CHECKING or AVAILABLE:
