@@ -63,6 +63,7 @@ from torchlemma.derive import (
 
 notation(correction="c", mask="w_#", upstream="g_#", freedom=r"\nu")
 notation(huge="2^{64}", shrink="2^{-64}")
+notation(eps=r"\epsilon")
 
 # %% [markdown]
 # ## Sums and means
@@ -418,7 +419,7 @@ print(
 
 # %% [markdown]
 # The mean is off in its last digit, and the $10^{-8}$ that was meant to guard the division magnifies
-# that. We need no guard. The score $y$ is $\nu$ times the gradient of $\sigma$, so it takes the same
+# that. A constant group needs no guard. The score $y$ is $\nu$ times the gradient of $\sigma$, so it takes the same
 # convention, and its Jacobian is a Hessian, and symmetric. Backward removes from the upstream
 # gradient the two directions that $y$ cannot feel: a shift, and a stretch.
 
@@ -449,18 +450,28 @@ Derivation((t / 2) / sigma_of(low, low + t), "y_2").step(sqrt(s.nu / 2))
 
 
 # %% tags=["hide-input"]
+def centred_upstream(s, Q):
+    """The centred g, in units of 2**K_g, and how many times it holds the deviations."""
+    parts, K_g = centred(g, s.masks, "_g")
+    e = let("e", sum(part.w * part.d for part in parts))
+    along = sum(RowSum(p.w * p.r * q.d) for p, q in zip(parts, s.parts, strict=True))
+    return e, K_g, let("along", along / Q)
+
+
+def unless_a_pair(s, free):
+    if len(s.parts) > 1:
+        return free
+    n = s.parts[0].n
+    return let("free", Where(n <= 2, 0, free), means=free, assuming=n > 2)
+
+
 def standardized(s, suffix=""):
     y, gradient = backward_of_scores(s)
     flat = let("flat", s.Q <= 0)
     Q = let("safe_Q", Where(flat, 1, s.Q))
     per_sigma = let("per_sigma", Where(flat, 0, sqrt(s.nu) / sqrt(Q)))
-    parts, K_g = centred(g, s.masks, "_g")
-    e = let("e", sum(part.w * part.d for part in parts))
-    along = sum(RowSum(p.w * p.r * q.d) for p, q in zip(parts, s.parts, strict=True))
-    free = hold(e - s.d * let("along", along / Q)) * per_sigma
-    if len(parts) == 1:
-        n = s.parts[0].n
-        free = let("free", Where(n <= 2, 0, free), means=free, assuming=n > 2)
+    e, K_g, along = centred_upstream(s, Q)
+    free = unless_a_pair(s, hold(e - s.d * along) * per_sigma)
     outside = equal(sum(s.masks), 0)
     return Formula(
         "standardize" + suffix,
@@ -476,6 +487,86 @@ standardize = standardized(s)
 show(standardize.gradients[x])
 
 # %% [markdown]
+# ## Rewards that differ only by rounding
+#
+# Scores do not depend on the size of the spread, and that has a price. Add up the same partial
+# rewards in two orders, and the totals may differ in their last digit. Such a group is not constant,
+# so it gets scores of full size, and the model learns from noise.
+
+# %%
+third = torch.tensor(0.3)
+noisy = torch.stack([third, third.nextafter(torch.tensor(1.0))]).repeat(2)
+exactly = noisy.double()
+print((exactly - exactly.mean()) / exactly.std())
+
+# %% [markdown]
+# Only the caller knows how small a spread is noise. Call that $\epsilon$, and divide by
+# $D = \sigma + \epsilon$. The chain rule takes the same roads as before, and the one through the mean
+# inside $\sigma$ again carries a sum of deviations, which is 0. But the scores can now feel a
+# stretch, by the share $\epsilon / D$, so backward no longer removes all of it.
+
+# %%
+eps = setting("eps", positive=True)
+
+
+def backward_of_damped_scores(s):
+    D = define("D", s.sigma + eps)
+    y = define("y", s.deviation / D)
+    shifted = sum(p.w * (g - RowSum(p.w * g) / p.n) for p in s.parts)
+    stretch = s.deviation * RowSum(g * s.deviation) / s.S
+    chain = derivative(y, x, g)
+    # The road through the mean inside sigma is the only sum that holds another.
+    zeros = {each: 0 for each in chain.last.atoms(RowSum) if each.args[0].has(RowSum)}
+    chain = chain.step(chain.last.xreplace(zeros))
+    return D, y, chain.step((hold(shifted - stretch) + eps / D * stretch) / D)
+
+
+show(*backward_of_damped_scores(s))
+
+# %% [markdown]
+# The code keeps that order: it removes the whole stretch as before, and puts the share back. In a
+# group of two the share is all there is, and so it keeps its digits. The general case is marked as assuming more than two entries, for the same reason as above.
+#
+# One hazard is new. In the row's own units of $2^K$, $\epsilon$ overflows if the row is tiny. So the
+# divisor is taken in units of $2^J$, the larger of the two scales. And the cone's tip is gone: at a
+# constant row the scores have a true derivative, the centred $g$ over $\epsilon$. A group with no
+# degrees of freedom is `idle`, and gets zeros.
+
+
+# %%
+def damped(s, suffix=""):
+    D, y, gradient = backward_of_damped_scores(s)
+    flat = let("flat", s.Q <= 0)
+    Q = let("safe_Q", Where(flat, 1, s.Q))
+    size = let("size", scale(1, s.K))
+    larger = guess("larger", Where(flat | (size < eps), eps, size))
+    J = recall("regression.exponent_of").let("J", larger)
+    spread = let("spread", Where(flat, 0, scale(sqrt(Q / s.nu), s.K - J)))
+    pad = let("pad", scale(eps, -J))
+    divisor = let("divisor", spread + pad, means=D / 2**J)
+    idle = let("idle", equal(s.nu, 0) | equal(divisor, 0) | equal(divisor, oo))
+    gain = let("gain", Where(idle, 0, 1 / divisor))
+
+    e, K_g, along = centred_upstream(s, Q)
+    stretch, felt = let("stretch", s.d * along), let("felt", Where(idle, 0, pad * gain))
+    kept = let(
+        "kept", Where(flat, e, unless_a_pair(s, hold(e - stretch)) + felt * stretch)
+    )
+    outside = equal(sum(s.masks), 0)
+    return Formula(
+        "standardize_damped" + suffix,
+        "Each entry's deviation over sigma plus eps, or 0 if its mask is.",
+        [x, *s.masks, c, eps],
+        Derivation(y).step(Where(outside, 0, scale(s.d * gain, s.K - J))),
+        {x: gradient.step(Where(outside, 0, scale(kept * gain, K_g - J)))},
+        upstream=g,
+    )
+
+
+standardize_damped = damped(s)
+show(standardize_damped.value, standardize_damped.gradients[x])
+
+# %% [markdown]
 # ## The code
 
 # %%
@@ -484,14 +575,15 @@ z = statistics(
 )
 of_complex = [*var_and_std(z, "_complex"), standardized(z, "_complex")]
 chapter = "Variance and its backward"
-emit("variance", *sums, var, std, standardize, *of_complex, chapter=chapter).listing(
-    "var"
-)
+formulas = [*sums, var, std, standardize, *of_complex]
+formulas += [standardize_damped, damped(z, "_complex")]
+emit("variance", *formulas, chapter=chapter).listing("var")
 
 # %%
 print("var", *with_gradient(torchlemma.var, readings))
 print("std", *with_gradient(torchlemma.std, sevenfold))
 print("largest score", torchlemma.standardize(groups, -1).abs().max())
+print("noise, with eps=1e-4", torchlemma.standardize(noisy, eps=1e-4))
 print("std and mean of huge numbers", *torchlemma.std_mean([2e38, 3e38]))
 
 # %%
@@ -502,6 +594,13 @@ for formula in (*sums, var, std, standardize):
         lambda dtype: [accuracy.hard_samples(dtype)],
         slack=formula not in (var, std),
     )
+accuracy.check(
+    partial(torchlemma.standardize, dim=-1, eps=1e-4),
+    standardize_damped,
+    lambda dtype: [accuracy.hard_samples(dtype)],
+    slack=True,
+    eps=1e-4,
+)
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Error of the variance and its gradient against the mean of a row of spread 1. PyTorch's gradient loses digits in proportion to the mean; torchlemma's value and gradient stay near one eps."}}
 means = torch.logspace(0, 7, 120)
@@ -526,8 +625,7 @@ accuracy.plot_errors(
 # {doc}`/book/speed`. A sum or mean whose terms cancel is accurate relative to those terms, and not to
 # its own small size. So is the gradient of `standardize` where the upstream gradient is almost a pure
 # stretch, as it is for the score of a lone outlier: that score is at its maximum, and what is left of its
-# gradient is known to about an eps of $\lVert g \rVert / \sigma$. And `standardize` takes its input at its word. Rewards that differ only in their
-# last digit get scores of full size, so round them first if that digit is noise.
+# gradient is known to about an eps of $\lVert g \rVert / \sigma$.
 #
 # ## Exercises
 #

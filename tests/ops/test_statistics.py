@@ -118,6 +118,79 @@ def test_the_score_of_a_lone_outlier_has_a_gradient_right_to_an_eps_over_sigma(s
     assert (found - wanted).norm() <= 2 * torch.finfo().eps / x.std()
 
 
+class TestEps:
+    """(x - mean) / (std + eps)."""
+
+    @staticmethod
+    def recipe(x, dim, eps, **options):
+        return (x - x.mean(dim, keepdim=True)) / (x.std(dim, keepdim=True, **options) + eps)
+
+    def test_rewards_that_differ_by_rounding(self, place):
+        x = torch.tensor([0.3, 0.30000004, 0.3, 0.30000004], device=place)
+        assert_close(torchlemma.standardize(x, eps=0).abs(), torch.full_like(x, 0.75**0.5))
+        found, wanted = torchlemma.standardize(x, eps=1e-4), self.recipe(x.double(), 0, 1e-4)
+        assert_close(found, wanted.float(), rtol=1e-6, atol=0)
+
+    @pytest.mark.parametrize("dtype", [torch.float64, torch.complex128])
+    @pytest.mark.interpreted
+    def test_masks_dimensions_and_complex_numbers(self, dtype, place):
+        clean, keep = normal(3, 2, 5, dtype=dtype).to(place), torch.arange(5, device=place) != 1
+        options = {"dim": (0, 2), "eps": 0.3, "correction": 0}
+
+        def reference(x):
+            return torch.zeros_like(x).masked_scatter(keep, self.recipe(x[..., keep], **options))
+
+        ours = partial(torchlemma.standardize, mask=keep, **options)
+        assert_close(probed(ours, clean.masked_fill(~keep, NAN)), probed(reference, clean))
+
+    @pytest.mark.parametrize("dtype", [torch.float64, torch.complex128])
+    def test_gradcheck(self, dtype):
+        function = partial(torchlemma.standardize, dim=1, mask=[1, 1, 0, 1], eps=0.3)
+        inputs = [normal(2, 4, dtype=dtype).requires_grad_()]
+        assert gradcheck(function, inputs, check_forward_ad=True, fast_mode=True)
+        assert gradgradcheck(function, inputs, check_fwd_over_rev=True, fast_mode=True)
+
+    @pytest.mark.parametrize("length", [2, 5])
+    @pytest.mark.interpreted
+    def test_a_constant_group_has_its_true_derivative(self, length, place):
+        x = torch.tensor([0, 1e-44, 0.1, 3e38], device=place)[:, None].repeat(1, length)
+        value, gradient = probed(partial(torchlemma.standardize, dim=1, eps=1e-4), x)
+        assert value.eq(0).all()
+        assert_close(gradient, probed(lambda x: (x - x.mean(1, True)) / 1e-4, 0 * x)[1])
+
+    @pytest.mark.parametrize("eps", [1e-30, 1e-6, 1e30])
+    @pytest.mark.parametrize(
+        "row", [[1, 2], [1e-42, 3e-42, 0], [-3e38, 3e38, 1e38], [1e-20, 0, 5e-20]]
+    )
+    def test_any_scale_of_the_row_against_any_eps(self, row, eps, place):
+        x, info = torch.tensor(row, dtype=torch.float32, device=place), torch.finfo()
+        with mp.workprec(700):
+            value, (gradient,) = textbook.score(x.tolist(), entry=0, eps=eps)
+        found = with_gradients(lambda x: torchlemma.standardize(x, eps=eps)[0], x)
+        for ours, exact in zip(found, ([value], gradient), strict=True):
+            exact = torch.tensor(list(map(float, exact)), dtype=torch.float64)
+            assert (ours.cpu() - exact).norm() <= 100 * info.eps * exact.norm() + 3 * info.tiny
+
+    @pytest.mark.parametrize("row", [[1.0], [2.0, 2, 2], [1.0, 2, 4]])
+    def test_no_degrees_of_freedom(self, row, place):
+        x = torch.tensor(row, device=place)
+        for options in ({"correction": len(row)}, {"mask": [0] * len(row)}):
+            for found in probed(partial(torchlemma.standardize, eps=0.1, **options), x):
+                assert found.eq(0).all()
+
+    def test_nan_and_infinity_spoil_their_own_group_alone(self, place):
+        x = torch.tensor([[1, 2, 4], [1, NAN, 2], [1, INF, 2], [INF] * 3], device=place)
+        assert_close(torchlemma.standardize(x, 1, eps=0.1), self.recipe(x, 1, 0.1), equal_nan=True)
+
+    @pytest.mark.parametrize(
+        ("eps", "kind"),
+        [(-1e-4, ValueError), (NAN, ValueError), (INF, ValueError), (None, TypeError)],
+    )
+    def test_bad_eps(self, eps, kind):
+        with pytest.raises(kind, match="eps"):
+            torchlemma.standardize([1, 2], eps=eps)
+
+
 LONG_ROWS = {  # the first value occurs once, and the others share the rest of the row
     "far from zero": [3e4, 30001.5, 29999.25, 30000.125],
     "one entry a last digit away": [1.1 + 1.2e-7, 1.1, 1.1, 1.1],

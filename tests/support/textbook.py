@@ -175,6 +175,37 @@ def soft_margin_loss(x, y):
     return mp.log1p(mp.exp(-x * y))
 
 
+def multilabel_soft_margin_loss(x, y, weight):
+    yes, no = ([1 / (1 + mp.exp(sign * v)) for v in x] for sign in (-1, 1))
+    terms = [
+        -t * mp.log(p) - (1 - mp.mpf(t)) * mp.log(q) for t, p, q in zip(y, yes, no, strict=True)
+    ]
+    shares = [mp.mpf(w) / len(x) for w in weight]
+    return mp.fdot(shares, terms), [
+        [w * (p - t) for w, p, t in zip(shares, yes, y, strict=True)],
+        [-w * v for w, v in zip(shares, x, strict=True)],
+        [term / len(x) for term in terms],
+    ]
+
+
+def logsigmoid(x):
+    return -mp.log1p(mp.exp(-x[0])), [[1 / (1 + mp.exp(x[0]))]]
+
+
+def sharpened_softplus(x, beta=1, threshold=20):
+    z = beta * mp.mpf(x[0])
+    if z > threshold:
+        return mp.mpf(x[0]), [[mp.one]]
+    return mp.log1p(mp.exp(z)) / beta, [[1 / (1 + mp.exp(-z))]]
+
+
+def gaussian_nll_loss(x, y, var, full=False, eps=1e-6):
+    """As in PyTorch, a variance below eps has the derivative that eps has."""
+    miss, v = mp.mpf(x[0]) - y[0], mp.mpf(max(var[0], eps))
+    value = (mp.log(v) + miss**2 / v + full * mp.log(2 * mp.pi)) / 2
+    return value, [[miss / v], [-miss / v], [(1 / v - miss**2 / v**2) / 2]]
+
+
 @elementwise
 def kl_div(x, y, log_target=False):
     return mp.exp(y) * (y - x) if log_target else y * (mp.log(y) - x)
@@ -222,6 +253,14 @@ def triplet_margin_loss(anchor, positive, negative, p=2, swap=False):
     return max(0, 1 + distance(anchor, positive) - far)
 
 
+triplet_margin_with_distance_loss = triplet_margin_loss
+
+
+@elementwise
+def triplet_of_distances(to_positive, to_negative, between):
+    return max(0, 1 + to_positive - min(to_negative, between))
+
+
 def _mean(x):
     return mp.fsum(x) / len(x)
 
@@ -247,9 +286,9 @@ def std(x, correction=1):
     return mp.sqrt(variance), [[g / (2 * mp.sqrt(variance)) for g in gradient]]
 
 
-def score(x, entry=-1, correction=1):
+def score(x, entry=-1, correction=1, eps=0):
     """One entry of the standardized row, and its gradient by the quotient rule."""
     sigma, (slopes,) = std(x, correction)
-    entry, shift = entry % len(x), mp.one / len(x)
+    entry, shift, sigma = entry % len(x), mp.one / len(x), sigma + eps
     value = (x[entry] - _mean(x)) / sigma
     return value, [[((i == entry) - shift - value * s) / sigma for i, s in enumerate(slopes)]]

@@ -48,10 +48,10 @@ class Groups(NamedTuple):
         mask = None if self.mask is None else self.mask.unsqueeze(-1).expand(parts.shape)
         return _joined(_evaluate(formula, parts, [mask], self.dims, self.team))
 
-    def spread(self, formula: str, correction: float) -> Tensor:
+    def spread(self, formula: str, *settings: float) -> Tensor:
         """A formula of the deviations, in which a group's two parts share their row."""
         if not self.x.is_complex():
-            return _evaluate(formula, self.x, [self.mask], self.dims, self.team, correction)
+            return _evaluate(formula, self.x, [self.mask], self.dims, self.team, *settings)
         parts = _parts(self.x)
         masks: list[Tensor | None] = []
         for part in (0, 1):
@@ -59,7 +59,7 @@ class Groups(NamedTuple):
             mask = mask if self.mask is None else mask & self.mask.unsqueeze(-1)
             masks.append(mask.expand(parts.shape))
         dims = [self.x.ndim, *self.dims]
-        found = _evaluate(f"{formula}_complex", parts, masks, dims, self.team, correction)
+        found = _evaluate(f"{formula}_complex", parts, masks, dims, self.team, *settings)
         return _joined(found) if found.ndim == parts.ndim else found
 
 
@@ -87,7 +87,7 @@ def _evaluate(
         return tensor.unsqueeze(-1) if not dims else tensor.permute(order) if moved else tensor
 
     operands: list[Operand] = [1.0 if each is None else as_rows(each) for each in (x, *masks)]
-    dtype = x.dtype if formula == "standardize" else None
+    dtype = x.dtype if formula in ("standardize", "standardize_damped") else None
     run = apply if team is None else team.apply
     found = run(f"variance.{formula}", operands, settings, None, max(len(dims), 1), dtype)
     if found.ndim == x.ndim - len(dims):

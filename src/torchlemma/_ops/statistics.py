@@ -132,6 +132,13 @@ def _correction(unbiased: bool | None, correction: float | None) -> float:
     return correction
 
 
+def _epsilon(eps: float) -> float:
+    eps = as_number("eps", eps)
+    if not 0 <= eps < math.inf:
+        raise ValueError(f"eps is {eps}; it must be 0, or positive and finite")
+    return eps
+
+
 def _spread(
     formula: str,
     input: TensorLike,
@@ -142,6 +149,7 @@ def _spread(
     mask: TensorLike | None,
     nan: str,
     with_mean: bool = False,
+    eps: float = 0.0,
 ) -> tuple[Tensor, ...]:
     """A formula of the deviations, and then the mean if that is asked for."""
     if isinstance(dim, bool) and unbiased is None:  # torch's overload var(input, unbiased)
@@ -154,6 +162,8 @@ def _spread(
                 f"input is {x.dtype}; std and var only support floating point and complex dtypes"
             )
         if formula == "standardize":
+            if pad := _epsilon(eps):
+                return (groups.spread("standardize_damped", lost, pad).to(x.dtype),)
             return (groups.spread(formula, lost).to(x.dtype),)
         if not torch.compiler.is_compiling() and groups.size <= lost:
             warn(
@@ -267,16 +277,24 @@ def standardize(
     correction: float | None = None,
     mask: TensorLike | None = None,
     nan: NanPolicy = "propagate",
+    eps: float = 0.0,
 ) -> Tensor:
-    r"""Each entry's score :math:`(x_i - \mu) / \sigma` in its group, with no epsilon.
+    r"""Each entry's score :math:`(x_i - \mu) / (\sigma + \epsilon)` in its group.
 
-    A constant group, and one with :math:`n \le c`, gives zeros with gradient 0. So does an entry
-    that is masked or omitted. The result has the input's shape and dtype, and the arguments are
-    those of :func:`std`. Derived in :doc:`/notebooks/variance`.
+    A group with :math:`n \le c` gives zeros with gradient 0, as does an entry that is masked or
+    omitted. A constant group gives zeros too, and needs no ``eps`` for that. The result has the
+    input's shape and dtype, and the other arguments are those of :func:`std`.
+    Derived in :doc:`/notebooks/variance`.
+
+    Args:
+        eps: A spread well below this is noise, and gets scores near 0. With 0, a constant group
+            has gradient 0; otherwise it has the true one, of size ``1 / eps``.
 
     Example:
         >>> torchlemma.standardize([[1, 2, 3], [0.1, 0.1, 0.1]], dim=1)
         tensor([[-1.,  0.,  1.],
                 [ 0.,  0.,  0.]])
+        >>> torchlemma.standardize([0.3, 0.30000004], eps=1e-4)
+        tensor([-0.0001,  0.0001])
     """
-    return _spread("standardize", input, dim, unbiased, None, correction, mask, nan)[0]
+    return _spread("standardize", input, dim, unbiased, None, correction, mask, nan, eps=eps)[0]

@@ -916,3 +916,385 @@ def standardize_complex_grad(
         part_23 = gate(test, per_sigma, False) * (e - gate(test, along, False) * d_3)
         grad_x = torch.where(test, 0.0, scale(part_23, K_g - K))
     return grad_x, grad_real_mask, grad_imaginary_mask
+
+
+def standardize_damped(x: Elements, mask: Elements, correction: float, eps: float) -> Tensor:
+    """Each entry's deviation over sigma plus eps, or 0 if its mask is.
+
+        y = mask*(-mu + x)/D
+        mu = sum(mask*x)/n
+        n = sum(mask)
+        D = eps + sigma
+        sigma = sqrt(S/freedom)
+        S = sum(mask*(-mu + x)**2)
+        freedom = (0 if n < correction else -correction + n)
+
+    Derived in "Variance and its backward".
+    """
+    x, mask = operands((x, mask))
+    dtype = x.dtype
+    test = mask == 0.0
+    top = row_max(torch.where(test, -math.inf, x)).detach()
+    low = (-row_max(torch.where(test, -math.inf, -x))).detach()
+    j = torch.where(top - low < math.inf, x.new_full((), 0.0), 1.0).detach()
+    half = scale(1.0, -j)
+    start = half * top
+    width = (start - half * low).detach()
+    k = exponent_of(width).detach()
+    part = torch.where(k > REACH[dtype], REACH[dtype], k)
+    k_2 = torch.where(k < -REACH[dtype], -REACH[dtype], part).detach()
+    unit = scale(1.0, -k_2)
+    part_2 = half * x
+    u = torch.where(test, 0.0, unit * (part_2 - start))
+    n = row_sum(mask)
+    lag = row_sum(mask * u) / n
+    m = (lag / unit + start).detach()
+    r = torch.where(test, 0.0, unit * (part_2 - m))
+    delta = row_sum(mask * r) / n
+    Q = row_sum(r * r * mask) - delta * delta * n
+    flat = Q <= 0.0
+    K = j + k_2
+    size = scale(1.0, K)
+    larger = torch.where(flat | (size < eps), eps, size).detach()
+    J = exponent_of(larger).detach()
+    pad = scale(eps, -J)
+    safe_Q = torch.where(flat, 1.0, gate(flat, Q, False))
+    freedom = torch.where(n < correction, 0.0, n - correction)
+    part_3 = K - J
+    part_4 = scale(torch.sqrt(safe_Q / gate(flat, freedom, False)), part_3)
+    spread = torch.where(flat, 0.0, part_4)
+    divisor = pad + spread
+    idle = (divisor == 0.0) | (divisor == math.inf) | (freedom == 0.0)
+    gain = torch.where(idle, 0.0, 1.0 / gate(idle, divisor, False))
+    d = torch.where(test, 0.0, gate(test, r, False) - gate(test, delta, False))
+    d_2 = d * gate(test, mask, False)
+    return torch.where(test, 0.0, scale(gate(test, gain, False) * d_2, part_3))
+
+
+def standardize_damped_grad(
+    upstream: Elements,
+    x: Elements,
+    mask: Elements,
+    correction: float,
+    eps: float,
+    needs: tuple[bool, ...] = (True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `standardize_damped` in x, mask. Each is None if it is not needed, or a
+    label. They are those of the sum of its values times upstream.
+
+        y = mask*(-mu + x)/D
+        mu = sum(mask*x)/n
+        n = sum(mask)
+        D = eps + sigma
+        sigma = sqrt(S/freedom)
+        S = sum(mask*(-mu + x)**2)
+        freedom = (0 if n < correction else -correction + n)
+
+    Derived in "Variance and its backward". Its weakest step is assumed.
+    """
+    upstream, x, mask = operands((upstream, x, mask))
+    dtype = upstream.dtype
+    grad_x: Tensor | None = None
+    grad_mask: Tensor | None = None
+    if needs[0]:
+        test = mask == 0.0
+        top = row_max(torch.where(test, -math.inf, x)).detach()
+        low = (-row_max(torch.where(test, -math.inf, -x))).detach()
+        part = torch.where(top - low < math.inf, upstream.new_full((), 0.0), 1.0)
+        j = part.detach()
+        half = scale(1.0, -j)
+        start = half * top
+        width = (start - half * low).detach()
+        k = exponent_of(width).detach()
+        part_2 = torch.where(k > REACH[dtype], REACH[dtype], k)
+        k_2 = torch.where(k < -REACH[dtype], -REACH[dtype], part_2).detach()
+        unit = scale(1.0, -k_2)
+        part_3 = half * x
+        u = torch.where(test, 0.0, unit * (part_3 - start))
+        n = row_sum(mask)
+        lag = row_sum(mask * u) / n
+        m = (lag / unit + start).detach()
+        r = torch.where(test, 0.0, unit * (part_3 - m))
+        delta = row_sum(mask * r) / n
+        Q = row_sum(r * r * mask) - delta * delta * n
+        flat = Q <= 0.0
+        K = j + k_2
+        size = scale(1.0, K)
+        larger = torch.where(flat | (size < eps), eps, size).detach()
+        J = exponent_of(larger).detach()
+        pad = scale(eps, -J)
+        safe_Q = torch.where(flat, 1.0, gate(flat, Q, False))
+        freedom = torch.where(n < correction, 0.0, n - correction)
+        part_4 = scale(torch.sqrt(safe_Q / gate(flat, freedom, False)), K - J)
+        spread = torch.where(flat, 0.0, part_4)
+        divisor = pad + spread
+        idle = (divisor == 0.0) | (divisor == math.inf) | (freedom == 0.0)
+        gain = torch.where(idle, 0.0, 1.0 / gate(idle, divisor, False))
+        top_g = row_max(torch.where(test, -math.inf, upstream)).detach()
+        low_g = (-row_max(torch.where(test, -math.inf, -upstream))).detach()
+        part_5 = torch.where(top_g - low_g < math.inf, upstream.new_full((), 0.0), 1.0)
+        j_g = part_5.detach()
+        half_g = scale(1.0, -j_g)
+        start_g = half_g * top_g
+        width_g = (start_g - half_g * low_g).detach()
+        k_g = exponent_of(width_g).detach()
+        part_6 = torch.where(k_g > REACH[dtype], REACH[dtype], k_g)
+        k_g_2 = torch.where(k_g < -REACH[dtype], -REACH[dtype], part_6).detach()
+        unit_g = scale(1.0, -k_g_2)
+        part_7 = half_g * upstream
+        u_g = torch.where(test, 0.0, unit_g * (part_7 - start_g))
+        lag_g = row_sum(mask * u_g) / n
+        m_g = (lag_g / unit_g + start_g).detach()
+        r_g = torch.where(test, 0.0, unit_g * (part_7 - m_g))
+        delta_g = row_sum(mask * r_g) / n
+        part_8 = gate(test, r_g, False) - gate(test, delta_g, False)
+        d_g = torch.where(test, 0.0, part_8)
+        e = d_g * gate(test, mask, False)
+        felt = torch.where(idle, 0.0, gate(idle, gate(flat, gain, False), False) * pad)
+        delta_gated = gate(test, gate(flat, delta, False), False)
+        part_9 = gate(test, gate(flat, r, False), False) - delta_gated
+        d = torch.where(test, 0.0, part_9)
+        d_2 = d * gate(flat, mask, False)
+        along = row_sum(d_2 * gate(flat, r_g, False)) / safe_Q
+        stretch = gate(test, along, False) * gate(test, d_2, False)
+        test_2 = n <= 2.0
+        part_10 = gate(test_2, gate(flat, e, False), False) - gate(test_2, stretch, False)
+        free = torch.where(test_2, 0.0, part_10)
+        kept = torch.where(flat, e, gate(test, felt, False) * stretch + free)
+        K_g = j_g + k_g_2
+        grad_x = torch.where(test, 0.0, scale(gate(test, gain, False) * kept, K_g - J))
+    return grad_x, grad_mask
+
+
+def standardize_damped_complex(
+    x: Elements,
+    real_mask: Elements,
+    imaginary_mask: Elements,
+    correction: float,
+    eps: float,
+) -> Tensor:
+    """Each entry's deviation over sigma plus eps, or 0 if its mask is.
+
+        y = (imaginary_mask*(-mu + x) + real_mask*(-mu + x))/D
+        mu = sum(real_mask*x)/n
+        n = sum(real_mask)
+        mu = sum(imaginary_mask*x)/n
+        n = sum(imaginary_mask)
+        D = eps + sigma
+        sigma = sqrt((S + S)/freedom)
+        S = sum(real_mask*(-mu + x)**2)
+        S = sum(imaginary_mask*(-mu + x)**2)
+        freedom = (0 if n/2 + n/2 < correction else -correction + n/2 + n/2)
+
+    Derived in "Variance and its backward".
+    """
+    x, real_mask, imaginary_mask = operands((x, real_mask, imaginary_mask))
+    dtype = x.dtype
+    test = imaginary_mask + real_mask == 0.0
+    test_2 = real_mask == 0.0
+    top = row_max(torch.where(test_2, -math.inf, x)).detach()
+    part = -x
+    low = (-row_max(torch.where(test_2, -math.inf, part))).detach()
+    part_2 = top - low
+    test_3 = imaginary_mask == 0.0
+    top_2 = row_max(torch.where(test_3, -math.inf, x)).detach()
+    low_2 = (-row_max(torch.where(test_3, -math.inf, part))).detach()
+    part_3 = top_2 - low_2
+    test_4 = torch.where(part_2 < part_3, part_3, part_2) < math.inf
+    j = torch.where(test_4, x.new_full((), 0.0), 1.0).detach()
+    half = scale(1.0, -j)
+    start = half * top
+    part_4 = start - half * low
+    start_2 = half * top_2
+    part_5 = start_2 - half * low_2
+    width = torch.where(part_4 < part_5, part_5, part_4).detach()
+    k = exponent_of(width).detach()
+    part_6 = torch.where(k > REACH[dtype], REACH[dtype], k)
+    k_2 = torch.where(k < -REACH[dtype], -REACH[dtype], part_6).detach()
+    unit = scale(1.0, -k_2)
+    part_7 = half * x
+    u = torch.where(test_2, 0.0, unit * (part_7 - start))
+    n = row_sum(real_mask)
+    lag = row_sum(real_mask * u) / n
+    m = (lag / unit + start).detach()
+    r = torch.where(test_2, 0.0, unit * (gate(test_2, part_7, False) - m))
+    delta = row_sum(r * real_mask) / n
+    Q = row_sum(r * r * real_mask) - delta * delta * n
+    u_2 = torch.where(test_3, 0.0, unit * (part_7 - start_2))
+    n_2 = row_sum(imaginary_mask)
+    lag_2 = row_sum(imaginary_mask * u_2) / n_2
+    m_2 = (lag_2 / unit + start_2).detach()
+    r_2 = torch.where(test_3, 0.0, unit * (gate(test_3, part_7, False) - m_2))
+    delta_2 = row_sum(imaginary_mask * r_2) / n_2
+    Q_2 = row_sum(r_2 * r_2 * imaginary_mask) - delta_2 * delta_2 * n_2
+    Q_3 = Q + Q_2
+    flat = Q_3 <= 0.0
+    K = j + k_2
+    size = scale(1.0, K)
+    larger = torch.where(flat | (size < eps), eps, size).detach()
+    J = exponent_of(larger).detach()
+    pad = scale(eps, -J)
+    safe_Q = torch.where(flat, 1.0, gate(flat, Q_3, False))
+    part_8 = 0.5 * n
+    part_9 = 0.5 * n_2
+    part_10 = (part_8 - correction) + part_9
+    freedom = torch.where(part_8 + part_9 < correction, 0.0, part_10)
+    part_11 = K - J
+    part_12 = scale(torch.sqrt(safe_Q / gate(flat, freedom, False)), part_11)
+    spread = torch.where(flat, 0.0, part_12)
+    divisor = pad + spread
+    idle = (divisor == 0.0) | (divisor == math.inf) | (freedom == 0.0)
+    gain = torch.where(idle, 0.0, 1.0 / gate(idle, divisor, False))
+    delta_gated = gate(test_2, gate(test, delta, False), False)
+    part_13 = gate(test_2, gate(test, r, False), False) - delta_gated
+    d = torch.where(test_2, 0.0, part_13)
+    delta_gated_2 = gate(test_3, gate(test, delta_2, False), False)
+    part_14 = gate(test_3, gate(test, r_2, False), False) - delta_gated_2
+    d_2 = torch.where(test_3, 0.0, part_14)
+    part_15 = d_2 * gate(test, imaginary_mask, False)
+    d_3 = d * gate(test, real_mask, False) + part_15
+    return torch.where(test, 0.0, scale(gate(test, gain, False) * d_3, part_11))
+
+
+def standardize_damped_complex_grad(
+    upstream: Elements,
+    x: Elements,
+    real_mask: Elements,
+    imaginary_mask: Elements,
+    correction: float,
+    eps: float,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `standardize_damped_complex` in x, real_mask, imaginary_mask. Each is None
+    if it is not needed, or a label. They are those of the sum of its values times upstream.
+
+        y = (imaginary_mask*(-mu + x) + real_mask*(-mu + x))/D
+        mu = sum(real_mask*x)/n
+        n = sum(real_mask)
+        mu = sum(imaginary_mask*x)/n
+        n = sum(imaginary_mask)
+        D = eps + sigma
+        sigma = sqrt((S + S)/freedom)
+        S = sum(real_mask*(-mu + x)**2)
+        S = sum(imaginary_mask*(-mu + x)**2)
+        freedom = (0 if n/2 + n/2 < correction else -correction + n/2 + n/2)
+
+    Derived in "Variance and its backward".
+    """
+    upstream, x, real_mask, imaginary_mask = operands((upstream, x, real_mask, imaginary_mask))
+    dtype = upstream.dtype
+    grad_x: Tensor | None = None
+    grad_real_mask: Tensor | None = None
+    grad_imaginary_mask: Tensor | None = None
+    if needs[0]:
+        test = imaginary_mask + real_mask == 0.0
+        test_2 = real_mask == 0.0
+        top = row_max(torch.where(test_2, -math.inf, x)).detach()
+        part = -x
+        low = (-row_max(torch.where(test_2, -math.inf, part))).detach()
+        part_2 = top - low
+        test_3 = imaginary_mask == 0.0
+        top_2 = row_max(torch.where(test_3, -math.inf, x)).detach()
+        low_2 = (-row_max(torch.where(test_3, -math.inf, part))).detach()
+        part_3 = top_2 - low_2
+        test_4 = torch.where(part_2 < part_3, part_3, part_2) < math.inf
+        j = torch.where(test_4, upstream.new_full((), 0.0), 1.0).detach()
+        half = scale(1.0, -j)
+        start = half * top
+        part_4 = start - half * low
+        start_2 = half * top_2
+        part_5 = start_2 - half * low_2
+        width = torch.where(part_4 < part_5, part_5, part_4).detach()
+        k = exponent_of(width).detach()
+        part_6 = torch.where(k > REACH[dtype], REACH[dtype], k)
+        k_2 = torch.where(k < -REACH[dtype], -REACH[dtype], part_6).detach()
+        unit = scale(1.0, -k_2)
+        part_7 = half * x
+        u = torch.where(test_2, 0.0, unit * (part_7 - start))
+        n = row_sum(real_mask)
+        lag = row_sum(real_mask * u) / n
+        m = (lag / unit + start).detach()
+        r = torch.where(test_2, 0.0, unit * (gate(test_2, part_7, False) - m))
+        delta = row_sum(r * real_mask) / n
+        Q = row_sum(r * r * real_mask) - delta * delta * n
+        u_2 = torch.where(test_3, 0.0, unit * (part_7 - start_2))
+        n_2 = row_sum(imaginary_mask)
+        lag_2 = row_sum(imaginary_mask * u_2) / n_2
+        m_2 = (lag_2 / unit + start_2).detach()
+        r_2 = torch.where(test_3, 0.0, unit * (gate(test_3, part_7, False) - m_2))
+        delta_2 = row_sum(imaginary_mask * r_2) / n_2
+        Q_2 = row_sum(r_2 * r_2 * imaginary_mask) - delta_2 * delta_2 * n_2
+        Q_3 = Q + Q_2
+        flat = Q_3 <= 0.0
+        K = j + k_2
+        size = scale(1.0, K)
+        larger = torch.where(flat | (size < eps), eps, size).detach()
+        J = exponent_of(larger).detach()
+        pad = scale(eps, -J)
+        safe_Q = torch.where(flat, 1.0, gate(flat, Q_3, False))
+        part_8 = 0.5 * n
+        part_9 = 0.5 * n_2
+        part_10 = (part_8 - correction) + part_9
+        freedom = torch.where(part_8 + part_9 < correction, 0.0, part_10)
+        part_11 = scale(torch.sqrt(safe_Q / gate(flat, freedom, False)), K - J)
+        spread = torch.where(flat, 0.0, part_11)
+        divisor = pad + spread
+        idle = (divisor == 0.0) | (divisor == math.inf) | (freedom == 0.0)
+        gain = torch.where(idle, 0.0, 1.0 / gate(idle, divisor, False))
+        top_g = row_max(torch.where(test_2, -math.inf, upstream)).detach()
+        part_12 = -upstream
+        low_g = (-row_max(torch.where(test_2, -math.inf, part_12))).detach()
+        part_13 = top_g - low_g
+        top_g_2 = row_max(torch.where(test_3, -math.inf, upstream)).detach()
+        low_g_2 = (-row_max(torch.where(test_3, -math.inf, part_12))).detach()
+        part_14 = top_g_2 - low_g_2
+        test_5 = torch.where(part_13 < part_14, part_14, part_13) < math.inf
+        j_g = torch.where(test_5, upstream.new_full((), 0.0), 1.0).detach()
+        half_g = scale(1.0, -j_g)
+        start_g = half_g * top_g
+        part_15 = start_g - half_g * low_g
+        start_g_2 = half_g * top_g_2
+        part_16 = start_g_2 - half_g * low_g_2
+        width_g = torch.where(part_15 < part_16, part_16, part_15).detach()
+        k_g = exponent_of(width_g).detach()
+        part_17 = torch.where(k_g > REACH[dtype], REACH[dtype], k_g)
+        k_g_2 = torch.where(k_g < -REACH[dtype], -REACH[dtype], part_17).detach()
+        unit_g = scale(1.0, -k_g_2)
+        part_18 = half_g * upstream
+        u_g = torch.where(test_2, 0.0, unit_g * (part_18 - start_g))
+        lag_g = row_sum(real_mask * u_g) / n
+        m_g = (lag_g / unit_g + start_g).detach()
+        r_g = torch.where(test_2, 0.0, unit_g * (gate(test_2, part_18, False) - m_g))
+        delta_g = row_sum(r_g * real_mask) / n
+        delta_g_gated = gate(test_2, gate(test, delta_g, False), False)
+        part_19 = gate(test_2, gate(test, r_g, False), False) - delta_g_gated
+        d_g = torch.where(test_2, 0.0, part_19)
+        real_mask_gated = gate(test, real_mask, False)
+        u_g_2 = torch.where(test_3, 0.0, unit_g * (part_18 - start_g_2))
+        lag_g_2 = row_sum(imaginary_mask * u_g_2) / n_2
+        m_g_2 = (lag_g_2 / unit_g + start_g_2).detach()
+        part_20 = unit_g * (gate(test_3, part_18, False) - m_g_2)
+        r_g_2 = torch.where(test_3, 0.0, part_20)
+        delta_g_2 = row_sum(imaginary_mask * r_g_2) / n_2
+        delta_g_gated_2 = gate(test_3, gate(test, delta_g_2, False), False)
+        part_21 = gate(test_3, gate(test, r_g_2, False), False) - delta_g_gated_2
+        d_g_2 = torch.where(test_3, 0.0, part_21)
+        e = d_g * real_mask_gated + d_g_2 * gate(test, imaginary_mask, False)
+        felt = torch.where(idle, 0.0, gate(idle, gate(flat, gain, False), False) * pad)
+        delta_gated = gate(test_2, gate(flat, delta, False), False)
+        part_22 = gate(test_2, gate(flat, r, False), False) - delta_gated
+        d = torch.where(test_2, 0.0, part_22)
+        delta_gated_2 = gate(test_3, gate(flat, delta_2, False), False)
+        part_23 = gate(test_3, gate(flat, r_2, False), False) - delta_gated_2
+        d_2 = torch.where(test_3, 0.0, part_23)
+        part_24 = d_2 * gate(flat, imaginary_mask, False)
+        part_25 = row_sum(d * gate(flat, r_g, False) * gate(flat, real_mask, False))
+        along = (part_25 + row_sum(part_24 * gate(flat, r_g_2, False))) / safe_Q
+        part_26 = gate(test, d, False) * gate(flat, real_mask_gated, False)
+        d_3 = part_26 + gate(test, part_24, False)
+        stretch = gate(test, along, False) * d_3
+        part_27 = gate(test, felt, False) * stretch + (gate(flat, e, False) - stretch)
+        kept = torch.where(flat, e, part_27)
+        K_g = j_g + k_g_2
+        grad_x = torch.where(test, 0.0, scale(gate(test, gain, False) * kept, K_g - J))
+    return grad_x, grad_real_mask, grad_imaginary_mask
