@@ -11,6 +11,7 @@ from measure import duration, interleaved, table, training_step, unreduced_step
 from operators import usual_standardize
 
 import torchlemma
+from torchlemma._ops import activations
 
 SHAPES = [(48, 10), (384, 1000)]
 
@@ -48,12 +49,18 @@ def contests(shape):
             f"`{name}`",
             (*(losses.loss(m, name) for m in functional), losses.inputs_for(name, shape)),
         )
+    case = "triplet_margin_with_distance_loss, squared"
+    own = *(losses.loss(m, case) for m in functional), losses.inputs_for(case, shape)
+    yield "`triplet_margin_with_distance_loss`, squared", own
+    for name in ("logsigmoid", "softplus"):
+        yield f"`layers.{name}`", (*(getattr(m, name) for m in (activations, functional[1])), [x])
     ignored = index.masked_fill(torch.arange(shape[0]) % 3 == 0, -100)
     yield "`cross_entropy`, a third ignored", (*(m.cross_entropy for m in functional), [x, ignored])
     for name in ("sum", "mean", "var", "std"):
         yield f"`{name}`", both(lambda m, x, name=name: getattr(m, name)(x, -1), x)
     standardize = [partial(f, dim=-1) for f in (torchlemma.standardize, usual_standardize)]
     yield "`standardize`", (*standardize, [x])
+    yield "`standardize`, with `eps`", (*(partial(f, eps=1e-4) for f in standardize), [x])
     yield "`sort`", both(lambda m, x: m.sort(x).values, x)
     yield "`topk`, k = 5", both(lambda m, x: m.topk(x, 5).values, x)
     yield "`kthvalue`, k = 5", both(lambda m, x: m.kthvalue(x, 5).values, x)

@@ -16,6 +16,9 @@ VARIANTS = {
     "kl_div, log_target": {"log_target": True},
     "poisson_nll_loss, of rates, full": {"log_input": False, "full": True},
     "triplet_margin_loss, p=3": {"p": 3},
+    "triplet_margin_with_distance_loss, squared": {
+        "distance_function": lambda u, v: (u - v).square().sum(-1)
+    },
 }
 CASES = sorted([*ours.DERIVED, *VARIANTS])
 
@@ -47,9 +50,12 @@ def inputs_for(case, shape):
         "kl_div, log_target": lambda: ([normal().log_softmax(-1)], [normal().log_softmax(-1)]),
         "poisson_nll_loss": lambda: ([normal()], [counts()]),
         "poisson_nll_loss, of rates, full": lambda: ([normal().exp_()], [counts()]),
+        "gaussian_nll_loss": lambda: ([normal()], [normal(), normal().exp_().requires_grad_()]),
+        "multilabel_soft_margin_loss": lambda: ([normal()], [signs(*shape).relu_()]),
         "margin_ranking_loss": lambda: ([normal(), normal()], [signs(*shape)]),
         "cosine_embedding_loss": lambda: ([normal(), normal()], [signs(shape[0])]),
         "triplet_margin_loss": lambda: ([normal(), normal(), normal()], []),
+        "triplet_margin_with_distance_loss": lambda: ([normal(), normal(), normal()], []),
     }
     make = makers.get(case) or makers.get(case.split(",")[0], lambda: ([normal()], [normal()]))
     outputs, targets = make()

@@ -32,6 +32,7 @@ from sympy.codegen.cfunctions import log1p
 
 import torchlemma.functional as F
 from torchlemma import accuracy
+from torchlemma._ops import activations as layers
 from torchlemma.derive import (
     Formula,
     RowMax,
@@ -58,6 +59,7 @@ from torchlemma.derive import (
 
 notation(depth="-|x_#|")
 notation(weight="w_#", pos_weight="c_#", smoothing=r"\varepsilon", classes="C")
+notation(threshold=r"\tau", per_class="C^{-1}", ell=r"\ell_#")
 
 # %% [markdown]
 # ## Two classes, from a logit
@@ -157,6 +159,83 @@ soft_margin = Formula.in_one_step(
 show(z, soft_margin.value, chance, soft_margin.gradients[x])
 
 # %% [markdown]
+# ## Many labels at once
+#
+# A photograph can show a dog *and* a beach. `multilabel_soft_margin_loss` asks each of its $C$
+# classes a question of its own, and averages their binary losses, with no extra weight on a yes.
+
+# %%
+classes = define("classes", RowMax(position(x)) + 1)
+each_label = define("ell", -(y * log(sigma(x)) + (1 - y) * log(sigma(-x))))
+of_labels = define("f", RowSum(w * each_label) / classes)
+show(each_label, of_labels)
+
+# %% [markdown]
+# So the same split serves: the linear part is paid by the fraction of the label that the logit's sign
+# speaks `against`, and an infinite logit that is right again costs nothing. We give each
+# class its `share` of the weight before the sum, so that an average of finite losses is finite.
+
+# %%
+negative, small, tail = split(x)
+up, down = let("up", Where(negative, small, 1)), let("down", Where(negative, 1, small))
+per_class = let("per_class", 1 / classes)
+share = let("share", w * per_class)
+against = let("against", Where(negative, y, 1 - y))
+binary = let("binary", tail + times(against, abs(x)), means=each_label)
+multilabel = Formula.in_one_step(
+    "multilabel_soft_margin",
+    "The mean over a row of the binary cross entropies of logits x and labels y.",
+    [x, y, w],
+    of_labels,
+    RowSum(let("cost", times(share, binary), means=share * binary)),
+    {
+        x: share * hold(((1 - y) * up - y * down) / (1 + small)),
+        y: -times(share, x),
+        w: per_class * binary,
+    },
+)
+show(share, against, binary, multilabel.gradients[x])
+
+# %% [markdown]
+# ## The same curve as a layer
+#
+# $\log \sigma(x)$ is also used alone, as in the losses that learn from preferences. It is minus the
+# loss of a yes, and its slope is the probability of a no.
+
+# %%
+logsigmoid = Formula.in_one_step(
+    "logsigmoid",
+    "The logarithm of the sigmoid of each entry.",
+    [x],
+    definition=log(sigma(x)),
+    value=Where(negative, x, 0) - tail,
+    gradients={x: down / (1 + small)},
+)
+logsigmoid
+
+# %% [markdown]
+# PyTorch's `softplus` is its mirror image with two options. It sharpens the bend by a factor
+# $\beta$, and where $z = \beta x$ is above a threshold $\tau$ it returns $x$ itself. The threshold is
+# there to keep $e^z$ from overflowing, so whoever raises it to get a smoother function gets
+# infinity instead. Our split never forms $e^z$, and needs no threshold. We keep it all the same,
+# since it is part of what the layer is.
+
+# %%
+beta, threshold = setting("beta", default=1.0), setting("threshold", default=20.0)
+z = let("z", beta * x)
+negative, small, tail = split(z)
+linear = let("linear", z > threshold)
+softplus = Formula.in_one_step(
+    "softplus",
+    "The softplus of x, sharpened by beta; or x, if beta x is above the threshold.",
+    [x, beta, threshold],
+    definition=Where(beta * x > threshold, x, log(1 + exp(beta * x)) / beta),
+    value=Where(linear, x, Where(negative, 0, x) + tail / beta),
+    gradients={x: Where(linear, 1, Where(negative, small, 1) / (1 + small))},
+)
+softplus
+
+# %% [markdown]
 # ## Two classes, from a probability
 #
 # `binary_cross_entropy` takes $p = \sigma(x)$ already rounded. Its derivative has $p(1-p)$ below
@@ -204,7 +283,6 @@ show(spread, below, bce.gradients[p])
 
 # %%
 smoothing = setting("smoothing", default=0.0)
-classes = define("classes", RowMax(position(x)) + 1)
 y = elements("y")
 p = define("p", recall("softmax.of_logits").means(x, 1))
 
@@ -281,12 +359,17 @@ show(own.step, others, of_class.gradients[x])
 
 # %%
 formulas = [bce_with_logits, soft_margin, bce, of_probabilities, of_class]
+formulas += [multilabel, logsigmoid, softplus]
 emit("classification", *formulas, chapter="Losses of a predicted class").listing(
     "bce_with_logits"
 )
 
 # %%
 mirrored(F.binary_cross_entropy_with_logits)
+
+# %% tags=["nbval-ignore-output"]
+for module in (theirs, layers):
+    print(module.softplus(torch.tensor(90.0), threshold=100))
 
 
 # %% tags=["hide-input"]
@@ -301,6 +384,14 @@ def scores_and(*labels):
 def probabilities(dtype):
     scores, labels = scores_and(0, 1, 0.3)(dtype)
     return scores.clamp(-80, 15).sigmoid(), labels
+
+
+def label_sets(dtype):
+    return [each.reshape(20, 3) for each in scores_and(0, 1, 0.3, 1)(dtype)]
+
+
+def scores(dtype):
+    return [accuracy.magnitudes(dtype, 60)]
 
 
 def classes_of(dtype):
@@ -325,6 +416,11 @@ accuracy.check(
 accuracy.check(partial(F.soft_margin_loss, **unreduced), soft_margin, scores_and(-1, 1))
 accuracy.check(partial(F.binary_cross_entropy, **unreduced), bce, probabilities)
 accuracy.check(each_sample, of_class, classes_of)
+of_sets = partial(F.multilabel_soft_margin_loss, **unreduced)
+accuracy.check(of_sets, multilabel, label_sets, slack=True)
+accuracy.check(layers.logsigmoid, logsigmoid, scores)
+options = {"beta": 2.5, "threshold": 200}
+accuracy.check(partial(layers.softplus, **options), softplus, scores, **options)
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Error of the binary cross entropy and its gradient against the logit, for labels 0 and 1. PyTorch's grows exponentially with the confidence of a right answer; torchlemma's stays under one eps."}}
 logits = torch.linspace(-30, 30, 240)
@@ -364,6 +460,12 @@ for route, losses in routes.items():
 # %% [markdown]
 # The second sigmoid has rounded to exactly 1. The loss sees only the clamp, and the sigmoid's
 # derivative is 0. That is what the logits form is for.
+#
+# `softplus` divides its tail by $\beta$ after that may have underflowed. With $|\beta|$ below eps, a
+# result smaller than $\mathrm{tiny} / |\beta|$ can therefore miss its budget.
+#
+# `nll_loss` has no section here, and stays PyTorch's. It picks an entry and changes its sign, so it has
+# no digits to gain; they were lost in the `log_softmax` before it. Give the logits to `cross_entropy`.
 #
 # ## Exercises
 #

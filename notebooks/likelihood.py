@@ -40,6 +40,7 @@ from torchlemma.derive import (
     equal,
     fma,
     function,
+    guess,
     hold,
     identity,
     inequality,
@@ -53,6 +54,7 @@ from torchlemma.derive import (
 )
 
 notation(rate=r"\lambda_#", eps=r"\epsilon", log_y=r"\log y_#")
+notation(frozen=r"\bar v_#", full="c", half="h_#", pull="p_#")
 HALF = Rational(1, 2)
 
 # %% [markdown]
@@ -191,6 +193,65 @@ L, poisson_log_full = full(poisson_log, difference, difference, log_rate - log_y
 show(difference, L, width, poisson_log_full.value)
 
 # %% [markdown]
+# ## The Gaussian loss
+#
+# A regression model may predict both a mean $x$ and a variance $v$ for its target $y$. The loss is
+# the negative logarithm of the normal density. Its constant counts only in the `full` loss, which
+# we write as a setting $c$ of 0 or 1.
+
+# %%
+floor = setting("eps", positive=True, default=1e-6)
+is_full = setting("full", default=0.0)
+mean, target = elements("x"), elements("y")
+variance = elements("var", tex="v", domain=(floor, oo))
+constant = is_full * log(2 * pi)
+normal = define("f", (log(variance) + (mean - target) ** 2 / variance + constant) / 2)
+show(normal)
+
+# %% [markdown]
+# PyTorch raises a variance below a floor $\epsilon$ to that floor, and does so behind autograd's
+# back. That is deliberate: a true clamp has no slope, so a variance that fell below it would never
+# return. We do the same with $\bar v$, a copy of $v$ that has no derivative. The variance in use, $V$,
+# then has the value of the clamp and the slope 1. That is a convention, and no derivative, so the proofs are
+# for every $v$ above the floor.
+
+# %%
+frozen = guess("frozen", variance)
+raised = floor + hold(variance - frozen)
+V = let("V", Where(variance < floor, raised, variance), means=variance)
+show(V)
+
+# %% [markdown]
+# Nothing here cancels by more than the rounding of the inputs explains. The hazard is range. A miss
+# of $2 \cdot 10^{19}$ has no square in float32, though over a large variance it is an ordinary loss.
+# So divide first. That quotient is also the gradient in the mean, the *pull* $p$, and the last term is the
+# pull times half the miss, $h$. If the miss itself overflows, both come from halves of $x$ and $y$.
+
+# %%
+miss = let("miss", mean - target)
+fits = let("fits", less(abs(miss), oo))
+half = let("half", Where(fits, miss / 2, mean / 2 - target / 2), means=miss / 2)
+pull = let("pull", Where(fits, miss / V, 2 * hold(half / V)), means=miss / V)
+show(miss, half, pull)
+
+# %% [markdown]
+# The gradient in the variance weighs the cost of being vague against that of being wrong. It is 0
+# where the variance equals the squared miss. A negative variance makes the loss NaN, which is how the
+# library notices it, and raises PyTorch's error, without a pass of its own over the data.
+
+# %%
+vagueness = let("vagueness", (log(V) + constant) / 2)
+gaussian_nll = Formula.in_one_step(
+    "gaussian_nll",
+    "The Gaussian loss of a mean x, a target y and a variance of at least eps.",
+    [mean, target, variance, floor, is_full],
+    normal,
+    Where(less(variance, 0), nan, fma(half, pull, vagueness)),
+    {mean: pull, target: -pull, variance: HALF / V - hold(pull / 2) * pull},
+)
+show(gaussian_nll.gradients[mean], gaussian_nll.gradients[variance])
+
+# %% [markdown]
 # ## The terms of KL
 #
 # `kl_div` is the other likelihood in PyTorch's list. {doc}`Its own chapter <kl>` explains the
@@ -244,12 +305,15 @@ show(root, gap, kl_div_log_target.value)
 # %%
 poissons = [poisson_log, poisson_rate, poisson_log_full, poisson_rate_full]
 chapter = "Likelihood losses"
-emit("likelihood", *poissons, kl_div, kl_div_log_target, chapter=chapter).listing(
-    "poisson_rate_full"
-)
+formulas = [*poissons, gaussian_nll, kl_div, kl_div_log_target]
+emit("likelihood", *formulas, chapter=chapter).listing("poisson_rate_full")
 
 # %%
 print(surprise(F.poisson_nll_loss, torch.float32))
+
+# %% tags=["nbval-ignore-output"]
+far_off = torch.tensor([2e19, 0, 1e10])  # a mean, its target and its variance
+print(theirs.gaussian_nll_loss(*far_off), "is now", F.gaussian_nll_loss(*far_off))
 
 
 # %% tags=["hide-input"]
@@ -260,6 +324,11 @@ def rates_and_counts(dtype, log_input=False):
     return (rates.log() if log_input else rates).to(dtype), counts.clamp(min=0.5).to(
         dtype
     )
+
+
+def predictions(dtype):
+    means, targets, sizes = (accuracy.magnitudes(dtype, 60, seed) for seed in range(3))
+    return means, targets, sizes.abs() + 2e-6
 
 
 def log_probabilities(dtype):
@@ -276,6 +345,8 @@ for formula in poissons:
     accuracy.check(
         loss, formula, partial(rates_and_counts, log_input=options["log_input"])
     )
+gaussian = partial(F.gaussian_nll_loss, full=True, reduction="none")
+accuracy.check(gaussian, gaussian_nll, predictions, full=True)
 terms = partial(F.kl_div, reduction="none")
 accuracy.check(partial(terms, log_target=True), kl_div_log_target, log_probabilities)
 accuracy.check(
@@ -304,6 +375,9 @@ accuracy.plot_errors(
 # likelihood that was wrong, and with it any comparison of models. And a float32 *log*-rate of a
 # large count is itself too coarse to name the rate to within a few events; the budget allows for
 # that, and no formula can mend it.
+#
+# The Gaussian loss needs a variance that is a normal number, which the default floor ensures. Below
+# that, the pull can overflow where the loss would not.
 #
 # ## Exercises
 #

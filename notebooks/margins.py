@@ -372,6 +372,17 @@ def distance(norm, name, u, v):
 # from the positive. If those two distances tie, each gives half.
 
 
+# %%
+def swapped(_, an, pn):
+    """How much of the negative's distance is the positive's."""
+    return Where(equal(swap, 0), 0, Where(an < pn, 0, Where(pn < an, 1, HALF)))
+
+
+def shortfall(ap, an, pn):
+    nearer = Where(an < pn, an, Where(pn < an, pn, an / 2 + pn / 2))
+    return hold(ap - Where(equal(swap, 0), an, nearer)) + margin
+
+
 # %% tags=["hide-input"]
 def triplet(norm, name, settings):
     pairs = {
@@ -382,13 +393,6 @@ def triplet(norm, name, settings):
     exact, values, (ap, an, pn) = zip(
         *(distance(norm, k, *pair) for k, pair in pairs.items()), strict=True
     )
-
-    def swapped(_, an, pn):  # how much of the negative's distance is the positive's
-        return Where(equal(swap, 0), 0, Where(an < pn, 0, Where(pn < an, 1, HALF)))
-
-    def shortfall(ap, an, pn):
-        nearer = Where(an < pn, an, Where(pn < an, pn, an / 2 + pn / 2))
-        return hold(ap - Where(equal(swap, 0), an, nearer)) + margin
 
     short, share = let("short", shortfall(*values)), let("share", swapped(*values))
     active = let("active", Where(short < 0, 0, 1))
@@ -426,16 +430,58 @@ show(*triplets[2].gradients.values())
 show(triplets[3].gradients[anchor])
 
 # %% [markdown]
+# ## A distance of your own
+#
+# `triplet_margin_with_distance_loss` lets its caller choose $D$. By default that is the Euclidean
+# distance above, and the same formula serves. For any other function we are handed three numbers:
+# the distances $D^{ap}$ from anchor to positive, $D^{an}$ from anchor to negative, and $D^{pn}$ between
+# those two. What is left to get right is the order of one sum. PyTorch adds the margin to $D^{ap}$
+# first, and a large distance swallows it. We subtract the distances first, which is exact when they
+# are close, and that is when the margin matters.
+
+# %%
+distances = ap, an, pn = [
+    elements(name, tex=f"D^{{{name}}}") for name in ("ap", "an", "pn")
+]
+short, share = let("short", shortfall(*distances)), let("share", swapped(*distances))
+active = let("active", Where(short < 0, 0, 1))
+of_distances = Formula.in_one_step(
+    "triplet_of_distances",
+    "The triplet loss, given the distances between anchor, positive and negative.",
+    [*distances, margin, swap],
+    definition=hinge(shortfall(*distances)),
+    value=hinge(short),
+    gradients={ap: active, an: -active * (1 - share), pn: -active * share},
+)
+show(short, share, active, *of_distances.gradients.values())
+
+# %% [markdown]
 # ## The code
 
 # %%
 formulas = [margin_ranking, hinge_embedding, cosine_embedding, *triplets.values()]
+formulas += [of_distances]
 emit("margins", *formulas, chapter="Margins and embeddings").listing(
     "margin_ranking_grad"
 )
 
 # %%
 print(at_small_angles(F.cosine_embedding_loss))
+
+
+# %% [markdown]
+# And here is a triplet whose positive and negative are equally far away, in the squared distance. Its
+# loss should be the margin, 1.
+
+
+# %% tags=["nbval-ignore-output"]
+def squared(u, v):
+    return (u - v).square().sum(-1)
+
+
+tied = torch.tensor([[0.0, 0.0], [1e4, 0.0], [0.0, 1e4]])
+for module in (theirs, F):
+    print(module.triplet_margin_with_distance_loss(*tied, distance_function=squared))
 
 
 # %% tags=["hide-input"]
@@ -445,6 +491,16 @@ def scores(count):
         return *(accuracy.magnitudes(dtype, 60, seed) for seed in range(count)), labels
 
     return sample
+
+
+def given_distances(dtype):
+    return [accuracy.magnitudes(dtype, 60, seed).abs() for seed in range(3)]
+
+
+def from_distances(*distances):
+    answers = iter(distances)
+    options = {"distance_function": lambda *_: next(answers), "swap": True}
+    return F.triplet_margin_with_distance_loss(*distances, reduction="none", **options)
 
 
 def pairs(dtype):
@@ -466,6 +522,7 @@ for power, formula in triplets.items():
     options = {"swap": True} | ({"p": power} if power > 2 else {})
     loss = partial(F.triplet_margin_loss, p=power, swap=True, **unreduced)
     accuracy.check(loss, formula, triples, slack=True, **options)
+accuracy.check(from_distances, of_distances, given_distances, swap=True)
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Error of the cosine loss and its gradient against the distance between two vectors. PyTorch's grows as they approach; torchlemma's stays within a few eps."}}
 distances = torch.logspace(-6, 1, 120, dtype=torch.float64)
@@ -493,7 +550,12 @@ accuracy.plot_errors(
 # loss is therefore accurate relative to the margin, and not to its own tiny value. The triplet loss
 # is a difference of two rounded distances, so it is accurate relative to them. That misses its
 # budget when the anchor is much farther from both than they are from each other. Within
-# a rounding error of any kink, a gradient may be that of the other side.
+# a rounding error of any kink, a gradient may be that of the other side. A distance of your own is
+# as accurate as you made it.
+#
+# The two hinges over many classes, `multi_margin_loss` and `multilabel_margin_loss`, stay PyTorch's.
+# Each term is a margin less a difference of two inputs, and no term is negative. So their error is
+# what rounding those inputs would do anyway, and there are no digits to gain.
 #
 # ## Exercises
 #

@@ -18,6 +18,8 @@ CALLS = {
         F.cross_entropy(x, y.argmax(-1), ignore_index=2, label_smoothing=0.1),
         F.binary_cross_entropy_with_logits(x, y.sigmoid()),
         F.mse_loss(x, y),
+        F.gaussian_nll_loss(x, y, y.exp()),
+        F.multilabel_soft_margin_loss(x, y.sigmoid()),
         F.cosine_embedding_loss(x, y, y[:, 0].sign()),
     ),
     "divergences": lambda x, y: (
@@ -75,7 +77,11 @@ def test_onnx(name):
     assert_close(torch.from_numpy(found), model(name)(*sample(1)), rtol=1e-5, atol=1e-5)
 
 
-@pytest.mark.parametrize("name", nn.DERIVED)
+#: TorchScript refuses PyTorch's own. release/test_passed_through.py holds ours to the same.
+UNSCRIPTABLE = ("GaussianNLLLoss", "TripletMarginWithDistanceLoss")
+
+
+@pytest.mark.parametrize("name", [name for name in nn.DERIVED if name not in UNSCRIPTABLE])
 def test_a_model_that_holds_a_loss_can_be_scripted(name):
     x, y = sample(0)
     inputs = {

@@ -12,14 +12,16 @@ from ._ops.losses.classification import (
     binary_cross_entropy,
     binary_cross_entropy_with_logits,
     cross_entropy,
+    multilabel_soft_margin_loss,
     soft_margin_loss,
 )
-from ._ops.losses.likelihood import kl_div, poisson_nll_loss
+from ._ops.losses.likelihood import gaussian_nll_loss, kl_div, poisson_nll_loss
 from ._ops.losses.margins import (
     cosine_embedding_loss,
     hinge_embedding_loss,
     margin_ranking_loss,
     triplet_margin_loss,
+    triplet_margin_with_distance_loss,
 )
 from ._ops.losses.regression import huber_loss, l1_loss, mse_loss, smooth_l1_loss
 
@@ -28,16 +30,19 @@ __all__ = [
     "binary_cross_entropy_with_logits",
     "cosine_embedding_loss",
     "cross_entropy",
+    "gaussian_nll_loss",
     "hinge_embedding_loss",
     "huber_loss",
     "kl_div",
     "l1_loss",
     "margin_ranking_loss",
     "mse_loss",
+    "multilabel_soft_margin_loss",
     "poisson_nll_loss",
     "smooth_l1_loss",
     "soft_margin_loss",
     "triplet_margin_loss",
+    "triplet_margin_with_distance_loss",
 ]
 DERIVED = tuple(__all__)
 _public.publish(__name__)

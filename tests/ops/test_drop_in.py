@@ -4,6 +4,7 @@ import copy
 import inspect
 import pickle
 import warnings
+from functools import partial
 
 import pytest
 import torch
@@ -18,6 +19,11 @@ from torchlemma import nn
 
 every_loss = pytest.mark.parametrize("name", F.DERIVED)
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+def rounded(function, dtype, *args, **options):
+    """So that the upstream gradient is rounded as ours was. A sum of gradients can magnify that."""
+    return function(*args, **options).to(dtype)
 
 
 @every_loss
@@ -35,9 +41,8 @@ def test_pytorchs_samples_in_every_dtype(name, place):
             )
             assert [(x.shape, x.dtype) for x in found] == [(x.shape, x.dtype) for x in wanted]
             # In a narrow dtype PyTorch rounds at every step, so its float64 is the fairer judge.
-            for ours, exact in zip(
-                found, outcome(getattr(theirs, name), widened(sample)), strict=True
-            ):
+            judge = partial(rounded, getattr(theirs, name), wanted[0].dtype)
+            for ours, exact in zip(found, outcome(judge, widened(sample)), strict=True):
                 tolerance = tolerance_of(ours)
                 exact = exact.to(ours.dtype)
                 if name == "poisson_nll_loss" and ours.shape == sample.args[0].shape:
@@ -59,6 +64,8 @@ def test_pytorchs_samples_in_every_dtype(name, place):
         "hinge_embedding_loss",
         "margin_ranking_loss",
         "triplet_margin_loss",
+        "triplet_margin_with_distance_loss",
+        "gaussian_nll_loss",
     ],
 )
 def test_pytorchs_error_inputs(name):
@@ -92,6 +99,23 @@ ones = torch.ones
         ("kl_div", [ones(3), ones(3).long()], {}),
         ("cosine_embedding_loss", [ones(2, 3), ones(2, 3), ones(2, 1)], {}),
         ("triplet_margin_loss", [ones(3)] * 3, {"margin": 0}),
+        ("gaussian_nll_loss", [ones(3), ones(3), -1.0], {}),
+        ("gaussian_nll_loss", [ones(3), ones(3), 1], {}),
+        ("gaussian_nll_loss", [ones(3), ones(4), ones(3)], {}),
+        ("gaussian_nll_loss", [ones(2, 3), ones(2, 3), ones(1, 1)], {}),
+        ("gaussian_nll_loss", [ones(2, 0), ones(2, 0), -ones(2)], {"reduction": "sum"}),
+        ("gaussian_nll_loss", [ones(3), ones(3), ones(3)], {"reduction": "batchmean"}),
+        ("multilabel_soft_margin_loss", [ones(2, 3), ones(2, 3)], {"weight": ones(2)}),
+        ("multilabel_soft_margin_loss", [ones(()), ones(())], {}),
+        *(
+            ("triplet_margin_with_distance_loss", inputs, {"distance_function": torch.sub} | more)
+            for inputs, more in [
+                ([ones(3)] * 3, {"margin": 0}),
+                ([ones(3)] * 3, {"reduction": "batchmean"}),
+                ([ones(3), ones(3), ones(1, 3)], {}),
+                ([ones(1), ones(2), ones(3)], {}),
+            ]
+        ),
     ],
 )
 def test_more_errors_are_pytorchs_too(name, arguments, options):
@@ -110,6 +134,8 @@ def arguments_for(name):
         "margin_ranking_loss": [x, y, z.round()],
         "cosine_embedding_loss": [x, y, z[:, 0].round()],
         "triplet_margin_loss": [x, y, z.round()],
+        "triplet_margin_with_distance_loss": [x, y, z.round()],
+        "gaussian_nll_loss": [x, y, z.round()],
     }
     return special.get(name, [x, y.round()])
 
@@ -207,6 +233,12 @@ MODULES = {
     "TripletMarginLoss": (
         "triplet_margin_loss",
         {"margin": 2.0, "p": 3.0, "eps": 0.1, "swap": True},
+    ),
+    "GaussianNLLLoss": ("gaussian_nll_loss", {"full": True, "eps": 0.1}),
+    "MultiLabelSoftMarginLoss": ("multilabel_soft_margin_loss", {"weight": torch.rand(3)}),
+    "TripletMarginWithDistanceLoss": (
+        "triplet_margin_with_distance_loss",
+        {"margin": 2.0, "swap": True, "distance_function": torch.nn.PairwiseDistance(3, 0.1)},
     ),
 }
 

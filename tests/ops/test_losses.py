@@ -1,6 +1,7 @@
 """Where the losses do better than PyTorch's, and their conventions at the edges."""
 
 import math
+import re
 from functools import partial
 
 import pytest
@@ -11,6 +12,7 @@ from torch.autograd import gradcheck, gradgradcheck
 from torch.testing import assert_close
 
 import torchlemma.functional as F
+from torchlemma import nn
 
 INF, NAN = math.inf, math.nan
 t = torch.tensor
@@ -66,6 +68,28 @@ def unreduced(name, *others, module=F, **options):
         (unreduced("cross_entropy", 1), [0, -INF], INF, [1, -1]),
         (unreduced("kl_div", [0.0, 0.5]), [-INF, -INF], [0, INF], [0, -0.5]),
         (unreduced("kl_div", [-INF, -300], log_target=True), [-INF, -INF], [0, INF], [0, 0]),
+        (unreduced("gaussian_nll_loss", [0.0], [1e10]), [2e19], [1.99999999e28], [2e9]),
+        (
+            unreduced("multilabel_soft_margin_loss", [1.0, 0, 1]),
+            [0, -INF, INF],
+            math.log(2) / 3,
+            [-1 / 6, 0, 0],
+        ),
+        (unreduced("multilabel_soft_margin_loss", [0.0, 0]), [3e38, 3e38], 3e38, [0.5, 0.5]),
+        (
+            unreduced("triplet_margin_with_distance_loss", [3e20, 4e20], [1e20, 0]),
+            [0, 0],
+            4e20,
+            [0.4, -0.8],
+        ),
+        (
+            unreduced(
+                "triplet_margin_with_distance_loss", [1e8], [-1e8], distance_function=torch.dist
+            ),
+            [0],
+            1,
+            [-2],
+        ),
         (partial(F.l1_loss, target=t(0.0).expand(2)), [3e38, 3e38], 3e38, [0.5, 0.5]),
     ],
 )
@@ -98,6 +122,13 @@ def test_a_masked_nan_target_stays_out_of_the_gradient(place):
         ("kl_div", [[NAN, -1]], [[-INF, 0]], {"log_target": True}),
         ("poisson_nll_loss", [[-5]], [[0.0]], {"log_input": False}),
         ("poisson_nll_loss", [[0.5] * 3, [0.5, 1, 1.5]], [], {"full": True}),
+        ("gaussian_nll_loss", [[1] * 5, [0] * 5, [0, 0.1, 0.25, NAN, INF]], [], {"eps": 0.25}),
+        (
+            "triplet_margin_with_distance_loss",
+            [[0, 0, 1], [1, 1, 0], [2, 0.5, -4]],  # on the margin, a tie, and satisfied
+            [],
+            {"distance_function": lambda u, v: (u - v).abs(), "swap": True},
+        ),
         *(
             ("triplet_margin_loss", rows, [], {"p": p, "eps": 0, "swap": True})
             for p in (0, 0.5, 1, 1.5, 2, 3, INF, -1, -INF)
@@ -108,7 +139,7 @@ def test_a_masked_nan_target_stays_out_of_the_gradient(place):
             )
         ),
     ],
-    ids=str,
+    ids=lambda value: re.sub(" at 0x.*?>", ">", str(value)),
 )
 def test_at_kinks_and_clamps_the_convention_is_pytorchs(name, inputs, others, options, place):
     inputs = [t(x, dtype=torch.float64, device=place) for x in inputs]
@@ -205,6 +236,96 @@ class TestCrossEntropy:
         with pytest.raises(IndexError, match=f"Target {index} is out of bounds"):
             F.cross_entropy(x, target)
         assert torch.vmap(F.cross_entropy)(x, target).isnan().tolist() == [False, True]
+
+
+class TestGaussian:
+    @pytest.mark.parametrize("reduction", ["none", "mean"])
+    def test_a_negative_variance_raises_whatever_came_before(self, reduction):
+        loss, x = partial(F.gaussian_nll_loss, reduction=reduction), torch.zeros(2)
+        for _ in range(2):
+            loss(x, x + 1, t([1.0, 0]))
+        with pytest.raises(ValueError, match="var has negative entry"):
+            loss(x, x + 1, t([1, -1e-45]))
+        assert torch.vmap(loss)(x, x, t([1.0, -1])).isnan().tolist() == [False, True]
+        assert loss(x, x + NAN, x + 1).isnan().all()
+
+    def test_second_derivatives_pass_through_the_floor_as_in_pytorch(self):
+        def hessian(module):
+            point = t([0.5, 0, 0.125], dtype=torch.float64)
+            return torch.autograd.functional.hessian(
+                lambda v: module.gaussian_nll_loss(*v, eps=0.25), point
+            )
+
+        assert_close(hessian(F), hessian(theirs))
+
+    @pytest.mark.parametrize("shape", [(4,), (1, 3), None])
+    def test_a_shared_variance_compiles_whole(self, shape):
+        torch.compiler.reset()
+        compiled = torch.compile(
+            F.gaussian_nll_loss, fullgraph=True, backend="aot_eager", dynamic=True
+        )
+        inputs = [noise(4, 3), noise(4, 3, seed=1), *([noise(*shape).exp()] if shape else [])]
+        options = {} if shape else {"var": 0.3}
+        found, wanted = (
+            with_gradients(partial(f, **options), *inputs)
+            for f in (compiled, theirs.gaussian_nll_loss)
+        )
+        assert_close(found, wanted)
+
+
+class TestOwnDistance:
+    @pytest.mark.parametrize("swap", [False, True])
+    def test_it_is_called_once_for_each_pair_and_its_parameters_learn(self, swap):
+        def run(module):
+            calls, metric = [], noise(3, 3).requires_grad_()
+
+            def distance(u, v):
+                calls.append((u, v))
+                return ((u - v) @ metric).square().sum(-1)
+
+            for _ in range(2):
+                module.triplet_margin_with_distance_loss(
+                    *noise(3, 5, 3), distance_function=distance, swap=swap
+                ).backward()
+            return calls, metric.grad
+
+        assert_close(run(F), run(theirs))
+
+    def test_a_hook_on_pytorchs_distance_is_run(self):
+        distance, inputs = torch.nn.PairwiseDistance(), noise(3, 5, 3)
+        distance.register_forward_hook(lambda _module, _inputs, found: 3 * found)
+        assert_close(
+            *(
+                m.triplet_margin_with_distance_loss(*inputs, distance_function=distance)
+                for m in (F, theirs)
+            )
+        )
+
+    @pytest.mark.parametrize("distance", [None, torch.sub])
+    def test_a_margin_may_be_learnt(self, distance):
+        def loss(module, margin):
+            return module.triplet_margin_with_distance_loss(
+                *noise(3, 5, 3), distance_function=distance, margin=margin
+            )
+
+        assert_close(*(with_gradients(partial(loss, m), t(0.5)) for m in (F, theirs)))
+
+    @pytest.mark.parametrize("distance", [None, lambda u, v: (u - v).square().sum(-1)])
+    def test_the_module_compiles_whole(self, distance):
+        torch.compiler.reset()
+        ours, original = (
+            m.TripletMarginWithDistanceLoss(distance_function=distance, swap=True)
+            for m in (nn, torch.nn)
+        )
+        compiled = torch.compile(ours, fullgraph=True, backend="aot_eager")
+        assert_close(*(with_gradients(f, *noise(3, 5, 3)) for f in (compiled, original)))
+
+
+@pytest.mark.parametrize("shapes", [[(4, 1), (4, 3)], [(3,), (2, 3)], [(2, 0), (2, 0)]])
+def test_labels_that_broadcast_the_logits_are_averaged_as_in_pytorch(shapes):
+    x, y = (noise(*shape) for shape in shapes)
+    found, wanted = (m.multilabel_soft_margin_loss(x, y, reduction="none") for m in (F, theirs))
+    assert_close(found, wanted, equal_nan=True)
 
 
 @pytest.mark.parametrize("bad", [-0.1, 1.1, NAN, -1e-45])

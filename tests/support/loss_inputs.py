@@ -62,6 +62,31 @@ def counts(log_input):
     return sample
 
 
+def predictions(dtype):
+    """Means, targets and variances. Some of those are below the floor, and one miss overflows."""
+    x, y = pairs(dtype)
+    variances, largest = numbers(dtype, 3).abs(), torch.finfo(dtype).max
+    x[1], y[1], variances[1] = 0.6 * largest, -0.6 * largest, 0.9 * largest
+    x[2], y[2], variances[2] = 2 * math.sqrt(largest), 0, 1e10
+    variances[4], variances[5] = 0, 1 / (2 * math.pi)
+    return [x, y, variances]
+
+
+def label_sets(dtype):
+    x, y, weight = (v.reshape(-1, 3) for v in labelled(0, 1, 0.3, 1, 1e-5, weights=1)(dtype))
+    x[0], y[0] = 0.2 * torch.finfo(dtype).max, 0  # the sum of these losses overflows
+    x[1], y[1] = x.new_tensor([18, -18, 30]), x.new_tensor([1, 0, 1])
+    weight[0] = 3.25
+    return [x, y, weight]
+
+
+def distances(dtype):
+    """Unrelated ones, and close ones that are too large to feel the margin."""
+    near, far = (x.abs() for x in pairs(dtype))
+    near[1], far[1] = 1e18, 1e18
+    return [near, far, 1.5 * numbers(dtype, 3).abs().clamp(min=1e-3, max=1e30)]
+
+
 def ranked(dtype):
     return [*pairs(dtype), _cycle([1, -1, 1, 0.5], dtype)]
 
@@ -114,6 +139,18 @@ def cosine_embedding_loss(x, y, label, module=F, **options):
     labels = x.new_full((len(rows[0]),), label, dtype=torch.int64)
     loss = module.cosine_embedding_loss(*rows, labels, **options)
     return loss.reshape(x.shape[:-1]) if loss.ndim else loss
+
+
+def multilabel_soft_margin_loss(*tensors, module=F, **options):
+    return module.multilabel_soft_margin_loss(*torch.atleast_1d(tensors), **options)
+
+
+def triplet_of_distances(*given, module=F, **options):
+    """The triplet loss, with a distance function that answers with these three in turn."""
+    left = [*given]
+    return module.triplet_margin_with_distance_loss(
+        *given, distance_function=lambda *_: left.pop(0), swap=True, **options
+    )
 
 
 def hinge_embedding_loss(x, label, module=F, **options):

@@ -10,6 +10,7 @@ import torch
 
 import torchlemma
 import torchlemma.functional as F
+from torchlemma._ops import activations
 from torchlemma.accuracy import hard_pairs, hard_samples, magnitudes
 from torchlemma.runtime import apply
 
@@ -106,6 +107,26 @@ def _loss(name, smooth, hard, tag="", rows=False, slack=True, thorough=False, **
     return Operator(label, function, exact, smooth, hard, rows, slack, thorough, options, peer)
 
 
+def _activation(name, exact, **options):
+    function, peer = (
+        partial(getattr(m, name), **options) for m in (activations, torch.nn.functional)
+    )
+    label = "-".join([f"layers.{name}", *(f"{key}={value}" for key, value in options.items())])
+    return Operator(
+        label,
+        function,
+        partial(exact, **options),
+        (ANY,),
+        lambda dtype: [
+            torch.cat([loss_inputs.numbers(dtype), torch.tensor([-90, 35, 90], dtype=dtype)])
+        ],
+        rows=False,
+        slack=True,
+        options=options,
+        peer=peer,
+    )
+
+
 def _statistic(name, exact, slack=False, thorough=False, **options):
     function, peer = (partial(getattr(m, name), dim=-1, **options) for m in (torchlemma, torch))
     label = "-".join([name, *(f"{key}={value}" for key, value in options.items())])
@@ -113,16 +134,16 @@ def _statistic(name, exact, slack=False, thorough=False, **options):
     return Operator(label, function, exact, (ANY,), _samples, True, slack, thorough, options, peer)
 
 
-def usual_standardize(x, dim):
-    return (x - x.mean(dim, keepdim=True)) / (x.std(dim, keepdim=True) + 1e-8)
+def usual_standardize(x, dim, eps=1e-8):
+    return (x - x.mean(dim, keepdim=True)) / (x.std(dim, keepdim=True) + eps)
 
 
 def _samples(dtype):
     return [hard_samples(dtype, seed=1)]
 
 
-def score(x, entry=-1, standardize=torchlemma.standardize):
-    return torch.atleast_1d(standardize(x, -1))[..., entry]
+def score(x, entry=-1, standardize=torchlemma.standardize, **options):
+    return torch.atleast_1d(standardize(x, -1, **options))[..., entry]
 
 
 def _hard_rows(dtype, spaces):
@@ -182,6 +203,9 @@ OPERATORS = [
         "weights",
     ),
     _loss("soft_margin_loss", (ANY, ANY), loss_inputs.labelled(1, -1, 0.3)),
+    _loss("multilabel_soft_margin_loss", (ANY, UNIT, POSITIVE), loss_inputs.label_sets, rows=True),
+    _activation("logsigmoid", textbook.logsigmoid),
+    _activation("softplus", textbook.sharpened_softplus, beta=2.5, threshold=100),
     _loss("cross_entropy", (ANY,), loss_inputs.logits, rows=True, slack=False, thorough=True),
     _loss(
         "cross_entropy",
@@ -203,6 +227,7 @@ OPERATORS = [
         log_input=False,
         full=True,
     ),
+    _loss("gaussian_nll_loss", (ANY, ANY, POSITIVE), loss_inputs.predictions, full=True),
     _linear(
         _loss("hinge_embedding_loss", (ANY,), lambda dtype: [loss_inputs.numbers(dtype)], label=-1)
     ),
@@ -219,6 +244,22 @@ OPERATORS = [
         _linear(_loss("triplet_margin_loss", (ANY,) * 3, loss_inputs.triples, rows=True, p=p))
         for p in (1, torch.inf)
     ),
+    _loss(
+        "triplet_margin_with_distance_loss", (ANY,) * 3, loss_inputs.triples, rows=True, swap=True
+    ),
+    Operator(
+        "triplet_margin_with_distance_loss-own distance",
+        partial(loss_inputs.triplet_of_distances, reduction="none"),
+        textbook.triplet_of_distances,
+        (POSITIVE,) * 3,
+        loss_inputs.distances,
+        rows=False,
+        slack=True,
+        peer=partial(
+            loss_inputs.triplet_of_distances, module=torch.nn.functional, reduction="none"
+        ),
+        piecewise_linear=True,
+    ),
     _linear(_statistic("sum", textbook.total, slack=True)),
     _linear(_statistic("mean", textbook.mean, slack=True, thorough=True)),
     _statistic("var", textbook.var, correction=0),
@@ -232,6 +273,16 @@ OPERATORS = [
         slack=True,
         thorough=True,
         peer=partial(score, standardize=usual_standardize),
+    ),
+    Operator(
+        "standardize-eps=0.0001",
+        partial(score, eps=1e-4),
+        partial(textbook.score, eps=1e-4),
+        (ANY,),
+        _samples,
+        slack=True,
+        options={"eps": 1e-4},
+        peer=partial(score, standardize=usual_standardize, eps=1e-4),
     ),
 ]
 

@@ -40,10 +40,20 @@ LOSSES = {
     ),
     "kl_div": (["negative", "share"], {"log_target": [True], "reduction": ["batchmean"]}),
     "poisson_nll_loss": (["positive", "count fraction"], {"log_input": [False], "full": [True]}),
+    "gaussian_nll_loss": (["real", "real count", "positive"], {"full": [True], "eps": [0.4]}),
+    "multilabel_soft_margin_loss": (["real", "share bit"], {"weight": "positive"}),
     "hinge_embedding_loss": (["real", "sign"], {"margin": [0.3]}),
     "margin_ranking_loss": (["real", "real", "sign"], {"margin": [0.3]}),
     "cosine_embedding_loss": (["real", "real", "sign"], {"margin": [0.3]}),
     "triplet_margin_loss": (["real"] * 3, {"p": [1, 3], "swap": [True], "margin": [4]}),
+    "triplet_margin_with_distance_loss": (
+        ["real"] * 3,
+        {
+            "distance_function": [torch.nn.PairwiseDistance(1), lambda u, v: (u - v).square()],
+            "swap": [True],
+            "margin": [4],
+        },
+    ),
 }
 COIN = [{"probs": "share"}, {"logits": "real"}]
 PLACED = [{"loc": "real", "scale": "positive"}]
@@ -99,6 +109,8 @@ def loss(rng, name):
         shapes[1] = shape[:axis] + shape[axis + 1 :] if kinds[1] == "class" else shape
     elif name == "cosine_embedding_loss":
         shapes[2] = shape[:-1]
+    elif name == "gaussian_nll_loss":
+        shapes[2] = rng.choice([shape, shape, shape[:-1], (*shape[:-1], 1)])
     chosen = {"reduction": rng.choice(["none", "mean", "sum"])}
     chosen |= {key: values for key, values in options.items() if rng.random() < 0.35}
     weights = [key for key in chosen if key.endswith("weight")]

@@ -364,3 +364,157 @@ def cross_entropy_of_class_grad(
         share = torch.where(test_3, 0.0, mixed * gate(test_3, surprise, False))
         grad_weight = share
     return grad_x, grad_weight, grad_index
+
+
+def multilabel_soft_margin(x: Elements, y: Elements, weight: Weights = 1.0) -> Tensor:
+    """The mean over a row of the binary cross entropies of logits x and labels y.
+
+        f = sum(ell*weight)/classes
+        classes = RowMax(position(x)) + 1
+        ell = -y*log(sigma(x)) - (1 - y)*log(sigma(-x))
+
+    Derived in "Losses of a predicted class".
+    """
+    x, y, weight = operands((x, y, weight))
+    classes = 1.0 + row_max(position(x))
+    per_class = 1.0 / classes
+    share = per_class * weight
+    negative = x < 0.0
+    depth = torch.where(negative, x, -x)
+    small = torch.exp(depth)
+    tail = torch.log1p(small)
+    against = torch.where(negative, y, 1.0 - y)
+    part = abs(x)
+    test = (against == 0.0) & (part == math.inf)
+    part_2 = gate(test, against, False) * gate(test, part, False)
+    binary = tail + torch.where(test, 0.0, part_2)
+    test_2 = (share == 0.0) & (abs(binary) == math.inf)
+    part_3 = gate(test_2, binary, False) * gate(test_2, share, False)
+    cost = torch.where(test_2, 0.0, part_3)
+    return row_sum(cost).squeeze(-1)
+
+
+def multilabel_soft_margin_grad(
+    x: Elements,
+    y: Elements,
+    weight: Weights = 1.0,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `multilabel_soft_margin` in x, y, weight. Each is None if it is not
+    needed.
+
+        f = sum(ell*weight)/classes
+        classes = RowMax(position(x)) + 1
+        ell = -y*log(sigma(x)) - (1 - y)*log(sigma(-x))
+
+    Derived in "Losses of a predicted class".
+    """
+    x, y, weight = operands((x, y, weight))
+    grad_x: Tensor | None = None
+    grad_y: Tensor | None = None
+    grad_weight: Tensor | None = None
+    classes = 1.0 + row_max(position(x))
+    per_class = 1.0 / classes
+    if needs[0] or needs[1]:
+        share = per_class * weight
+    if needs[0] or needs[2]:
+        negative = x < 0.0
+        depth = torch.where(negative, x, -x)
+        small = torch.exp(depth)
+        part = 1.0 - y
+    if needs[1] or needs[2]:
+        part_2 = abs(x)
+        test = part_2 == math.inf
+    if needs[0]:
+        up = torch.where(negative, small, 1.0)
+        down = torch.where(negative, 1.0, small)
+        grad_x = share * ((up * part - down * y) / (1.0 + small))
+    if needs[1]:
+        test_2 = (share == 0.0) & test
+        part_3 = gate(test_2, share, False) * gate(test_2, x, False)
+        grad_y = -torch.where(test_2, 0.0, part_3)
+    if needs[2]:
+        tail = torch.log1p(small)
+        against = torch.where(negative, y, part)
+        test_3 = (against == 0.0) & test
+        part_4 = gate(test_3, against, False) * gate(test_3, part_2, False)
+        binary = tail + torch.where(test_3, 0.0, part_4)
+        grad_weight = per_class * binary
+    return grad_x, grad_y, grad_weight
+
+
+def logsigmoid(x: Elements) -> Tensor:
+    """The logarithm of the sigmoid of each entry.
+
+        log(sigma(x))
+
+    Derived in "Losses of a predicted class".
+    """
+    (x,) = operands((x,))
+    negative = x < 0.0
+    depth = torch.where(negative, x, -x)
+    small = torch.exp(depth)
+    tail = torch.log1p(small)
+    return torch.where(negative, x, 0.0) - tail
+
+
+def logsigmoid_grad(x: Elements, needs: tuple[bool, ...] = (True,)) -> tuple[Tensor | None, ...]:
+    """The derivatives of `logsigmoid` in x. Each is None if it is not needed.
+
+        log(sigma(x))
+
+    Derived in "Losses of a predicted class".
+    """
+    (x,) = operands((x,))
+    grad_x: Tensor | None = None
+    if needs[0]:
+        negative = x < 0.0
+        depth = torch.where(negative, x, -x)
+        small = torch.exp(depth)
+        down = torch.where(negative, 1.0, small)
+        grad_x = down / (1.0 + small)
+    return (grad_x,)
+
+
+def softplus(x: Elements, beta: float = 1.0, threshold: float = 20.0) -> Tensor:
+    """The softplus of x, sharpened by beta; or x, if beta x is above the threshold.
+
+        (x if beta*x > threshold else log(exp(beta*x) + 1)/beta)
+
+    Derived in "Losses of a predicted class".
+    """
+    (x,) = operands((x,))
+    z = beta * x
+    linear = threshold < z
+    negative = z < 0.0
+    z_gated = gate(linear, z, False)
+    depth = torch.where(negative, z_gated, -gate(negative, z_gated, False))
+    small = torch.exp(depth)
+    tail = torch.log1p(small)
+    return torch.where(linear, x, torch.where(negative, 0.0, x) + tail / beta)
+
+
+def softplus_grad(
+    x: Elements,
+    beta: float = 1.0,
+    threshold: float = 20.0,
+    needs: tuple[bool, ...] = (True,),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `softplus` in x. Each is None if it is not needed.
+
+        (x if beta*x > threshold else log(exp(beta*x) + 1)/beta)
+
+    Derived in "Losses of a predicted class".
+    """
+    (x,) = operands((x,))
+    grad_x: Tensor | None = None
+    if needs[0]:
+        z = beta * x
+        linear = threshold < z
+        negative = z < 0.0
+        z_gated = gate(linear, z, False)
+        depth = torch.where(negative, z_gated, -gate(negative, z_gated, False))
+        small = torch.exp(depth)
+        part = torch.where(negative, small, 1.0) / (1.0 + small)
+        grad_x = torch.where(linear, 1.0, part)
+    return (grad_x,)

@@ -230,6 +230,71 @@ def poisson_rate_full_grad(
     return grad_x, grad_y
 
 
+def gaussian_nll(
+    x: Elements,
+    y: Elements,
+    var: Elements,
+    eps: float = 1e-06,
+    full: float = 0.0,
+) -> Tensor:
+    """The Gaussian loss of a mean x, a target y and a variance of at least eps.
+
+        f = full*log(2*pi)/2 + log(var)/2 + (x - y)**2/(2*var)
+
+    Derived in "Likelihood losses".
+    """
+    x, y, var = operands((x, y, var))
+    test = var < 0.0
+    miss = x - y
+    fits = abs(miss) < math.inf
+    miss_gated = gate(fits, miss)
+    part = 0.5 * gate(fits, x, False) - 0.5 * gate(fits, y, False)
+    half = torch.where(fits, 0.5 * miss_gated, part)
+    test_2 = var < eps
+    var_gated = gate(test, var, False)
+    frozen = var.detach()
+    V = torch.where(test_2, eps + (gate(test_2, var_gated) - frozen), var_gated)
+    part_2 = 2.0 * (gate(fits, half, False) / gate(fits, V, False))
+    pull = torch.where(fits, miss_gated / gate(fits, V), part_2)
+    vagueness = 0.9189385332046728 * full + 0.5 * torch.log(V)
+    return torch.where(test, math.nan, fma(half, pull, vagueness))
+
+
+def gaussian_nll_grad(
+    x: Elements,
+    y: Elements,
+    var: Elements,
+    eps: float = 1e-06,
+    full: float = 0.0,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `gaussian_nll` in x, y, var. Each is None if it is not needed.
+
+        f = full*log(2*pi)/2 + log(var)/2 + (x - y)**2/(2*var)
+
+    Derived in "Likelihood losses".
+    """
+    x, y, var = operands((x, y, var))
+    grad_x: Tensor | None = None
+    grad_y: Tensor | None = None
+    grad_var: Tensor | None = None
+    miss = x - y
+    fits = abs(miss) < math.inf
+    frozen = var.detach()
+    V = torch.where(var < eps, eps + (var - frozen), var)
+    part = 0.5 * gate(fits, x, False) - 0.5 * gate(fits, y, False)
+    half = torch.where(fits, 0.5 * gate(fits, gate(fits, miss, False)), part)
+    part_2 = 2.0 * (half / gate(fits, V, False))
+    pull = torch.where(fits, gate(fits, miss) / gate(fits, V), part_2)
+    if needs[0]:
+        grad_x = pull
+    if needs[1]:
+        grad_y = -pull
+    if needs[2]:
+        grad_var = 0.5 / V - pull * (0.5 * pull)
+    return grad_x, grad_y, grad_var
+
+
 def kl_div(x: Elements, y: Elements) -> Tensor:
     """One term of KL, for a target y and a log-probability x.
 

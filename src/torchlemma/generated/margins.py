@@ -746,3 +746,63 @@ def triplet_max_grad(
     if needs[2]:
         grad_negative = push_a + push_p
     return grad_anchor, grad_positive, grad_negative
+
+
+def triplet_of_distances(
+    ap: Elements,
+    an: Elements,
+    pn: Elements,
+    margin: float = 1.0,
+    swap: float = False,
+) -> Tensor:
+    """The triplet loss, given the distances between anchor, positive and negative.
+
+        (0 if margin + hold(ap - (an if swap == 0 else (an if an < pn else (pn if pn < an else an/2
+            + pn/2)))) < 0 else margin + hold(ap - (an if swap == 0 else (an if an < pn else (pn if
+            pn < an else an/2 + pn/2)))))
+
+    Derived in "Margins and embeddings".
+    """
+    ap, an, pn = operands((ap, an, pn))
+    part = torch.where(an < pn, an, torch.where(pn < an, pn, 0.5 * an + 0.5 * pn))
+    short = margin + (ap - choose(swap == 0.0, an, part))
+    return torch.where(short < 0.0, 0.0, short)
+
+
+def triplet_of_distances_grad(
+    ap: Elements,
+    an: Elements,
+    pn: Elements,
+    margin: float = 1.0,
+    swap: float = False,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `triplet_of_distances` in ap, an, pn. Each is None if it is not needed.
+
+        (0 if margin + hold(ap - (an if swap == 0 else (an if an < pn else (pn if pn < an else an/2
+            + pn/2)))) < 0 else margin + hold(ap - (an if swap == 0 else (an if an < pn else (pn if
+            pn < an else an/2 + pn/2)))))
+
+    Derived in "Margins and embeddings".
+    """
+    ap, an, pn = operands((ap, an, pn))
+    grad_ap: Tensor | None = None
+    grad_an: Tensor | None = None
+    grad_pn: Tensor | None = None
+    test = swap == 0.0
+    test_2 = an < pn
+    test_3 = pn < an
+    part = torch.where(test_2, an, torch.where(test_3, pn, 0.5 * an + 0.5 * pn))
+    short = margin + (ap - choose(test, an, part))
+    active = torch.where(short < 0.0, ap.new_full((), 0.0), 1.0)
+    if needs[1] or needs[2]:
+        part_2 = -active
+        part_3 = torch.where(test_2, 0.0, torch.where(test_3, ap.new_full((), 1.0), 0.5))
+        share = choose(test, 0.0, part_3)
+    if needs[0]:
+        grad_ap = active
+    if needs[1]:
+        grad_an = part_2 * (1.0 - share)
+    if needs[2]:
+        grad_pn = part_2 * share
+    return grad_ap, grad_an, grad_pn

@@ -6,6 +6,7 @@ Each loss is PyTorch's class, with its state, and another `forward`.
 from __future__ import annotations
 
 import sys
+from abc import ABCMeta
 from typing import Any
 
 import torch.nn as _theirs
@@ -18,16 +19,19 @@ __all__ = [
     "BCEWithLogitsLoss",
     "CosineEmbeddingLoss",
     "CrossEntropyLoss",
+    "GaussianNLLLoss",
     "HingeEmbeddingLoss",
     "HuberLoss",
     "KLDivLoss",
     "L1Loss",
     "MSELoss",
     "MarginRankingLoss",
+    "MultiLabelSoftMarginLoss",
     "PoissonNLLLoss",
     "SmoothL1Loss",
     "SoftMarginLoss",
     "TripletMarginLoss",
+    "TripletMarginWithDistanceLoss",
 ]
 DERIVED = tuple(__all__)
 __all__ += ["functional"]
@@ -45,6 +49,18 @@ sys.modules[f"{__name__}.functional"] = functional
 
 def __getattr__(name: str) -> Any:
     return getattr(_theirs, name)
+
+
+class _OncePyTorchs(ABCMeta):
+    """For a name that release 0.1.0 passed through. PyTorch's own modules are still its instances.
+
+    It derives from `ABCMeta` so that a user's subclass may be abstract too.
+    """
+
+    def __subclasscheck__(cls, other: type) -> bool:
+        if cls.__module__ == __name__:
+            return issubclass(other, getattr(_theirs, cls.__name__))
+        return super().__subclasscheck__(other)
 
 
 class MSELoss(_theirs.MSELoss):
@@ -175,6 +191,39 @@ class TripletMarginLoss(_theirs.TripletMarginLoss):
             margin=self.margin,
             p=self.p,
             eps=self.eps,
+            swap=self.swap,
+            reduction=self.reduction,
+        )
+
+
+class GaussianNLLLoss(_theirs.GaussianNLLLoss, metaclass=_OncePyTorchs):
+    """:func:`~torchlemma.functional.gaussian_nll_loss` as a module."""
+
+    def forward(self, input: Tensor, target: Tensor, var: Tensor | float) -> Tensor:
+        return functional.gaussian_nll_loss(
+            input, target, var, full=self.full, eps=self.eps, reduction=self.reduction
+        )
+
+
+class MultiLabelSoftMarginLoss(_theirs.MultiLabelSoftMarginLoss, metaclass=_OncePyTorchs):
+    """:func:`~torchlemma.functional.multilabel_soft_margin_loss` as a module."""
+
+    def forward(self, input: Tensor, target: Tensor) -> Tensor:
+        return functional.multilabel_soft_margin_loss(
+            input, target, weight=self.weight, reduction=self.reduction
+        )
+
+
+class TripletMarginWithDistanceLoss(_theirs.TripletMarginWithDistanceLoss, metaclass=_OncePyTorchs):
+    """:func:`~torchlemma.functional.triplet_margin_with_distance_loss` as a module."""
+
+    def forward(self, anchor: Tensor, positive: Tensor, negative: Tensor) -> Tensor:
+        return functional.triplet_margin_with_distance_loss(
+            anchor,
+            positive,
+            negative,
+            distance_function=self.distance_function,
+            margin=self.margin,
             swap=self.swap,
             reduction=self.reduction,
         )

@@ -107,6 +107,42 @@ def soft_margin_loss(
     return evaluate("classification.soft_margin", (input, target), (), reduction, dtype)
 
 
+@planned
+def multilabel_soft_margin_loss(
+    input: Tensor,
+    target: Tensor,
+    weight: Tensor | None = None,
+    size_average: bool | None = None,
+    reduce: bool | None = None,
+    reduction: str = "mean",
+) -> Tensor:
+    r"""The mean of :func:`binary_cross_entropy_with_logits` along the last dimension.
+
+    Infinite logits are ordinary input. Derived in :doc:`/notebooks/classification`.
+
+    Example:
+        >>> F.multilabel_soft_margin_loss(torch.tensor([0.0, -torch.inf]), torch.tensor([1, 0]))
+        tensor(0.3466)
+    """
+    reduction = reduction_from(size_average, reduce, reduction)
+    arguments = (input, target, weight, None, None, reduction)
+    dtype = result_dtype(F.multilabel_soft_margin_loss, *arguments)
+    elements = (input, target, weight)
+    if dtype is None or not all(_keeps_classes(x, input) for x in elements if x is not None):
+        return F.multilabel_soft_margin_loss(*arguments)
+    formula = "classification.multilabel_soft_margin"
+    return evaluate(formula, elements, (), reduction, dtype, rows=True)
+
+
+def _keeps_classes(x: Tensor | float, input: Tensor) -> bool:
+    """If not, PyTorch sums along another dimension, or divides by another count."""
+    if not isinstance(x, Tensor):
+        return False
+    if not x.ndim:
+        return True
+    return bool(x.numel()) and x.ndim <= input.ndim and x.shape[-1] in (1, input.shape[-1])
+
+
 def _census(target: Tensor, classes: int, ignored: int) -> str:
     """Whether "all" of the targets count, "some" or "none"; or else one is "stray"."""
     if is_short(target):

@@ -20,7 +20,7 @@ from torch.nn import _reduction
 from ...runtime import apply, held, step
 from ...runtime.layout import TYPES
 from ...runtime.modes import watch
-from ..arguments import ORDINARY, broadcast
+from ..arguments import ORDINARY, broadcast, expand
 from ..means import weight_among
 
 _PLAIN = (str, int, float)
@@ -118,7 +118,7 @@ def _readable(x: Tensor) -> Tensor:
 
 def evaluate(
     formula: str,
-    elements: Sequence[Tensor | None],
+    elements: Sequence[Tensor | float | None],
     settings: tuple[float, ...],
     reduction: str,
     dtype: torch.dtype | None = None,
@@ -135,14 +135,17 @@ def evaluate(
     the values where `kept` is False, which must not be all of them.
     """
     *elements, labels = held([*elements, labels], summed=reduction != "none")
-    operands: list[Any] = [1.0 if x is None else _readable(x) for x in elements]
+    operands: list[Any] = [
+        _readable(x) if isinstance(x, Tensor) else 1.0 if x is None else x for x in elements
+    ]
     shape = operands[0].shape
     for x in elements:
-        if x is not None and x.shape != shape:
+        if isinstance(x, Tensor) and x.shape != shape:
             tensors = {str(k): x for k, x in enumerate(operands) if isinstance(x, Tensor)}
-            for k, wide in zip(tensors, broadcast(tensors), strict=True):
-                operands[int(k)] = wide
-            shape = operands[0].shape
+            shape = broadcast(tensors)[0].shape
+            for k, narrow in tensors.items():
+                if narrow.shape != shape:
+                    operands[int(k)] = step(expand, k, narrow, shape)
             break
     count = operands[0].numel() // shape[-1] if rows else operands[0].numel()
     if labels is not None:

@@ -2,11 +2,74 @@
 
 from __future__ import annotations
 
+from numbers import Real
+
+import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ...runtime import planned, warn
+from ...runtime import can_look, holds_nan, look, planned, step, warn
+from ..arguments import ORDINARY
+from ..means import REDUCTIONS
 from .common import evaluate, reduction_from, result_dtype
+
+
+def _lined_up(var: Tensor | float, input: Tensor) -> Tensor | None:
+    """A variance with the input's dimensions, or None if the call is left to PyTorch."""
+    if not (isinstance(var, Tensor) and var.is_floating_point()):
+        return None
+    if not all(type(x) in ORDINARY and not x.is_nested for x in (var, input)):
+        return None
+    if var.shape == input.shape:
+        return var
+    if var.shape == input.shape[:-1]:
+        return step(torch.unsqueeze, var, -1)
+    if var.ndim != input.ndim:
+        return None
+    unequal = [have for have, want in zip(var.shape, input.shape, strict=True) if have != want]
+    return var if unequal == [1] else None
+
+
+def _promoted(input: Tensor, target: Tensor, var: Tensor) -> Tensor:
+    """Something of the Gaussian loss's dtype. PyTorch's own reads `var`, which no tracer can."""
+    return var.log() + (input - target)
+
+
+@planned
+def gaussian_nll_loss(
+    input: Tensor,
+    target: Tensor,
+    var: Tensor | float,
+    full: bool = False,
+    eps: float = 1e-6,
+    reduction: str = "mean",
+) -> Tensor:
+    r""":math:`\frac12 (\log v + (x - y)^2 / v)`, where :math:`v` is ``var``, raised to ``eps``.
+
+    ``full`` adds :math:`\frac12 \log 2\pi`. As in PyTorch, a variance below ``eps`` gets the
+    gradient that ``eps`` would. A negative one raises, or is NaN under ``compile`` and ``vmap``.
+    Derived in :doc:`/notebooks/likelihood`.
+
+    Example:
+        >>> F.gaussian_nll_loss(torch.tensor([2e19]), torch.tensor([0.0]), torch.tensor([1e10]))
+        tensor(2.0000e+28)
+    """
+    reduction = reduction_from(None, None, reduction)
+    arguments = (input, target, var, full, eps, reduction)
+    variance: Tensor | float | None
+    if isinstance(var, float) and var >= 0:  # any such number gives the same dtype
+        variance = float(var)
+        dtype = result_dtype(F.gaussian_nll_loss, input, target, 1.0, full, eps, reduction)
+    else:
+        variance = _lined_up(var, input) if reduction in REDUCTIONS else None
+        dtype = None if variance is None else result_dtype(_promoted, input, target, variance)
+    if dtype is None or not isinstance(eps, Real):
+        return F.gaussian_nll_loss(*arguments)
+    elements, settings = (input, target, variance), (float(eps), float(bool(full)))
+    loss = evaluate("likelihood.gaussian_nll", elements, settings, reduction, dtype)
+    if (not (input.numel() and target.numel()) or look(holds_nan, loss)) and can_look(loss):
+        F.gaussian_nll_loss(*arguments)  # raises, if a variance is negative
+    return loss
 
 
 @planned

@@ -1,0 +1,83 @@
+"""The smooth activations, with PyTorch's signatures, and their modules."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from ..runtime import apply, planned
+from .arguments import ORDINARY, TensorLike, as_floats, as_number, under_autocast
+
+
+def _is_pytorchs(x: Any) -> bool:
+    """Whether only PyTorch's function would follow its rules, or a tracer knows no other."""
+    if type(x) in ORDINARY:
+        tracing = not torch.compiler.is_compiling() and torch._C._get_tracing_state()
+        return bool(tracing or x.is_nested)
+    return hasattr(type(x), "__torch_function__")
+
+
+@planned
+def logsigmoid(input: TensorLike) -> Tensor:
+    r""":math:`\log \sigma(x) = -\log(1 + e^{-x})`. Derived in :doc:`/notebooks/classification`.
+
+    Args:
+        input: A real tensor, a NumPy array, a number or nested lists. The result has its dtype,
+            or the default one for integers.
+
+    Example:
+        >>> logsigmoid([-200, 0, 20])
+        tensor([-2.0000e+02, -6.9315e-01, -2.0612e-09])
+    """
+    if _is_pytorchs(input):
+        return F.logsigmoid(input)
+    (x,) = as_floats({"input": input})
+    return apply("classification.logsigmoid", [x], dtype=x.dtype)
+
+
+@planned
+def softplus(input: TensorLike, beta: float = 1.0, threshold: float = 20.0) -> Tensor:
+    r""":math:`\log(1 + e^{\beta x}) / \beta`. Derived in :doc:`/notebooks/classification`.
+
+    Args:
+        input: As for :func:`logsigmoid`.
+        beta: The sharpness of the bend. A negative one gives a smooth :math:`\min(x, 0)`.
+        threshold: Where :math:`\beta x` is above it the result is :math:`x`, as in PyTorch.
+            Nothing overflows if it is raised, even to infinity.
+
+    Example:
+        >>> softplus(90, threshold=100)
+        tensor(90.)
+    """
+    beta, threshold = as_number("beta", beta), as_number("threshold", threshold)
+    if not -math.inf < beta < math.inf:
+        raise ValueError(f"beta is {beta}; it must be a finite number, such as 1")
+    if not threshold >= -math.inf:
+        raise ValueError(f"threshold is {threshold}; it must be a number, or inf for none")
+    if _is_pytorchs(input):
+        return F.softplus(input, beta, threshold)
+    (x,) = as_floats({"input": input})
+    dtype = under_autocast(x.dtype, x.device)
+    return apply("classification.softplus", [x], (beta, threshold), dtype=dtype)
+
+
+class LogSigmoid(torch.nn.LogSigmoid):
+    """:func:`logsigmoid` as a module. Once scripted, it runs PyTorch's."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not torch.jit.is_scripting():  # type: ignore[attr-defined]
+            return logsigmoid(input)
+        return F.logsigmoid(input)
+
+
+class Softplus(torch.nn.Softplus):
+    """:func:`softplus` as a module. Once scripted, it runs PyTorch's."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not torch.jit.is_scripting():  # type: ignore[attr-defined]
+            return softplus(input, self.beta, self.threshold)
+        return F.softplus(input, self.beta, self.threshold)
