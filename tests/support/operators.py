@@ -118,7 +118,7 @@ def _activation(name, exact, **options):
         partial(exact, **options),
         (ANY,),
         lambda dtype: [
-            torch.cat([loss_inputs.numbers(dtype), torch.tensor([-90, 35, 90], dtype=dtype)])
+            torch.cat([loss_inputs.numbers(dtype), torch.tensor([-90, 38, 90], dtype=dtype)])
         ],
         rows=False,
         slack=True,
