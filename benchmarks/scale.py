@@ -130,7 +130,7 @@ _ALONE = Head(torchlemma.linear_cross_entropy)
 HEADS = {
     "cross entropy": _cross_entropy(),
     "cross entropy, unreduced": _cross_entropy("none"),
-    "cross entropy, half ignored": _cross_entropy()._replace(ignored=0.5),
+    "cross entropy, half ignored": _cross_entropy()._replace(ignored=0.5, pytorchs=None),
     "cross entropy, cap and z-loss": Head(
         partial(_ALONE.ours, softcap=30, z_loss=1e-4), _capped_recipe
     ),

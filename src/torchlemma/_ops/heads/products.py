@@ -13,7 +13,7 @@ from torch import Tensor
 from ...runtime.operator import working_dtype
 
 # Entries of a weight that are widened at a time. On the CPU they then stay in cache.
-_CPU_BLOCK, _ACCELERATOR_BLOCK = 1 << 20, 1 << 25
+_CPU_BLOCK, _ACCELERATOR_BLOCK = 1 << 21, 1 << 25
 _ALIGNMENT = 64  # entries
 
 
@@ -57,7 +57,7 @@ def stays_narrow(hidden: Tensor, weight: Tensor, dtype: torch.dtype) -> bool:
 def _blocks(weight: Tensor) -> Iterator[slice]:
     """Its rows, so few at a time that no wide copy of the whole is made."""
     entries = _CPU_BLOCK if weight.is_cpu else _ACCELERATOR_BLOCK
-    size = max(entries // max(weight.shape[1], 1), 1)
+    size = max(entries // max(weight.shape[1], 1) // _ALIGNMENT, 1) * _ALIGNMENT
     return (slice(k, k + size) for k in range(0, len(weight), size))
 
 
