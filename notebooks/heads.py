@@ -55,7 +55,6 @@ from torchlemma.derive import (
     label,
     less,
     let,
-    limit,
     machine,
     nearest,
     notation,
@@ -68,7 +67,7 @@ from torchlemma.derive import (
 from torchlemma.runtime import apply
 
 notation(smoothing=r"\varepsilon", classes="C", z_loss=r"\zeta", cap="c", index="k")
-notation(log_Z=r"\log Z", log_prob=r"\ell")
+notation(log_Z=r"(\log Z)", log_prob=r"\ell", half_depth="d_#", at_token="d_k")
 
 # %% [markdown]
 # ## A few rows at a time
@@ -133,31 +132,31 @@ peak, w, top, beside = careful_weights(T)
 show(w.step, beside.step)
 
 # %% [markdown]
-# In units of the top weight the total is $Z$, and `log1p` gives its logarithm. The token's `depth` is how
-# far its logit lies below the peak; we take half of that, since the difference of two floats can
-# overflow. Both parts of $-\ell$ are positive, so nothing cancels. In the gradient, $1 - p_k$ is the
-# weight of all the `others`, over the total.
+# In units of the top weight the total is $Z$, and `log1p` gives its logarithm. A logit's *depth* is how
+# far it lies below the peak. We call half of that $d$, since the whole difference of two floats can
+# overflow. Both parts of $-\ell$ are then positive, so nothing cancels. In the gradient, $1 - p_k$ is the
+# weight of all the `others`, over the total. The `miss` is $y - p$ times that total.
 
 
 # %%
 def pieces(peak, w, top, beside):
-    """log Z, half of each logit's depth, half of the token's, and (y - p) times the total."""
-    half = let("half", peak / 2 - x / 2)
-    depth = let("depth", RowSum(Where(hit, half, 0)))
+    log_Z = let("log_Z", log1p(beside / top))
+    half_depth = let("half_depth", peak / 2 - x / 2)
+    at_token = let("at_token", RowSum(Where(hit, half_depth, 0)))
     others = let("others", hold(top - w) + beside)
     miss = let("miss", Where(hit, others + hold(1 - hits) * w, -hits * w))
-    return let("log_Z", log1p(beside / top)), half, depth, miss
+    return log_Z, half_depth, at_token, others, miss
 
 
 def log_prob_from(peak, w, top, beside):
-    log_Z, _, depth, miss = pieces(peak, w, top, beside)
-    value = Derivation(log_prob).step(-hold(hits * log_Z + depth * hold(2 / T)))
+    log_Z, _, at_token, _, miss = pieces(peak, w, top, beside)
+    value = Derivation(log_prob).step(-hold(hits * log_Z + at_token * hold(2 / T)))
     return value, derivative(log_prob, x).step(miss * hold(1 / (T * (top + beside))))
 
 
-log_Z, half, depth, miss = pieces(peak, w, top, beside)
+log_Z, half_depth, at_token, others, miss = pieces(peak, w, top, beside)
 log_prob_value, log_prob_in_x = log_prob_from(peak, w, top, beside)
-show(log_Z, half, depth, miss, log_prob_value, log_prob_in_x)
+show(log_Z, half_depth, at_token, others, miss, log_prob_value, log_prob_in_x)
 
 # %% [markdown]
 # A temperature may be learnt too. Heat helps a token that lies deeper than the `typical` one, and
@@ -165,8 +164,11 @@ show(log_Z, half, depth, miss, log_prob_value, log_prob_in_x)
 # we give it a derivative of 0.
 
 # %%
-typical = let("typical", RowSum(Where(equal(w, 0), 0, w * half)) / (top + beside))
-warming = Where(equal(depth, oo), 0, hold(depth - hits * typical) * hold(2 / T**2))
+weighed = Where(equal(w, 0), 0, w * half_depth)
+typical = let("typical", RowSum(weighed) / (top + beside))
+warming = Where(
+    equal(at_token, oo), 0, hold(at_token - hits * typical) * hold(2 / T**2)
+)
 log_prob_in_T = derivative(log_prob, T).step(warming)
 show(typical, log_prob_in_T)
 
@@ -198,33 +200,29 @@ show(
 
 # %% [markdown]
 # So the z-loss pushes every logit down in proportion to its probability while $L$ is positive, and up
-# while it is negative. It needs no pass of its own, for $L$ is the peak plus $\log Z$. Smoothing costs the
-# mean depth of *all* the classes, the `spread`. Without smoothing that term is left out, and not multiplied
-# by 0, because a masked class is infinitely deep. The gradient keeps the `miss` whole, and adds the
-# `pull` of the two regularisers to it.
+# while it is negative. It needs no pass of its own, for $L$ is the peak plus $\log Z$.
+#
+# The loss has three parts, and none is negative. The first is `aimed` at the token, as before. The second
+# gives every class an `even` share of the target, and pays for the depth of them all: their `spread`. The
+# third is the z-loss. A part whose share is 0 is left out, and not multiplied by 0, because a class that is
+# ruled out is infinitely deep. The gradient keeps the `miss` whole, and adds the regularisers' `pull` to it.
 
 
 # %%
 def loss_from(peak, w, top, beside):
-    log_Z, half, depth, miss = pieces(peak, w, top, beside)
+    log_Z, half_depth, at_token, _, miss = pieces(peak, w, top, beside)
     level = let("L", peak + log_Z, means=L)
-    even = let("even", Where(equal(smoothing, 0), 0, smoothing / classes))
-    spread = let("spread", Where(equal(smoothing, 0), 0, RowSum(hold(even * half))))
-    aimed = Where(
-        equal(smoothing, 1), 0, (1 - smoothing) * hold(hits * log_Z + 2 * depth)
-    )
+    hard, flat = equal(smoothing, 0), equal(smoothing, 1)
+    surprise = hold(hits * log_Z + 2 * at_token)
+    aimed = let("aimed", Where(flat, 0, (1 - smoothing) * surprise))
+    even = let("even", Where(hard, 0, smoothing / classes))
+    spread = let("spread", Where(hard, 0, RowSum(hold(even * half_depth))))
     value = aimed + hold(smoothing * log_Z + 2 * spread) + hold(z_loss * level) * level
+
     pull = let("pull", smoothing + 2 * z_loss * level)
-    slope = (
-        hold(pull * w - hold(1 - smoothing) * miss) * hold(1 / (top + beside)) - even
-    )
-    return (
-        Derivation(loss).step(value),
-        derivative(loss, x).step(slope),
-        even,
-        spread,
-        pull,
-    )
+    force = hold(pull * w - hold(1 - smoothing) * miss)
+    in_x = derivative(loss, x).step(force * hold(1 / (top + beside)) - even)
+    return Derivation(loss).step(value), in_x, aimed, even, spread, pull
 
 
 loss_value, loss_in_x, *named = loss_from(*careful_weights(S.One))
@@ -240,16 +238,11 @@ show(*named, loss_value, loss_in_x)
 s, cap = elements("s"), setting("cap", positive=True, default=30.0)
 tanh = function("tanh", s, (exp(2 * s) - 1) / (exp(2 * s) + 1))
 capped = define("f", cap * tanh(x / cap))
-show(
-    tanh,
-    limit(capped, x, oo, cap),
-    limit(capped / x, x, 0, 1),
-    derivative(capped, x).step(1 - tanh(x / cap) ** 2),
-)
+show(tanh, capped, derivative(capped, x).step(1 - tanh(x / cap) ** 2))
 
 # %% [markdown]
 # Autograd uses that last form, and it is another 1 less nearly 1. Once the hyperbolic tangent has
-# rounded to 1 the gradient is exactly 0, and a logit that has strayed so far never comes back. Both
+# rounded to 1 the gradient is exactly 0, and no optimiser can scale that up again. Both
 # the value and the slope can be written in $e^a$, with $a = -2|x|/c$, which cannot overflow. The value
 # takes it from `expm1`, so that a small logit keeps its digits.
 
@@ -307,7 +300,7 @@ def tempered(x, K):
 plain = recall("shortcuts.plain_weight")
 of_log_prob, of_loss = [x, index, T], [x, index, smoothing, z_loss]
 CHAPTER = "A head without its logits"
-quick = emit(
+_ = emit(
     "quick_heads",
     shortcut("token_log_prob", of_log_prob, log_prob_from, T, tempered),
     shortcut("token_loss", of_loss, loss_from, S.One, plain),
@@ -375,8 +368,8 @@ accuracy.check(
 
 # %% [markdown]
 # Now for a head in bfloat16 whose logits share an offset, which we raise from 1 to 1000. Errors are
-# against float64 on the same inputs, in bfloat16's eps. With rounded logits they grow with the offset,
-# until the gradient is noise. In the sweep, the gradient's error is that of rounding it once.
+# against float64 on the same inputs, in bfloat16's eps. With rounded logits they grow in proportion to
+# the offset. In the sweep, the gradient's error is that of rounding it once.
 
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Error of a bfloat16 head's losses and of its weight gradient against the logits' common offset. With F.linear both grow in proportion to the offset. With torchlemma they stay under one eps of bfloat16."}}
@@ -466,8 +459,8 @@ for name, value in {
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution"}
 # The cap lifts the logit to -2, and the class is back. Leave its row out of the weights instead.
 bias = torch.tensor([0.0, -math.inf])
-for limit_at in (None, 2.0):
+for softcap_at in (None, 2.0):
     found = torchlemma.linear_log_probs(
-        [0.0], [[0.0], [0.0]], 1, bias=bias, softcap=limit_at
+        [0.0], [[0.0], [0.0]], 1, bias=bias, softcap=softcap_at
     )
-    print(f"cap {limit_at}: probability {found.exp():.3f}")
+    print(f"cap {softcap_at}: probability {found.exp():.3f}")

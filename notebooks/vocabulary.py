@@ -180,7 +180,8 @@ without_noise = Lemma("vocabulary.without_noise", about, inputs, trusted)
 show(noise, masked, trusted)
 
 # %% [markdown]
-# Each model is now a row of $k + 1$ logits, and the rest is `kl_divergence`.
+# Each model is now a row of $k + 1$ logits, and the rest is `kl_divergence`. A row that keeps fewer classes
+# is padded with some that both models rule out, and those add nothing.
 
 # %%
 pieces = [leftover, without_noise, log_mass, lump]

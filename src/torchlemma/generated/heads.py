@@ -22,15 +22,15 @@ def linear_log_probs(x: Elements, index: PerRow, temperature: PerRow = 1.0) -> T
     x, index, temperature = operands((x,), (index, temperature))
     hit = position(x) == index
     peak = peak_logits(x)
-    half = 0.5 * peak - 0.5 * x
-    depth = row_sum(torch.where(hit, half, 0.0))
+    half_depth = 0.5 * peak - 0.5 * x
+    at_token = row_sum(torch.where(hit, half_depth, 0.0))
     y = torch.where(hit, x.new_full((), 1.0), 0.0)
     hits = row_sum(y)
     u, u_lo = offset_logits(x, peak)
     root = root_weight(u, u_lo, temperature)
     beside = total_less_one(x, root, peak)
     log_Z = torch.log1p(beside)
-    return (-(depth * (2.0 / temperature) + hits * log_Z)).squeeze(-1)
+    return (-(at_token * (2.0 / temperature) + hits * log_Z)).squeeze(-1)
 
 
 def linear_log_probs_grad(
@@ -67,16 +67,16 @@ def linear_log_probs_grad(
         miss = torch.where(hit, part_2, -hits * gate(hit, w, False))
         grad_x = 1.0 / (temperature * part) * miss
     if needs[2]:
-        half = 0.5 * peak - 0.5 * x
-        depth = row_sum(torch.where(hit, half, 0.0))
-        test = depth == math.inf
+        half_depth = 0.5 * peak - 0.5 * x
+        at_token = row_sum(torch.where(hit, half_depth, 0.0))
+        test = at_token == math.inf
         temperature_gated = gate(test, temperature, False)
         test_2 = w == 0.0
-        half_gated = gate(test_2, gate(test, half, False), False)
-        part_3 = half_gated * gate(test_2, gate(test, w, False), False)
+        half_depth_gated = gate(test_2, gate(test, half_depth, False), False)
+        part_3 = half_depth_gated * gate(test_2, gate(test, w, False), False)
         typical = row_sum(torch.where(test_2, 0.0, part_3)) / gate(test, part, False)
         part_4 = 2.0 / (temperature_gated * temperature_gated)
-        part_5 = part_4 * (gate(test, depth, False) - hits * typical)
+        part_5 = part_4 * (gate(test, at_token, False) - hits * typical)
         grad_temperature = torch.where(test, 0.0, part_5).squeeze(-1)
     return grad_x, grad_index, grad_temperature
 
@@ -106,18 +106,18 @@ def linear_cross_entropy(
     beside = total_less_one(x, root, peak)
     log_Z = torch.log1p(beside)
     L = log_Z + peak
-    test = smoothing == 0.0
     hit = position(x) == index
+    half_depth = 0.5 * peak - 0.5 * x
+    at_token = row_sum(torch.where(hit, half_depth, 0.0))
     y = torch.where(hit, x.new_full((), 1.0), 0.0)
     hits = row_sum(y)
+    part = (1.0 - smoothing) * (2.0 * at_token + hits * log_Z)
+    aimed = choose(smoothing == 1.0, 0.0, part)
+    test = smoothing == 0.0
     classes = hits + row_sum(1.0 - y)
     even = choose(test, 0.0, smoothing / classes)
-    half = 0.5 * peak - 0.5 * x
-    spread = choose(test, 0.0, row_sum(even * half))
-    depth = row_sum(torch.where(hit, half, 0.0))
-    part = (1.0 - smoothing) * (2.0 * depth + hits * log_Z)
-    part_2 = L * (z_loss * L) + (smoothing * log_Z + 2.0 * spread)
-    return (part_2 + choose(smoothing == 1.0, 0.0, part)).squeeze(-1)
+    spread = choose(test, 0.0, row_sum(even * half_depth))
+    return ((L * (z_loss * L) + aimed) + (smoothing * log_Z + 2.0 * spread)).squeeze(-1)
 
 
 def linear_cross_entropy_grad(

@@ -29,8 +29,8 @@ def token_log_prob(x: Elements, index: PerRow, temperature: PerRow = 1.0) -> tup
     dtype = x.dtype
     hit = position(x) == index
     peak = row_max(x).detach()
-    half = 0.5 * peak - 0.5 * x
-    depth = row_sum(torch.where(hit, half, 0.0))
+    half_depth = 0.5 * peak - 0.5 * x
+    at_token = row_sum(torch.where(hit, half_depth, 0.0))
     y = torch.where(hit, x.new_full((), 1.0), 0.0)
     hits = row_sum(y)
     at_peak = x == peak
@@ -41,7 +41,7 @@ def token_log_prob(x: Elements, index: PerRow, temperature: PerRow = 1.0) -> tup
     beside = part + row_sum(torch.where(at_peak, 0.0, w))
     part_2 = beside / top
     log_Z = torch.log1p(part_2)
-    part_3 = depth * (2.0 / temperature) + hits * log_Z
+    part_3 = at_token * (2.0 / temperature) + hits * log_Z
     test = (abs(K) < LONGEST[dtype]) & (part_2 > MANY_TINY[dtype])
     sure = test & (abs(part_3) < math.inf)
     others = beside + (top - w)
@@ -78,24 +78,24 @@ def token_loss(
     part_2 = beside / top
     log_Z = torch.log1p(part_2)
     L = log_Z + peak
-    test = smoothing == 0.0
+    part_3 = 1.0 - smoothing
     hit = position(x) == index
+    half_depth = 0.5 * peak - 0.5 * x
+    at_token = row_sum(torch.where(hit, half_depth, 0.0))
     y = torch.where(hit, x.new_full((), 1.0), 0.0)
     hits = row_sum(y)
+    aimed = choose(smoothing == 1.0, 0.0, part_3 * (2.0 * at_token + hits * log_Z))
+    test = smoothing == 0.0
     classes = hits + row_sum(1.0 - y)
     even = choose(test, 0.0, smoothing / classes)
-    half = 0.5 * peak - 0.5 * x
-    spread = choose(test, 0.0, row_sum(even * half))
-    part_3 = 1.0 - smoothing
-    depth = row_sum(torch.where(hit, half, 0.0))
-    part_5 = choose(smoothing == 1.0, 0.0, part_3 * (2.0 * depth + hits * log_Z))
-    part_4 = (L * (z_loss * L) + (smoothing * log_Z + 2.0 * spread)) + part_5
+    spread = choose(test, 0.0, row_sum(even * half_depth))
+    part_4 = (L * (z_loss * L) + aimed) + (smoothing * log_Z + 2.0 * spread)
     test_2 = (abs(K) < LONGEST[dtype]) & (part_2 > MANY_TINY[dtype])
     sure = test_2 & (abs(part_4) < math.inf)
     pull = smoothing + 2.0 * z_loss * L
     others = beside + (top - w)
-    part_6 = others + (1.0 - hits) * gate(hit, w)
-    miss = torch.where(hit, part_6, -hits * gate(hit, w, False))
+    part_5 = others + (1.0 - hits) * gate(hit, w)
+    miss = torch.where(hit, part_5, -hits * gate(hit, w, False))
     return (
         part_4.squeeze(-1),
         sure.squeeze(-1),
