@@ -29,7 +29,8 @@ TARGET = torch.tensor([3, -100, 0, 4, 4, -100])
 def ours(request, monkeypatch):
     if request.param == "swept":
         monkeypatch.setattr(linear, "_WORTH_A_SWEEP", 0)
-    return linear.linear_cross_entropy
+    with torchlemma.use_backend("torch"):  # the kernels have tests of their own
+        yield linear.linear_cross_entropy
 
 
 def sample():
@@ -52,8 +53,7 @@ def test_the_signature_is_pytorchs():
 def test_pytorchs_samples(ours, variant, dtype):
     op, count = opinfos("nn.functional.linear_cross_entropy")[variant], 0
     for given in op.sample_inputs("cpu", dtype, requires_grad=True):
-        with torchlemma.use_backend("torch"):
-            found = outcome(ours, given)
+        found = outcome(ours, given)
         wanted = outcome(F.linear_cross_entropy, given)
         assert [(x.shape, x.dtype) for x in found] == [(x.shape, x.dtype) for x in wanted]
         wide = widened(given)

@@ -25,6 +25,13 @@ EVERYTHING = {"label_smoothing": 0.1, "softcap": 2.0, "z_loss": 0.05}
 REDUCTIONS = pytest.mark.parametrize("reduction", ["none", "sum", "mean"])
 
 
+@pytest.fixture(autouse=True)
+def _no_kernels():
+    """Each set of gradients is a kernel to build. A test that is about those asks for a `place`."""
+    with torchlemma.use_backend("torch"):
+        yield
+
+
 def sample(dtype=torch.float64, device="cpu"):
     """Hidden states, weight, bias, and a positive number for each token."""
     generator = torch.Generator().manual_seed(0)
@@ -92,7 +99,7 @@ def uneven(function, *inputs):
 @REDUCTIONS
 @pytest.mark.parametrize("options", [{}, EVERYTHING, {"label_smoothing": 1.0}])
 @pytest.mark.interpreted
-@pytest.mark.sampled(when=lambda options: options.get("label_smoothing") != 1)
+@pytest.mark.sampled(when=lambda options, place: place != "cpp" or options == EVERYTHING)
 def test_the_loss_and_every_gradient(options, reduction, place):
     inputs, options = sample(device=place), {**options, "reduction": reduction}
     assert_close(uneven(loss(**options), *inputs), uneven(usual_loss(**options), *inputs))
@@ -158,6 +165,7 @@ def test_hard_rows(options, dtype, place):
     assert_within(100, head, [logits.to(place)], lines)
 
 
+@pytest.mark.sampled(when=lambda place: place != "cpp")
 def test_classes_that_are_ruled_out(place):
     hidden, weight, bias, weights = sample(device=place)
     bias[4:7] = -INF
@@ -272,10 +280,14 @@ def test_targets_and_masks_may_change_after_the_call_but_never_give_a_wrong_grad
         log_probs.sum().backward()
 
 
-def every_call(hidden, weight, target, count):
+def one_call(hidden, weight, target, count):
     options = {"token_count": count, "token_weights": hidden[..., 0], **EVERYTHING}
+    return linear_cross_entropy(hidden, weight, target, **options)
+
+
+def every_call(hidden, weight, target, count):
     return (
-        linear_cross_entropy(hidden, weight, target, **options)
+        one_call(hidden, weight, target, count)
         + sum(linear_log_probs(hidden, weight, target, mask=target >= 0, entropy=True)).sum()
         + linear_log_probs(hidden, weight.detach(), 0, temperature=0.5).sin().sum()
         + torchlemma.linear_kl_divergence(hidden, weight, 2 * hidden, weight, reduction="mean")
@@ -289,18 +301,18 @@ def batch(sequences, length):
     return hidden, target.masked_fill(target < 0, -100)
 
 
-@pytest.mark.parametrize("backend", ["aot_eager", "inductor"])
+@pytest.mark.parametrize(("step", "backend"), [(one_call, "aot_eager"), (every_call, "inductor")])
 @pytest.mark.parametrize("dynamic", [True, None])
-@pytest.mark.sampled(when=lambda backend, dynamic: backend == "aot_eager" and dynamic)
-def test_a_new_token_count_does_not_recompile(backend, dynamic):
+@pytest.mark.sampled(when=lambda step, dynamic: step is one_call and dynamic)
+def test_a_new_token_count_does_not_recompile(step, backend, dynamic):
     torch.compiler.reset()
-    compiled = torch.compile(every_call, fullgraph=True, dynamic=dynamic, backend=backend)
+    compiled = torch.compile(step, fullgraph=True, dynamic=dynamic, backend=backend)
     for k, shape in enumerate([(2, 5), (3, 6), (5, 7), (6, 300)]):
         hidden, target = batch(*shape)
         given = {"target": target, "count": 11 + k}
         with torch._dynamo.config.patch(error_on_recompile=k > (not dynamic)):
             found = with_gradients(partial(compiled, **given), hidden, sample()[1])
-        assert_close(found, with_gradients(partial(every_call, **given), hidden, sample()[1]))
+        assert_close(found, with_gradients(partial(step, **given), hidden, sample()[1]))
 
 
 @pytest.mark.parametrize("strict", [False, True])
