@@ -25,6 +25,7 @@ class Program:
     outputs: tuple[Node, ...]
     tests: tuple[Node, ...] = ()
     spare: frozenset[Node] = frozenset()  # outputs that nobody reads unless a test fails
+    columns: tuple[int, ...] = ()  # places of the outputs that are summed over the rows
 
     @cached_property
     def sure(self) -> Node | None:

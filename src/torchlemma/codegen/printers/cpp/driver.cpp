@@ -5,38 +5,16 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-constexpr int BLOCK = 32;            // vectors summed plainly, before compensation takes over
 constexpr int TILE = 128;            // vectors in a tile
-constexpr int CREW = 16;             // units worked on together, where rows are columns
+constexpr int CREW = 16, TURN = 32;  // where rows are columns: units in hand, vectors of each
 constexpr int64_t SEGMENT = 1 << 15;  // entries of a row that one thread takes at a time
 constexpr int64_t GRAIN = 1 << 13;    // entries that are worth waking a thread for
 constexpr int64_t CACHED_ROW = 1 << 20, AHEAD = 2048;  // bytes
 constexpr int MAX_OPERANDS = 64, MAX_REDUCTIONS = 24;  // backends/cpp.py checks both
 
-#define HOT __attribute__((always_inline))
-
 INLINE int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 INLINE int64_t most(int64_t a, int64_t b) { return a < b ? b : a; }
 INLINE int64_t pieces(int64_t total, int64_t size) { return (total + size - 1) / size; }
-
-// A running reduction. Sums carry their rounding error, so it does not grow with the length.
-struct Total {
-  Vector value, error;
-  HOT void reset(int kind) { value = neutral(kind), error = splat(0); }
-  HOT void add(int kind, Vector x) {
-    Vector sum = merge(kind, value, x), taken = sum - value;
-    if (kind == ROW_SUM) error = error + ((value - (sum - taken)) + (x - taken));
-    value = sum;
-  }
-  HOT Vector result() const { return where(error != error, value, value + error); }
-};
-
-// Every lane of the result holds the reduction of all the lanes of x.
-template <int DISTANCE = LANES / 2>
-INLINE Vector merge_lanes(int kind, Vector x) {
-  if constexpr (DISTANCE == 0) return x;
-  else return merge_lanes<DISTANCE / 2>(kind, merge(kind, x, exchanged<DISTANCE>(x)));
-}
 
 // One call. `rank` dimensions count the rows. A row is made of runs of evenly spaced entries,
 // and `depth` more dimensions count those; most rows are one run.
@@ -53,6 +31,20 @@ struct Call {
   bool across;  // lanes are rows; a unit of work is then LANES rows, and otherwise one
 
   struct { char* data; int64_t step; int type, ahead; } operands[MAX_OPERANDS];
+  uint64_t direct;  // operands whose rows a kernel can read or write where they lie
+
+  // Each output of COLUMNS has a scratch row for each group of `fold` units, which adds up theirs.
+  uint64_t columns;
+  int64_t fold, groups;
+  Vector* sums;
+  Vector* sums_of(int k, int64_t group) const {
+    return sums + (__builtin_popcountll(columns >> k >> 1) * groups + group) * scratch_length;
+  }
+  // Idle lanes must not be counted, so a unit that has some is a group of its own.
+  int64_t full_units() const { return across ? rows / LANES : rows; }
+  int64_t first_of(int64_t group) const {
+    return group == groups ? units : least(group * fold, full_units());
+  }
 
   const int64_t* operand(int k) const { return layout + (k + 1) * (4 + rank + depth); }
   void read_operand(int k) {
@@ -71,6 +63,7 @@ struct Call {
   void* data(int k) const { return operands[k].data; }
   Vector number(int k) const { return splat(bit_cast<double>(*(void**)data(k))); }
   bool is_elements(int k) const { return kernel->slots[k] < 0; }
+  bool is_contiguous(int k) const { return !across && is_loadable(type(k)) && step(k) == 1; }
   int64_t locate(int k, int first, int dims, int64_t index) const {
     const int64_t *sizes = layout + 4 + first, *strides = operand(k) + 4 + first;
     int64_t total = 0;
@@ -82,6 +75,11 @@ struct Call {
     return depth ? locate(k, rank, depth, entry / run) + entry % run * step(k) : entry * step(k);
   }
   int64_t left_in_run(int64_t entry) const { return run - (depth ? entry % run : entry); }
+  bool is_one_tile() const { return length && length <= tile * (across ? 1 : LANES); }
+  // The last segment takes in an end that is shorter than a vector.
+  int64_t end_of(int64_t segment) const {
+    return segment + 1 == segments ? length : (segment + 1) * SEGMENT;
+  }
 };
 
 // The state of the work on one unit.
@@ -96,6 +94,8 @@ struct Worker {
   uint64_t numbers;  // operands that are one number, whose tile is filled once and for all
   Total of_segment[MAX_REDUCTIONS], of_row[MAX_REDUCTIONS];
   int64_t offsets[MAX_OPERANDS][LANES];
+  Tile at_start[MAX_OPERANDS];  // of the row, for those that `in_line` names
+  uint64_t in_line;
 
   Piece piece(int k, int64_t start, int64_t length) const {
     return {offsets[k], rows, call->across ? LANES : 1, start, call->step(k), int(length)};
@@ -121,7 +121,48 @@ struct Worker {
       for (int j = 0; call->is_elements(k) && j < call->tile; j++)
         store(buffers + (k * call->tile + j) * LANES, call->number(k));
     }
-    loaded = numbers;
+    loaded = numbers, in_line = call->direct | call->columns;
+    for (int j = 0, k = call->kernel->operands; j < call->kernel->scratch_rows; j++, k++)
+      at_start[k] = {(char*)(scratch + j * call->scratch_length), NATIVE}, in_line |= 1ull << k;
+    for (int k = 0; k < call->kernel->operands; k++) {
+      at_start[k] = {(char*)(buffers + k * call->tile * LANES), NATIVE};
+      if (call->direct >> k & 1) at_start[k] = {nullptr, call->type(k), call->operands[k].ahead};
+    }
+  }
+
+  void join(int64_t group) {
+    for (uint64_t todo = call->columns; todo; todo &= todo - 1) {
+      const int k = __builtin_ctzll(todo);
+      at_start[k].data = (char*)call->sums_of(k, group);
+    }
+  }
+
+  void clear(int64_t group) const {
+    for (uint64_t todo = call->columns; todo; todo &= todo - 1)
+      memset(call->sums_of(__builtin_ctzll(todo), group), 0, call->scratch_length * sizeof(Vector));
+  }
+
+  // Adds up the groups' sums for a stretch of TURN vectors, and writes them to the output.
+  void write_columns(int k, int64_t first) const {
+    const int64_t all = call->across ? call->length : pieces(call->length, LANES);
+    const int count = least(TURN, all - first);
+    Total totals[TURN];
+    for (int j = 0; j < count; j++) totals[j].reset(ROW_SUM);
+    for (int64_t group = 0; group < call->groups; group++) {
+      const int64_t left = call->across ? call->rows - call->first_of(group) * LANES : LANES;
+      const Mask used = lane_numbers() < splat(least(left, LANES));
+      const Vector* sums = call->sums_of(k, group) + first;
+      for (int j = 0; j < count; j++) totals[j].add(ROW_SUM, where(used, sums[j], splat(0)));
+    }
+    for (int j = 0; j < count; j++) {
+      const Vector total = totals[j].result();
+      real lanes[LANES];
+      store(lanes, call->across ? merge_lanes(ROW_SUM, total) : total);
+      const int64_t origin = 0, start = (first + j) * (call->across ? 1 : LANES);
+      const int length = call->across ? 1 : least(LANES, call->length - start);
+      real* const fresh = call->across ? lanes : lanes + LANES - length;
+      transfer<true>(call->data(k), call->type(k), {&origin, 1, 1, start, 1, length}, fresh);
+    }
   }
 
   void begin(int64_t unit) {
@@ -130,8 +171,10 @@ struct Worker {
     rows = call->across ? least(LANES, call->rows - first) : 1;
     loaded &= numbers;
     for (int k = 0; k < kernel.operands; k++) {
-      if (numbers >> k & 1) continue;
+      if ((numbers | call->columns) >> k & 1) continue;
       for (int l = 0; l < rows; l++) offsets[k][l] = call->offset(k, first + l);
+      if (call->direct >> k & 1)
+        at_start[k].data = (char*)call->data(k) + offsets[k][0] * TYPE_BYTES[call->type(k)];
       if (k >= kernel.inputs || call->is_elements(k)) continue;
       real lanes[LANES];
       move_row_values<false>(k, lanes);
@@ -174,67 +217,46 @@ struct Worker {
     }
   }
 
-  // Runs a pass over `length` entries: a whole number of vectors, or less than one. Such a ragged
-  // end becomes a whole vector if it can, by taking in `again` entries that are done already.
-  void sweep_tile(const Pass& pass, int64_t start, int64_t length) {
-    const Kernel& kernel = *call->kernel;
-    const bool across = call->across, partial = !across && length < LANES;
-    const int again = partial && start % SEGMENT ? LANES - length : 0;
-    const int64_t in_scratch = across ? start : start / LANES;
-    start -= again, length += again;
-    const bool ragged = partial && !again;
-    const int count = across ? length : pieces(length, LANES);
-    const bool in_place = !across && !ragged && length <= call->left_in_run(start);
+  // Runs a pass over `length` entries.
+  HOT void sweep_tile(const Pass& pass, int64_t start, int64_t length) {
+    const int spacing = call->across ? LANES : 1;
+    const Span span = {start, int(length * spacing), call->across};
+    const uint64_t elsewhere = pass.touched & ~(in_line | loaded);
+    if (!start && !elsewhere) return pass.sweep(row, at_start, span, of_segment);
     Tile tiles[MAX_OPERANDS];
-    uint64_t unwritten = 0;
     for (uint64_t todo = pass.touched | pass.fetched; todo; todo &= todo - 1) {
       const int k = __builtin_ctzll(todo);
-      if (k >= kernel.operands) {
-        Vector* scratch_row = scratch + (k - kernel.operands) * call->scratch_length;
-        tiles[k] = {(char*)(scratch_row + in_scratch), NATIVE};
-        continue;
-      }
-      if (const int type = call->type(k); in_place && is_loadable(type) && call->step(k) == 1) {
+      tiles[k] = at_start[k];
+      if (in_line >> k & 1) tiles[k].data += start * spacing * TYPE_BYTES[tiles[k].type];
+    }
+    sweep_buffered(pass, span, length, tiles, elsewhere);
+  }
+
+  void sweep_buffered(const Pass& pass, Span span, int64_t length, Tile* tiles, uint64_t todo) {
+    const int64_t start = span.first;
+    uint64_t unwritten = 0;
+    for (; todo; todo &= todo - 1) {
+      const int k = __builtin_ctzll(todo), type = call->type(k);
+      real* const tile = (real*)tiles[k].data;
+      if (call->is_contiguous(k) && length <= call->left_in_run(start)) {
         const int64_t entry = offsets[k][0] + call->within_row(k, start);
         tiles[k] = {(char*)call->data(k) + entry * TYPE_BYTES[type], type, call->operands[k].ahead};
-        continue;
-      }
-      real* tile = buffers + k * call->tile * LANES;
-      tiles[k] = {(char*)tile, NATIVE};
-      if (!(pass.touched >> k & 1)) continue;
-      if (k >= kernel.inputs) {
+      } else if (k >= call->kernel->inputs) {
         unwritten |= 1ull << k;
-      } else if (!(loaded >> k & 1)) {
+      } else {
         move_entries<false>(k, start, length, tile);
         // Idle lanes repeat the first: stale memory could hold slow subnormals.
-        const int used = ragged ? length : across ? rows : LANES;
-        for (int j = 0; used < LANES && j < count; j++)
-          for (int l = used; l < LANES; l++) tile[j * LANES + l] = tile[j * LANES];
+        for (int j = 0; span.across && rows < LANES && j < length; j++)
+          for (int l = rows; l < LANES; l++) tile[j * LANES + l] = tile[j * LANES];
         // A tile of a broadcast operand serves the whole row.
-        const bool repeats = call->step(k) == 0 && !call->depth && count == call->tile && !partial;
+        const bool repeats = !call->step(k) && !call->depth && span.size == call->tile * LANES;
         if (length == call->length || repeats) loaded |= 1ull << k;
       }
     }
-    for (int done = 0; done < count; done += BLOCK) {
-      Vector partials[MAX_REDUCTIONS];
-      const int64_t first = start + done * (across ? 1 : LANES);
-      const Span span = {first, int(least(BLOCK, count - done)), across ? 1 : LANES};
-      pass.sweep(row, tiles, span, partials);
-      for (int r = 0; r < pass.reductions; r++) {
-        const Vector lane = lane_numbers();
-        const Mask fresh = (splat(again) <= lane) & (lane < splat(length));
-        if (partial) partials[r] = where(fresh, partials[r], neutral(pass.kinds[r]));
-        of_segment[r].add(pass.kinds[r], partials[r]);
-      }
-      if (done + BLOCK >= count) break;
-      for (uint64_t todo = pass.touched | pass.fetched; todo; todo &= todo - 1) {
-        Tile& tile = tiles[__builtin_ctzll(todo)];
-        tile.data += BLOCK * LANES * TYPE_BYTES[tile.type];
-      }
-    }
+    pass.sweep(row, tiles, span, of_segment);
     for (; unwritten; unwritten &= unwritten - 1) {
       const int k = __builtin_ctzll(unwritten);
-      move_entries<true>(k, start, length, buffers + k * call->tile * LANES);
+      move_entries<true>(k, start, length, (real*)tiles[k].data);
     }
   }
 
@@ -255,13 +277,7 @@ struct Worker {
   }
 
   void conclude(const Pass& pass, const Total* totals) {
-    for (int r = 0; r < pass.reductions; r++) {
-      const Vector total = totals[r].result();
-      row[pass.first_slot + r] = call->across                ? total
-                                 : pass.kinds[r] == ROW_SUM ? merge_lanes(ROW_SUM, total)
-                                                            : merge_lanes(ROW_MAX, total);
-    }
-    pass.advance(row);
+    pass.advance(row, totals, call->across);
     judge(&pass + 1 - call->kernel->passes);
   }
 };
@@ -277,10 +293,12 @@ struct Crew {
   void sweep_segment(const Pass& pass, int64_t segment) const {
     const Call& call = *members[0]->call;
     for (Worker* worker : *this) worker->reset(pass, worker->of_segment);
-    const int64_t stop = least(call.length, (segment + 1) * SEGMENT);
+    const int64_t stop = call.end_of(segment), whole = call.tile * (call.across ? 1 : LANES);
     for (int64_t start = segment * SEGMENT, length; start < stop; start += length) {
-      length = least(stop - start, call.across ? call.tile : call.tile * LANES);
-      if (!call.across && length > LANES) length -= length % LANES;
+      length = least(stop - start, whole);
+      // No tile is left shorter than a vector, and the blocks stay where they were.
+      if (const int64_t left = stop - start - length; !call.across && left && left < LANES)
+        length -= BLOCK * LANES;
       for (Worker* worker : *this) worker->sweep_tile(pass, start, length);
     }
   }
@@ -305,6 +323,16 @@ struct Crew {
 
 static void run_units(Worker* workers, int count, int64_t unit) {
   const Kernel& kernel = *workers->call->kernel;
+  if (const Call& call = *workers->call; count == 1 && call.is_one_tile()) {
+    workers->begin(unit);
+    for (const Pass* pass = kernel.passes; pass < kernel.passes + kernel.pass_count; pass++) {
+      if (!workers->takes(*pass)) continue;
+      workers->reset(*pass, workers->of_segment);
+      workers->sweep_tile(*pass, 0, call.length);
+      workers->conclude(*pass, workers->of_segment);
+    }
+    return workers->finish(unit);
+  }
   for (int w = 0; w < count; w++) workers[w].begin(unit + w);
   for (int p = 0; p < kernel.pass_count; p++) {
     Crew crew;
@@ -366,13 +394,19 @@ extern "C" int run(const Kernel* kernel, const int64_t* layout, void* const* arg
   for (int k = 0; k < kernel->operands; k++) call.read_operand(k);
   bool in_columns = call.rows >= LANES;  // neighbouring rows are neighbours in memory
   for (int k = 0; k < kernel->operands; k++) {
-    if (!call.is_elements(k)) continue;
+    if (kernel->slots[k] == COLUMNS) call.columns |= 1ull << k;
+    if (kernel->slots[k] != ELEMENTS) continue;
     in_columns &= call.step(k) != 1 && call.operand(k)[3 + call.rank] <= 1;
     if (k >= kernel->inputs && call.length) ask_for_huge_pages(call, k);
   }
   call.across = call.length <= TILE || in_columns;
   call.units = call.across ? pieces(call.rows, LANES) : call.rows;
-  call.segments = pieces(call.length, SEGMENT);
+  call.segments = pieces(call.length - (call.across ? 0 : LANES - 1), SEGMENT);
+  for (int k = 0; k < kernel->operands; k++)
+    call.direct |= uint64_t(kernel->slots[k] == ELEMENTS && call.is_contiguous(k) && !call.depth) << k;
+  // The groups depend on the sizes alone, and so the bits do not on the threads.
+  call.fold = least(most(call.units / 16, 4), 64);
+  if (call.columns) call.groups = pieces(call.full_units(), call.fold) + call.units - call.full_units();
   threads = least(threads, least(call.units * call.segments, call.rows * call.length / GRAIN));
   if (threads < 1) threads = 1;
   // With too few units to go round, the threads share each one, segment by segment.
@@ -380,29 +414,37 @@ extern "C" int run(const Kernel* kernel, const int64_t* layout, void* const* arg
 
   // An odd length keeps the scratch rows from competing for the same cache sets.
   call.scratch_length = (call.across ? call.length : pieces(call.length, LANES)) | 1;
-  const bool far_apart = in_columns && call.length > TILE && !shared;
+  const bool far_apart = in_columns && call.length > TILE && !shared && !call.columns;
   const int crew = far_apart ? least(CREW, pieces(call.units, 2 * threads)) : 1;
-  call.tile = least(crew > 1 ? BLOCK : TILE, call.scratch_length);
+  call.tile = least(crew > 1 ? TURN : TILE, call.scratch_length);
   const int64_t count = threads * crew;
   const int64_t before_scratch = kernel->slot_count + kernel->operands * call.tile;
   const int64_t each = before_scratch + kernel->scratch_rows * call.scratch_length;
   const int64_t own = pieces(count * sizeof(Worker), sizeof(Vector));
-  const int64_t vectors = own + count * each + (shared ? call.segments * MAX_REDUCTIONS : 0);
+  const int64_t sums = __builtin_popcountll(call.columns) * call.groups * call.scratch_length;
+  const int64_t vectors = own + count * each + sums + (shared ? call.segments * MAX_REDUCTIONS : 0);
   const int64_t bytes = vectors * sizeof(Vector) + (summed ? call.units * sizeof(double) : 0);
   Vector* memory;
   if (posix_memalign((void**)&memory, 64, bytes)) return 1;
   call.shares = summed ? (double*)(memory + vectors) : nullptr;
+  call.sums = memory + own + count * each;
   Worker* const workers = (Worker*)memory;
   for (int t = 0; t < count; t++) {
     Worker& worker = workers[t];
     worker.call = &call;
     worker.row = memory + own + t * each;
     worker.buffers = (real*)(worker.row + kernel->slot_count);
-    worker.prepare();
     worker.scratch = memory + own + (shared ? 0 : t) * each + before_scratch;
+    worker.prepare();
   }
 
-  if (!shared) {
+  if (!shared && call.columns) {
+    in_parallel(threads, call.groups, 1, [&](int thread, int64_t group) {
+      workers[thread].clear(group), workers[thread].join(group);
+      for (int64_t unit = call.first_of(group); unit < call.first_of(group + 1); unit++)
+        run_units(workers + thread, 1, unit);
+    });
+  } else if (!shared) {
     const int64_t task_size = (call.length + 1) * (call.across ? LANES : 1) * crew;
     // Long runs of rows keep a thread on what it has fetched ahead.
     const int64_t batch = most(pieces(GRAIN, task_size), call.units / crew / (8 * threads));
@@ -410,9 +452,10 @@ extern "C" int run(const Kernel* kernel, const int64_t* layout, void* const* arg
       run_units(workers + thread * crew, least(crew, call.units - task * crew), task * crew);
     });
   }
-  Vector* const results = memory + own + count * each;
-  for (int64_t unit = 0; shared && unit < call.units; unit++) {
-    for (int t = 0; t < threads; t++) workers[t].begin(unit);
+  Vector* const results = call.sums + sums;
+  for (int64_t unit = 0, group = -1; shared && unit < call.units; unit++) {
+    if (call.columns && unit == call.first_of(group + 1)) workers->clear(++group);
+    for (int t = 0; t < threads; t++) workers[t].join(group), workers[t].begin(unit);
     for (int p = 0; p < kernel->pass_count; p++) {
       const Pass& pass = kernel->passes[p];
       if (!workers->takes(pass)) continue;
@@ -430,6 +473,12 @@ extern "C" int run(const Kernel* kernel, const int64_t* layout, void* const* arg
         memcpy(workers[t].row, workers->row, kernel->slot_count * sizeof(Vector));
     }
     workers->finish(unit);
+  }
+  for (uint64_t todo = call.columns; todo; todo &= todo - 1) {
+    const int64_t turns = pieces(call.across ? call.length : pieces(call.length, LANES), TURN);
+    in_parallel(sums * LANES < 16 * GRAIN ? 1 : threads, turns, 1, [&](int thread, int64_t turn) {
+      workers[thread].write_columns(__builtin_ctzll(todo), turn * TURN);
+    });
   }
   if (summed) *(real*)call.data(kernel->inputs) = sum_in_pairs(call.shares, call.units);
   free(memory);

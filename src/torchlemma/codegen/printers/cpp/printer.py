@@ -42,6 +42,10 @@ def _array(items: Iterable[object]) -> str:
     return "{" + ", ".join([*map(str, items), "0"]) + "}"  # C++ has no empty arrays
 
 
+def _indented(lines: Iterable[str]) -> list[str]:
+    return [f"  {line}" for line in lines]
+
+
 class _Printer:
     def __init__(self, program: Program, reuse: bool) -> None:
         self.program = program
@@ -58,6 +62,7 @@ class _Printer:
         slots += filter(None, [program.sure])
         self.slots = {current: k for k, current in enumerate(dict.fromkeys(slots))}
         # Tiles are numbered as the operands are, and the scratch rows come after them.
+        self.columns = {len(self.operands) + k for k in program.columns}
         self.first_scratch = len(self.operands) + len(program.outputs)
         self.tiles = {current: k for k, current in enumerate(self.operands)}
         self.tiles |= {current: self.first_scratch + k for k, current in enumerate(self.kept)}
@@ -72,7 +77,7 @@ class _Printer:
         if op == "filled":
             return args[1]
         if op == "position":
-            return "first + splat(i / LANES * tile.advance)"
+            return "first + tile.moved(i)"
         if op in ir.OPERATORS:
             return f"{args[0]} {ir.OPERATORS[op]} {args[1]}"
         if op == "where" and current.args[0].op == "lt":
@@ -84,6 +89,13 @@ class _Printer:
 
     def place(self, k: int) -> str:
         return f"tile{k}.data, {'NATIVE' if k >= self.first_scratch else f'tile{k}.type'}, i"
+
+    def store(self, k: int, value: str) -> str:
+        if k not in self.columns:
+            return f"store({self.place(k)}, {value});"
+        # A ragged end has a vector of its own here, so that nothing is added twice.
+        place = f"tile{k}.data, NATIVE, i + block.again"
+        return f"store({place}, load({place}) + {value});"
 
     def define(self, current: Node, loaded: bool) -> str:
         if not loaded:
@@ -116,8 +128,13 @@ class _Printer:
                 return True
             return current.level == Level.ROW and self.program.depth[current] < depth
 
+        lines = []
+        for k, reduction in enumerate(self.program.passes[depth - 1] if depth else ()):
+            total = f"totals[{k}].result()" if reduction.op == "row_sum" else f"totals[{k}].value"
+            merged = f"merge_lanes({reduction.op.upper()}, {total})"
+            lines.append(f"row[{self.slots[reduction]}] = across ? {total} : {merged};")
         targets = [n for n in self.slots if not known(n) and self.program.depth[n] == depth]
-        return self.assign({n: n for n in targets}, known)
+        return lines + self.assign({n: n for n in targets}, known)
 
     def accept(self) -> list[str]:
         """Compute the row outputs that would otherwise wait for a pass that is skipped."""
@@ -142,6 +159,7 @@ class _Printer:
 
         used = [*self.operands, *program.outputs]
         wanted = [k for k, n in enumerate(used) if n.level == Level.ELEMENT and n in program.depth]
+        wanted = [k for k in wanted if k not in self.columns]
         return wanted if index == max(usual, key=work, default=0) else []
 
     def sweep(self, index: int) -> tuple[list[str], int]:
@@ -158,40 +176,40 @@ class _Printer:
         elements = [n for n in nodes if n.level == Level.ELEMENT]
         touched = [*(self.tiles[n] for n in elements if known(n)), *stores]
         lines = [f"const Tile tile{k} = tiles[{k}];" for k in {*touched, *self.fetched(index)}]
-        lines.append("const Vector first = first_positions(tile);")
+        lines.append("const Vector first = tile.positions();")
         lines += [self.define(n, known(n)) for n in nodes if n.level < Level.ELEMENT]
         # Loads and stores branch on the type, so they stand outside the arithmetic.
         elements.sort(key=lambda n: not (known(n) and self.program.is_operand(n)))
         body = [f"fetch_ahead(tile{k}, i);" for k in self.fetched(index)]
         body += [self.define(n, known(n)) for n in elements]
+        before, after = [], []
         for k, reduction in enumerate(reductions):
-            lines.append(f"Vector partial{k} = neutral({reduction.op.upper()});")
+            kind = reduction.op.upper()
             terms = [self.names[x] for x in self.program.factors(reduction)]
-            merged = f"merge({reduction.op.upper()}, partial{k}, {terms[0]})"
+            merged = f"merge({kind}, partial{k}, {terms[0]})"
             fused = f"fma({', '.join(terms)}, partial{k})"
+            before.append(f"Vector partial{k} = neutral({kind});")
             body.append(f"partial{k} = {fused if terms[1:] else merged};")
-        body += [f"store({self.place(k)}, {self.names[output]});" for k, output in stores.items()]
-        lines += [
-            "for (int i = 0; i < tile.count * LANES; i += LANES) {",
-            *map("  {}".format, body),
-            "}",
-        ]
-        lines += [f"partials[{k}] = partial{k};" for k in range(len(reductions))]
+            after.append(f"block.add({kind}, partial{k}, totals[{k}]);")
+        body += [self.store(k, self.names[output]) for k, output in stores.items()]
+        loop = ["for (i = block.start; i < block.stop; i += LANES) {", *_indented(body), "}"]
+        blocks = ["const Block block(i, tile.size);", *before, *loop, *after]
+        lines += ["for (int i = 0; i < tile.size;) {", *_indented(blocks), "}"]
         return lines, sum(1 << k for k in touched)
 
     def text(self, name: str) -> str:
         program, lines, passes = self.program, [f"namespace {name}_code {{"], []
         for k in range(len(program.passes) + 1):
-            lines += [f"static void advance{k}(Vector* row) {{", *self.advance(k), "}"]
+            arguments = "Vector* row" + ", const Total* totals, bool across" * bool(k)
+            lines += [f"static void advance{k}({arguments}) {{", *self.advance(k), "}"]
         for k, reductions in enumerate(program.passes):
             body, touched = self.sweep(k)
-            arguments = "const Vector* row, const Tile* tiles, const Span tile, Vector* partials"
+            arguments = "const Vector* row, const Tile* tiles, const Span tile, Total* totals"
             lines += [f"static void sweep{k}({arguments}) {{", *body, "}"]
-            kinds = _array(reduction.op.upper() for reduction in reductions)
-            lines.append(f"static const int kinds{k}[] = {kinds};")
+            ops = _array(reduction.op.upper() for reduction in reductions)
+            lines.append(f"static const int kinds{k}[] = {ops};")
             fetched = sum(1 << j for j in self.fetched(k))
-            first = self.slots[reductions[0]] if reductions else 0
-            fields = f"{touched}ull, {fetched}ull, {len(reductions)}, {first}, kinds{k}"
+            fields = f"{touched}ull, {fetched}ull, {len(reductions)}, kinds{k}"
             fields += f", {_WHEN[program.when(k)]}"
             passes.append(f"{{sweep{k}, advance{k + 1}, {fields}}}")
         test = (
@@ -201,7 +219,11 @@ class _Printer:
         )
         lines += ["static void accept(Vector* row) {", *self.accept(), "}"]
         operands = [*self.operands, *program.outputs]
-        slots = _array(-1 if n.level == Level.ELEMENT else self.slots[n] for n in operands)
+        kinds = {True: "COLUMNS", False: "ELEMENTS"}
+        slots = _array(
+            kinds[k in self.columns] if n.level == Level.ELEMENT else self.slots[n]
+            for k, n in enumerate(operands)
+        )
         lines += [
             f"static const Pass passes[] = {{{', '.join(passes)}}};",
             f"static const int slots[] = {slots};",
