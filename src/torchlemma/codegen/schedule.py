@@ -199,19 +199,35 @@ def joined(forward: Program, backward: Program) -> Program:
 
 
 def split_map(
-    inputs: Sequence[Node], value: Node, gradients: Sequence[Node], upstream: Node
+    inputs: Sequence[Node],
+    value: Node,
+    gradients: Sequence[Node],
+    upstream: Node,
+    tests: Sequence[Node] = (),
 ) -> tuple[Program, Program]:
-    """The same for a map from rows to rows, whose `gradients` already hold the upstream one."""
+    """The same for a map from rows to rows, whose `gradients` already hold the upstream one.
+
+    Backward may doubt a row that forward was sure of. So where there is a shortcut only its
+    statistics are saved, and the careful form finds its own again.
+    """
+    usual = [*decide(gradients, dict.fromkeys(tests, True)), *tests[1:]]
     late = {upstream}  # what must wait for backward
-    for current in ir.walk(gradients):
+    for current in ir.walk(usual):
         if late.intersection(current.args):
             late.add(current)
 
     def can_be_saved(current: Node) -> bool:
         return current.op in ir.REDUCTIONS and current not in late
 
-    saved = tuple(filter(can_be_saved, ir.walk(gradients, stop=can_be_saved)))
+    saved = tuple(filter(can_be_saved, ir.walk(usual, stop=can_be_saved)))
     zero = ir.constant(0.0)
     silent = ir.node("eq", ir.node("row_max", ir.node("abs", upstream)), zero)
-    outputs = tuple(ir.node("where", silent, zero, gradient) for gradient in gradients)
-    return Program(tuple(inputs), (value, *saved)), Program((*inputs, upstream, *saved), outputs)
+
+    def silenced(gradient: Node) -> Node:
+        *quick, careful = gradient.args if tests else (gradient,)
+        careful = ir.node("where", silent, zero, careful)
+        return ir.node("where", *quick, careful) if tests else careful
+
+    forward = Program(tuple(inputs), (value, *saved), tuple(tests[:1]))
+    outputs = tuple(map(silenced, gradients))
+    return forward, Program((*inputs, upstream, *saved), outputs, tuple(tests[1:]))

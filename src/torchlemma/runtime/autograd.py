@@ -20,6 +20,7 @@ from .operator import Operand, load
 
 def run(name: str, backend: str, settings: tuple[float, ...], *operands: Operand) -> Tensor:
     if is_transformed():
+        operands = (*load(name).unshared(operands),)
         return _Transformed.apply(name, backend, settings, *operands)  # type: ignore[no-any-return]
     return _run_untransformed(name, backend, settings, operands)
 

@@ -150,6 +150,7 @@ class Plan:
             early,
             # With a label for each row some may be ignored, and one kernel serves either way.
             kept is not None or (early and operator.inputs[len(needs) - 1].level == Level.ROW),
+            operator.shared(operands),
         )
         self.kernel: Kernel = operator.kernels.get(key) or _kernel(
             operator, Variant(*key), optional

@@ -30,7 +30,8 @@ def apply(
     """Evaluate the generated formula "topic.function", with its derived gradient attached.
 
     Operands with a value for each entry have one shape, and a row covers its last `span`
-    dimensions. Those with a value for each row have the shape without these. With a `weight`,
+    dimensions. Those with a value for each row have the shape without these. A map of rows
+    with a span of 1 also takes a single row for all, such as a layer's bias. With a `weight`,
     the result is the sum of all the values times it: weighting first keeps a mean finite.
     That sum leaves out the values where `kept` is False, which must not change afterwards.
     The result is float32 or float64, unless it is rounded to a `dtype`.

@@ -17,8 +17,8 @@ TYPES |= {torch.bool: 5, torch.uint8: 5, torch.int64: 6}
 #: A tensor's dtype, shape and strides; None for a number.
 View = tuple[torch.dtype, tuple[int, ...], tuple[int, ...]] | None
 #: An operand has a value for each entry, for each row, or for the call; a stack is several
-#: operands with a value for each row, in one tensor.
-Role = Literal["elements", "rows", "one", "stack"]
+#: operands with a value for each row, in one tensor. Columns are one row that serves all the rows.
+Role = Literal["elements", "rows", "one", "stack", "columns"]
 #: A size, and each operand's stride.
 Dimension = tuple[int, list[int]]
 
@@ -63,6 +63,7 @@ def describe(
     shape = next(view[1] for view in views if view)
     has_rows = by_rows or "rows" in roles or "stack" in roles
     shapes = {"elements": shape, "rows": shape[:-span], "stack": shape[:-span], "one": ()}
+    shapes["columns"] = shape[-span:]
     extents, operands = [], []  # an operand: type, argument, offset from it in entries, and strides
     for k, (role, view) in enumerate(zip(roles, views, strict=True)):
         if view is None:
@@ -76,7 +77,8 @@ def describe(
             sizes, steps = (1, *sizes), (0, *steps)
         if sizes[1:] != shapes[role] or dtype not in TYPES or (has_rows and len(shape) < span):
             raise ValueError(f"expected floats of shape {tuple(shapes[role])}, not {view[:2]}")
-        strides = [*steps[1:], *[0] * len(shape)][: len(shape)]
+        missing = [0] * (len(shape) + 1 - len(steps))
+        strides = [*missing, *steps[1:]] if role == "columns" else [*steps[1:], *missing]
         operands += [(TYPES[dtype], k, i * steps[0], strides) for i in range(sizes[0])]
     if not math.prod(shape[:-span] if has_rows else shape):
         return None

@@ -37,13 +37,15 @@ class Variant(NamedTuple):
     truths: tuple[bool, ...] = ()  # of the operator's switches; none leaves them all open
     early: bool = False  # forward writes the gradients of the sum, and there is no backward
     masked: bool = False  # an operand after the others says which values that sum keeps
+    shared: tuple[bool, ...] = ()  # for each operand, whether it is one row that serves them all
 
 
 @dataclass(frozen=True, eq=False)
 class Operator:
     value: Callable[..., Tensor]
     gradient: Callable[..., tuple[Tensor | None, ...]]
-    functions: tuple[Function, Function]  # the IR that those two were printed from
+    tangent: Callable[..., tuple[Tensor | None, ...]]  # a map's gradient, for forward mode
+    functions: tuple[Function, Function]  # the IR of the value and the gradient
     library: Library
     inputs: tuple[Node, ...]  # the operands, and then the settings
     level: Level  # of the value
@@ -53,7 +55,7 @@ class Operator:
 
     @property
     def is_map(self) -> bool:
-        """Whether it takes rows to rows. Its gradient then multiplies by a symmetric Jacobian."""
+        """Whether it takes rows to rows. Its gradient then takes the upstream one first."""
         return self.rows and self.level == Level.ELEMENT
 
     def graphs(self, dtype: torch.dtype) -> list[Node]:
@@ -69,7 +71,8 @@ class Operator:
     def quick(self, dtype: torch.dtype, needs: Sequence[bool]) -> list[Node]:
         """A cheaper form and its test, for the value and each gradient needed; or else nothing."""
         topic, name = self.functions[0].shortcut or ("", "")
-        found = link(stored(topic).function(name), self.inputs, dtype) if name else []
+        given = [*[UPSTREAM] * self.is_map, *self.inputs]
+        found = link(stored(topic).function(name), given, dtype) if name else []
         wanted = [2 * k for k, needed in enumerate((True, *needs)) if needed]
         return [n for k in wanted for n in found[k : k + 2]] if wanted[-1] < len(found) else []
 
@@ -93,6 +96,22 @@ class Operator:
     def value_shape(self, operands: Sequence[Operand]) -> torch.Size:
         shape = first_tensor(operands).shape
         return shape[:-1] if self.level == Level.ROW else shape
+
+    def shared(self, operands: Sequence[Operand]) -> tuple[bool, ...]:
+        """Which operands of a map are one row for all the rows; or nothing, if none is."""
+        if not (self.is_map and first_tensor(operands).ndim > 1):
+            return ()
+        found = tuple([isinstance(x, Tensor) and x.ndim == 1 for x in operands])
+        return found if True in found else ()
+
+    def unshared(self, operands: Sequence[Any]) -> Sequence[Operand]:
+        """With those repeated for each row. Their gradients are then added before they round."""
+        if not (shared := self.shared(operands)):
+            return operands
+        dtype, shape = working_dtype(operands), operands[0].shape
+        return [
+            x.to(dtype).expand(shape) if s else x for x, s in zip(operands, shared, strict=True)
+        ]
 
     def for_backward(self, operands: Sequence[Operand]) -> Sequence[Operand]:
         """The operands to keep. One that is not read again may be freed, or changed in place."""
@@ -135,8 +154,9 @@ def load(name: str) -> Operator:
     (result,) = link(value, inputs, torch.float32, library)
     rows = any(current.op in REDUCTIONS for current in walk([result]))
     masks = tuple(map(inputs.index, value.masks))
+    tangent = getattr(code, f"{function}_tangent", run_gradient)  # or the Jacobian is symmetric
     return Operator(
-        run, run_gradient, (value, gradient), library, inputs, result.level, rows, masks
+        run, run_gradient, tangent, (value, gradient), library, inputs, result.level, rows, masks
     )
 
 

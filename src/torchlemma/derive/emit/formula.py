@@ -42,13 +42,30 @@ def steps_of(chains: Sequence[Derivation]) -> list[Step]:
 
 
 def require_derivative(
-    chain: Derivation, definition: sympy.Expr, x: Name, upstream: Name | None = None
+    chain: Derivation,
+    definition: sympy.Expr,
+    x: Name,
+    upstream: Name | None = None,
+    along: Name | None = None,
 ) -> None:
-    wanted = derivative(definition, x, upstream)
+    wanted = derivative(definition, x, upstream, along=along)
     if chain.definition != wanted.definition or not chain.facts <= wanted.facts:
         raise StepError(f"the gradient in {x} does not start from the derivative of {definition}")
     if level_of(chain.last) not in (x.level, Level.CONSTANT):
         raise ValueError(f"the gradient in {x} must have the shape of {x}")
+
+
+def require_free(upstream: Name) -> None:
+    if any(getattr(upstream, fact) != getattr(elements("v"), fact) for fact in _KIND):
+        raise StepError(f"the upstream gradient {upstream} must be free to be any row of reals")
+
+
+def _require_symmetric(gradient: Derivation, u: Name) -> None:
+    """Then one function multiplies by the Jacobian from either side."""
+    # Any form of the gradient would do. The first step is usually the tidiest.
+    times_u, v = exact(gradient.forms[:2][-1]), elements("v")
+    times_u = times_u.xreplace({n: unfolded(n) for n in names_in(times_u) if unfolded(n).has(u)})
+    prove_equal(RowSum(v * times_u), RowSum(u * times_u.xreplace({u: v})))
 
 
 def definitions_in(expr: sympy.Basic) -> Iterator[Name]:
@@ -62,7 +79,8 @@ def definitions_in(expr: sympy.Basic) -> Iterator[Name]:
 class Formula(Shown):
     """A function to emit. Each tensor but a label needs a derivation from `derivative`.
 
-    A map from rows to rows names the `upstream` gradient that its derivation used.
+    A map from rows to rows names the `upstream` gradient that its derivation used. For forward
+    mode it needs `tangents` too, derived `along` that same symbol, unless a Jacobian is symmetric.
     A `shortcut` is what `recall` gives for a `Shortcut` with the same inputs and definition.
     """
 
@@ -73,12 +91,14 @@ class Formula(Shown):
     gradients: Mapping[Name, Derivation]
     upstream: Name | None = None
     shortcut: Any = field(default=None, kw_only=True)
+    tangents: Mapping[Name, Derivation] = field(default_factory=dict, kw_only=True)
 
     def __post_init__(self) -> None:
         levels = [x.level for x in self.inputs]
         if levels != sorted(levels, reverse=True) or levels[0] != Level.ELEMENT:
             raise ValueError("list the inputs as elements, then values per row, then settings")
-        if not all(isinstance(d, Derivation) for d in (self.value, *self.gradients.values())):
+        chains = (self.value, *self.gradients.values(), *self.tangents.values())
+        if not all(isinstance(chain, Derivation) for chain in chains):
             raise TypeError("only the end of a Derivation can be emitted, not a bare expression")
         if claims := [x for x in self.inputs if x.role != "input" or x.meaning is not None]:
             raise StepError(f"nothing would check what proofs believe of the input {claims[0]}")
@@ -94,26 +114,25 @@ class Formula(Shown):
                         f"the gradient in {x} is not known to be 0 where {list(masks)} are"
                     )
         if self.upstream is not None:
-            self._check_symmetry(self.upstream)
+            self._check_forward_mode(self.upstream)
+        elif self.tangents:
+            raise ValueError("only a map of rows has tangents; it names its upstream gradient")
         if shortcut := self.shortcut:
             if stored(shortcut.topic).records.get(shortcut.name, {}).get("kind") != "shortcut":
                 raise StepError(f"{shortcut.name} has not been emitted as a Shortcut")
             stated = shortcut.means(*shortcut.check(self.inputs).values())
             prove_equal(unfolded(self.definition), stated, tuple(self.value.facts))
-        steps_of(self.chains)
+        steps_of([*self.chains, *self.tangents.values()])
 
-    def _check_symmetry(self, u: Name) -> None:
-        """The runtime multiplies by a map's Jacobian from either side with the one function."""
-        if self.variables != [x := self.inputs[0]]:
-            raise ValueError("a map of rows may be differentiated in its first input alone")
-        # Any form of the gradient would do. The first step is usually the tidiest.
-        times_u, v = exact(self.gradients[x].forms[:2][-1]), elements("v")
-        if any(getattr(u, fact) != getattr(v, fact) for fact in _KIND):
-            raise StepError(f"the upstream gradient {u} must be free to be any row of reals")
-        times_u = times_u.xreplace(
-            {n: unfolded(n) for n in names_in(times_u) if unfolded(n).has(u)}
-        )
-        prove_equal(RowSum(v * times_u), RowSum(u * times_u.xreplace({u: v})))
+    def _check_forward_mode(self, u: Name) -> None:
+        require_free(u)
+        if any(x.level != Level.ELEMENT for x in self.tensors):
+            raise ValueError("a map of rows takes rows and settings alone")
+        for x in self.variables:
+            if x in self.tangents:
+                require_derivative(self.tangents[x], self.definition, x, along=u)
+            else:
+                _require_symmetric(self.gradients[x], u)
 
     @classmethod
     def in_one_step(
@@ -163,7 +182,8 @@ class Formula(Shown):
     def graph(self) -> Translation:
         """Of the value and the gradients together."""
         upstream = [] if self.upstream is None else [self.upstream]
-        graph = Translation([*upstream, *self.inputs], [chain.last for chain in self.chains])
+        chains = [*self.chains, *self.tangents.values()]
+        graph = Translation([*upstream, *self.inputs], [chain.last for chain in chains])
         if self.shortcut:
             graph.calls.append(self.shortcut)
             graph.steps += self.shortcut.results[0].rests_on
@@ -186,6 +206,15 @@ class Formula(Shown):
         yield self._function(
             "gradient", f"{self.name}_grad", about_gradient, equations, chapter, chains
         )
+        if self.tangents:
+            about = (
+                f"The rates at which `{self.name}` changes while one of its inputs moves at the "
+                f"rates {self.upstream}. Each is None if it is not needed."
+            )
+            chains = [self.tangents.get(x, self.gradients[x]) for x in self.variables]
+            yield self._function(
+                "gradient", f"{self.name}_tangent", about, equations, chapter, chains
+            )
 
     def _function(
         self,

@@ -92,6 +92,9 @@ class Translation:
             return self._polynomial(expr)
         if isinstance(expr, Defined):
             return self.node(expr.definition(*expr.args))
+        rows = [p for p in self.parameters if p.level == Level.ELEMENT]
+        if expr == RowSum(1) and rows:  # the first may be an upstream gradient, which forward lacks
+            return ir.node("row_sum", ir.node("filled", rows[-1], ir.constant(1)))
         args = [self.node(arg) for arg in expr.args]
         if hasattr(expr, "statement"):
             self.calls.append(expr.statement)

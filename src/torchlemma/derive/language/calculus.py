@@ -24,24 +24,47 @@ def _leaves(expr: sympy.Basic) -> Iterator[Expr]:
             yield from _leaves(arg)
 
 
-def _pull_back(expr: Expr, adjoint: Expr, level: Level, x: Name) -> Expr:
-    """The derivative in x of adjoint * expr, summed over the row if `level` is ELEMENT."""
+def _partials(expr: Expr, x: Name) -> Iterator[tuple[Expr, Expr]]:
+    """Each name and each reduction in `expr` that moves with x, and the derivative in it."""
     leaves = [leaf for leaf in dict.fromkeys(_leaves(expr)) if unfolded(leaf).has(x)]
     scalars = {leaf: sympy.Dummy(**leaf.assumptions0) for leaf in leaves}
     body, back = expr.xreplace(scalars), {symbol: leaf for leaf, symbol in scalars.items()}
-    total = sympy.S.Zero
     for leaf in leaves:
-        share = adjoint * body.diff(scalars[leaf]).xreplace(back)
+        yield leaf, body.diff(scalars[leaf]).xreplace(back)
+
+
+def _tied(share: Expr, largest: Expr) -> Expr:
+    """Entries that tie for a maximum share its derivative evenly."""
+    tied = Where(equal(largest.args[0], largest), 1, 0)
+    return share * tied / RowSum(tied)
+
+
+def _pull_back(expr: Expr, adjoint: Expr, level: Level, x: Name) -> Expr:
+    """The derivative in x of adjoint * expr, summed over the row if `level` is ELEMENT."""
+    total = sympy.S.Zero
+    for leaf, partial in _partials(expr, x):
+        share = adjoint * partial
         if level == Level.ELEMENT and level_of(leaf) < Level.ELEMENT:
             share = RowSum(share)
-        if isinstance(leaf, RowMax):  # entries that tie for it share its derivative evenly
-            tied = Where(equal(leaf.args[0], leaf), 1, 0)
-            share = share * tied / RowSum(tied)
+        if isinstance(leaf, RowMax):
+            share = _tied(share, leaf)
         if isinstance(leaf, RowSum | RowMax):
             share = _pull_back(leaf.args[0], share, Level.ELEMENT, x)
         elif leaf != x:
             share = _pull_back(exact(leaf.body), share, leaf.level, x)
         total += share
+    return total
+
+
+def tangent_of(definition: Expr, x: Name, along: Name) -> Expr:
+    """How fast the value changes while x moves at the rates `along`."""
+    total = sympy.S.Zero
+    for leaf, partial in _partials(exact(definition), x):
+        if isinstance(leaf, Name):
+            total += partial * (along if leaf == x else tangent_of(leaf.body, x, along))
+        else:
+            terms = tangent_of(leaf.args[0], x, along)
+            total += partial * RowSum(_tied(terms, leaf) if isinstance(leaf, RowMax) else terms)
     return total
 
 

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import sympy
 from sympy import Expr
 
-from ..language.calculus import gradient_of
+from ..language.calculus import gradient_of, tangent_of
 from ..language.display import latex
 from ..language.marks import Shown, Step, beneath, markdown
 from ..language.symbols import Name, Where, exact, guesses_from, new_name, unfolded
@@ -177,18 +177,26 @@ def refuse_guesses(expr: Expr, x: Name) -> None:
             raise StepError(f"{expr} depends on {x} through the guess {name}")
 
 
-def derivative(definition: Expr, x: Name, upstream: Name | None = None) -> Derivation:
+def derivative(
+    definition: Expr, x: Name, upstream: Name | None = None, *, along: Name | None = None
+) -> Derivation:
     """Start a derivation from the derivative of `definition` in x.
 
     A map from rows to rows has no one derivative for each entry. Its derivation starts from the
-    gradient of a loss L, whose gradient in the map's values is `upstream`.
+    gradient of a loss L, whose gradient in the map's values is `upstream`. Or it starts from the
+    rate at which the values change while x moves at the rates `along`.
     """
     shown = latex(definition) if isinstance(definition, Name) else "f"
     tex = rf"\frac{{\partial {shown if upstream is None else 'L'}}}{{\partial {latex(x)}}}"
     if x.role != "input" or x.meaning is not None:
         raise StepError(f"{x} is no input, so there is no derivative in it")
     refuse_guesses(definition, x)
-    chain = Derivation(gradient_of(definition, x, upstream), tex)
+    if along is None:
+        chain = Derivation(gradient_of(definition, x, upstream), tex)
+    elif upstream is None and along.level == x.level and not unfolded(definition).has(along):
+        chain = Derivation(tangent_of(definition, x, along), rf"{tex}\,{latex(along)}")
+    else:
+        raise ValueError(f"`along` must be a new input like {x}, and comes without an upstream")
     chain._given = (definition, *chain._given)
     if any(branch.args[0].has(x) for branch in unfolded(definition).atoms(Where)):
         chain._note = "branch by branch"

@@ -56,7 +56,7 @@ class _Launcher(Launcher):
         key = (span, outputs[0].dtype, *views)
         layout = self.layouts.get(key) or self.describe(key, outputs)
         if layout is None:
-            outputs[0].zero_()  # a sum of nothing
+            torch._foreach_zero_(list(outputs))  # sums of nothing
             return None
         again = partial(self.launch, layout, self.numbers(settings))
         if not again(inputs, outputs):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import compress
+from itertools import compress, zip_longest
 from typing import Any
 
 import torch
@@ -47,6 +47,11 @@ def _inputs(operator: Operator, variant: Variant) -> list[Node]:
     ]
 
 
+def _roles(operator: Operator, variant: Variant) -> list[Role]:
+    pairs = zip_longest(_inputs(operator, variant), variant.shared)
+    return ["columns" if shared else ROLES[x.level] for x, shared in pairs]
+
+
 def programs(operator: Operator, variant: Variant) -> tuple[Program, Program]:
     dtype, needs, inputs = variant.dtype, variant.needs, _inputs(operator, variant)
     truths = dict(zip(operator.switches, variant.truths, strict=False))
@@ -63,7 +68,9 @@ def programs(operator: Operator, variant: Variant) -> tuple[Program, Program]:
         roots = [ir.node("where", *each) for each in zip(tests, quick[::2], roots, strict=True)]
     value, *derivatives = roots
     if operator.is_map:
-        return split_map(inputs, value, derivatives, UPSTREAM)
+        forward, backward = split_map(inputs, value, derivatives, UPSTREAM, tests)
+        shared = compress(variant.shared, needs)
+        return forward, replace(backward, columns=tuple(k for k, s in enumerate(shared) if s))
     weight = _WEIGHT if variant.summed else None
     masks = [inputs[k] for k in operator.masks]
     forward, backward = split(inputs, value, derivatives, weight, masks, tests, left_out)
@@ -126,8 +133,7 @@ class Early(Kernel):
 
     def __init__(self, build: Build, operator: Operator, variant: Variant) -> None:
         super().__init__(operator, variant)
-        count = len(variant.needs)
-        inputs = [ROLES[x.level] for x in _inputs(operator, variant)]
+        count, inputs = len(variant.needs), _roles(operator, variant)
         program, settings = (
             joined(*programs(operator, variant)),
             [*operator.inputs[count:], _WEIGHT],
@@ -170,7 +176,7 @@ class Fused(Kernel):
         super().__init__(operator, variant)
         forward, backward = programs(operator, variant)
         needs, self.statistics = variant.needs, len(forward.outputs) - 1
-        inputs = [ROLES[x.level] for x in _inputs(operator, variant)]
+        inputs = _roles(operator, variant)
         results: list[Role] = ["one" if variant.summed else ROLES[operator.level]]
         if self.statistics:
             results.append("stack")

@@ -107,7 +107,8 @@ class Probed(Fused):
         launched.binaries.clear()
         value, saved = super().forward(operands, call)
         if call.optional:
-            probe(self, first_tensor(operands), call.span, [value], trusted, self.variant.summed)
+            whole = self.variant.summed or any(self.variant.shared)
+            probe(self, first_tensor(operands), call.span, [value], trusted, whole)
         return value, saved
 
     def backward(
@@ -121,5 +122,6 @@ class Probed(Fused):
         gradients = super().backward(operands, upstream, saved, call)
         if call.optional:
             scalars = not all(x.ndim for x in compress(operands, self.variant.needs))
-            probe(self, first_tensor(operands), call.span, gradients, trusted, scalars)
+            whole = scalars or any(self.variant.shared)
+            probe(self, first_tensor(operands), call.span, gradients, trusted, whole)
         return gradients

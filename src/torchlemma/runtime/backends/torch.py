@@ -50,13 +50,22 @@ def _chunks(operator: Operator, operands: Sequence[Operand]) -> Iterator[tuple[A
         yield index, [x[index] if isinstance(x, Tensor) else x for x in operands]
 
 
+def _gathered(gradient: Tensor, x: Tensor) -> Tensor:
+    """In the shape of x, which may have been flattened, or have served many entries."""
+    if gradient.numel() == x.numel():
+        return gradient.reshape(x.shape).to(x.dtype)
+    return gradient.sum_to_size(x.shape).to(x.dtype)
+
+
 class _Chunked(Kernel):
     """Works on a few rows at a time, unless autograd or a tracer is watching."""
 
     def _flat(self, operands: Sequence[Operand], span: int) -> tuple[Operator, Sequence[Any]]:
         """The call in the form that the torch code takes: no span, and no scalars."""
         if self.operator.rows:
-            return self.operator, flattened(operands, span) if span > 1 else operands
+            return self.operator, flattened(operands, span) if span > 1 else self.operator.unshared(
+                operands
+            )
         shape = first_tensor(operands).shape
         spread = [x.expand(shape) if isinstance(x, Tensor) else x for x in operands]
         return with_scalars(self.operator, (False,) * len(operands)), spread
@@ -95,7 +104,7 @@ class _Chunked(Kernel):
                     if gradient is not None and part is not None:
                         gradient[index] = part
         pairs = zip(found, operands, strict=True)
-        return [g if g is None else g.reshape(x.shape) if x.ndim else g.sum() for g, x in pairs]
+        return [g if g is None else _gathered(g, x) for g, x in pairs]
 
 
 def _interpret(

@@ -28,6 +28,7 @@ _THREADS = 128
 _OLDEST = (3, 6)
 _TILE = 1024  # entries
 _ENOUGH_INSTANCES = 1024  # to keep a large GPU busy
+_MOST_TURNS = 64  # rows whose gradients an instance adds up without compensation
 _FEWEST_BLOCKS = 16  # in a segment that is worth a launch for each pass
 
 
@@ -136,7 +137,7 @@ class _Launcher(Launcher):
         key = (span, outputs[0].dtype, *map(_view, inputs))
         layout = self.layouts.get(key) or self.describe(key, outputs)
         if layout is None:
-            outputs[0].zero_()  # a sum of nothing
+            torch._foreach_zero_(list(outputs))  # sums of nothing
             return
         for k, entries, size in layout.extents:
             x: Any = inputs[k]
@@ -148,21 +149,31 @@ class _Launcher(Launcher):
         if self.summed:
             torch.sum(shares, 0, out=outputs[0])
 
-    def launch(self, layout: Layout, values: Sequence[Operand], device: torch.device) -> None:
+    def launch(self, layout: Layout, values: Sequence[Any], device: torch.device) -> None:
         program, (rank, depth, length, run, *_) = self.program, layout.table
         width = 4 + rank + depth
         sizes, *places = (layout.table[k : k + width] for k in range(0, len(layout.table), width))
+        first = next(p for p in places if isinstance(values[p[1]], Tensor))
+        tiling = Tiling.choose(program, layout.rows, length, first[3] > 1 and first[3 + rank] == 1)
+        tiles = math.ceil(layout.rows / tiling.rows)
+        if program.columns:  # an instance takes several tiles in turn, and keeps sums of its own
+            busy = -(-_ENOUGH_INSTANCES // tiling.segments)
+            tiles = max(min(tiles, busy), -(-tiles // _MOST_TURNS))
+        sums = {
+            k - len(program.outputs): torch.zeros(
+                tiles * tiling.rows, length, dtype=self.dtype, device=device
+            )
+            for k in program.columns
+        }
         arguments: list[Any] = []
         for _, index, *place in places:
-            if isinstance(value := values[index], Tensor):
+            if isinstance(value := sums.get(index - len(values), values[index]), Tensor):
                 arguments += [
                     value.view(torch.uint8) if value.dtype == torch.bool else value,
                     *place,
                 ]
             else:
                 arguments += struct.unpack(">ii", struct.pack(">d", value))
-        first = next(p for p in places if isinstance(values[p[1]], Tensor))
-        tiling = Tiling.choose(program, layout.rows, length, first[3] > 1 and first[3 + rank] == 1)
         numbers = tuple(not isinstance(values[place[1]], Tensor) for place in places)
         real = str(self.dtype).removeprefix("torch.")
         function = jitted(program, Form(real, numbers, rank, depth, self.summed))
@@ -175,7 +186,7 @@ class _Launcher(Launcher):
         count = layout.rows * tiling.segments * sum(map(len, program.passes))
         partials = torch.empty(count if len(stages) > 1 else 1, dtype=self.dtype, device=device)
         common = [partials, layout.rows, tiling.segments, tiling.segment_length, length, run]
-        grid = (math.ceil(layout.rows / tiling.rows) * tiling.segments,)
+        grid = (tiles * tiling.segments,)
         try:
             for constants in stages:
                 binary = function[grid](*common, *sizes[4:], *arguments, **constants, **options)
@@ -186,6 +197,8 @@ class _Launcher(Launcher):
         except Exception as error:  # Triton's have no common base
             cause = f"{type(error).__name__}: {str(error).strip()[-400:]}"
             raise BackendError(f"a Triton kernel failed to compile or launch: {cause}") from error
+        for k, parts in sums.items():
+            values[k].copy_(parts.sum(0))
 
 
 def build(tasks: Mapping[str, Task], variant: Variant) -> Mapping[str, Launch]:

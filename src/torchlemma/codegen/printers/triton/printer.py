@@ -3,6 +3,9 @@
 Unless the kernel is SPLIT, one launch does every pass, and each row stays with one instance. When
 rows are too few for that, each is cut into segments, and a launch does just the pass STAGE. It
 leaves its partial results in `partials`, and later launches merge them in a fixed order.
+
+An output that is summed over the rows has a row of sums for each row of each instance, which then
+takes several tiles in turn. The caller adds those rows up.
 """
 
 from __future__ import annotations
@@ -84,6 +87,7 @@ class _Printer:
         self.operands = [*program.inputs, *program.settings]
         self.numbers = {current: k for k, current in enumerate(program.nodes)}
         self.slots = {n: k for k, n in enumerate(n for each in program.passes for n in each)}
+        self.columns = {len(self.operands) + k for k in program.columns}
         self.index = 0  # of the pass that is being printed
         self.ragged = True  # whether the loop that is being printed may run past the row's end
 
@@ -134,6 +138,7 @@ class _Printer:
     def write(self, k: int, current: Node, mask: str) -> str:
         varies = current.level == Level.ELEMENT
         value = f"narrowed({self.name(current)}, data{k}.dtype.element_ty)"
+        value += f" + tl.load({self.address(k, varies)}, {mask}, 0)" * (k in self.columns)
         return f"tl.store({self.address(k, varies)}, {value}, {mask})"
 
     def filled(self, number: str) -> str:
@@ -271,11 +276,21 @@ class _Printer:
         return [*earlier, f"elif STAGE >= {self.index}:", *_indented(sweep)]
 
     def body(self) -> list[str]:
-        program, form = self.program, self.form
         lines = [
             "instance = tl.program_id(0).to(tl.int64)",
             "segment = instance % segments",
-            "row = instance // segments * ROWS + tl.arange(0, ROWS)[:, None]",
+        ]
+        if not self.columns:
+            return lines + self.tile("instance // segments")
+        turns = "instance // segments, tl.cdiv(rows, ROWS), tl.num_programs(0) // segments"
+        # Another thread may add to a sum in the next turn.
+        body = _indented([*self.tile("turn"), "tl.debug_barrier()"])
+        return [*lines, f"for turn in range({turns}):", *body]
+
+    def tile(self, index: str) -> list[str]:
+        program, form = self.program, self.form
+        lines = [
+            f"row = {index} * ROWS + tl.arange(0, ROWS)[:, None]",
             "live_rows, row = row < rows, tl.minimum(row, rows - 1)",  # idle rows repeat the last
             "begin = segment * segment_length",
             "stop = tl.minimum(begin + segment_length, length)",
@@ -284,6 +299,8 @@ class _Printer:
         for k in (k for k, is_number in enumerate(form.numbers) if not is_number):
             offset = " + ".join(f"at{d} * stride{k}_{d}" for d in range(form.rank))
             offset = "row" if form.summed and k == len(self.operands) else offset
+            if k in self.columns:
+                offset = "(instance // segments * ROWS + tl.arange(0, ROWS)[:, None]) * length"
             lines.append(f"base{k} = data{k} + start{k} + {offset}")
         lines += self.advance(0)
         for reductions in filter(None, program.passes):
