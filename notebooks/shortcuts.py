@@ -43,6 +43,7 @@ from sympy.codegen.cfunctions import log1p
 from torchlemma import accuracy
 from torchlemma.accuracy.budgets import BUDGETS
 from torchlemma.derive import (
+    Definition,
     Derivation,
     Lemma,
     RowMax,
@@ -732,6 +733,7 @@ show(c, delta, Q, sure)
 generated = emit(
     "shortcuts",
     *(weight, plain_weight, exponential, logarithm),
+    *(Definition(f"shortcuts.{n}", [], n) for n in (longest, many_tiny)),
     *(
         for_kl,
         for_ratio,

@@ -1,6 +1,6 @@
 """PyTorch's formulas, derived with SymPy and accurate over the whole range."""
 
-from . import _public, distributions, functional, nn
+from . import _public, distributions, functional, layers, nn
 from ._ops.divergences import entropy, js_distance, js_divergence, kl_divergence
 from ._ops.heads import (
     linear_cross_entropy,
@@ -10,6 +10,7 @@ from ._ops.heads import (
 )
 from ._ops.ordering import argsort, kthvalue, sort, topk
 from ._ops.sampled import kl_estimate, log_ratio
+from ._ops.softmax import log_softmax, logmeanexp, logsumexp, softmax
 from ._ops.statistics import mean, standardize, std, std_mean, sum, var, var_mean
 from ._ops.topk import topk_kl_divergence
 from .runtime import use_backend
@@ -24,13 +25,18 @@ __all__ = [
     "kl_divergence",
     "kl_estimate",
     "kthvalue",
+    "layers",
     "linear_cross_entropy",
     "linear_js_divergence",
     "linear_kl_divergence",
     "linear_log_probs",
     "log_ratio",
+    "log_softmax",
+    "logmeanexp",
+    "logsumexp",
     "mean",
     "nn",
+    "softmax",
     "sort",
     "standardize",
     "std",

@@ -1,0 +1,467 @@
+# %% [markdown]
+# # Layer norm and its relatives
+#
+# A norm layer exists to forget things. Layer norm forgets where a row lies and how large it is;
+# RMS norm, `normalize` and the cosine forget only its size. So these four calls are easy: shift or
+# scale the numbers in your head, and you have the answer.
+
+# %% tags=["nbval-ignore-output"]
+import torch
+import torch.nn.functional as theirs
+
+
+def four_cases(library):
+    far, huge = torch.tensor([1e7, 1e7 + 1, 1e7 + 1]), torch.tensor([3e19, 4e19])
+    halves, pair = torch.tensor([48000, 64000]).half(), torch.tensor([2.0, 3.0])
+    print("layer norm", library.layer_norm(far, [3]))
+    print("RMS norm  ", library.rms_norm(huge, [2]))
+    print("normalize ", library.normalize(halves, dim=0))
+    print("cosine    ", library.cosine_similarity(pair, pair, dim=0).item())
+
+
+print(f"PyTorch {torch.__version__}")
+four_cases(theirs)
+
+# %% [markdown]
+# The first should sum to 0, the next two should not be 0, and no cosine is above 1. A mean has
+# rounded, two sums of squares have overflowed, and a quotient has rounded the wrong way. The
+# gradients have a fault of their own, which we shall meet below.
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
+from functools import partial
+
+from sympy import Rational, exp, log, oo, sqrt
+
+from torchlemma import accuracy
+from torchlemma.derive import (
+    Derivation,
+    Formula,
+    RowMax,
+    RowSum,
+    Shortcut,
+    Where,
+    define,
+    derivative,
+    elements,
+    emit,
+    equal,
+    fma,
+    function,
+    guess,
+    hold,
+    identity,
+    inequality,
+    less,
+    let,
+    machine,
+    notation,
+    per_row,
+    recall,
+    scale,
+    setting,
+    show,
+)
+
+notation(upstream="g_#", weight="w_#", bias="b_#", eps=r"\epsilon", cos=r"\cos\theta")
+
+# %% [markdown]
+# ## One formula for two layers
+#
+# Take a row $x$ of $n$ entries, and its *deviations* $d$: from the mean $\mu$ for layer norm, and from
+# 0 for RMS norm. Both divide these by $\sigma$, the root of their mean square plus a small $\epsilon$.
+# That gives the *scores* $y$, which a learned weight $w$ scales and a bias $b$ shifts.
+
+# %%
+x, g = elements("x"), elements("upstream")
+w, b = elements("weight", default=1.0), elements("bias", default=0.0)
+eps = setting("eps", positive=True, default=1e-5)
+n = define("n", RowSum(1))
+
+
+def centred(row):
+    return row - RowSum(row) / n
+
+
+def scores(d):
+    sigma = define("sigma", sqrt(RowSum(d**2) / n + eps))
+    return sigma, define("y", d / sigma)
+
+
+d = define("d", centred(x))
+sigma, y = scores(d)
+layer = define("f", w * y + b)
+show(d, sigma, y, layer)
+
+# %% [markdown]
+# Backward is handed $g$, the gradient of some loss $L$ in the layer's values. For the weight and the
+# bias, one row contributes $g y$ and $g$, and a kernel adds those up over all the rows as it goes.
+# What reaches the scores is $h = g w$. From that, backward removes what the scores have forgotten:
+# a shift, and a stretch along $y$.
+
+
+# %%
+def unstretched(h, y, sigma):
+    return (h - y * RowSum(h * y) / n) / sigma
+
+
+h = define("h", g * w)
+back = derivative(layer, x, g).step(unstretched(centred(h), y, sigma))
+show(derivative(layer, w, g).step(g * y), derivative(layer, b, g).step(g), h, back)
+
+# %% [markdown]
+# Forward mode asks how fast the values change while $x$ moves at some rates, which we also call $g$.
+# It is the same formula with the weight on the outside. So the Jacobian is not symmetric, and this
+# product gets a function of its own.
+
+# %%
+forth = derivative(layer, x, along=g).step(w * unstretched(centred(g), y, sigma))
+forth
+
+# %% [markdown]
+# ## Where the gradient goes
+#
+# Language models grow a few activations that are thousands of times the others. Such an entry is
+# nearly all of $\sigma$, so its score hardly moves, and its gradient is tiny. The formula finds that
+# tiny number as $h_i$ less almost $h_i$.
+
+# %% tags=["nbval-ignore-output"]
+spike = torch.tensor([5000.0, 1.0, -1.0, 0.5])
+
+
+def slope_of_first(library, row):
+    return torch.func.grad(lambda x: library.rms_norm(x, [4], eps=1e-6)[0])(row)[0].item()
+
+
+print(f"float32 {slope_of_first(theirs, spike):.3e}")
+print(f"float64 {slope_of_first(theirs, spike.double()):.3e}")
+
+# %% [markdown]
+# The {doc}`softmax <logsumexp>` had the same trouble, and its cure serves here. Scale the deviations
+# to $u$, whose largest entry is $\pm 1$, and split $h$ into $c\,u + r$, where the remainder $r$ has
+# almost nothing left along $u$. The textbook formula is harmless on $r$. And what it does to $c\,u$
+# we know in closed form: a pure stretch is felt only through $\epsilon$.
+
+# %%
+identity(unstretched(d, y, sigma), d * eps / sigma**3)
+
+# %% [markdown]
+# ## The program
+#
+# **Range.** We work in units of $2^k$, the {doc}`power of two <regression>` below the row's largest
+# entry, or below $\sqrt\epsilon$ if that is larger. Scaling by it rounds nothing, and no square of the
+# scaled row $X$ can overflow.
+
+# %%
+exponent_of = recall("regression.exponent_of")
+root_eps, largest = let("root_eps", sqrt(eps)), let("largest", RowMax(abs(x)))
+extent = let("extent", Where(largest < root_eps, root_eps, largest))
+k = exponent_of.let("k", extent)
+X = let("X", scale(x, -k))
+show(largest, X)
+
+# %% [markdown]
+# **The mean.** As for the {doc}`variance <variance>`, we measure from the row's `top` to find a
+# `centre`, and then take off the small mean of the residuals from that. A constant row gives exact
+# zeros. Layer norm centres $h$ in the same way.
+
+
+# %%
+def recentred(row, tag=""):
+    top = guess(f"top{tag}", RowMax(row))
+    centre = guess(f"centre{tag}", top + RowSum(row - top) / n)
+    residual = let(f"residual{tag}", row - centre)
+    return let(f"D{tag}", centred(residual), means=centred(row))
+
+
+D = recentred(X)
+show(D, D.step)
+
+# %% [markdown]
+# **A constant row** is the one case in which a huge $x$ has a small $\sigma$. In its units $\epsilon$
+# would underflow, so it changes to those of $\sqrt\epsilon$; its deviations are 0 in any. With $2^j$
+# for the final unit, $\sigma$ and the scores follow, and so does the product with the Jacobian.
+
+# %%
+split_off = recall("logsumexp.split_off")
+
+
+def normed(D, d):
+    """The scores of the deviations d, which are D times 2**k, and their backward."""
+    sigma, y = scores(d)
+    widest = let("widest", RowMax(abs(D)))
+    flat = let("flat", equal(widest, 0))
+    j = exponent_of.let("j", Where(flat, root_eps, extent))
+    E = let("E", scale(D, k - j), means=d / 2**j)
+    pad = let("pad", scale(root_eps, -j) ** 2)
+    square = let("square", RowSum(E**2) / n + pad, means=sigma**2 / 4**j)
+    per_sigma = let("per_sigma", 1 / sqrt(square), means=2**j / sigma)
+    score = let("y", E * per_sigma, means=y)
+    u = let("u", E / guess("size", Where(less(0, widest), widest, 1), positive=True))
+
+    def backward(h):
+        c, r = split_off.let("c r", h, u, u)
+        free = hold(r - score * hold(RowSum(r * score) / n)) + u * hold(c * hold(pad / square))
+        found = scale(free * per_sigma, -j)
+        return let("slope", found, means=unstretched(h, y, sigma))
+
+    return score, backward
+
+
+score, backward = normed(D, d)
+to_x = back.step(backward(recentred(let("h", g * w), "_h")))
+show(score, to_x)
+
+# %% [markdown]
+# That is layer norm. RMS norm skips the centring, both ways, and has no bias.
+
+# %%
+layer_chains = {
+    "value": Derivation(layer).step(fma(w, score, b)),
+    "gradients": {
+        x: to_x,
+        w: derivative(layer, w, g).step(g * score),
+        b: derivative(layer, b, g).step(g),
+    },
+    "tangents": {x: forth.step(w * backward(recentred(g, "_g")))},
+}
+
+rho, z = scores(x)
+rms = define("f", w * z)
+score, backward = normed(X, x)
+rms_back = derivative(rms, x, g).step(unstretched(h, z, rho))
+rms_chains = {
+    "value": Derivation(rms).step(w * score),
+    "gradients": {
+        x: rms_back.step(backward(let("h", g * w))),
+        w: derivative(rms, w, g).step(g * score),
+    },
+    "tangents": {x: derivative(rms, x, along=g).step(w * backward(g))},
+}
+show(rms, rms_back)
+
+# %% [markdown]
+# ## Unit vectors
+#
+# `normalize` divides a row by its length $N$, or by $\epsilon$ if it is shorter than that. So a `short`
+# row is merely scaled, and any other forgets its size entirely.
+
+# %%
+N = define("N", sqrt(RowSum(x**2)))
+unit = define("xhat", x / Where(N < eps, eps, N), tex=r"\hat x_#")
+unit_back = derivative(unit, x, g).step(
+    Where(N < eps, g / eps, (g - x * RowSum(g * x) / N**2) / N)
+)
+show(N, unit, unit_back)
+
+# %% [markdown]
+# Here nothing is centred, so we may divide by the largest entry straight away. That gives the $u$ that
+# the split wants, with its own sum of squares $Q$. The part along $u$ now leaves no trace at all.
+
+
+# %%
+def direction(x, N):
+    largest = let(f"largest_{x}", RowMax(abs(x)))
+    size = guess(f"size_{x}", Where(less(0, largest), largest, 1), positive=True)
+    u = let(f"u_{x}", x / size)
+    Q = let(f"Q_{x}", RowSum(u**2))
+    ratio = let(f"ratio_{x}", sqrt(Q) * hold(size / eps), means=N / eps)
+    short = let(f"short_{x}", ratio < 1)
+    value = let(f"unit_{x}", Where(short, x / eps, u * hold(1 / sqrt(Q))))
+
+    def backward(h):
+        _, r = split_off.let(f"c_{x} r_{x}", h, u, u)
+        across = hold(r - u * hold(RowSum(r * u) / Q)) * hold(1 / sqrt(Q))
+        return Where(short, h / eps, hold(across) / size)
+
+    return value, backward, u, Q, short
+
+
+unit_x, backward_x, u_x, Q_x, short_x = direction(x, N)
+unit_chains = {
+    "value": Derivation(unit).step(unit_x),
+    "gradients": {x: unit_back.step(backward_x(g))},
+}
+show(u_x, Q_x, unit_x, *unit_chains["gradients"].values())
+
+# %% [markdown]
+# ## The cosine
+#
+# `cosine_similarity` is the dot product of two such unit vectors, of $x$ and of a second row $y$. So its
+# gradient in $x$ is the backward that we have just derived, with the other unit vector for $g$.
+
+# %%
+x2 = elements("y")
+M = define("M", sqrt(RowSum(x2**2)))
+other = define("yhat", x2 / Where(M < eps, eps, M), tex=r"\hat y_#")
+similarity = define("f", RowSum(unit * other))
+unit_y, backward_y, u_y, Q_y, short_y = direction(x2, M)
+cosine_gradients = {
+    x: derivative(similarity, x).step(backward_x(unit_y)),
+    x2: derivative(similarity, x2).step(backward_y(unit_x)),
+}
+show(M, other, similarity)
+
+# %% [markdown]
+# If neither row is short, the value takes one root of the product of the two sums of squares. For a row
+# and itself that root is exact, and the cosine is 1. Last, the value is held between the bounds of Cauchy
+# and Schwarz. They hold because a sum of squares is not negative, and nor is what a short row's unit
+# vector lacks of the length 1.
+
+# %%
+t = per_row("t")
+lack = function("lack", t, Where(t < 1, 1 - t, 0))
+room, known = sum(lack(L / eps) * (1 + L / eps) for L in (N, M)), [inequality(0, lack(t))]
+below = inequality(similarity, 1, gap=(RowSum((unit - other) ** 2) + room) / 2, using=known)
+above = inequality(-1, similarity, gap=(RowSum((unit + other) ** 2) + room) / 2, using=known)
+
+by_root = RowSum(u_x * u_y) / sqrt(hold(Q_x * Q_y))
+by_units = RowSum(unit_x * unit_y)
+value = let("value", Where(short_x, by_units, Where(short_y, by_units, by_root)), similarity)
+cosine = Derivation(similarity).step(above.enforce(below.enforce(value)))
+show(lack, below, above)
+
+# %% [markdown]
+# ## Other orders
+#
+# `normalize` also takes an order $p \ge 1$, for the length $(\sum |x|^p)^{1/p}$. The direction that
+# backward removes is then $v = \operatorname{sign}(u) |u|^{p - 1}$, while a stretch still lies along $u$.
+# The two products differ in which of these stands where. A zero entry has $v = 0$, as in PyTorch; the
+# proofs are for rows without one.
+
+# %%
+p, x_p = setting("p", positive=True, default=1.0), elements("x", nonzero=True)
+P = define("N", exp(log(RowSum(exp(p * log(x_p**2) / 2))) / p))
+p_unit = define("f", x_p / Where(P < eps, eps, P))
+
+largest = let("largest", RowMax(abs(x_p)))
+size = guess("size", Where(less(0, largest), largest, 1), positive=True)
+u = let("u", x_p / size)
+log_u = let("log_u", log(abs(u)), means=log(u**2) / 2)
+power = let("power", Where(equal(p, 1), 1, exp((p - 1) * log_u)), exp((p - 1) * log_u))
+v = Where(equal(u, 0), 0, Where(u < 0, -power, power))
+v = let("v", v, means=exp(p * log_u) / u)
+total = let("total", RowSum(u * v))
+length = let("length", exp(log(total) / p), means=P / size)
+short = let("short", size * length < eps)
+
+
+def across(u, v):
+    _, r = split_off.let("c r", g, u, v)
+    return Where(short, g / eps, hold(hold(r - u * hold(RowSum(r * v) / total)) / length) / size)
+
+
+p_normalize = Formula(
+    "p_normalize",
+    "A row over its p-norm, or over eps if that is larger.",
+    [x_p, eps, p],
+    Derivation(p_unit).step(Where(short, x_p / eps, u / length)),
+    {x_p: derivative(p_unit, x_p, g).step(across(v, u))},
+    upstream=g,
+    tangents={x_p: derivative(p_unit, x_p, along=g).step(across(u, v))},
+)
+show(v, total, length, p_normalize.gradients[x_p])
+
+# %% [markdown]
+# ## For ordinary rows
+#
+# Most rows need none of this, and a kernel first tries the textbook formulas as a
+# {doc}`shortcut <shortcuts>`: one pass for the sums, and one to write. Forward believes them if the mean
+# square is `moderate`, far from both ends of the range, and for layer norm if the mean is no larger
+# than the spread. Backward believes them if the result's `kept` part of $\sum h^2$ is at least a
+# quarter, so that at most one bit has cancelled.
+
+# %%
+least = machine("least", Rational(1, 2**60), Rational(1, 2**500))
+
+
+def moderate(square):
+    return less(least, square) & less(square, 1 / least)
+
+
+def little_cancels(h, removed):
+    """`removed` is what the result lacks of the sum of the squares of h."""
+    kept = let("kept", RowSum(h**2) - removed)
+    enough = less(RowSum(h**2), 4 * kept) & less(least**2, kept)
+    return enough | equal(RowSum(abs(h)), 0)
+
+
+def quick_layer(name, inputs, definition, back, d, sigma):
+    h = let("h", g * w)
+    mean, shift = (0, 0) if d == x else (let("mu", RowSum(x) / n), let("shift", RowSum(h) / n))
+    square = let("square", RowSum(x**2) / n - mean**2, means=RowSum(d**2) / n)
+    per_sigma = let("per_sigma", 1 / sqrt(square + eps), means=1 / sigma)
+    y = let("y", hold(x - mean) * per_sigma, means=d / sigma)
+    sure = moderate(square) & less(mean**2, square)
+    stretch = let("stretch", RowSum(h * y) / n)
+    removed = n * (shift**2 + stretch**2 * (2 - square * per_sigma**2))
+    slope = hold(fma(-stretch, y, h - shift)) * per_sigma
+    parts = [
+        (Derivation(definition).step(fma(w, y, b) if b in inputs else w * y), sure),
+        (back.step(slope), sure & little_cancels(h, removed)),
+        (derivative(definition, w, g).step(g * y), sure),
+    ]
+    parts += [(derivative(layer, b, g).step(g), sure)] * (b in inputs)
+    return Shortcut(f"quick_norms.{name}", "For an ordinary row.", inputs, *parts, upstream=g)
+
+
+quick = [
+    quick_layer("layer_norm", [x, w, b, eps], layer, back, d, sigma),
+    quick_layer("rms_norm", [x, w, eps], rms, rms_back, x, rho),
+]
+
+# %% [markdown]
+# The unit vector and the cosine are alike. A cosine that has rounded past 1 is left to the careful form.
+
+
+# %%
+def quick_direction(x, h, dot):
+    square = let(f"square_{x}", RowSum(x**2))
+    short = let(f"short_{x}", sqrt(square) < eps)
+    per_length = let(f"per_length_{x}", 1 / Where(short, eps, sqrt(square)))
+    stretch = let(f"stretch_{x}", Where(short, 0, dot / square))
+    sure = moderate(square) & (eps <= sqrt(square))
+    return per_length, fma(-stretch, x, h), sure, little_cancels(h, dot * stretch)
+
+
+per_N, slope, sure, little = quick_direction(x, g, RowSum(g * x))
+value = Derivation(unit).step(x * per_N)
+parts = (value, sure), (unit_back.step(slope * per_N), sure & little)
+quick.append(Shortcut("quick_norms.normalize", "For an ordinary row.", [x, eps], *parts, upstream=g))
+
+dot = let("dot", RowSum(x * x2))
+per_N, in_x, sure_x, little_x = quick_direction(x, x2, dot)
+per_M, in_y, sure_y, little_y = quick_direction(x2, x, dot)
+value = let("value", dot / sqrt(hold(RowSum(x**2) * RowSum(x2**2))))
+value = Where(N < eps, dot * per_N * per_M, Where(M < eps, dot * per_N * per_M, value))
+sure = sure_x & sure_y
+parts = [
+    (Derivation(similarity).step(value), sure & (abs(value) <= 1)),
+    (derivative(similarity, x).step(in_x * hold(per_N * per_M)), sure & little_x),
+    (derivative(similarity, x2).step(in_y * hold(per_N * per_M)), sure & little_y),
+]
+quick.append(Shortcut("quick_norms.cosine_similarity", "For ordinary rows.", [x, x2, eps], *parts))
+
+# %% [markdown]
+# ## The code
+
+# %%
+chapter = "Layer norm and its relatives"
+emit("quick_norms", *quick, chapter=chapter, notebook="norms")
+
+
+def formula(name, summary, inputs, **chains):
+    return Formula(name, summary, inputs, **chains, shortcut=recall(f"quick_norms.{name}"))
+
+
+about = "Each entry's deviation from its row's mean, over their root mean square."
+layer_norm = formula("layer_norm", about, [x, w, b, eps], upstream=g, **layer_chains)
+about = "Each entry over its row's root mean square."
+rms_norm = formula("rms_norm", about, [x, w, eps], upstream=g, **rms_chains)
+about = "A row over its length, or over eps if that is larger."
+normalize = formula("normalize", about, [x, eps], upstream=g, **unit_chains)
+about = "The dot product of two rows, each over its length or over eps."
+cosine_similarity = formula(
+    "cosine_similarity", about, [x, x2, eps], value=cosine, gradients=cosine_gradients
+)
+formulas = layer_norm, rms_norm, normalize, p_normalize, cosine_similarity
+emit("norms", *formulas, chapter=chapter).listing("rms_norm")

@@ -1,0 +1,555 @@
+# Generated from notebooks/norms.py. Do not edit: change that file and run `make book`.
+"""Derived in the chapter "Layer norm and its relatives"."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from ._prelude import (
+    Elements,
+    Weights,
+    choose,
+    filled,
+    fma,
+    gate,
+    operands,
+    row_max,
+    row_sum,
+    scale,
+)
+from .logsumexp import split_off
+from .regression import exponent_of
+
+
+def layer_norm(
+    x: Elements,
+    weight: Weights = 1.0,
+    bias: Weights = 0.0,
+    eps: float = 1e-05,
+) -> Tensor:
+    """Each entry's deviation from its row's mean, over their root mean square.
+
+        f = bias + weight*y
+        y = d/sigma
+        d = x - sum(x)/n
+        n = sum(1)
+        sigma = sqrt(eps + sum(d**2)/n)
+
+    Derived in "Layer norm and its relatives".
+    """
+    x, weight, bias = operands((x, weight, bias))
+    root_eps = math.sqrt(eps)
+    largest = row_max(abs(x))
+    extent = torch.where(largest < root_eps, root_eps, largest)
+    k = exponent_of(extent).detach()
+    X = scale(x, -k)
+    top = row_max(X).detach()
+    n = row_sum(filled(bias, 1.0))
+    centre = (top + row_sum(X - top) / n).detach()
+    residual = X - centre
+    D = residual - row_sum(residual) / n
+    widest = row_max(abs(D))
+    flat = widest == 0.0
+    j = exponent_of(torch.where(flat, root_eps, extent)).detach()
+    part = scale(root_eps, -j)
+    pad = part * part
+    E = scale(D, k - j)
+    square = pad + row_sum(E * E) / n
+    per_sigma = 1.0 / torch.sqrt(square)
+    y = per_sigma * E
+    return fma(weight, y, bias)
+
+
+def layer_norm_grad(
+    upstream: Elements,
+    x: Elements,
+    weight: Weights = 1.0,
+    bias: Weights = 0.0,
+    eps: float = 1e-05,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `layer_norm` in x, weight, bias. Each is None if it is not needed. They
+    are those of the sum of its values times upstream.
+
+        f = bias + weight*y
+        y = d/sigma
+        d = x - sum(x)/n
+        n = sum(1)
+        sigma = sqrt(eps + sum(d**2)/n)
+
+    Derived in "Layer norm and its relatives".
+    """
+    upstream, x, weight, bias = operands((upstream, x, weight, bias))
+    grad_x: Tensor | None = None
+    grad_weight: Tensor | None = None
+    grad_bias: Tensor | None = None
+    if needs[0] or needs[1]:
+        root_eps = math.sqrt(eps)
+        largest = row_max(abs(x))
+        extent = torch.where(largest < root_eps, root_eps, largest)
+        k = exponent_of(extent).detach()
+        X = scale(x, -k)
+        top = row_max(X).detach()
+        n = row_sum(filled(bias, 1.0))
+        centre = (top + row_sum(X - top) / n).detach()
+        residual = X - centre
+        D = residual - row_sum(residual) / n
+        widest = row_max(abs(D))
+        flat = widest == 0.0
+        j = exponent_of(torch.where(flat, root_eps, extent)).detach()
+        part = -j
+        part_2 = scale(root_eps, part)
+        pad = part_2 * part_2
+        E = scale(D, k - j)
+        square = pad + row_sum(E * E) / n
+        per_sigma = 1.0 / torch.sqrt(square)
+        y = per_sigma * E
+    if needs[0]:
+        h = upstream * weight
+        top_h = row_max(h).detach()
+        centre_h = (top_h + row_sum(h - top_h) / n).detach()
+        residual_h = h - centre_h
+        D_h = residual_h - row_sum(residual_h) / n
+        size = torch.where(widest > 0.0, widest, 1.0).detach()
+        u = E / size
+        c, r = split_off(D_h, u, u)
+        part_3 = per_sigma * (c * (pad / square) * u + (r - row_sum(r * y) / n * y))
+        slope = scale(part_3, part)
+        grad_x = slope
+    if needs[1]:
+        grad_weight = upstream * y
+    if needs[2]:
+        grad_bias = upstream
+    return grad_x, grad_weight, grad_bias
+
+
+def layer_norm_tangent(
+    upstream: Elements,
+    x: Elements,
+    weight: Weights = 1.0,
+    bias: Weights = 0.0,
+    eps: float = 1e-05,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The rates at which `layer_norm` changes while one of its inputs moves at the rates upstream.
+    Each is None if it is not needed.
+
+        f = bias + weight*y
+        y = d/sigma
+        d = x - sum(x)/n
+        n = sum(1)
+        sigma = sqrt(eps + sum(d**2)/n)
+
+    Derived in "Layer norm and its relatives".
+    """
+    upstream, x, weight, bias = operands((upstream, x, weight, bias))
+    grad_x: Tensor | None = None
+    grad_weight: Tensor | None = None
+    grad_bias: Tensor | None = None
+    if needs[0] or needs[1]:
+        root_eps = math.sqrt(eps)
+        largest = row_max(abs(x))
+        extent = torch.where(largest < root_eps, root_eps, largest)
+        k = exponent_of(extent).detach()
+        X = scale(x, -k)
+        top = row_max(X).detach()
+        n = row_sum(filled(bias, 1.0))
+        centre = (top + row_sum(X - top) / n).detach()
+        residual = X - centre
+        D = residual - row_sum(residual) / n
+        widest = row_max(abs(D))
+        flat = widest == 0.0
+        j = exponent_of(torch.where(flat, root_eps, extent)).detach()
+        part = -j
+        part_2 = scale(root_eps, part)
+        pad = part_2 * part_2
+        E = scale(D, k - j)
+        square = pad + row_sum(E * E) / n
+        per_sigma = 1.0 / torch.sqrt(square)
+        y = per_sigma * E
+    if needs[0]:
+        top_g = row_max(upstream).detach()
+        centre_g = (top_g + row_sum(upstream - top_g) / n).detach()
+        residual_g = upstream - centre_g
+        D_g = residual_g - row_sum(residual_g) / n
+        size = torch.where(widest > 0.0, widest, 1.0).detach()
+        u = E / size
+        c, r = split_off(D_g, u, u)
+        part_3 = per_sigma * (c * (pad / square) * u + (r - row_sum(r * y) / n * y))
+        slope = scale(part_3, part)
+        grad_x = slope * weight
+    if needs[1]:
+        grad_weight = upstream * y
+    if needs[2]:
+        grad_bias = upstream
+    return grad_x, grad_weight, grad_bias
+
+
+def rms_norm(x: Elements, weight: Weights = 1.0, eps: float = 1e-05) -> Tensor:
+    """Each entry over its row's root mean square.
+
+        f = weight*y
+        y = x/sigma
+        sigma = sqrt(eps + sum(x**2)/n)
+        n = sum(1)
+
+    Derived in "Layer norm and its relatives".
+    """
+    x, weight = operands((x, weight))
+    root_eps = math.sqrt(eps)
+    largest = row_max(abs(x))
+    extent = torch.where(largest < root_eps, root_eps, largest)
+    k = exponent_of(extent).detach()
+    X = scale(x, -k)
+    widest = row_max(abs(X))
+    flat = widest == 0.0
+    j = exponent_of(torch.where(flat, root_eps, extent)).detach()
+    part = scale(root_eps, -j)
+    pad = part * part
+    E = scale(X, k - j)
+    n = row_sum(filled(weight, 1.0))
+    square = pad + row_sum(E * E) / n
+    per_sigma = 1.0 / torch.sqrt(square)
+    y = per_sigma * E
+    return weight * y
+
+
+def rms_norm_grad(
+    upstream: Elements,
+    x: Elements,
+    weight: Weights = 1.0,
+    eps: float = 1e-05,
+    needs: tuple[bool, ...] = (True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `rms_norm` in x, weight. Each is None if it is not needed. They are those
+    of the sum of its values times upstream.
+
+        f = weight*y
+        y = x/sigma
+        sigma = sqrt(eps + sum(x**2)/n)
+        n = sum(1)
+
+    Derived in "Layer norm and its relatives".
+    """
+    upstream, x, weight = operands((upstream, x, weight))
+    grad_x: Tensor | None = None
+    grad_weight: Tensor | None = None
+    root_eps = math.sqrt(eps)
+    largest = row_max(abs(x))
+    extent = torch.where(largest < root_eps, root_eps, largest)
+    k = exponent_of(extent).detach()
+    X = scale(x, -k)
+    widest = row_max(abs(X))
+    flat = widest == 0.0
+    j = exponent_of(torch.where(flat, root_eps, extent)).detach()
+    part = -j
+    part_2 = scale(root_eps, part)
+    pad = part_2 * part_2
+    E = scale(X, k - j)
+    n = row_sum(filled(weight, 1.0))
+    square = pad + row_sum(E * E) / n
+    per_sigma = 1.0 / torch.sqrt(square)
+    y = per_sigma * E
+    if needs[0]:
+        h = upstream * weight
+        size = torch.where(widest > 0.0, widest, 1.0).detach()
+        u = E / size
+        c, r = split_off(h, u, u)
+        part_3 = per_sigma * (c * (pad / square) * u + (r - row_sum(r * y) / n * y))
+        slope = scale(part_3, part)
+        grad_x = slope
+    if needs[1]:
+        grad_weight = upstream * y
+    return grad_x, grad_weight
+
+
+def rms_norm_tangent(
+    upstream: Elements,
+    x: Elements,
+    weight: Weights = 1.0,
+    eps: float = 1e-05,
+    needs: tuple[bool, ...] = (True, True),
+) -> tuple[Tensor | None, ...]:
+    """The rates at which `rms_norm` changes while one of its inputs moves at the rates upstream.
+    Each is None if it is not needed.
+
+        f = weight*y
+        y = x/sigma
+        sigma = sqrt(eps + sum(x**2)/n)
+        n = sum(1)
+
+    Derived in "Layer norm and its relatives".
+    """
+    upstream, x, weight = operands((upstream, x, weight))
+    grad_x: Tensor | None = None
+    grad_weight: Tensor | None = None
+    root_eps = math.sqrt(eps)
+    largest = row_max(abs(x))
+    extent = torch.where(largest < root_eps, root_eps, largest)
+    k = exponent_of(extent).detach()
+    X = scale(x, -k)
+    widest = row_max(abs(X))
+    flat = widest == 0.0
+    j = exponent_of(torch.where(flat, root_eps, extent)).detach()
+    part = -j
+    part_2 = scale(root_eps, part)
+    pad = part_2 * part_2
+    E = scale(X, k - j)
+    n = row_sum(filled(weight, 1.0))
+    square = pad + row_sum(E * E) / n
+    per_sigma = 1.0 / torch.sqrt(square)
+    y = per_sigma * E
+    if needs[0]:
+        size = torch.where(widest > 0.0, widest, 1.0).detach()
+        u = E / size
+        c, r = split_off(upstream, u, u)
+        part_3 = per_sigma * (c * (pad / square) * u + (r - row_sum(r * y) / n * y))
+        slope = scale(part_3, part)
+        grad_x = slope * weight
+    if needs[1]:
+        grad_weight = upstream * y
+    return grad_x, grad_weight
+
+
+def normalize(x: Elements, eps: float = 1e-05) -> Tensor:
+    """A row over its length, or over eps if that is larger.
+
+        xhat = x/(eps if N < eps else N)
+        N = sqrt(sum(x**2))
+
+    Derived in "Layer norm and its relatives".
+    """
+    (x,) = operands((x,))
+    largest_x = row_max(abs(x))
+    size_x = torch.where(largest_x > 0.0, largest_x, 1.0).detach()
+    u_x = x / size_x
+    Q_x = row_sum(u_x * u_x)
+    part = torch.sqrt(Q_x)
+    ratio_x = part * (size_x / eps)
+    short_x = ratio_x < 1.0
+    part_2 = 1.0 / gate(short_x, part, False) * gate(short_x, u_x, False)
+    unit_x = torch.where(short_x, gate(short_x, x) / eps, part_2)
+    return unit_x
+
+
+def normalize_grad(
+    upstream: Elements,
+    x: Elements,
+    eps: float = 1e-05,
+    needs: tuple[bool, ...] = (True,),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `normalize` in x. Each is None if it is not needed. They are those of the
+    sum of its values times upstream.
+
+        xhat = x/(eps if N < eps else N)
+        N = sqrt(sum(x**2))
+
+    Derived in "Layer norm and its relatives".
+    """
+    upstream, x = operands((upstream, x))
+    grad_x: Tensor | None = None
+    if needs[0]:
+        largest_x = row_max(abs(x))
+        size_x = torch.where(largest_x > 0.0, largest_x, 1.0).detach()
+        u_x = x / size_x
+        Q_x = row_sum(u_x * u_x)
+        part = torch.sqrt(Q_x)
+        ratio_x = part * (size_x / eps)
+        short_x = ratio_x < 1.0
+        u_x_gated = gate(short_x, u_x, False)
+        _, r_x = split_off(gate(short_x, upstream, False), u_x_gated, u_x_gated)
+        part_2 = r_x - row_sum(r_x * u_x_gated) / gate(short_x, Q_x, False) * u_x_gated
+        part_3 = 1.0 / gate(short_x, part, False) * part_2 / size_x
+        grad_x = torch.where(short_x, gate(short_x, upstream) / eps, part_3)
+    return (grad_x,)
+
+
+def p_normalize(x: Elements, eps: float = 1e-05, p: float = 1.0) -> Tensor:
+    """A row over its p-norm, or over eps if that is larger.
+
+        f = x/(eps if N < eps else N)
+        N = exp(log(sum(exp(p*log(x**2)/2)))/p)
+
+    Derived in "Layer norm and its relatives".
+    """
+    (x,) = operands((x,))
+    largest = row_max(abs(x))
+    size = torch.where(largest > 0.0, largest, 1.0).detach()
+    u = x / size
+    test = u == 0.0
+    log_u = torch.log(abs(gate(test, u, False)))
+    power = choose(p == 1.0, 1.0, torch.exp((p - 1.0) * log_u))
+    v = torch.where(test, 0.0, torch.where(u < 0.0, -power, power))
+    total = row_sum(u * v)
+    length = torch.exp(torch.log(total) / p)
+    short = length * size < eps
+    part = gate(short, u, False) / gate(short, length, False)
+    return torch.where(short, gate(short, x) / eps, part)
+
+
+def p_normalize_grad(
+    upstream: Elements,
+    x: Elements,
+    eps: float = 1e-05,
+    p: float = 1.0,
+    needs: tuple[bool, ...] = (True,),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `p_normalize` in x. Each is None if it is not needed. They are those of
+    the sum of its values times upstream.
+
+        f = x/(eps if N < eps else N)
+        N = exp(log(sum(exp(p*log(x**2)/2)))/p)
+
+    Derived in "Layer norm and its relatives".
+    """
+    upstream, x = operands((upstream, x))
+    grad_x: Tensor | None = None
+    if needs[0]:
+        largest = row_max(abs(x))
+        size = torch.where(largest > 0.0, largest, 1.0).detach()
+        u = x / size
+        test = u == 0.0
+        log_u = torch.log(abs(gate(test, u, False)))
+        power = choose(p == 1.0, 1.0, torch.exp((p - 1.0) * log_u))
+        v = torch.where(test, 0.0, torch.where(u < 0.0, -power, power))
+        total = row_sum(u * v)
+        length = torch.exp(torch.log(total) / p)
+        short = length * size < eps
+        v_gated = gate(short, v, False)
+        u_gated = gate(short, u, False)
+        _, r = split_off(gate(short, upstream, False), v_gated, u_gated)
+        part = r - row_sum(r * u_gated) / gate(short, total, False) * v_gated
+        part_2 = part / gate(short, length, False) / size
+        grad_x = torch.where(short, gate(short, upstream) / eps, part_2)
+    return (grad_x,)
+
+
+def p_normalize_tangent(
+    upstream: Elements,
+    x: Elements,
+    eps: float = 1e-05,
+    p: float = 1.0,
+    needs: tuple[bool, ...] = (True,),
+) -> tuple[Tensor | None, ...]:
+    """The rates at which `p_normalize` changes while one of its inputs moves at the rates upstream.
+    Each is None if it is not needed.
+
+        f = x/(eps if N < eps else N)
+        N = exp(log(sum(exp(p*log(x**2)/2)))/p)
+
+    Derived in "Layer norm and its relatives".
+    """
+    upstream, x = operands((upstream, x))
+    grad_x: Tensor | None = None
+    if needs[0]:
+        largest = row_max(abs(x))
+        size = torch.where(largest > 0.0, largest, 1.0).detach()
+        u = x / size
+        test = u == 0.0
+        log_u = torch.log(abs(gate(test, u, False)))
+        power = choose(p == 1.0, 1.0, torch.exp((p - 1.0) * log_u))
+        v = torch.where(test, 0.0, torch.where(u < 0.0, -power, power))
+        total = row_sum(u * v)
+        length = torch.exp(torch.log(total) / p)
+        short = length * size < eps
+        u_gated = gate(short, u, False)
+        v_gated = gate(short, v, False)
+        _, r = split_off(gate(short, upstream, False), u_gated, v_gated)
+        part = r - row_sum(r * v_gated) / gate(short, total, False) * u_gated
+        part_2 = part / gate(short, length, False) / size
+        grad_x = torch.where(short, gate(short, upstream) / eps, part_2)
+    return (grad_x,)
+
+
+def cosine_similarity(x: Elements, y: Elements, eps: float = 1e-05) -> Tensor:
+    """The dot product of two rows, each over its length or over eps.
+
+        f = sum(xhat*yhat)
+        xhat = x/(eps if N < eps else N)
+        N = sqrt(sum(x**2))
+        yhat = y/(eps if M < eps else M)
+        M = sqrt(sum(y**2))
+
+    Derived in "Layer norm and its relatives".
+    """
+    x, y = operands((x, y))
+    largest_x = row_max(abs(x))
+    size_x = torch.where(largest_x > 0.0, largest_x, 1.0).detach()
+    u_x = x / size_x
+    Q_x = row_sum(u_x * u_x)
+    part = torch.sqrt(Q_x)
+    ratio_x = part * (size_x / eps)
+    short_x = ratio_x < 1.0
+    u_x_gated = gate(short_x, u_x, False)
+    part_2 = 1.0 / gate(short_x, part, False) * u_x_gated
+    unit_x = torch.where(short_x, gate(short_x, x) / eps, part_2)
+    largest_y = row_max(abs(y))
+    size_y = torch.where(largest_y > 0.0, largest_y, 1.0).detach()
+    u_y = y / size_y
+    Q_y = row_sum(u_y * u_y)
+    part_3 = torch.sqrt(Q_y)
+    ratio_y = part_3 * (size_y / eps)
+    short_y = ratio_y < 1.0
+    part_4 = 1.0 / gate(short_y, part_3, False) * gate(short_y, u_y, False)
+    unit_y = torch.where(short_y, gate(short_y, y) / eps, part_4)
+    part_5 = row_sum(unit_x * unit_y)
+    u_y_gated = gate(short_y, gate(short_x, u_y, False), False)
+    Q_x_gated = gate(short_y, gate(short_x, Q_x, False), False)
+    part_6 = torch.sqrt(Q_x_gated * gate(short_y, gate(short_x, Q_y, False), False))
+    part_7 = row_sum(gate(short_y, u_x_gated, False) * u_y_gated) / part_6
+    value = torch.where(short_x, part_5, torch.where(short_y, part_5, part_7))
+    part_8 = torch.where(value > 1.0, 1.0, value)
+    return torch.where(part_8 < -1.0, -1.0, part_8).squeeze(-1)
+
+
+def cosine_similarity_grad(
+    x: Elements,
+    y: Elements,
+    eps: float = 1e-05,
+    needs: tuple[bool, ...] = (True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `cosine_similarity` in x, y. Each is None if it is not needed.
+
+        f = sum(xhat*yhat)
+        xhat = x/(eps if N < eps else N)
+        N = sqrt(sum(x**2))
+        yhat = y/(eps if M < eps else M)
+        M = sqrt(sum(y**2))
+
+    Derived in "Layer norm and its relatives".
+    """
+    x, y = operands((x, y))
+    grad_x: Tensor | None = None
+    grad_y: Tensor | None = None
+    largest_x = row_max(abs(x))
+    size_x = torch.where(largest_x > 0.0, largest_x, 1.0).detach()
+    u_x = x / size_x
+    Q_x = row_sum(u_x * u_x)
+    part = torch.sqrt(Q_x)
+    ratio_x = part * (size_x / eps)
+    short_x = ratio_x < 1.0
+    largest_y = row_max(abs(y))
+    size_y = torch.where(largest_y > 0.0, largest_y, 1.0).detach()
+    u_y = y / size_y
+    Q_y = row_sum(u_y * u_y)
+    part_2 = torch.sqrt(Q_y)
+    ratio_y = part_2 * (size_y / eps)
+    short_y = ratio_y < 1.0
+    part_3 = 1.0 / gate(short_y, part_2, False)
+    u_y_gated = gate(short_y, u_y, False)
+    part_4 = 1.0 / gate(short_x, part, False)
+    u_x_gated = gate(short_x, u_x, False)
+    if needs[0]:
+        unit_y = torch.where(short_y, gate(short_y, y) / eps, part_3 * u_y_gated)
+        _, r_x = split_off(gate(short_x, unit_y, False), u_x_gated, u_x_gated)
+        part_5 = r_x - row_sum(r_x * u_x_gated) / gate(short_x, Q_x, False) * u_x_gated
+        part_6 = gate(short_x, unit_y) / eps
+        grad_x = torch.where(short_x, part_6, part_4 * part_5 / size_x)
+    if needs[1]:
+        unit_x = torch.where(short_x, gate(short_x, x) / eps, part_4 * u_x_gated)
+        _, r_y = split_off(gate(short_y, unit_x, False), u_y_gated, u_y_gated)
+        part_7 = r_y - row_sum(r_y * u_y_gated) / gate(short_y, Q_y, False) * u_y_gated
+        part_8 = gate(short_y, unit_x) / eps
+        grad_y = torch.where(short_y, part_8, part_3 * part_7 / size_y)
+    return grad_x, grad_y
