@@ -192,15 +192,16 @@ def normed(D, d):
     flat = let("flat", equal(widest, 0))
     j = exponent_of.let("j", Where(flat, root_eps, extent))
     E = let("E", scale(D, k - j), means=d / 2**j)
-    pad = let("pad", scale(root_eps, -j) ** 2)
-    square = let("square", RowSum(E**2) / n + pad, means=sigma**2 / 4**j)
+    pad = let("pad", scale(root_eps, -j))
+    square = let("square", RowSum(E**2) / n + pad**2, means=sigma**2 / 4**j)
     per_sigma = let("per_sigma", 1 / sqrt(square), means=2**j / sigma)
     score = let("y", E * per_sigma, means=y)
     u = let("u", E / guess("size", Where(less(0, widest), widest, 1), positive=True))
 
     def backward(h):
         c, r = split_off.let("c r", h, u, u)
-        free = hold(r - score * hold(RowSum(r * score) / n)) + u * hold(c * hold(pad / square))
+        felt = let("felt", hold(c * hold(pad * per_sigma)) * hold(pad * per_sigma))
+        free = hold(r - score * hold(RowSum(r * score) / n)) + u * felt
         found = scale(free * per_sigma, -j)
         return let("slope", found, means=unstretched(h, y, sigma))
 

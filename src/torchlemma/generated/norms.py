@@ -52,10 +52,9 @@ def layer_norm(
     widest = row_max(abs(D))
     flat = widest == 0.0
     j = exponent_of(torch.where(flat, root_eps, extent)).detach()
-    part = scale(root_eps, -j)
-    pad = part * part
+    pad = scale(root_eps, -j)
     E = scale(D, k - j)
-    square = pad + row_sum(E * E) / n
+    square = pad * pad + row_sum(E * E) / n
     per_sigma = 1.0 / torch.sqrt(square)
     y = per_sigma * E
     return fma(weight, y, bias)
@@ -99,10 +98,9 @@ def layer_norm_grad(
         flat = widest == 0.0
         j = exponent_of(torch.where(flat, root_eps, extent)).detach()
         part = -j
-        part_2 = scale(root_eps, part)
-        pad = part_2 * part_2
+        pad = scale(root_eps, part)
         E = scale(D, k - j)
-        square = pad + row_sum(E * E) / n
+        square = pad * pad + row_sum(E * E) / n
         per_sigma = 1.0 / torch.sqrt(square)
         y = per_sigma * E
     if needs[0]:
@@ -114,8 +112,9 @@ def layer_norm_grad(
         size = torch.where(widest > 0.0, widest, 1.0).detach()
         u = E / size
         c, r = split_off(D_h, u, u)
-        part_3 = per_sigma * (c * (pad / square) * u + (r - row_sum(r * y) / n * y))
-        slope = scale(part_3, part)
+        part_2 = pad * per_sigma
+        felt = c * part_2 * part_2
+        slope = scale(per_sigma * (felt * u + (r - row_sum(r * y) / n * y)), part)
         grad_x = slope
     if needs[1]:
         grad_weight = upstream * y
@@ -162,10 +161,9 @@ def layer_norm_tangent(
         flat = widest == 0.0
         j = exponent_of(torch.where(flat, root_eps, extent)).detach()
         part = -j
-        part_2 = scale(root_eps, part)
-        pad = part_2 * part_2
+        pad = scale(root_eps, part)
         E = scale(D, k - j)
-        square = pad + row_sum(E * E) / n
+        square = pad * pad + row_sum(E * E) / n
         per_sigma = 1.0 / torch.sqrt(square)
         y = per_sigma * E
     if needs[0]:
@@ -176,8 +174,9 @@ def layer_norm_tangent(
         size = torch.where(widest > 0.0, widest, 1.0).detach()
         u = E / size
         c, r = split_off(D_g, u, u)
-        part_3 = per_sigma * (c * (pad / square) * u + (r - row_sum(r * y) / n * y))
-        slope = scale(part_3, part)
+        part_2 = pad * per_sigma
+        felt = c * part_2 * part_2
+        slope = scale(per_sigma * (felt * u + (r - row_sum(r * y) / n * y)), part)
         grad_x = slope * weight
     if needs[1]:
         grad_weight = upstream * y
@@ -205,11 +204,10 @@ def rms_norm(x: Elements, weight: Weights = 1.0, eps: float = 1e-05) -> Tensor:
     widest = row_max(abs(X))
     flat = widest == 0.0
     j = exponent_of(torch.where(flat, root_eps, extent)).detach()
-    part = scale(root_eps, -j)
-    pad = part * part
+    pad = scale(root_eps, -j)
     E = scale(X, k - j)
     n = row_sum(filled(weight, 1.0))
-    square = pad + row_sum(E * E) / n
+    square = pad * pad + row_sum(E * E) / n
     per_sigma = 1.0 / torch.sqrt(square)
     y = per_sigma * E
     return weight * y
@@ -244,11 +242,10 @@ def rms_norm_grad(
     flat = widest == 0.0
     j = exponent_of(torch.where(flat, root_eps, extent)).detach()
     part = -j
-    part_2 = scale(root_eps, part)
-    pad = part_2 * part_2
+    pad = scale(root_eps, part)
     E = scale(X, k - j)
     n = row_sum(filled(weight, 1.0))
-    square = pad + row_sum(E * E) / n
+    square = pad * pad + row_sum(E * E) / n
     per_sigma = 1.0 / torch.sqrt(square)
     y = per_sigma * E
     if needs[0]:
@@ -256,8 +253,9 @@ def rms_norm_grad(
         size = torch.where(widest > 0.0, widest, 1.0).detach()
         u = E / size
         c, r = split_off(h, u, u)
-        part_3 = per_sigma * (c * (pad / square) * u + (r - row_sum(r * y) / n * y))
-        slope = scale(part_3, part)
+        part_2 = pad * per_sigma
+        felt = c * part_2 * part_2
+        slope = scale(per_sigma * (felt * u + (r - row_sum(r * y) / n * y)), part)
         grad_x = slope
     if needs[1]:
         grad_weight = upstream * y
@@ -293,19 +291,19 @@ def rms_norm_tangent(
     flat = widest == 0.0
     j = exponent_of(torch.where(flat, root_eps, extent)).detach()
     part = -j
-    part_2 = scale(root_eps, part)
-    pad = part_2 * part_2
+    pad = scale(root_eps, part)
     E = scale(X, k - j)
     n = row_sum(filled(weight, 1.0))
-    square = pad + row_sum(E * E) / n
+    square = pad * pad + row_sum(E * E) / n
     per_sigma = 1.0 / torch.sqrt(square)
     y = per_sigma * E
     if needs[0]:
         size = torch.where(widest > 0.0, widest, 1.0).detach()
         u = E / size
         c, r = split_off(upstream, u, u)
-        part_3 = per_sigma * (c * (pad / square) * u + (r - row_sum(r * y) / n * y))
-        slope = scale(part_3, part)
+        part_2 = pad * per_sigma
+        felt = c * part_2 * part_2
+        slope = scale(per_sigma * (felt * u + (r - row_sum(r * y) / n * y)), part)
         grad_x = slope * weight
     if needs[1]:
         grad_weight = upstream * y

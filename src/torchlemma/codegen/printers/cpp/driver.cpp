@@ -30,7 +30,9 @@ struct Call {
   double* shares;  // if the first output is to be summed over the rows: each unit's part
   bool across;  // lanes are rows; a unit of work is then LANES rows, and otherwise one
 
-  struct { char* data; int64_t step; int type, ahead; } operands[MAX_OPERANDS];
+  struct { char* data; int64_t step, stride; int type, ahead; } operands[MAX_OPERANDS];
+  uint64_t located, by_row;  // operands that have a place for each row; with one value there
+  uint64_t same;  // inputs that are one short row for all, whose tile is filled once
   uint64_t direct;  // operands whose rows a kernel can read or write where they lie
 
   // Each output of COLUMNS has a scratch row for each group of `fold` units, which adds up theirs.
@@ -56,7 +58,7 @@ struct Call {
     const int64_t next_row = operand(k)[3 + rank] * TYPE_BYTES[type];
     const bool passes = kernel->passes[0].reductions && kernel->pass_count > 1;
     const bool by_rows = passes && k < kernel->inputs && next_row > 0 && next_row <= CACHED_ROW;
-    operands[k] = {data, operand(k)[3], type, int(by_rows ? next_row : AHEAD)};
+    operands[k] = {data, operand(k)[3], operand(k)[4], type, int(by_rows ? next_row : AHEAD)};
   }
   int type(int k) const { return operands[k].type; }
   int64_t step(int k) const { return operands[k].step; }
@@ -70,7 +72,9 @@ struct Call {
     for (int d = dims - 1; d > 0; d--) total += index % sizes[d] * strides[d], index /= sizes[d];
     return total + index * strides[0];
   }
-  int64_t offset(int k, int64_t row) const { return locate(k, 0, rank, row); }
+  int64_t offset(int k, int64_t row) const {
+    return rank == 1 ? row * operands[k].stride : locate(k, 0, rank, row);
+  }
   int64_t within_row(int k, int64_t entry) const {
     return depth ? locate(k, rank, depth, entry / run) + entry % run * step(k) : entry * step(k);
   }
@@ -165,31 +169,31 @@ struct Worker {
     }
   }
 
-  void begin(int64_t unit) {
+  HOT void begin(int64_t unit) {
     const Kernel& kernel = *call->kernel;
     const int64_t first = call->across ? unit * LANES : unit;
     rows = call->across ? least(LANES, call->rows - first) : 1;
-    loaded &= numbers;
-    for (int k = 0; k < kernel.operands; k++) {
-      if ((numbers | call->columns) >> k & 1) continue;
-      for (int l = 0; l < rows; l++) offsets[k][l] = call->offset(k, first + l);
-      if (call->direct >> k & 1)
-        at_start[k].data = (char*)call->data(k) + offsets[k][0] * TYPE_BYTES[call->type(k)];
-      if (k >= kernel.inputs || call->is_elements(k)) continue;
-      real lanes[LANES];
-      move_row_values<false>(k, lanes);
-      for (int l = rows; rows > 1 && l < LANES; l++) lanes[l] = lanes[0];
-      row[kernel.slots[k]] = rows > 1 ? load(lanes) : splat(lanes[0]);
+    loaded &= numbers | call->same;
+    for (uint64_t todo = call->located; todo; todo &= todo - 1) {
+      const int k = __builtin_ctzll(todo);
+      const int64_t offset = offsets[k][0] = call->offset(k, first);
+      if (call->direct >> k & 1) {
+        at_start[k].data = (char*)call->data(k) + offset * TYPE_BYTES[call->type(k)];
+        continue;
+      }
+      for (int l = 1; l < rows; l++) offsets[k][l] = call->offset(k, first + l);
+      if (k < kernel.inputs && call->by_row >> k & 1) row[kernel.slots[k]] = row_value(k);
     }
     kernel.begin(row);
     sure = false, judge(0);
   }
 
-  template <bool WRITE>
-  HOT void move_row_values(int k, real* lanes) const {
-    void* data = call->data(k);
-    if (rows == 1 && call->type(k) == NATIVE) move<WRITE>((real*)data + offsets[k][0], lanes);
-    else transfer<WRITE>(data, call->type(k), piece(k, 0, 1), lanes);
+  HOT Vector row_value(int k) const {
+    if (rows == 1 && call->type(k) == NATIVE) return splat(((real*)call->data(k))[offsets[k][0]]);
+    real lanes[LANES];
+    transfer<false>(call->data(k), call->type(k), piece(k, 0, 1), lanes);
+    for (int l = rows; l < LANES; l++) lanes[l] = lanes[0];
+    return load(lanes);
   }
 
   // Reads the test, if it is known once so many passes have ended.
@@ -198,21 +202,22 @@ struct Worker {
     const Vector passed = row[call->kernel->sure];
     sure = true;
     for (int l = 0; l < rows; l++) sure &= passed.r[l / WIDTH][l % WIDTH] != 0;
-    if (sure) call->kernel->accept(row);
+    (sure ? call->kernel->accept : call->kernel->doubt)(row);
   }
 
-  void finish(int64_t unit) {
+  HOT void finish(int64_t unit) {
     const Kernel& kernel = *call->kernel;
-    for (int k = kernel.inputs; k < kernel.operands; k++) {
-      if (call->is_elements(k)) continue;
-      real lanes[LANES];
-      store(lanes, row[kernel.slots[k]]);
+    for (uint64_t todo = call->by_row >> kernel.inputs << kernel.inputs; todo; todo &= todo - 1) {
+      const int k = __builtin_ctzll(todo);
+      real* const lanes = (real*)(row + kernel.slots[k]);
       if (call->shares && k == kernel.inputs) {
         double share = 0;
         for (int l = 0; l < rows; l++) share += lanes[l];
         call->shares[unit] = share;
+      } else if (rows == 1 && call->type(k) == NATIVE) {
+        ((real*)call->data(k))[offsets[k][0]] = *lanes;
       } else {
-        move_row_values<true>(k, lanes);
+        transfer<true>(call->data(k), call->type(k), piece(k, 0, 1), lanes);
       }
     }
   }
@@ -402,8 +407,13 @@ extern "C" int run(const Kernel* kernel, const int64_t* layout, void* const* arg
   call.across = call.length <= TILE || in_columns;
   call.units = call.across ? pieces(call.rows, LANES) : call.rows;
   call.segments = pieces(call.length - (call.across ? 0 : LANES - 1), SEGMENT);
-  for (int k = 0; k < kernel->operands; k++)
-    call.direct |= uint64_t(kernel->slots[k] == ELEMENTS && call.is_contiguous(k) && !call.depth) << k;
+  for (int k = 0; k < kernel->operands; k++) {
+    const int slot = kernel->slots[k];
+    call.direct |= uint64_t(slot == ELEMENTS && call.is_contiguous(k) && !call.depth) << k;
+    call.located |= uint64_t(slot != COLUMNS && call.type(k) != NUMBER) << k;
+    call.same |= uint64_t(call.length <= TILE && call.rank == 1 && !call.operands[k].stride) << k;
+    call.by_row |= uint64_t(slot >= 0) << k;
+  }
   // The groups depend on the sizes alone, and so the bits do not on the threads.
   call.fold = least(most(call.units / 16, 4), 64);
   if (call.columns) call.groups = pieces(call.full_units(), call.fold) + call.units - call.full_units();

@@ -106,4 +106,5 @@ struct Kernel {
   int sure;          // the slot of the test's result
   int tested_after;  // so many passes, or -1
   void (*accept)(Vector* row);  // computes the outputs of rows that have all passed
+  void (*doubt)(Vector* row);   // or else what the careful passes begin with
 };

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from importlib import resources
 
 from ... import ir
 from ...ir import Level, Node
 from ...schedule import Program
 
+_LIGHT = 16  # operations on each entry, up to which a pass waits for memory
 _WHEN = {None: "ALWAYS", True: "IF_SURE", False: "IF_IN_DOUBT"}
 
 
@@ -50,6 +52,8 @@ class _Printer:
     def __init__(self, program: Program, reuse: bool) -> None:
         self.program = program
         self.kept = program.reusable if reuse else {}
+        self.always = {*program.always}
+        self.tested_after = max(program.depth[n] for n in self.always) if program.sure else -1
         self.operands = [*program.inputs, *program.settings]
         self.names = {current: f"v{k}" for k, current in enumerate(program.nodes)}
         # Row values outlive the function that computes them in numbered slots.
@@ -88,7 +92,8 @@ class _Printer:
         return f"{op}({', '.join(args)})"
 
     def place(self, k: int) -> str:
-        return f"tile{k}.data, {'NATIVE' if k >= self.first_scratch else f'tile{k}.type'}, i"
+        dtype = "NATIVE" if k >= self.first_scratch else f"PLAIN ? NATIVE : tile{k}.type"
+        return f"tile{k}.data, {dtype}, i"
 
     def store(self, k: int, value: str) -> str:
         if k not in self.columns:
@@ -134,7 +139,17 @@ class _Printer:
             merged = f"merge_lanes({reduction.op.upper()}, {total})"
             lines.append(f"row[{self.slots[reduction]}] = across ? {total} : {merged};")
         targets = [n for n in self.slots if not known(n) and self.program.depth[n] == depth]
-        return lines + self.assign({n: n for n in targets}, known)
+        return lines + self.assign({n: n for n in targets if not self.can_wait(n)}, known)
+
+    def can_wait(self, current: Node) -> bool:
+        """Whether a row value is known before the test is, and needed only if that fails."""
+        return current not in self.always and self.program.depth[current] <= self.tested_after
+
+    def doubt(self) -> list[str]:
+        """Compute the row values that have waited."""
+        targets = [n for n in self.slots if not self.is_given(n) and self.can_wait(n)]
+        ready = self.always.intersection(self.slots)
+        return self.assign({n: n for n in targets}, lambda n: n in ready or self.is_given(n))
 
     def accept(self) -> list[str]:
         """Compute the row outputs that would otherwise wait for a pass that is skipped."""
@@ -147,35 +162,50 @@ class _Printer:
         }
         return self.assign(values, lambda n: n in self.slots or self.is_given(n))
 
+    def stores(self, index: int) -> dict[int, Node]:
+        """What a pass writes, by its tile."""
+        stores = {len(self.operands) + k: n for k, n in self.program.written(index).items()}
+        return stores | {self.tiles[n]: n for n, made_in in self.kept.items() if made_in == index}
+
+    def is_at_hand(self, index: int, current: Node) -> bool:
+        left_for_us = self.program.has_run(self.kept.get(current, index), index)
+        return left_for_us or self.program.is_operand(current) or current.level == Level.ROW
+
+    def needed(self, index: int) -> list[Node]:
+        roots = [*self.program.roots(index), *self.stores(index).values()]
+        return ir.walk(roots, partial(self.is_at_hand, index))
+
+    def elements(self, index: int) -> list[Node]:
+        return [current for current in self.needed(index) if current.level == Level.ELEMENT]
+
+    def is_light(self, index: int) -> bool:
+        """Whether a pass of a shortcut is so short that a test of a dtype, or a fetch, slows it."""
+        usual = bool(self.program.tests) and self.program.when(index) is not False
+        return usual and len(self.elements(index)) <= _LIGHT
+
     def fetched(self, index: int) -> list[int]:
         """The tiles that a pass fetches ahead: all the operands', if it has the most work."""
         program = self.program
         usual = [
             k for k in range(len(program.passes)) if program.passes[k] and program.when(k) is None
         ]
-
-        def work(k: int) -> int:
-            return len(ir.walk(program.roots(k), lambda n: n.level < Level.ELEMENT))
-
         used = [*self.operands, *program.outputs]
         wanted = [k for k, n in enumerate(used) if n.level == Level.ELEMENT and n in program.depth]
         wanted = [k for k in wanted if k not in self.columns]
-        return wanted if index == max(usual, key=work, default=0) else []
+        longest = max(usual, key=lambda k: len(self.elements(k)), default=0)
+        return wanted if index == longest and not self.is_light(index) else []
 
     def sweep(self, index: int) -> tuple[list[str], int]:
         """One pass over a tile, and the set of tiles that it touches, as bits."""
-        reductions = self.program.passes[index]
-        stores = {len(self.operands) + k: n for k, n in self.program.written(index).items()}
-        stores |= {self.tiles[n]: n for n, made_in in self.kept.items() if made_in == index}
-
-        def known(current: Node) -> bool:
-            left_for_us = self.program.has_run(self.kept.get(current, index), index)
-            return left_for_us or self.program.is_operand(current) or current.level == Level.ROW
-
-        nodes = ir.walk([*self.program.roots(index), *stores.values()], known)
-        elements = [n for n in nodes if n.level == Level.ELEMENT]
+        reductions, stores = self.program.passes[index], self.stores(index)
+        known = partial(self.is_at_hand, index)
+        nodes, elements = self.needed(index), self.elements(index)
         touched = [*(self.tiles[n] for n in elements if known(n)), *stores]
         lines = [f"const Tile tile{k} = tiles[{k}];" for k in {*touched, *self.fetched(index)}]
+        if self.is_light(index):
+            plain = " && ".join(f"tile{k}.type == NATIVE" for k in dict.fromkeys(touched))
+            again = f"sweep{index}<true>(row, tiles, tile, totals)"
+            lines.append(f"if (!PLAIN && {plain}) return {again};")
         lines.append("const Vector first = tile.positions();")
         lines += [self.define(n, known(n)) for n in nodes if n.level < Level.ELEMENT]
         # Loads and stores branch on the type, so they stand outside the arithmetic.
@@ -195,7 +225,7 @@ class _Printer:
         loop = ["for (i = block.start; i < block.stop; i += LANES) {", *_indented(body), "}"]
         blocks = ["const Block block(i, tile.size);", *before, *loop, *after]
         lines += ["for (int i = 0; i < tile.size;) {", *_indented(blocks), "}"]
-        return lines, sum(1 << k for k in touched)
+        return lines, sum(1 << k for k in {*touched})
 
     def text(self, name: str) -> str:
         program, lines, passes = self.program, [f"namespace {name}_code {{"], []
@@ -205,19 +235,15 @@ class _Printer:
         for k, reductions in enumerate(program.passes):
             body, touched = self.sweep(k)
             arguments = "const Vector* row, const Tile* tiles, const Span tile, Total* totals"
-            lines += [f"static void sweep{k}({arguments}) {{", *body, "}"]
+            lines += ["template <bool PLAIN>", f"static void sweep{k}({arguments}) {{", *body, "}"]
             ops = _array(reduction.op.upper() for reduction in reductions)
             lines.append(f"static const int kinds{k}[] = {ops};")
             fetched = sum(1 << j for j in self.fetched(k))
             fields = f"{touched}ull, {fetched}ull, {len(reductions)}, kinds{k}"
             fields += f", {_WHEN[program.when(k)]}"
-            passes.append(f"{{sweep{k}, advance{k + 1}, {fields}}}")
-        test = (
-            (self.slots[program.sure], max(program.depth[n] for n in program.always))
-            if program.sure
-            else (0, -1)
-        )
+            passes.append(f"{{sweep{k}<false>, advance{k + 1}, {fields}}}")
         lines += ["static void accept(Vector* row) {", *self.accept(), "}"]
+        lines += ["static void doubt(Vector* row) {", *self.doubt(), "}"]
         operands = [*self.operands, *program.outputs]
         kinds = {True: "COLUMNS", False: "ELEMENTS"}
         slots = _array(
@@ -229,7 +255,7 @@ class _Printer:
             f"static const int slots[] = {slots};",
             f'extern "C" const Kernel {name} = {{advance0, passes, {len(passes)}, slots,',
             f"    {len(self.operands)}, {len(operands)}, {len(self.slots)}, {len(self.kept)},",
-            f"    {test[0]}, {test[1]}, accept}};",
+            f"    {self.slots[program.sure] if program.sure else 0}, {self.tested_after}, accept, doubt}};",
             "}",
         ]
         return "\n".join(lines)

@@ -152,20 +152,18 @@ INLINE Vector gpu_reciprocal(Vector x) { return splat(1) / x; }
 
 // Each lane trades places with the one that is DISTANCE away, a power of two.
 template <int DISTANCE>
-INLINE Vector exchanged(Vector x) {
-  Vector out;
-  _Pragma("GCC unroll 8") for (int k = 0; k < REGISTERS; k++) {
-    Bits from;
-    _Pragma("GCC unroll 16") for (int l = 0; l < WIDTH; l++) from[l] = l ^ DISTANCE % WIDTH;
-    const Register other = x.r[k ^ DISTANCE / WIDTH];
+INLINE Register exchanged(Register x) {
+  Bits from;
+  _Pragma("GCC unroll 16") for (int l = 0; l < WIDTH; l++) from[l] = l ^ DISTANCE;
 #ifdef __clang__
-    out.r[k] = __builtin_shufflevector(other, from);
+  return __builtin_shufflevector(x, from);
 #else
-    out.r[k] = __builtin_shuffle(other, from);
+  return __builtin_shuffle(x, from);
 #endif
-  }
-  return out;
 }
+
+template <int DISTANCE>
+EACH(Vector, exchanged(Vector x), exchanged<DISTANCE % WIDTH>(x.r[k ^ DISTANCE / WIDTH]))
 
 typedef real Unaligned
     __attribute__((vector_size(REGISTER_BYTES), aligned(sizeof(real)), may_alias));

@@ -58,6 +58,33 @@ INLINE void move_vector(Stored* __restrict tensor, real* __restrict tile) {
   else store(tile, load((char*)tensor, TYPE, 0));
 }
 
+// Rows become columns, by trading ever smaller squares across the diagonal.
+template <int DISTANCE = WIDTH / 2>
+INLINE void transpose(Register* square) {
+  if constexpr (DISTANCE > 0) {
+    Bits upper;
+    _Pragma("GCC unroll 16") for (int l = 0; l < WIDTH; l++) upper[l] = l & DISTANCE ? -1 : 0;
+    _Pragma("GCC unroll 16") for (int l = 0; l < WIDTH; l++) {
+      if (l & DISTANCE) continue;
+      const Register a = square[l], b = square[l + DISTANCE];
+      square[l] = upper ? exchanged<DISTANCE>(b) : a;
+      square[l + DISTANCE] = upper ? b : exchanged<DISTANCE>(a);
+    }
+    transpose<DISTANCE / 2>(square);
+  }
+}
+
+// WIDTH entries of WIDTH rows.
+template <bool WRITE>
+INLINE void move_square(real* data, const int64_t* offsets, real* tile) {
+  Register square[WIDTH];
+  _Pragma("GCC unroll 16") for (int l = 0; l < WIDTH; l++)
+    square[l] = *(Unaligned*)(WRITE ? tile + l * LANES : data + offsets[l]);
+  transpose(square);
+  _Pragma("GCC unroll 16") for (int l = 0; l < WIDTH; l++)
+    *(Unaligned*)(WRITE ? data + offsets[l] : tile + l * LANES) = square[l];
+}
+
 template <bool WRITE, int TYPE, class Stored>
 static void transfer(Stored* __restrict data, Piece piece, real* __restrict tile) {
   const int64_t step = piece.step;
@@ -77,6 +104,12 @@ static void transfer(Stored* __restrict data, Piece piece, real* __restrict tile
     int j = 0;
     for (; j + LANES <= piece.length; j += LANES) move_vector<WRITE, TYPE>(data + j, tile + j);
     for (; j < piece.length; j++) move<WRITE>(data + j, tile + j);
+  } else if (TYPE == NATIVE && step == 1 && piece.rows == LANES && piece.length >= WIDTH) {
+    for (int l = 0; l < LANES; l += WIDTH)
+      for (int done = 0; done < piece.length; done += WIDTH) {
+        const int j = done + WIDTH <= piece.length ? done : piece.length - WIDTH;
+        move_square<WRITE>((real*)data + j, piece.offsets + l, tile + j * LANES + l);
+      }
   } else {
     for (int l = 0; l < piece.rows; l++)
       for (int j = 0; j < piece.length; j++)
