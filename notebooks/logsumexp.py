@@ -129,7 +129,10 @@ def weights(x):
     top = let("top", RowMax(x))
     empty = let("empty", equal(top, -oo))
     peak = guess("peak", Where(empty, 0, top))
-    d, lost = let("d", x - peak), let("lost", recall("softmax.difference_error")(x, peak))
+    d, lost = (
+        let("d", x - peak),
+        let("lost", recall("softmax.difference_error")(x, peak)),
+    )
     e = let("e", exp(d))
     w = let("w", Where(equal(e, 0), 0, fma(e, lost, e)), means=exp(x - peak))
     excess = let("excess", Where(empty, 0, total_less_one(x, w, peak)))
@@ -354,7 +357,10 @@ def quick_log_softmax(name, inputs, keep):
     in_range &= recall("shortcuts.many_tiny").means() < excess
 
     h_rest = let("h_rest", Where(at_peak, 0, h))
-    own, others = let("own", RowSum(Where(at_peak, h, 0))), let("others", RowSum(h_rest))
+    own, others = (
+        let("own", RowSum(Where(at_peak, h, 0))),
+        let("others", RowSum(h_rest)),
+    )
     c = let("c", (own + others) / Z)
     up, down = let("up", own * beside / Z), let("down", others * w_peak / Z)
     back = Where(at_peak, hold(h - own) + hold(up - down), fma(-c, w, h))
@@ -406,6 +412,6 @@ for tag, (inputs, keep) in twins.items():
         shortcut=recall(f"quick_logsumexp.{tag}log_softmax"),
     )
 lemmas = total_less_one, split_off
-emit("logsumexp", *lemmas, *maps.values(), logsumexp, logmeanexp, chapter=chapter).listing(
-    "softmax"
-)
+emit(
+    "logsumexp", *lemmas, *maps.values(), logsumexp, logmeanexp, chapter=chapter
+).listing("softmax")

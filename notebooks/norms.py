@@ -129,7 +129,9 @@ spike = torch.tensor([5000.0, 1.0, -1.0, 0.5])
 
 
 def slope_of_first(library, row):
-    return torch.func.grad(lambda x: library.rms_norm(x, [4], eps=1e-6)[0])(row)[0].item()
+    return torch.func.grad(lambda x: library.rms_norm(x, [4], eps=1e-6)[0])(row)[
+        0
+    ].item()
 
 
 print(f"float32 {slope_of_first(theirs, spike):.3e}")
@@ -311,13 +313,22 @@ show(M, other, similarity)
 # %%
 t = per_row("t")
 lack = function("lack", t, Where(t < 1, 1 - t, 0))
-room, known = sum(lack(L / eps) * (1 + L / eps) for L in (N, M)), [inequality(0, lack(t))]
-below = inequality(similarity, 1, gap=(RowSum((unit - other) ** 2) + room) / 2, using=known)
-above = inequality(-1, similarity, gap=(RowSum((unit + other) ** 2) + room) / 2, using=known)
+room, known = (
+    sum(lack(L / eps) * (1 + L / eps) for L in (N, M)),
+    [inequality(0, lack(t))],
+)
+below = inequality(
+    similarity, 1, gap=(RowSum((unit - other) ** 2) + room) / 2, using=known
+)
+above = inequality(
+    -1, similarity, gap=(RowSum((unit + other) ** 2) + room) / 2, using=known
+)
 
 by_root = RowSum(u_x * u_y) / sqrt(hold(Q_x * Q_y))
 by_units = RowSum(unit_x * unit_y)
-value = let("value", Where(short_x, by_units, Where(short_y, by_units, by_root)), similarity)
+value = let(
+    "value", Where(short_x, by_units, Where(short_y, by_units, by_root)), similarity
+)
 cosine = Derivation(similarity).step(above.enforce(below.enforce(value)))
 show(lack, below, above)
 
@@ -348,7 +359,9 @@ short = let("short", size * length < eps)
 
 def across(u, v):
     _, r = split_off.let("c r", g, u, v)
-    return Where(short, g / eps, hold(hold(r - u * hold(RowSum(r * v) / total)) / length) / size)
+    return Where(
+        short, g / eps, hold(hold(r - u * hold(RowSum(r * v) / total)) / length) / size
+    )
 
 
 p_normalize = Formula(
@@ -388,7 +401,9 @@ def little_cancels(h, removed):
 
 def quick_layer(name, inputs, definition, back, d, sigma):
     h = let("h", g * w)
-    mean, shift = (0, 0) if d == x else (let("mu", RowSum(x) / n), let("shift", RowSum(h) / n))
+    mean, shift = (
+        (0, 0) if d == x else (let("mu", RowSum(x) / n), let("shift", RowSum(h) / n))
+    )
     square = let("square", RowSum(x**2) / n - mean**2, means=RowSum(d**2) / n)
     per_sigma = let("per_sigma", 1 / sqrt(square + eps), means=1 / sigma)
     y = let("y", hold(x - mean) * per_sigma, means=d / sigma)
@@ -402,7 +417,9 @@ def quick_layer(name, inputs, definition, back, d, sigma):
         (derivative(definition, w, g).step(g * y), sure),
     ]
     parts += [(derivative(layer, b, g).step(g), sure)] * (b in inputs)
-    return Shortcut(f"quick_norms.{name}", "For an ordinary row.", inputs, *parts, upstream=g)
+    return Shortcut(
+        f"quick_norms.{name}", "For an ordinary row.", inputs, *parts, upstream=g
+    )
 
 
 quick = [
@@ -427,7 +444,11 @@ def quick_direction(x, h, dot):
 per_N, slope, sure, little = quick_direction(x, g, RowSum(g * x))
 value = Derivation(unit).step(x * per_N)
 parts = (value, sure), (unit_back.step(slope * per_N), sure & little)
-quick.append(Shortcut("quick_norms.normalize", "For an ordinary row.", [x, eps], *parts, upstream=g))
+quick.append(
+    Shortcut(
+        "quick_norms.normalize", "For an ordinary row.", [x, eps], *parts, upstream=g
+    )
+)
 
 dot = let("dot", RowSum(x * x2))
 per_N, in_x, sure_x, little_x = quick_direction(x, x2, dot)
@@ -440,7 +461,11 @@ parts = [
     (derivative(similarity, x).step(in_x * hold(per_N * per_M)), sure & little_x),
     (derivative(similarity, x2).step(in_y * hold(per_N * per_M)), sure & little_y),
 ]
-quick.append(Shortcut("quick_norms.cosine_similarity", "For ordinary rows.", [x, x2, eps], *parts))
+quick.append(
+    Shortcut(
+        "quick_norms.cosine_similarity", "For ordinary rows.", [x, x2, eps], *parts
+    )
+)
 
 # %% [markdown]
 # ## The code
@@ -451,7 +476,9 @@ emit("quick_norms", *quick, chapter=chapter, notebook="norms")
 
 
 def formula(name, summary, inputs, **chains):
-    return Formula(name, summary, inputs, **chains, shortcut=recall(f"quick_norms.{name}"))
+    return Formula(
+        name, summary, inputs, **chains, shortcut=recall(f"quick_norms.{name}")
+    )
 
 
 about = "Each entry's deviation from its row's mean, over their root mean square."

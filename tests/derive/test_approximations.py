@@ -107,8 +107,22 @@ def test_an_assumed_quantity_cannot_hide_a_derivative():
         assume("n", RowSum(x), positive=True)
 
 
-def test_a_map_of_rows_needs_a_symmetric_jacobian():
+def test_a_map_of_rows_needs_its_tangent_unless_its_jacobian_is_symmetric():
     g, share = elements("g"), a / RowSum(a)
     gradient = derivative(share, a, g).step((g - RowSum(g * a) / RowSum(a)) / RowSum(a))
     with pytest.raises(StepError, match="is false"):
         Formula("share", "", [a], Derivation(share).step(share), {a: gradient}, upstream=g)
+    parts = "share", "", [a], Derivation(share).step(share), {a: gradient}, g
+    tangent = derivative(share, a, along=g).step((g - share * RowSum(g)) / RowSum(a))
+    functions = Formula(*parts, tangents={a: tangent}).functions("")
+    assert [f.name for f in functions] == ["share", "share_grad", "share_tangent"]
+    with pytest.raises(StepError, match="does not start from the derivative"):
+        Formula(*parts, tangents={a: gradient})
+    with pytest.raises(StepError, match="is false"):
+        tangent.step(gradient.last)
+
+
+def test_a_tangent_and_a_gradient_are_transposes_through_a_maximum_too():
+    g, v, scaled = elements("g"), elements("v"), a**2 / RowMax(a) + RowSum(a)
+    forth, back = derivative(scaled, a, along=v).last, derivative(scaled, a, g).last
+    assert identity(RowSum(g * forth), RowSum(v * back)).known == "proved"

@@ -56,6 +56,7 @@ SHAPES = {
     "huge": lambda: torchlemma.sum(leaf(1).expand(2**31 + 5)),
     "summed": lambda: torchlemma.functional.mse_loss(leaf(2**17), torch.zeros(2**17)),
     "indices": lambda: torchlemma.functional.cross_entropy(leaf(4, 9), torch.arange(4)),
+    "shared": lambda: torchlemma.layers.layer_norm(leaf(4096, 768), 768, leaf(768), leaf(768)),
     "scalars": lambda: torchlemma.distributions.Normal(leaf(), 1.0, False).cdf(leaf(2**15)),
 }
 

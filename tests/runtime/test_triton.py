@@ -125,6 +125,7 @@ class _Compiles:
             "summed",
             "indices",
             "scalars",
+            "shared",
         ]
         found = compiled(self.arch, jobs)
         assert found["split"][0] > 2 and all(found[job][0] for job in jobs)

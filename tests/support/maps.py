@@ -89,7 +89,9 @@ def expected(exact, upstream, inputs, origin=list):
     """For each row the exact results and their slacks, with x measured from its `origin`."""
     lines = []
     with mp.workprec(BITS[inputs[0].dtype]):
-        for line in zip(*(x.reshape(len(x), -1).tolist() for x in (upstream, *inputs)), strict=True):
+        for line in zip(
+            *(x.reshape(len(x), -1).tolist() for x in (upstream, *inputs)), strict=True
+        ):
             g, x, *others = ([*map(mp.mpf, row)] for row in line)
             results = exact(g, *(point := [origin(x), *others]))
             lines.append((results, _slacks(exact, g, point, results)))

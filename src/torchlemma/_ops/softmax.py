@@ -38,7 +38,9 @@ def _map(
     return found if dim == x.ndim - 1 else step(Tensor.contiguous, found)
 
 
-def _total(formula: str, x: TensorLike, dim: Dims, keepdim: bool, mask: TensorLike | None) -> Tensor:
+def _total(
+    formula: str, x: TensorLike, dim: Dims, keepdim: bool, mask: TensorLike | None
+) -> Tensor:
     x, mask = _read(x, mask)
     dims, dtype = read_dims(dim, x), arguments.under_autocast(x.dtype, x.device)
     found = along(f"logsumexp.{formula}", x, [mask], dims, dtype=dtype)

@@ -21,6 +21,7 @@ from .modes import Step, is_capturing, is_concrete, is_transformed, saving_is_ho
 P = ParamSpec("P")
 Result = TypeVar("Result")
 _PLAIN = frozenset([type(None), bool, int, float, str, torch.dtype])
+_SEQUENCES, _WORDS = (tuple, list, torch.Size), frozenset([int, str])
 _TENSORS = (Tensor, torch.nn.Parameter)
 _MOST_KINDS = 256
 
@@ -39,8 +40,8 @@ def _kind_of(values: Sequence[Any], names: Iterable[str]) -> tuple[Any, ...] | N
         elif of in _TENSORS and torch._C._has_storage(x) and not x.is_nested:
             place = x.is_cpu or (x.device, is_capturing(x))
             kind += x.dtype, x.shape, x.stride(), place, x.requires_grad, x.is_inference()
-        elif of is tuple and all(type(item) in (int, str) for item in x):
-            kind.append(x)
+        elif of in _SEQUENCES and _WORDS.issuperset(map(type, x)):
+            kind += of, tuple(x)
         else:
             return None
     return tuple(kind)
