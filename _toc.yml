@@ -23,6 +23,10 @@ parts:
       - file: notebooks/classification
       - file: notebooks/likelihood
       - file: notebooks/margins
+  - caption: Layers
+    chapters:
+      - file: notebooks/logsumexp
+      - file: notebooks/norms
   - caption: Statistics
     chapters:
       - file: notebooks/variance

@@ -11,7 +11,6 @@ from measure import duration, interleaved, table, training_step, unreduced_step
 from operators import usual_standardize
 
 import torchlemma
-from torchlemma._ops import activations
 
 SHAPES = [(48, 10), (384, 1000)]
 
@@ -52,8 +51,6 @@ def contests(shape):
     case = "triplet_margin_with_distance_loss, squared"
     own = *(losses.loss(m, case) for m in functional), losses.inputs_for(case, shape)
     yield "`triplet_margin_with_distance_loss`, squared", own
-    for name in ("logsigmoid", "softplus"):
-        yield f"`layers.{name}`", (*(getattr(m, name) for m in (activations, functional[1])), [x])
     ignored = index.masked_fill(torch.arange(shape[0]) % 3 == 0, -100)
     yield "`cross_entropy`, a third ignored", (*(m.cross_entropy for m in functional), [x, ignored])
     for name in ("sum", "mean", "var", "std"):

@@ -3,6 +3,7 @@
 from functools import partial
 
 import families
+import map_cases
 import peers
 import textbook
 import torch
@@ -70,7 +71,21 @@ def worst():
             if dtype == torch.float32:
                 theirs = _peer_error(op, inputs, lines)
         rows.append([op.label, *cells.values(), theirs])
+    rows += map(_of_map, map_cases.MAPS)
     return table(["", "float32", "float64", "PyTorch, float32"], rows)
+
+
+def _of_map(name):
+    cells = [map_cases.LABELS.get(name, f"`{name}`")]
+    for dtype in DTYPES:
+        errors = []
+        for backend in ("cpp", "torch"):
+            with torchlemma.use_backend(backend):
+                errors += map_cases.hard_errors(name, dtype, 5)
+        value, *gradients = map(max, zip(*errors, strict=True))
+        cells.append(f"{shown(value)} / {shown(max(gradients))}")
+    theirs = map_cases.hard_errors(name, torch.float32, 5, function=map_cases.MAPS[name].peer)
+    return [*cells, shown(max(map(max, theirs)))]
 
 
 def _long_row(name, space, classes, length, which):

@@ -4,9 +4,10 @@ import importlib.metadata
 import sys
 from functools import partial
 
+import maps_of_rows
 import peers
 import torch
-from measure import duration, interleaved, table, training_step
+from measure import duration, interleaved, table, training_step, unreduced_step
 
 import torchlemma
 import torchlemma.functional as F
@@ -72,6 +73,15 @@ def _row(label, ours, others, inputs, bandwidth):
     return cells
 
 
+def _maps(device, shape):
+    rows = []
+    for name, (*functions, inputs) in maps_of_rows.contests(shape, device):
+        steps = [_waiting(unreduced_step(f, inputs), device) for f in functions]
+        mine, eager = interleaved(steps, 0.2)
+        rows.append([name, duration(mine), f"{eager / mine:.2f}x"])
+    return table([f"{shape[0]:,} by {shape[1]:,}", "time", "against eager"], rows)
+
+
 def tables(device, logits, entries):
     bandwidth, rows = _bandwidth(device, entries), []
     for dtype in (torch.bfloat16, torch.float32):
@@ -96,7 +106,8 @@ def tables(device, logits, entries):
         theirs = getattr(torch.nn.functional, name)
         others = [theirs, torch.compile(lambda *xs, f=theirs: f(*xs), dynamic=False)]
         rows.append(_row(f"`{name}`", getattr(F, name), others, inputs, bandwidth))
-    return f"A copy moves {bandwidth / 1e9:,.0f} GB/s.\n\n{first}\n{table(header, rows)}"
+    found = [first, table(header, rows), _maps(device, (logits[0], logits[1] // 32))]
+    return "\n".join([f"A copy moves {bandwidth / 1e9:,.0f} GB/s.\n", *found])
 
 
 def speed():

@@ -21,6 +21,7 @@ def main():
     import gpu
     import instructions
     import losses
+    import maps_of_rows
     import measure
     import own
     import reductions
@@ -41,6 +42,7 @@ def main():
         "linear": scale.linear,
         "traffic": scale.traffic,
         "losses": measure.warm(losses.speed),
+        "maps": measure.warm(maps_of_rows.speed),
         "statistics": measure.warm(reductions.statistics),
         "ordering": measure.warm(reductions.ordering),
         "distributions": measure.warm(distributions.speed),

@@ -31,8 +31,7 @@ from sympy import Rational, exp, log, nan, oo
 from sympy.codegen.cfunctions import log1p
 
 import torchlemma.functional as F
-from torchlemma import accuracy
-from torchlemma._ops import activations as layers
+from torchlemma import accuracy, layers
 from torchlemma.derive import (
     Formula,
     RowMax,

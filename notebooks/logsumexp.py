@@ -5,8 +5,6 @@
 # Here are three things that it does not cure.
 
 # %% tags=["nbval-ignore-output"]
-import math
-
 import torch
 
 
@@ -310,44 +308,47 @@ def quick_weights(x):
     return peak, let("at_peak", equal(x, peak)), w, w_peak, in_range
 
 
+twins = {"": ([x], unmasked), "masked_": ([x, mask], counted)}
+quick = []
+
 # %% [markdown]
-# The softmax's backward saves a pass by choosing $c$ between two candidates that come from the same
+# The softmax multiplies by $1 / Z$, and by what rounding that has `lost`, so that a certain class gets
+# exactly 1. Its backward saves a pass by choosing $c$ between two candidates that come from the same
 # one: the lead, and a `rough` mean of $g$. It takes the lead if the row is `confident`, and also if the
 # two are not clearly `apart`, so that a constant $g$ gives exactly 0. If something then `remains`, the
 # row is in doubt.
 
-
 # %%
-def quick_softmax(name, inputs, keep):
+for tag, (inputs, keep) in twins.items():
     _, at_peak, w, w_peak, in_range = quick_weights(let("kept", keep(x, -oo), means=x))
     Z = let("Z", RowSum(w))
     per_Z = let("per_Z", 1 / Z)
     lead = guess("lead", RowMax(Where(at_peak, g, bottom)))
     rough = guess("rough", RowSum(w * g) * per_Z)
-    confident = let("confident", Z < 2 * w_peak)
+    confident = let("confident", 2 * w_peak > Z)
     apart = let("apart", abs(rough) / 2**12 < abs(lead - rough))
     r = let("r", g - guess("c", Where(confident, lead, Where(apart, rough, lead))))
     remains = let("remains", RowSum(w * r) * per_Z)
     sure = (confident | apart | equal(remains, 0)) & less(abs(remains), oo)
-    value = Derivation(p).step(w * per_Z)
+    lost = let("lost", hold(1 - hold(Z * per_Z)) - product_error(Z, per_Z), means=0)
+    value = Derivation(p).step(fma(w, per_Z, w * hold(lost * per_Z)))
     back = back_p.step(hold(w * per_Z) * (r - remains))
     parts = (value, in_range), (back, in_range & sure)
-    about = "The softmax of ordinary logits."
-    return Shortcut(f"quick_logsumexp.{name}", about, inputs, *parts, upstream=g)
-
+    path, about = f"quick_logsumexp.{tag}softmax", "The softmax of ordinary logits."
+    quick.append(Shortcut(path, about, inputs, *parts, upstream=g))
+show(value, rough, confident, apart, remains, back)
 
 # %% [markdown]
 # The log-softmax's backward uses the textbook formula, except at the peak. There it writes $1 - p$ as
 # the weight `beside` the peak over $Z$, and keeps the peak's `own` part of $\sum g$ apart from that
-# of the `others`. Its test compares squared norms: that of the result must be at least a ninth of
+# of the `others`. The first pushes the peak `up`, and the second `down`. Its test compares squared norms: that of the result must be at least a ninth of
 # that of the `pieces` which it is the difference of. Squares that underflow prove nothing, unless $g$
 # is all zeros.
 
 # %%
 least = machine("least", Rational(1, 2**90), Rational(1, 2**900))
 
-
-def quick_log_softmax(name, inputs, keep):
+for tag, (inputs, keep) in twins.items():
     kept, h = let("kept", keep(x, -oo), means=x), let("h", keep(g), means=g)
     peak, at_peak, w, w_peak, in_range = quick_weights(kept)
     ties, w_rest = RowSum(Where(at_peak, w, 0)), let("w_rest", Where(at_peak, 0, w))
@@ -370,9 +371,12 @@ def quick_log_softmax(name, inputs, keep):
     sure = less(pieces + least, 9 * result) | equal(RowSum(abs(h)), 0)
     sure &= less(ties, 2 * w_peak) & less(result, oo)
     parts = (value, in_range), (back_log_p.step(back), in_range & sure)
-    about = "The log-softmax of ordinary logits."
-    return Shortcut(f"quick_logsumexp.{name}", about, inputs, *parts, upstream=g)
-
+    path, about = (
+        f"quick_logsumexp.{tag}log_softmax",
+        "The log-softmax of ordinary logits.",
+    )
+    quick.append(Shortcut(path, about, inputs, *parts, upstream=g))
+show(own, others, c, up, down, parts[1][0])
 
 # %% [markdown]
 # ## The code
@@ -382,9 +386,6 @@ def quick_log_softmax(name, inputs, keep):
 
 # %%
 chapter = "Softmax and logsumexp"
-twins = {"": ([x], unmasked), "masked_": ([x, mask], counted)}
-quick = [quick_softmax(f"{tag}softmax", *how) for tag, how in twins.items()]
-quick += [quick_log_softmax(f"{tag}log_softmax", *how) for tag, how in twins.items()]
 emit("quick_logsumexp", *quick, chapter=chapter, notebook="logsumexp")
 
 maps = {}
@@ -415,3 +416,71 @@ lemmas = total_less_one, split_off
 emit(
     "logsumexp", *lemmas, *maps.values(), logsumexp, logmeanexp, chapter=chapter
 ).listing("softmax")
+
+# %%
+three_cases(torchlemma)
+
+# %%
+for formula in (maps["softmax"], maps["log_softmax"], logsumexp, logmeanexp):
+    accuracy.check(
+        partial(getattr(torchlemma, formula.name), dim=-1),
+        formula,
+        lambda dtype: [accuracy.hard_pairs(dtype, length=4)[0][::2]],
+        slack=not formula.per_entry,
+    )
+
+# %% [markdown]
+# Here is a row of four whose first class leads by ever more. We measure that class's log-probability
+# and the gradient of its probability, which are what a policy gradient and a confidence score are made of.
+
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Error of the leading class's log-probability, and of the gradient of its probability, against its lead. PyTorch's grows exponentially until nothing is right at a lead of 17; torchlemma's stays near one eps."}}
+leads = torch.linspace(0, 25, 150)
+rows = torch.randn(150, 4, generator=torch.Generator().manual_seed(0)) / 2
+rows[:, 0] += leads
+behind = (rows[:, 1:].double() - rows[:, :1]).exp()
+odds = behind.sum(1, keepdim=True)
+slopes = torch.cat([odds, -behind], 1) / (1 + odds) ** 2
+
+
+def errors_of(library):
+    value = library.log_softmax(rows, 1)[:, 0] / -odds[:, 0].log1p() - 1
+    found = torch.func.grad(lambda x: library.softmax(x, 1)[:, 0].sum())(rows)
+    slope = (found - slopes).norm(dim=1) / slopes.norm(dim=1)
+    return torch.stack([value.abs(), slope], 1) / torch.finfo().eps
+
+
+tables = {"PyTorch": errors_of(torch), "torchlemma": errors_of(torchlemma)}
+assert tables["torchlemma"].max() < 16
+titles = ("log-probability, float32", "gradient of the probability")
+accuracy.plot_errors(leads, tables, budget=16, titles=titles, xlabel="lead")
+
+# %% [markdown]
+# ## What it costs, and where it stops
+#
+# PyTorch's backward reads the probabilities that forward made. Ours reads the logits and makes them again,
+# since in half precision the rounded ones would not do. So a model holds its logits until backward, and
+# must not change them in place. The {doc}`speed page </book/speed>` has the times.
+#
+# A probability below the least normal number may count as 0, whatever gradient arrives for it. The
+# log-softmax's backward needs $\sum g$, and if that sum cancels, it is known only to an eps or so of its
+# terms. A logit of $+\infty$ makes its row NaN, in the logsumexp too.
+#
+# ## Exercises
+#
+# **1.** Adding a constant to every logit changes no probability. Show that the gradient of the
+# log-softmax sums to 0 along the row, whatever $g$ is.
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution"}
+# The probabilities sum to 1, so the second term takes away just what the first brings.
+identity(RowSum(back_log_p.last), 0)
+
+# %% [markdown]
+# **2.** Attention masks are often written by adding $-10^9$ to the scores. What does a row get in which
+# every position is masked so, and what does it get with a `mask`?
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution"}
+# The scores round away, and the row attends evenly to everything that it should not see.
+scores = torch.tensor([2.0, 0.0, 1.0])
+print(
+    torchlemma.softmax(scores - 1e9, 0), torchlemma.softmax(scores, 0, mask=[0, 0, 0])
+)

@@ -30,9 +30,9 @@ four_cases(theirs)
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
 from functools import partial
 
-from sympy import Rational, exp, log, oo, sqrt
+from sympy import Rational, exp, log, sqrt
 
-from torchlemma import accuracy
+from torchlemma import accuracy, layers
 from torchlemma.derive import (
     Derivation,
     Formula,
@@ -250,9 +250,9 @@ show(rms, rms_back)
 
 # %%
 N = define("N", sqrt(RowSum(x**2)))
-unit = define("xhat", x / Where(N < eps, eps, N), tex=r"\hat x_#")
+unit = define("xhat", x / Where(eps > N, eps, N), tex=r"\hat x_#")
 unit_back = derivative(unit, x, g).step(
-    Where(N < eps, g / eps, (g - x * RowSum(g * x) / N**2) / N)
+    Where(eps > N, g / eps, (g - x * RowSum(g * x) / N**2) / N)
 )
 show(N, unit, unit_back)
 
@@ -295,7 +295,7 @@ show(u_x, Q_x, unit_x, *unit_chains["gradients"].values())
 # %%
 x2 = elements("y")
 M = define("M", sqrt(RowSum(x2**2)))
-other = define("yhat", x2 / Where(M < eps, eps, M), tex=r"\hat y_#")
+other = define("yhat", x2 / Where(eps > M, eps, M), tex=r"\hat y_#")
 similarity = define("f", RowSum(unit * other))
 unit_y, backward_y, u_y, Q_y, short_y = direction(x2, M)
 cosine_gradients = {
@@ -343,7 +343,7 @@ show(lack, below, above)
 # %%
 p, x_p = setting("p", positive=True, default=1.0), elements("x", nonzero=True)
 P = define("N", exp(log(RowSum(exp(p * log(x_p**2) / 2))) / p))
-p_unit = define("f", x_p / Where(P < eps, eps, P))
+p_unit = define("f", x_p / Where(eps > P, eps, P))
 
 largest = let("largest", RowMax(abs(x_p)))
 size = guess("size", Where(less(0, largest), largest, 1), positive=True)
@@ -417,15 +417,14 @@ def quick_layer(name, inputs, definition, back, d, sigma):
         (derivative(definition, w, g).step(g * y), sure),
     ]
     parts += [(derivative(layer, b, g).step(g), sure)] * (b in inputs)
-    return Shortcut(
-        f"quick_norms.{name}", "For an ordinary row.", inputs, *parts, upstream=g
-    )
+    path, about = f"quick_norms.{name}", "For an ordinary row."
+    quick.append(Shortcut(path, about, inputs, *parts, upstream=g))
+    return show(square, y, stretch, parts[1][0])
 
 
-quick = [
-    quick_layer("layer_norm", [x, w, b, eps], layer, back, d, sigma),
-    quick_layer("rms_norm", [x, w, eps], rms, rms_back, x, rho),
-]
+quick = []
+quick_layer("rms_norm", [x, w, eps], rms, rms_back, x, rho)
+quick_layer("layer_norm", [x, w, b, eps], layer, back, d, sigma)
 
 # %% [markdown]
 # The unit vector and the cosine are alike. A cosine that has rounded past 1 is left to the careful form.
@@ -454,7 +453,7 @@ dot = let("dot", RowSum(x * x2))
 per_N, in_x, sure_x, little_x = quick_direction(x, x2, dot)
 per_M, in_y, sure_y, little_y = quick_direction(x2, x, dot)
 value = let("value", dot / sqrt(hold(RowSum(x**2) * RowSum(x2**2))))
-value = Where(N < eps, dot * per_N * per_M, Where(M < eps, dot * per_N * per_M, value))
+value = Where(eps > N, dot * per_N * per_M, Where(eps > M, dot * per_N * per_M, value))
 sure = sure_x & sure_y
 parts = [
     (Derivation(similarity).step(value), sure & (abs(value) <= 1)),
@@ -493,3 +492,73 @@ cosine_similarity = formula(
 )
 formulas = layer_norm, rms_norm, normalize, p_normalize, cosine_similarity
 emit("norms", *formulas, chapter=chapter).listing("rms_norm")
+
+# %%
+four_cases(layers)
+print(f"slope of the spike {slope_of_first(layers, spike):.3e}")
+
+
+# %% tags=["hide-input"]
+def samples(dtype):
+    return [accuracy.hard_samples(dtype, length=4)[::2]]
+
+
+def pairs(dtype):
+    return [
+        *samples(dtype),
+        accuracy.hard_samples(dtype, length=4, seed=1)[::2].flip(0),
+    ]
+
+
+# %%
+accuracy.check(lambda x: layers.layer_norm(x, 4), layer_norm, samples, slack=False)
+accuracy.check(lambda x: layers.rms_norm(x, 4, eps=1e-5), rms_norm, samples)
+accuracy.check(layers.normalize, normalize, samples, eps=1e-12)
+accuracy.check(partial(layers.normalize, p=3), p_normalize, samples, eps=1e-12, p=3)
+accuracy.check(layers.cosine_similarity, cosine_similarity, pairs, slack=True, eps=1e-8)
+
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Error of layer norm and its gradient against the mean of a row of spread 1. PyTorch's grows with the mean; torchlemma's stays near one eps."}}
+means = torch.logspace(-1, 6, 60)
+rows = means[:, None] + torch.randn(60, 8, generator=torch.Generator().manual_seed(0))
+tables = {
+    name: accuracy.errors(
+        partial(m.layer_norm, normalized_shape=[8]), layer_norm, rows, slack=False
+    )
+    for name, m in {"PyTorch": theirs, "torchlemma": layers}.items()
+}
+titles = ("layer norm, float32", "gradient")
+accuracy.plot_errors(
+    means, tables, budget=100, titles=titles, xscale="log", xlabel="mean, at spread 1"
+)
+
+# %% [markdown]
+# ## What it costs, and where it stops
+#
+# The careful form takes several times as long as the shortcut. Forward needs it for a row whose mean
+# exceeds its spread, and backward for an upstream gradient that is mostly a shift or a stretch. That of
+# `layer_norm(x).sum()` is one, so time a layer with a random gradient. The
+# {doc}`speed page </book/speed>` does.
+#
+# A gradient that is a pure stretch is known only as well as the rounded row allows: to an eps or so of
+# $\lVert h \rVert / \sigma$, unless one entry outweighs the rest. A score below the least normal number has
+# lost digits, and so has its share of the weight's gradient. With $\epsilon = 0$, a row with no spread
+# is $0 / 0$, and gives NaN as it does in PyTorch.
+#
+# ## Exercises
+#
+# **1.** Layer norm ignores a shift of its row. Show that its gradient sums to 0.
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution"}
+# Both of its terms are centred: h by design, and the scores because the deviations are.
+identity(RowSum(back.last), 0)
+
+# %% [markdown]
+# **2.** In a row of two, layer norm gives $\pm 1$ almost whatever the entries are. What is left of the
+# gradient of the first score at $(0, 100)$?
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution"}
+# A shift and a stretch are all the directions there are, so only eps / (2 sigma**3) is left.
+found = torch.func.grad(lambda x: layers.layer_norm(x, 2)[0])(
+    torch.tensor([0.0, 100.0])
+)
+print(f"{found[0]:.4e} and {1e-5 / (2 * 50**3):.4e}")

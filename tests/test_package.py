@@ -13,7 +13,7 @@ import torch
 from helpers import ROOT, python
 
 import torchlemma
-from torchlemma._ops.activations import logsigmoid, softplus
+from torchlemma import layers
 from torchlemma.derive import audit, to_torch
 
 
@@ -53,14 +53,13 @@ def test_the_wheel_works_outside_the_checkout_without_sympy(tmp_path):
 PUBLIC = [getattr(torchlemma, name) for name in torchlemma.__all__]
 PUBLIC += [getattr(torchlemma.distributions, name) for name in torchlemma.distributions.DERIVED]
 PUBLIC += [getattr(torchlemma.functional, name) for name in torchlemma.functional.DERIVED]
-PUBLIC += [to_torch, audit, logsigmoid, softplus]
+PUBLIC += [to_torch, audit, *(getattr(layers, name) for name in layers.__all__ if name.islower())]
 
 
 @pytest.mark.parametrize("function", list(filter(callable, PUBLIC)))
 def test_each_public_function_has_an_example_that_runs(function):
     names = {"torch": torch, "torchlemma": torchlemma, "F": torchlemma.functional}
     names |= {"D": torchlemma.distributions, "sympy": sympy, "to_torch": to_torch, "audit": audit}
-    names |= {"logsigmoid": logsigmoid, "softplus": softplus}
     (examples,) = doctest.DocTestFinder(recurse=False).find(
         function, function.__name__, globs=names
     )

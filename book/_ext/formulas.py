@@ -45,6 +45,9 @@ _BEHIND = {
     "poisson_nll_loss": r"likelihood\.poisson.*",
     "triplet_margin_loss": r"margins\.triplet_(l.|max)",
     "triplet_margin_with_distance_loss": r"margins\.triplet.*",
+    "softmax": r"\w*logsumexp\.(masked_)?softmax",
+    "log_softmax": r"\w*logsumexp\.(masked_)?log_softmax",
+    "normalize": r"\w*norms\.(p_)?normalize",
     "softplus": r"classification\.softplus",
     "Poisson": r"large\.poisson.*",
     "Gamma": r"large\.gamma_log_prob",
@@ -84,6 +87,7 @@ def behind_public_names() -> dict[str, list[str]]:
     names.remove("torchlemma.use_backend")
     for module in (torchlemma.functional, torchlemma.distributions):
         names += [f"{module.__name__}.{name}" for name in module.DERIVED]
+    names += [f"torchlemma.layers.{n}" for n in torchlemma.layers.__all__ if n.islower()]
     found = {}
     for full in names:
         name = full.rpartition(".")[2]

@@ -9,6 +9,7 @@ from torchlemma.derive import (
     Derivation,
     Formula,
     Phi,
+    RowMax,
     RowSum,
     StepError,
     Where,

@@ -382,6 +382,6 @@ def test_the_book_assumes_only_what_it_is_known_to():
             (name, len(each["assumes"])) for name, each in entries.items() if each["assumes"]
         }
     js = [f"js_{p}_{q}" for p in ("logits", "probs") for q in ("logits", "probs")]
-    others = "standardize", "triplet_lp", "categorical_of_class"
+    others = "standardize", "standardize_damped", "triplet_lp", "categorical_of_class"
     assert assumed == {(name, 1) for name in (*js, *others)}
     assert not [path for path in ROOT.glob("notebooks/*.py") if "ideally" in path.read_text()]

@@ -13,7 +13,7 @@ from helpers import with_gradients
 from opinfo import opinfos, outcome, tolerance_of, widened
 from torch.testing import assert_close
 
-from torchlemma._ops import activations as layers
+from torchlemma import layers
 
 INF, NAN = math.inf, math.nan
 both = pytest.mark.parametrize("name", ["logsigmoid", "softplus"])

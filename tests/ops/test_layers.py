@@ -155,7 +155,7 @@ def test_input_as_people_write_it():
         (lambda x: layers.layer_norm(x, 3, None, x[:, 0]), RuntimeError, r"bias has shape \(2,\)"),
         (lambda x: layers.layer_norm(x, 3.0), TypeError, "normalized_shape must be an integer"),
         (lambda x: layers.layer_norm(x, 3, eps=None), TypeError, "eps must be a real number"),
-        (lambda x: layers.rms_norm(x, 3, eps=-1), ValueError, "eps is -1"),
+        (lambda x: layers.normalize(x, eps=-1), ValueError, "eps is -1"),
         (lambda x: layers.rms_norm(x, 3, x[0].to("meta")), ValueError, "weight is on meta"),
         (lambda x: layers.normalize(x, dim=2), IndexError, "dim is 2"),
         (lambda x: layers.normalize(None), TypeError, "input must be a tensor"),

@@ -1,16 +1,19 @@
 """The table of operators. It drives the generic tests and the benchmarks."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 import loss_inputs
+import maps
 import textbook
 import torch
+from mpmath import mp
 
 import torchlemma
 import torchlemma.functional as F
-from torchlemma._ops import activations
+from torchlemma import layers
 from torchlemma.accuracy import hard_pairs, hard_samples, magnitudes
 from torchlemma.runtime import apply
 
@@ -108,9 +111,7 @@ def _loss(name, smooth, hard, tag="", rows=False, slack=True, thorough=False, **
 
 
 def _activation(name, exact, **options):
-    function, peer = (
-        partial(getattr(m, name), **options) for m in (activations, torch.nn.functional)
-    )
+    function, peer = (partial(getattr(m, name), **options) for m in (layers, torch.nn.functional))
     label = "-".join([f"layers.{name}", *(f"{key}={value}" for key, value in options.items())])
     return Operator(
         label,
@@ -125,6 +126,19 @@ def _activation(name, exact, **options):
         options=options,
         peer=peer,
     )
+
+
+def _of_rows(function, peer, hard, count=1):
+    def exact(*rows):
+        (value,), *gradients = getattr(maps, name)([1], *([*map(mp.mpf, row)] for row in rows))
+        return value, gradients
+
+    name, (ours, peer) = function.__name__, (partial(f, dim=-1) for f in (function, peer))
+    return Operator(name, ours, exact, (ANY,) * count, hard, slack=True, peer=peer)
+
+
+def usual_logmeanexp(x, dim):
+    return x.logsumexp(dim) - math.log(x.shape[dim])
 
 
 def _statistic(name, exact, slack=False, thorough=False, **options):
@@ -260,6 +274,9 @@ OPERATORS = [
         ),
         piecewise_linear=True,
     ),
+    _of_rows(torchlemma.logsumexp, torch.logsumexp, loss_inputs.logits),
+    _of_rows(torchlemma.logmeanexp, usual_logmeanexp, loss_inputs.logits),
+    _of_rows(layers.cosine_similarity, torch.cosine_similarity, loss_inputs.vectors, 2),
     _linear(_statistic("sum", textbook.total, slack=True)),
     _linear(_statistic("mean", textbook.mean, slack=True, thorough=True)),
     _statistic("var", textbook.var, correction=0),

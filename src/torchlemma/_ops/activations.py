@@ -1,24 +1,14 @@
-"""The smooth activations, with PyTorch's signatures, and their modules."""
+"""The smooth activations, with PyTorch's signatures."""
 
 from __future__ import annotations
 
 import math
-from typing import Any
 
-import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from ..runtime import apply, planned
-from .arguments import ORDINARY, TensorLike, as_floats, as_number, under_autocast
-
-
-def _is_pytorchs(x: Any) -> bool:
-    """Whether only PyTorch's function would follow its rules, or a tracer knows no other."""
-    if type(x) in ORDINARY:
-        tracing = not torch.compiler.is_compiling() and torch._C._get_tracing_state()
-        return bool(tracing or x.is_nested)
-    return hasattr(type(x), "__torch_function__")
+from .arguments import TensorLike, as_floats, as_number, is_pytorchs, under_autocast
 
 
 @planned
@@ -30,10 +20,10 @@ def logsigmoid(input: TensorLike) -> Tensor:
             or the default one for integers.
 
     Example:
-        >>> logsigmoid([-200, 0, 20])
+        >>> torchlemma.layers.logsigmoid([-200, 0, 20])
         tensor([-2.0000e+02, -6.9315e-01, -2.0612e-09])
     """
-    if _is_pytorchs(input):
+    if is_pytorchs(input):
         return F.logsigmoid(input)
     (x,) = as_floats({"input": input})
     return apply("classification.logsigmoid", [x], dtype=x.dtype)
@@ -50,7 +40,7 @@ def softplus(input: TensorLike, beta: float = 1.0, threshold: float = 20.0) -> T
             Nothing overflows if it is raised, even to infinity.
 
     Example:
-        >>> softplus(90, threshold=100)
+        >>> torchlemma.layers.softplus(90, threshold=100)
         tensor(90.)
     """
     beta, threshold = as_number("beta", beta), as_number("threshold", threshold)
@@ -58,26 +48,8 @@ def softplus(input: TensorLike, beta: float = 1.0, threshold: float = 20.0) -> T
         raise ValueError(f"beta is {beta}; it must be a finite number, such as 1")
     if not threshold >= -math.inf:
         raise ValueError(f"threshold is {threshold}; it must be a number, or inf for none")
-    if _is_pytorchs(input):
+    if is_pytorchs(input):
         return F.softplus(input, beta, threshold)
     (x,) = as_floats({"input": input})
     dtype = under_autocast(x.dtype, x.device)
     return apply("classification.softplus", [x], (beta, threshold), dtype=dtype)
-
-
-class LogSigmoid(torch.nn.LogSigmoid):
-    """:func:`logsigmoid` as a module. Once scripted, it runs PyTorch's."""
-
-    def forward(self, input: Tensor) -> Tensor:
-        if not torch.jit.is_scripting():  # type: ignore[attr-defined]
-            return logsigmoid(input)
-        return F.logsigmoid(input)
-
-
-class Softplus(torch.nn.Softplus):
-    """:func:`softplus` as a module. Once scripted, it runs PyTorch's."""
-
-    def forward(self, input: Tensor) -> Tensor:
-        if not torch.jit.is_scripting():  # type: ignore[attr-defined]
-            return softplus(input, self.beta, self.threshold)
-        return F.softplus(input, self.beta, self.threshold)

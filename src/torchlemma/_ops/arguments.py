@@ -38,6 +38,17 @@ def is_sharded(x: Any) -> bool:
     return type(x) is not Tensor and isinstance(x, Tensor) and hasattr(x, "device_mesh")
 
 
+def is_pytorchs(*inputs: Any) -> bool:
+    """Whether only PyTorch's layer would follow their rules, or a tracer knows no other."""
+    for x in inputs:
+        if type(x) in ORDINARY:
+            if x.is_nested or (not torch.compiler.is_compiling() and torch._C._get_tracing_state()):
+                return True
+        elif hasattr(type(x), "__torch_function__"):
+            return True
+    return False
+
+
 def refuse_sharded(arguments: Mapping[str, Any]) -> None:
     for name, x in arguments.items():
         if is_sharded(x):

@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 
 from ..runtime import apply
-from ..runtime.operator import Operand
 from . import arguments
+from .along import along
 from .arguments import TensorLike
 
 if TYPE_CHECKING:  # it imports torch.distributed, which only a DTensor needs
@@ -79,22 +79,9 @@ def _evaluate(
     team: Team | None,
     *settings: float,
 ) -> Tensor:
-    """A value for each group, or for each entry. Only views of x are made."""
-    order = [d for d in range(x.ndim) if d not in dims] + dims
-    moved = order != list(range(x.ndim))
-
-    def as_rows(tensor: Tensor) -> Tensor:
-        return tensor.unsqueeze(-1) if not dims else tensor.permute(order) if moved else tensor
-
-    operands: list[Operand] = [1.0 if each is None else as_rows(each) for each in (x, *masks)]
-    dtype = x.dtype if formula in ("standardize", "standardize_damped") else None
+    dtype = x.dtype if formula.startswith("standardize") and len(masks) == 1 else None
     run = apply if team is None else team.apply
-    found = run(f"variance.{formula}", operands, settings, None, max(len(dims), 1), dtype)
-    if found.ndim == x.ndim - len(dims):
-        return found
-    if not dims:
-        return found.squeeze(-1)
-    return found.permute([order.index(d) for d in range(x.ndim)]) if moved else found
+    return along(f"variance.{formula}", x, masks, dims, settings, dtype, run)
 
 
 def read_dims(dim: Dims, x: Tensor) -> list[int]:

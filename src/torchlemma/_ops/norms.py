@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -14,28 +13,26 @@ from ..runtime import apply, planned, step
 from ..runtime.operator import Operand, working_dtype
 from . import arguments
 from .along import along
-from .arguments import ORDINARY, TensorLike
+from .arguments import TensorLike, is_pytorchs
 from .groups import Dims, read_dims
 from .rows import classes_last
 
 Shape = int | Sequence[int]
 
 
-def _is_theirs(*inputs: Any) -> bool:
-    """Whether only PyTorch's function would do: for a subclass with rules of its own, such as a
-    DTensor; for nested or complex tensors; and for a tracer whose exporters know only that."""
-    for x in inputs:
-        if isinstance(x, Tensor) and (type(x) not in ORDINARY or x.is_nested or x.is_complex()):
-            return True
-    return not torch.compiler.is_compiling() and (
-        bool(torch._C._get_tracing_state()) or any(isinstance(x, torch.fx.Proxy) for x in inputs)
-    )
+def _is_negative(eps: float | None) -> bool:
+    """PyTorch's layers take such an eps, for which the derivations do not hold."""
+    return isinstance(eps, float | int) and eps < 0
 
 
 def _eps(eps: float) -> float:
     if not 0 <= (eps := arguments.as_number("eps", eps)) < math.inf:
         raise ValueError(f"eps is {eps}; it must be 0 or a positive number")
     return eps
+
+
+def _is_complex(x: TensorLike) -> bool:
+    return isinstance(x, Tensor) and x.is_complex()
 
 
 def _floats(given: Mapping[str, TensorLike]) -> dict[str, Tensor]:
@@ -48,10 +45,11 @@ def _layer(formula: str, given: Mapping[str, TensorLike], size: Shape, eps: floa
     tensors, sizes = _floats(given), size if isinstance(size, Sequence) else [size]
     x, shape = tensors["input"], tuple(arguments.as_integer("normalized_shape", n) for n in sizes)
     for name, y in tensors.items():
-        if not shape or (x.shape[-len(shape) :] if name == "input" else y.shape) != shape:
+        verb, found = ("end in", x.shape[-len(shape) :]) if name == "input" else ("be", y.shape)
+        if not shape or found != shape:
             raise RuntimeError(
-                f"{name} has shape {tuple(y.shape)}; it must {'end in' if name == 'input' else 'be'}"
-                f" normalized_shape, which is {shape} and must not be empty"
+                f"{name} has shape {tuple(y.shape)}; it must {verb} normalized_shape, "
+                f"which is {shape} and must not be empty"
             )
     whole, absent = x.shape, {"weight": 1.0, "bias": 0.0}
     # The result is laid out as the input is, and programs count on a contiguous one.
@@ -61,8 +59,8 @@ def _layer(formula: str, given: Mapping[str, TensorLike], size: Shape, eps: floa
     operands: list[Operand] = [tensors[name] if name in tensors else absent[name] for name in given]
     eps = torch.finfo(working_dtype([x])).eps if eps is None else _eps(eps)
     dtype = arguments.under_autocast(x.dtype, x.device)
-    found = apply(f"norms.{formula}", operands, (eps,), dtype=dtype)
-    return found if len(shape) == 1 else step(torch.reshape, found, whole)
+    rows = apply(f"norms.{formula}", operands, (eps,), dtype=dtype)
+    return rows if len(shape) == 1 else step(torch.reshape, rows, whole)
 
 
 @planned
@@ -87,7 +85,7 @@ def layer_norm(
         >>> torchlemma.layers.layer_norm([1e7, 1e7 + 1, 1e7 + 1], [3])
         tensor([-1.4142,  0.7071,  0.7071])
     """
-    if _is_theirs(input, weight, bias):
+    if is_pytorchs(input, weight, bias) or _is_negative(eps):
         return F.layer_norm(input, normalized_shape, weight, bias, eps)  # type: ignore[arg-type]
     given = {"input": input, "weight": weight, "bias": bias}
     return _layer("layer_norm", given, normalized_shape, _eps(eps))
@@ -109,14 +107,18 @@ def rms_norm(
         >>> torchlemma.layers.rms_norm([3e19, 4e19], [2])
         tensor([0.8485, 1.1314])
     """
-    if _is_theirs(input, weight):
+    if is_pytorchs(input, weight) or _is_complex(input) or _is_negative(eps):
         return F.rms_norm(input, normalized_shape, weight, eps)  # type: ignore[arg-type]
     return _layer("rms_norm", {"input": input, "weight": weight}, normalized_shape, eps)
 
 
 @planned
 def normalize(
-    input: TensorLike, p: float = 2.0, dim: Dims = 1, eps: float = 1e-12, out: Tensor | None = None
+    input: TensorLike,
+    p: float | str = 2.0,
+    dim: Dims = 1,
+    eps: float = 1e-12,
+    out: Tensor | None = None,
 ) -> Tensor:
     r""":math:`x / \max(\lVert x \rVert_p, \epsilon)` along ``dim``, which may be several.
 
@@ -127,14 +129,16 @@ def normalize(
         >>> torchlemma.layers.normalize(torch.tensor([48000, 64000]).half(), dim=0)
         tensor([0.6001, 0.7998], dtype=torch.float16)
     """
-    if _is_theirs(input, out):
+    if is_pytorchs(input, out) or _is_complex(input):
         return F.normalize(input, p, dim, eps, out)  # type: ignore[arg-type]
     x, eps = _floats({"input": input})["input"], _eps(eps)
-    if isinstance(p, str) or not 1 <= (p := arguments.as_number("p", p)) < math.inf:
-        return F.normalize(x, p, dim, eps, out)  # type: ignore[arg-type]
-    formula, settings = ("normalize", (eps,)) if p == 2 else ("p_normalize", (eps, p))
-    dtype = arguments.under_autocast(x.dtype, x.device)
-    found = along(f"norms.{formula}", x, (), read_dims(dim, x), settings, dtype)
+    dims, dtype = read_dims(dim, x), arguments.under_autocast(x.dtype, x.device)
+    if (p := 2.0 if p == "fro" else arguments.as_number("p", p)) == 2:
+        found = along("norms.normalize", x, (), dims, (eps,), dtype)
+    elif 1 <= p < math.inf:
+        found = along("norms.p_normalize", x, (), dims, (eps, p), dtype)
+    else:
+        found = F.normalize(x.to(working_dtype([x])), p, dims, eps).to(dtype)  # type: ignore[arg-type]
     return found if out is None else torch.mul(found, 1, out=out)
 
 
@@ -148,10 +152,10 @@ def cosine_similarity(x1: TensorLike, x2: TensorLike, dim: int = 1, eps: float =
         >>> torchlemma.layers.cosine_similarity([2, 3], [2, 3], dim=0).item()
         1.0
     """
-    if _is_theirs(x1, x2):
+    if is_pytorchs(x1, x2):
         return F.cosine_similarity(x1, x2, dim, eps)
     given = {"x1": x1, "x2": x2}
     x1, x2 = arguments.as_floats(given)
-    dtype = arguments.under_autocast(torch.result_type(x1, x2), x1.device)
+    dtype = arguments.under_autocast(torch.promote_types(x1.dtype, x2.dtype), x1.device)
     rows = classes_last({"x1": x1, "x2": x2}, dim)
     return apply("norms.cosine_similarity", [*rows.values()], (_eps(eps),), dtype=dtype)

@@ -313,7 +313,7 @@ def rms_norm_tangent(
 def normalize(x: Elements, eps: float = 1e-05) -> Tensor:
     """A row over its length, or over eps if that is larger.
 
-        xhat = x/(eps if N < eps else N)
+        xhat = x/(eps if eps > N else N)
         N = sqrt(sum(x**2))
 
     Derived in "Layer norm and its relatives".
@@ -340,7 +340,7 @@ def normalize_grad(
     """The derivatives of `normalize` in x. Each is None if it is not needed. They are those of the
     sum of its values times upstream.
 
-        xhat = x/(eps if N < eps else N)
+        xhat = x/(eps if eps > N else N)
         N = sqrt(sum(x**2))
 
     Derived in "Layer norm and its relatives".
@@ -366,7 +366,7 @@ def normalize_grad(
 def p_normalize(x: Elements, eps: float = 1e-05, p: float = 1.0) -> Tensor:
     """A row over its p-norm, or over eps if that is larger.
 
-        f = x/(eps if N < eps else N)
+        f = x/(eps if eps > N else N)
         N = exp(log(sum(exp(p*log(x**2)/2)))/p)
 
     Derived in "Layer norm and its relatives".
@@ -396,7 +396,7 @@ def p_normalize_grad(
     """The derivatives of `p_normalize` in x. Each is None if it is not needed. They are those of
     the sum of its values times upstream.
 
-        f = x/(eps if N < eps else N)
+        f = x/(eps if eps > N else N)
         N = exp(log(sum(exp(p*log(x**2)/2)))/p)
 
     Derived in "Layer norm and its relatives".
@@ -433,7 +433,7 @@ def p_normalize_tangent(
     """The rates at which `p_normalize` changes while one of its inputs moves at the rates upstream.
     Each is None if it is not needed.
 
-        f = x/(eps if N < eps else N)
+        f = x/(eps if eps > N else N)
         N = exp(log(sum(exp(p*log(x**2)/2)))/p)
 
     Derived in "Layer norm and its relatives".
@@ -464,9 +464,9 @@ def cosine_similarity(x: Elements, y: Elements, eps: float = 1e-05) -> Tensor:
     """The dot product of two rows, each over its length or over eps.
 
         f = sum(xhat*yhat)
-        xhat = x/(eps if N < eps else N)
+        xhat = x/(eps if eps > N else N)
         N = sqrt(sum(x**2))
-        yhat = y/(eps if M < eps else M)
+        yhat = y/(eps if eps > M else M)
         M = sqrt(sum(y**2))
 
     Derived in "Layer norm and its relatives".
@@ -510,9 +510,9 @@ def cosine_similarity_grad(
     """The derivatives of `cosine_similarity` in x, y. Each is None if it is not needed.
 
         f = sum(xhat*yhat)
-        xhat = x/(eps if N < eps else N)
+        xhat = x/(eps if eps > N else N)
         N = sqrt(sum(x**2))
-        yhat = y/(eps if M < eps else M)
+        yhat = y/(eps if eps > M else M)
         M = sqrt(sum(y**2))
 
     Derived in "Layer norm and its relatives".

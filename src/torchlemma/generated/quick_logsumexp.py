@@ -6,7 +6,17 @@ import math
 import torch
 from torch import Tensor
 
-from ._prelude import Elements, Weights, fma, gate, nearest, operands, row_max, row_sum
+from ._prelude import (
+    Elements,
+    Weights,
+    fma,
+    gate,
+    nearest,
+    operands,
+    product_error,
+    row_max,
+    row_sum,
+)
 from .shortcuts import plain_weight
 
 LONGEST = {
@@ -40,7 +50,7 @@ def softmax(upstream: Elements, x: Elements) -> tuple[Tensor, ...]:
     w = plain_weight(x, K)
     Z = row_sum(w)
     per_Z = 1.0 / Z
-    part = per_Z * w
+    lost = (1.0 - Z * per_Z) - product_error(Z, per_Z)
     in_range = abs(K) < LONGEST[dtype]
     w_peak = plain_weight(peak, K)
     confident = Z < 2.0 * w_peak
@@ -53,9 +63,9 @@ def softmax(upstream: Elements, x: Elements) -> tuple[Tensor, ...]:
     remains = per_Z * row_sum(r * w)
     test = in_range & (abs(remains) < math.inf)
     return (
-        part,
+        fma(w, per_Z, lost * per_Z * w),
         in_range.squeeze(-1),
-        (r - remains) * part,
+        (r - remains) * (per_Z * w),
         (test & (apart | confident | (remains == 0.0))).squeeze(-1),
     )
 
@@ -74,7 +84,7 @@ def masked_softmax(upstream: Elements, x: Elements, mask: Weights = 1.0) -> tupl
     w = plain_weight(kept, K)
     Z = row_sum(w)
     per_Z = 1.0 / Z
-    part = per_Z * w
+    lost = (1.0 - Z * per_Z) - product_error(Z, per_Z)
     in_range = abs(K) < LONGEST[dtype]
     w_peak = plain_weight(peak, K)
     confident = Z < 2.0 * w_peak
@@ -87,9 +97,9 @@ def masked_softmax(upstream: Elements, x: Elements, mask: Weights = 1.0) -> tupl
     remains = per_Z * row_sum(r * w)
     test = in_range & (abs(remains) < math.inf)
     return (
-        part,
+        fma(w, per_Z, lost * per_Z * w),
         in_range.squeeze(-1),
-        (r - remains) * part,
+        (r - remains) * (per_Z * w),
         (test & (apart | confident | (remains == 0.0))).squeeze(-1),
     )
 

@@ -20,6 +20,39 @@ LEAST_3 = {
 }
 
 
+def rms_norm(
+    upstream: Elements,
+    x: Elements,
+    weight: Weights = 1.0,
+    eps: float = 1e-05,
+) -> tuple[Tensor, ...]:
+    """For an ordinary row. It returns the value and then the derivative in x and weight, each
+    followed by whether it is accurate, for each row.
+
+    Derived in "Layer norm and its relatives".
+    """
+    upstream, x, weight = operands((upstream, x, weight))
+    dtype = upstream.dtype
+    n = row_sum(filled(weight, 1.0))
+    square = row_sum(x * x) / n
+    per_sigma = 1.0 / torch.sqrt(eps + square)
+    y = per_sigma * x
+    test = (square > 0.0) & (square > LEAST[dtype]) & (square < LEAST_2[dtype])
+    h = upstream * weight
+    stretch = row_sum(h * y) / n
+    part = row_sum(h * h)
+    kept = part - stretch * stretch * n * (2.0 - per_sigma * per_sigma * square)
+    test_2 = (row_sum(abs(h)) == 0.0) | (kept > LEAST_3[dtype]) & (part < 4.0 * kept)
+    return (
+        weight * y,
+        test.squeeze(-1),
+        per_sigma * fma(-stretch, y, h),
+        (test & test_2).squeeze(-1),
+        upstream * y,
+        test.squeeze(-1),
+    )
+
+
 def layer_norm(
     upstream: Elements,
     x: Elements,
@@ -56,39 +89,6 @@ def layer_norm(
         upstream * y,
         test.squeeze(-1),
         upstream,
-        test.squeeze(-1),
-    )
-
-
-def rms_norm(
-    upstream: Elements,
-    x: Elements,
-    weight: Weights = 1.0,
-    eps: float = 1e-05,
-) -> tuple[Tensor, ...]:
-    """For an ordinary row. It returns the value and then the derivative in x and weight, each
-    followed by whether it is accurate, for each row.
-
-    Derived in "Layer norm and its relatives".
-    """
-    upstream, x, weight = operands((upstream, x, weight))
-    dtype = upstream.dtype
-    n = row_sum(filled(weight, 1.0))
-    square = row_sum(x * x) / n
-    per_sigma = 1.0 / torch.sqrt(eps + square)
-    y = per_sigma * x
-    test = (square > 0.0) & (square > LEAST[dtype]) & (square < LEAST_2[dtype])
-    h = upstream * weight
-    stretch = row_sum(h * y) / n
-    part = row_sum(h * h)
-    kept = part - stretch * stretch * n * (2.0 - per_sigma * per_sigma * square)
-    test_2 = (row_sum(abs(h)) == 0.0) | (kept > LEAST_3[dtype]) & (part < 4.0 * kept)
-    return (
-        weight * y,
-        test.squeeze(-1),
-        per_sigma * fma(-stretch, y, h),
-        (test & test_2).squeeze(-1),
-        upstream * y,
         test.squeeze(-1),
     )
 

@@ -244,6 +244,7 @@ class _Printer:
             passes.append(f"{{sweep{k}<false>, advance{k + 1}, {fields}}}")
         lines += ["static void accept(Vector* row) {", *self.accept(), "}"]
         lines += ["static void doubt(Vector* row) {", *self.doubt(), "}"]
+        sure = self.slots[program.sure] if program.sure else 0
         operands = [*self.operands, *program.outputs]
         kinds = {True: "COLUMNS", False: "ELEMENTS"}
         slots = _array(
@@ -255,7 +256,7 @@ class _Printer:
             f"static const int slots[] = {slots};",
             f'extern "C" const Kernel {name} = {{advance0, passes, {len(passes)}, slots,',
             f"    {len(self.operands)}, {len(operands)}, {len(self.slots)}, {len(self.kept)},",
-            f"    {self.slots[program.sure] if program.sure else 0}, {self.tested_after}, accept, doubt}};",
+            f"    {sure}, {self.tested_after}, accept, doubt}};",
             "}",
         ]
         return "\n".join(lines)
