@@ -65,6 +65,7 @@ from torchlemma.derive import (
 )
 
 notation(upstream="g_#", log_p=r"\ell_#", mask="m_#", u_lo=r"u^\mathrm{lo}_#")
+notation(per_Z="Z^{-1}")
 
 # %% [markdown]
 # ## Three functions, one total
@@ -84,15 +85,23 @@ show(lse, log_p, p, derivative(lse, x).step(p))
 # the $\log 2$ in it has rounded away, and that is our third failure.
 #
 # The other two map a row to a row. Backward is handed $g$, the gradient of some loss $L$ in their
-# values, and multiplies it by the Jacobian. Forward mode multiplies from the other side, by the rates
-# at which the logits move, which we also call $g$. For the softmax the two products are the same.
+# values, and multiplies it by the Jacobian. Here is the product for the softmax, and then for the
+# log-softmax.
 
 # %%
 g = elements("upstream")
 back_p = derivative(p, x, g).step(p * (g - RowSum(p * g)))
 back_log_p = derivative(log_p, x, g).step(g - p * RowSum(g))
+show(back_p, back_log_p)
+
+# %% [markdown]
+# Forward mode multiplies from the other side. It asks for the change $\mathrm{d}\ell$ in the values when
+# the logits move by some amounts, which we also call $g$. For the softmax the two products are the same,
+# and for the log-softmax they are not.
+
+# %%
 forth_log_p = derivative(log_p, x, along=g).step(g - RowSum(p * g))
-show(back_p, back_log_p, forth_log_p)
+forth_log_p
 
 # %% [markdown]
 # ## The values
@@ -115,7 +124,8 @@ show(at_peak, ties, rest, excess)
 # %% [markdown]
 # A probability should be right however small it is. But $d = x - \mathrm{peak}$ is rounded, by up
 # to 32 eps for a class 80 below the peak, and the exponential makes that the weight's *relative*
-# error. So we recover what the subtraction has {doc}`lost <softmax>`, and apply it to first order.
+# error. So we recover what the subtraction has {doc}`lost <softmax>`, and apply it to $e_i = e^{d_i}$
+# to first order.
 #
 # A logit of $-\infty$ has the weight 0. If a row has no other, it is `empty`, and there is no limit to
 # take. **Our convention is probabilities of 0, and a gradient of 0**, which is what attention wants
@@ -127,10 +137,8 @@ def weights(x):
     top = let("top", RowMax(x))
     empty = let("empty", equal(top, -oo))
     peak = guess("peak", Where(empty, 0, top))
-    d, lost = (
-        let("d", x - peak),
-        let("lost", recall("softmax.difference_error")(x, peak)),
-    )
+    d = let("d", x - peak)
+    lost = let("lost", recall("softmax.difference_error")(x, peak))
     e = let("e", exp(d))
     w = let("w", Where(equal(e, 0), 0, fma(e, lost, e)), means=exp(x - peak))
     excess = let("excess", Where(empty, 0, total_less_one(x, w, peak)))
@@ -169,7 +177,8 @@ show(
 #
 # - Start from the `lead`, the $c$ that makes $r$ exactly 0 at that entry. If the entry outweighs all
 #   the others, or if $h$ lies wholly along $u$, that is the answer to the last bit.
-# - In a long flat row one entry is a poor guide, so correct the lead by what remains of the sum.
+# - In a long flat row one entry is a poor guide, so correct the lead by what `remains` of the
+#   sum, over the `total` of $u v$.
 # - Subtract $c\,u$ exactly: with the `product_error` that the multiplication loses, and with
 #   $u^\mathrm{lo}$, what rounding $u$ lost, if that is known.
 
@@ -183,12 +192,13 @@ def split(h, u, v, u_lo=0):
     remains = let("remains", RowSum(hold(h - lead * u) * v))
     c = guess("c", lead + Where(equal(total, 0), 0, remains / total))
     lost = 0 if u == 1 else product_error(c, u) + c * u_lo
-    return c, let("r", hold(h - c * u) - hold(lost), means=h - c * u)
+    r = let("r", hold(h - c * u) - hold(lost), means=h - c * u)
+    return remains, c, r
 
 
 h, u, v = elements("h"), elements("u"), elements("v")
-about = "h as c u + r, with c chosen to bring the sum of r v near 0. At their peak, u v must be 1."
-split_off = Lemma("logsumexp.split_off", about, [h, u, v], *split(h, u, v))
+about = "h as c u + r, with the sum of r v near 0. At its peak, u v must be 1."
+split_off = Lemma("logsumexp.split_off", about, [h, u, v], *split(h, u, v)[1:])
 show(*split(h, u, v, given("u_lo", 0)))
 
 # %% [markdown]
@@ -200,7 +210,7 @@ show(*split(h, u, v, given("u_lo", 0)))
 # %%
 def off_mean(g, w, Z):
     """g, less its mean under the weights."""
-    _, r = split(g, 1, w)
+    *_, r = split(g, 1, w)
     return let("centred", r - RowSum(w * r) / Z, means=g - RowSum(p * g))
 
 
@@ -208,7 +218,7 @@ def softmax_backward(w, Z):
     return hold(w / Z) * off_mean(let("h", Where(equal(w, 0), 0, g), means=g), w, Z)
 
 
-back_p.step(softmax_backward(w, Z))
+show(off_mean(g, w, Z), back_p.step(softmax_backward(w, Z)))
 
 # %% [markdown]
 # For the log-softmax, $u = w$ and $v = 1$. When the logits are nearly equal, all that tells them apart
@@ -219,7 +229,7 @@ back_p.step(softmax_backward(w, Z))
 def off_weights(g, d, w, Z):
     """g, less its total shared out by the weights."""
     w_lo = Where(d > -Rational(1, 2), expm1(d) - hold(w - 1), 0)
-    _, r = split(g, w, 1, let("u_lo", w_lo, means=0))
+    *_, r = split(g, w, 1, let("u_lo", w_lo, means=0))
     return r - w * hold(RowSum(r) / Z)
 
 
@@ -230,7 +240,8 @@ back_log_p.step(off_weights(g, d, w, Z))
 #
 # A mask $m$ is 1 for the classes that count and 0 for the others. A masked class is a logit of
 # $-\infty$, whatever it holds, so each formula above gets a twin that begins by saying so. Its results
-# there are constants, and the gradient that arrives for them is dropped.
+# there are constants, and the gradient that arrives for them is dropped. The proofs are for a
+# mask that keeps every class; $-\infty$ is their limit, and the tests cover it.
 
 # %%
 mask = label("mask", mask=True, positive=True, default=1.0)
@@ -244,14 +255,14 @@ def unmasked(term, otherwise=0):
     return term
 
 
-show(let("kept", counted(x, -oo), means=x))
+kept = let("kept", counted(x, -oo))
+show(kept)
 
 # %% [markdown]
-# For the logsumexp, the mask multiplies each weight. Here $d$ may round as it likes: a class so far
-# down that this matters is no part of the sum.
+# For the logsumexp, the mask multiplies each weight. Here $x - \mathrm{peak}$ may round as it likes: a
+# class so far down that this matters is no part of the sum.
 
 # %%
-kept = let("kept", counted(x, -oo), means=x)
 top = let("top", RowMax(kept))
 empty = let("empty", equal(top, -oo))
 peak = guess("peak", Where(empty, 0, top))
@@ -341,7 +352,7 @@ show(value, rough, confident, apart, remains, back)
 # %% [markdown]
 # The log-softmax's backward uses the textbook formula, except at the peak. There it writes $1 - p$ as
 # the weight `beside` the peak over $Z$, and keeps the peak's `own` part of $\sum g$ apart from that
-# of the `others`. The first pushes the peak `up`, and the second `down`. Its test compares squared norms: that of the result must be at least a ninth of
+# of the `others`; $h$ is $g$ under the mask. The first pushes the peak `up`, and the second `down`. Its test compares squared norms: that of the result must be at least a ninth of
 # that of the `pieces` which it is the difference of. Squares that underflow prove nothing, unless $g$
 # is all zeros.
 

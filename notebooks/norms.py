@@ -29,6 +29,7 @@ four_cases(theirs)
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
 from functools import partial
+from types import SimpleNamespace
 
 from sympy import Rational, exp, log, sqrt
 
@@ -62,7 +63,10 @@ from torchlemma.derive import (
     show,
 )
 
-notation(upstream="g_#", weight="w_#", bias="b_#", eps=r"\epsilon", cos=r"\cos\theta")
+notation(upstream="g_#", weight="w_#", bias="b_#", eps=r"\epsilon")
+notation(
+    xhat=r"\hat x_#", yhat=r"\hat y_#", per_sigma=r"\sigma^{-1}", log_u=r"\log |u_#|"
+)
 
 # %% [markdown]
 # ## One formula for two layers
@@ -96,7 +100,7 @@ show(d, sigma, y, layer)
 # Backward is handed $g$, the gradient of some loss $L$ in the layer's values. For the weight and the
 # bias, one row contributes $g y$ and $g$, and a kernel adds those up over all the rows as it goes.
 # What reaches the scores is $h = g w$. From that, backward removes what the scores have forgotten:
-# a shift, and a stretch along $y$.
+# a shift, which leaves $e$, and then a stretch along $y$.
 
 
 # %%
@@ -105,17 +109,20 @@ def unstretched(h, y, sigma):
 
 
 h = define("h", g * w)
-back = derivative(layer, x, g).step(unstretched(centred(h), y, sigma))
-show(derivative(layer, w, g).step(g * y), derivative(layer, b, g).step(g), h, back)
+e = define("e", centred(h))
+back = derivative(layer, x, g).step(unstretched(e, y, sigma))
+in_w, in_b = derivative(layer, w, g).step(g * y), derivative(layer, b, g).step(g)
+show(in_w, in_b, h, e, back)
 
 # %% [markdown]
-# Forward mode asks how fast the values change while $x$ moves at some rates, which we also call $g$.
+# Forward mode asks for the change $\mathrm{d}f$ when $x$ moves by some amounts, which we also call $g$.
 # It is the same formula with the weight on the outside. So the Jacobian is not symmetric, and this
 # product gets a function of its own.
 
 # %%
-forth = derivative(layer, x, along=g).step(w * unstretched(centred(g), y, sigma))
-forth
+e = define("e", centred(g))
+forth = derivative(layer, x, along=g).step(w * unstretched(e, y, sigma))
+show(e, forth)
 
 # %% [markdown]
 # ## Where the gradient goes
@@ -129,9 +136,8 @@ spike = torch.tensor([5000.0, 1.0, -1.0, 0.5])
 
 
 def slope_of_first(library, row):
-    return torch.func.grad(lambda x: library.rms_norm(x, [4], eps=1e-6)[0])(row)[
-        0
-    ].item()
+    slopes = torch.func.grad(lambda x: library.rms_norm(x, [4], eps=1e-6)[0])(row)
+    return slopes[0].item()
 
 
 print(f"float32 {slope_of_first(theirs, spike):.3e}")
@@ -163,8 +169,8 @@ show(largest, X)
 
 # %% [markdown]
 # **The mean.** As for the {doc}`variance <variance>`, we measure from the row's `top` to find a
-# `centre`, and then take off the small mean of the residuals from that. A constant row gives exact
-# zeros. Layer norm centres $h$ in the same way.
+# `centre`, and then take off the small mean of the residuals from that. This gives the scaled
+# deviations $D$, which are exact zeros in a constant row. Layer norm centres $h$ in the same way.
 
 
 # %%
@@ -176,71 +182,71 @@ def recentred(row, tag=""):
 
 
 D = recentred(X)
-show(D, D.step)
+show(D)
 
 # %% [markdown]
 # **A constant row** is the one case in which a huge $x$ has a small $\sigma$. In its units $\epsilon$
-# would underflow, so it changes to those of $\sqrt\epsilon$; its deviations are 0 in any. With $2^j$
-# for the final unit, $\sigma$ and the scores follow, and so does the product with the Jacobian.
+# would underflow, so it changes to those of $\sqrt\epsilon$; its deviations are 0 in any. In the final
+# unit $2^j$, the deviations are $E$, the root of $\epsilon$ is the `pad`, and $\sigma$ is the `spread`.
+
+
+# %%
+def normed(D, d):
+    """From the deviations d, which are D times 2**k, to their scores."""
+    sigma, y = scores(d)
+    widest = let("widest", RowMax(abs(D)))
+    j = exponent_of.let("j", Where(equal(widest, 0), root_eps, extent))
+    E = let("E", scale(D, k - j), means=d / 2**j)
+    pad = let("pad", scale(root_eps, -j))
+    spread = let("spread", sqrt(RowSum(E**2) / n + pad**2), means=sigma / 2**j)
+    score = let("score", E * hold(1 / spread), means=y)
+    u = let("u", E / guess("size", Where(less(0, widest), widest, 1), positive=True))
+    return SimpleNamespace(**locals())
+
+
+row = normed(D, d)
+show(row.E, row.spread, row.score)
+
+# %% [markdown]
+# **The product with the Jacobian** is then the textbook's for $r$, plus what is `felt` of $c\,u$.
 
 # %%
 split_off = recall("logsumexp.split_off")
 
 
-def normed(D, d):
-    """The scores of the deviations d, which are D times 2**k, and their backward."""
-    sigma, y = scores(d)
-    widest = let("widest", RowMax(abs(D)))
-    flat = let("flat", equal(widest, 0))
-    j = exponent_of.let("j", Where(flat, root_eps, extent))
-    E = let("E", scale(D, k - j), means=d / 2**j)
-    pad = let("pad", scale(root_eps, -j))
-    square = let("square", RowSum(E**2) / n + pad**2, means=sigma**2 / 4**j)
-    per_sigma = let("per_sigma", 1 / sqrt(square), means=2**j / sigma)
-    score = let("y", E * per_sigma, means=y)
-    u = let("u", E / guess("size", Where(less(0, widest), widest, 1), positive=True))
-
-    def backward(h):
-        c, r = split_off.let("c r", h, u, u)
-        felt = let("felt", hold(c * hold(pad * per_sigma)) * hold(pad * per_sigma))
-        free = hold(r - score * hold(RowSum(r * score) / n)) + u * felt
-        found = scale(free * per_sigma, -j)
-        return let("slope", found, means=unstretched(h, y, sigma))
-
-    return score, backward
+def backward(row, h):
+    c, r = split_off.let("c r", h, row.u, row.u)
+    share = hold(row.pad / row.spread)
+    felt = let("felt", hold(c * share) * share)
+    across = let("across", r - row.score * hold(RowSum(r * row.score) / n))
+    slope = scale((across + row.u * felt) * hold(1 / row.spread), -row.j)
+    return felt, across, let("slope", slope, means=unstretched(h, row.y, row.sigma))
 
 
-score, backward = normed(D, d)
-to_x = back.step(backward(recentred(let("h", g * w), "_h")))
-show(score, to_x)
+*lines, slope = backward(row, recentred(let("h", g * w), "_h"))
+layer_chains = {
+    "value": Derivation(layer).step(fma(w, row.score, b)),
+    "gradients": {x: back.step(slope), w: in_w.step(g * row.score), b: in_b},
+    "tangents": {x: forth.step(w * backward(row, recentred(g, "_g"))[-1])},
+}
+show(*lines, back.step(slope.body))
 
 # %% [markdown]
 # That is layer norm. RMS norm skips the centring, both ways, and has no bias.
 
 # %%
-layer_chains = {
-    "value": Derivation(layer).step(fma(w, score, b)),
-    "gradients": {
-        x: to_x,
-        w: derivative(layer, w, g).step(g * score),
-        b: derivative(layer, b, g).step(g),
-    },
-    "tangents": {x: forth.step(w * backward(recentred(g, "_g")))},
-}
-
-rho, z = scores(x)
-rms = define("f", w * z)
-score, backward = normed(X, x)
-rms_back = derivative(rms, x, g).step(unstretched(h, z, rho))
+row = normed(X, x)
+rms = define("f", w * row.y)
+rms_back = derivative(rms, x, g).step(unstretched(h, row.y, row.sigma))
 rms_chains = {
-    "value": Derivation(rms).step(w * score),
+    "value": Derivation(rms).step(w * row.score),
     "gradients": {
-        x: rms_back.step(backward(let("h", g * w))),
-        w: derivative(rms, w, g).step(g * score),
+        x: rms_back.step(backward(row, let("h", g * w))[-1]),
+        w: derivative(rms, w, g).step(g * row.score),
     },
-    "tangents": {x: derivative(rms, x, along=g).step(w * backward(g))},
+    "tangents": {x: derivative(rms, x, along=g).step(w * backward(row, g)[-1])},
 }
-show(rms, rms_back)
+show(row.sigma, rms, rms_back)
 
 # %% [markdown]
 # ## Unit vectors
@@ -250,15 +256,16 @@ show(rms, rms_back)
 
 # %%
 N = define("N", sqrt(RowSum(x**2)))
-unit = define("xhat", x / Where(eps > N, eps, N), tex=r"\hat x_#")
+unit = define("xhat", x / Where(eps > N, eps, N))
 unit_back = derivative(unit, x, g).step(
     Where(eps > N, g / eps, (g - x * RowSum(g * x) / N**2) / N)
 )
 show(N, unit, unit_back)
 
 # %% [markdown]
-# Here nothing is centred, so we may divide by the largest entry straight away. That gives the $u$ that
-# the split wants, with its own sum of squares $Q$. The part along $u$ now leaves no trace at all.
+# Here nothing is centred, so we may divide by the largest entry, the row's `size`, straight away. That gives
+# the $u$ that the split wants, with its own sum of squares $Q$, and the `ratio` of $N$ to $\epsilon$.
+# The part along $u$ now leaves no trace at all, and backward keeps what of $r$ lies `across` it.
 
 
 # %%
@@ -273,8 +280,8 @@ def direction(x, N):
 
     def backward(h):
         _, r = split_off.let(f"c_{x} r_{x}", h, u, u)
-        across = hold(r - u * hold(RowSum(r * u) / Q)) * hold(1 / sqrt(Q))
-        return Where(short, h / eps, hold(across) / size)
+        across = let(f"across_{x}", r - u * hold(RowSum(r * u) / Q))
+        return Where(short, h / eps, hold(across * hold(1 / sqrt(Q))) / size)
 
     return value, backward, u, Q, short
 
@@ -289,13 +296,13 @@ show(u_x, Q_x, unit_x, *unit_chains["gradients"].values())
 # %% [markdown]
 # ## The cosine
 #
-# `cosine_similarity` is the dot product of two such unit vectors, of $x$ and of a second row $y$. So its
+# `cosine_similarity` is the dot product of two such unit vectors, of $x$ and of a second row $y$ of length $M$. So its
 # gradient in $x$ is the backward that we have just derived, with the other unit vector for $g$.
 
 # %%
 x2 = elements("y")
 M = define("M", sqrt(RowSum(x2**2)))
-other = define("yhat", x2 / Where(eps > M, eps, M), tex=r"\hat y_#")
+other = define("yhat", x2 / Where(eps > M, eps, M))
 similarity = define("f", RowSum(unit * other))
 unit_y, backward_y, u_y, Q_y, short_y = direction(x2, M)
 cosine_gradients = {
@@ -307,16 +314,14 @@ show(M, other, similarity)
 # %% [markdown]
 # If neither row is short, the value takes one root of the product of the two sums of squares. For a row
 # and itself that root is exact, and the cosine is 1. Last, the value is held between the bounds of Cauchy
-# and Schwarz. They hold because a sum of squares is not negative, and nor is what a short row's unit
-# vector lacks of the length 1.
+# and Schwarz. They hold because a sum of squares is not negative, and nor is the `shortfall` of a short
+# row's unit vector from the length 1.
 
 # %%
 t = per_row("t")
-lack = function("lack", t, Where(t < 1, 1 - t, 0))
-room, known = (
-    sum(lack(L / eps) * (1 + L / eps) for L in (N, M)),
-    [inequality(0, lack(t))],
-)
+shortfall = function("shortfall", t, Where(t < 1, 1 - t, 0))
+room = sum(shortfall(L / eps) * (1 + L / eps) for L in (N, M))
+known = [inequality(0, shortfall(t))]
 below = inequality(
     similarity, 1, gap=(RowSum((unit - other) ** 2) + room) / 2, using=known
 )
@@ -330,50 +335,58 @@ value = let(
     "value", Where(short_x, by_units, Where(short_y, by_units, by_root)), similarity
 )
 cosine = Derivation(similarity).step(above.enforce(below.enforce(value)))
-show(lack, below, above)
+show(shortfall, below)
 
 # %% [markdown]
 # ## Other orders
 #
 # `normalize` also takes an order $p \ge 1$, for the length $(\sum |x|^p)^{1/p}$. The direction that
 # backward removes is then $v = \operatorname{sign}(u) |u|^{p - 1}$, while a stretch still lies along $u$.
-# The two products differ in which of these stands where. A zero entry has $v = 0$, as in PyTorch; the
-# proofs are for rows without one.
+# The two products differ in which of these stands where. The order 1 needs no powers, and gets a formula
+# of its own. A zero entry has $v = 0$, as in PyTorch; the proofs are for rows without one.
 
 # %%
-p, x_p = setting("p", positive=True, default=1.0), elements("x", nonzero=True)
-P = define("N", exp(log(RowSum(exp(p * log(x_p**2) / 2))) / p))
-p_unit = define("f", x_p / Where(eps > P, eps, P))
-
+x_p = elements("x", nonzero=True)
 largest = let("largest", RowMax(abs(x_p)))
 size = guess("size", Where(less(0, largest), largest, 1), positive=True)
 u = let("u", x_p / size)
 log_u = let("log_u", log(abs(u)), means=log(u**2) / 2)
-power = let("power", Where(equal(p, 1), 1, exp((p - 1) * log_u)), exp((p - 1) * log_u))
-v = Where(equal(u, 0), 0, Where(u < 0, -power, power))
-v = let("v", v, means=exp(p * log_u) / u)
-total = let("total", RowSum(u * v))
-length = let("length", exp(log(total) / p), means=P / size)
-short = let("short", size * length < eps)
 
 
-def across(u, v):
-    _, r = split_off.let("c r", g, u, v)
-    return Where(
-        short, g / eps, hold(hold(r - u * hold(RowSum(r * v) / total)) / length) / size
+def signed(power):
+    return Where(equal(x_p, 0), 0, Where(x_p < 0, -power, power))
+
+
+def of_order(name, p, N, v, *settings):
+    unit = define("f", x_p / Where(N < eps, eps, N))
+    total = let("total", RowSum(u * v), means=(N / size) ** p)
+    length = let("length", exp(log(total) / p), means=N / size)
+    short = let("short", size * length < eps)
+
+    def product(removed, weighting):
+        _, r = split_off.let("c r", g, removed, weighting)
+        across = let("across", r - removed * hold(RowSum(r * weighting) / total))
+        return Where(short, g / eps, hold(across * hold(1 / length)) / size)
+
+    return Formula(
+        name,
+        "A row over its norm, or over eps if that is larger.",
+        [x_p, eps, *settings],
+        Derivation(unit).step(Where(short, x_p / eps, u * hold(1 / length))),
+        {x_p: derivative(unit, x_p, g).step(product(v, u))},
+        upstream=g,
+        tangents={x_p: derivative(unit, x_p, along=g).step(product(u, v))},
     )
 
 
-p_normalize = Formula(
-    "p_normalize",
-    "A row over its p-norm, or over eps if that is larger.",
-    [x_p, eps, p],
-    Derivation(p_unit).step(Where(short, x_p / eps, u / length)),
-    {x_p: derivative(p_unit, x_p, g).step(across(v, u))},
-    upstream=g,
-    tangents={x_p: derivative(p_unit, x_p, along=g).step(across(u, v))},
+p = setting("p", positive=True)
+P = define("N", exp(log(RowSum(exp(p * log(x_p**2) / 2))) / p))
+v = let(
+    "v", Where(equal(u, 0), 0, signed(exp((p - 1) * log_u))), means=exp(p * log_u) / u
 )
-show(v, total, length, p_normalize.gradients[x_p])
+p_normalize = of_order("p_normalize", p, P, v, p)
+l1_normalize = of_order("l1_normalize", 1, define("N", RowSum(abs(x_p))), signed(1))
+show(P, v, p_normalize.gradients[x_p])
 
 # %% [markdown]
 # ## For ordinary rows
@@ -381,8 +394,8 @@ show(v, total, length, p_normalize.gradients[x_p])
 # Most rows need none of this, and a kernel first tries the textbook formulas as a
 # {doc}`shortcut <shortcuts>`: one pass for the sums, and one to write. Forward believes them if the mean
 # square is `moderate`, far from both ends of the range, and for layer norm if the mean is no larger
-# than the spread. Backward believes them if the result's `kept` part of $\sum h^2$ is at least a
-# quarter, so that at most one bit has cancelled.
+# than the spread. Backward takes the `shift` and the `stretch` off $h$, and believes the result if it has
+# `kept` a quarter of $\sum h^2$, so that at most one bit has cancelled.
 
 # %%
 least = machine("least", Rational(1, 2**60), Rational(1, 2**500))
@@ -423,7 +436,7 @@ def quick_layer(name, inputs, definition, back, d, sigma):
 
 
 quick = []
-quick_layer("rms_norm", [x, w, eps], rms, rms_back, x, rho)
+quick_layer("rms_norm", [x, w, eps], rms, rms_back, x, row.sigma)
 quick_layer("layer_norm", [x, w, b, eps], layer, back, d, sigma)
 
 # %% [markdown]
@@ -490,7 +503,7 @@ about = "The dot product of two rows, each over its length or over eps."
 cosine_similarity = formula(
     "cosine_similarity", about, [x, x2, eps], value=cosine, gradients=cosine_gradients
 )
-formulas = layer_norm, rms_norm, normalize, p_normalize, cosine_similarity
+formulas = layer_norm, rms_norm, normalize, p_normalize, l1_normalize, cosine_similarity
 emit("norms", *formulas, chapter=chapter).listing("rms_norm")
 
 # %%

@@ -47,7 +47,7 @@ _BEHIND = {
     "triplet_margin_with_distance_loss": r"margins\.triplet.*",
     "softmax": r"\w*logsumexp\.(masked_)?softmax",
     "log_softmax": r"\w*logsumexp\.(masked_)?log_softmax",
-    "normalize": r"\w*norms\.(p_)?normalize",
+    "normalize": r"\w*norms\.(p_|l1_)?normalize",
     "softplus": r"classification\.softplus",
     "Poisson": r"large\.poisson.*",
     "Gamma": r"large\.gamma_log_prob",

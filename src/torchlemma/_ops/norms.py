@@ -135,7 +135,9 @@ def normalize(
     dims, dtype = read_dims(dim, x), arguments.under_autocast(x.dtype, x.device)
     if (p := 2.0 if p == "fro" else arguments.as_number("p", p)) == 2:
         found = along("norms.normalize", x, (), dims, (eps,), dtype)
-    elif 1 <= p < math.inf:
+    elif p == 1:
+        found = along("norms.l1_normalize", x, (), dims, (eps,), dtype)
+    elif 1 < p < math.inf:
         found = along("norms.p_normalize", x, (), dims, (eps, p), dtype)
     else:
         found = F.normalize(x.to(working_dtype([x])), p, dims, eps).to(dtype)  # type: ignore[arg-type]

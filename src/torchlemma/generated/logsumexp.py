@@ -30,7 +30,7 @@ def total_less_one(x: Tensor, w: Tensor, peak: Tensor) -> Tensor:
 
 
 def split_off(h: Tensor, u: Tensor, v: Tensor) -> tuple[Tensor, ...]:
-    """h as c u + r, with c chosen to bring the sum of r v near 0. At their peak, u v must be 1.
+    """h as c u + r, with the sum of r v near 0. At its peak, u v must be 1.
 
         r = -c*u + h
 

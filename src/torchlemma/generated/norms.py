@@ -6,18 +6,7 @@ import math
 import torch
 from torch import Tensor
 
-from ._prelude import (
-    Elements,
-    Weights,
-    choose,
-    filled,
-    fma,
-    gate,
-    operands,
-    row_max,
-    row_sum,
-    scale,
-)
+from ._prelude import Elements, Weights, filled, fma, gate, operands, row_max, row_sum, scale
 from .logsumexp import split_off
 from .regression import exponent_of
 
@@ -50,14 +39,12 @@ def layer_norm(
     residual = X - centre
     D = residual - row_sum(residual) / n
     widest = row_max(abs(D))
-    flat = widest == 0.0
-    j = exponent_of(torch.where(flat, root_eps, extent)).detach()
+    j = exponent_of(torch.where(widest == 0.0, root_eps, extent)).detach()
     pad = scale(root_eps, -j)
     E = scale(D, k - j)
-    square = pad * pad + row_sum(E * E) / n
-    per_sigma = 1.0 / torch.sqrt(square)
-    y = per_sigma * E
-    return fma(weight, y, bias)
+    spread = torch.sqrt(pad * pad + row_sum(E * E) / n)
+    score = 1.0 / spread * E
+    return fma(weight, score, bias)
 
 
 def layer_norm_grad(
@@ -95,14 +82,13 @@ def layer_norm_grad(
         residual = X - centre
         D = residual - row_sum(residual) / n
         widest = row_max(abs(D))
-        flat = widest == 0.0
-        j = exponent_of(torch.where(flat, root_eps, extent)).detach()
+        j = exponent_of(torch.where(widest == 0.0, root_eps, extent)).detach()
         part = -j
         pad = scale(root_eps, part)
         E = scale(D, k - j)
-        square = pad * pad + row_sum(E * E) / n
-        per_sigma = 1.0 / torch.sqrt(square)
-        y = per_sigma * E
+        spread = torch.sqrt(pad * pad + row_sum(E * E) / n)
+        part_2 = 1.0 / spread
+        score = part_2 * E
     if needs[0]:
         h = upstream * weight
         top_h = row_max(h).detach()
@@ -112,12 +98,13 @@ def layer_norm_grad(
         size = torch.where(widest > 0.0, widest, 1.0).detach()
         u = E / size
         c, r = split_off(D_h, u, u)
-        part_2 = pad * per_sigma
-        felt = c * part_2 * part_2
-        slope = scale(per_sigma * (felt * u + (r - row_sum(r * y) / n * y)), part)
+        across = r - row_sum(r * score) / n * score
+        part_3 = pad / spread
+        felt = part_3 * (c * part_3)
+        slope = scale(part_2 * (across + felt * u), part)
         grad_x = slope
     if needs[1]:
-        grad_weight = upstream * y
+        grad_weight = score * upstream
     if needs[2]:
         grad_bias = upstream
     return grad_x, grad_weight, grad_bias
@@ -158,14 +145,13 @@ def layer_norm_tangent(
         residual = X - centre
         D = residual - row_sum(residual) / n
         widest = row_max(abs(D))
-        flat = widest == 0.0
-        j = exponent_of(torch.where(flat, root_eps, extent)).detach()
+        j = exponent_of(torch.where(widest == 0.0, root_eps, extent)).detach()
         part = -j
         pad = scale(root_eps, part)
         E = scale(D, k - j)
-        square = pad * pad + row_sum(E * E) / n
-        per_sigma = 1.0 / torch.sqrt(square)
-        y = per_sigma * E
+        spread = torch.sqrt(pad * pad + row_sum(E * E) / n)
+        part_2 = 1.0 / spread
+        score = part_2 * E
     if needs[0]:
         top_g = row_max(upstream).detach()
         centre_g = (top_g + row_sum(upstream - top_g) / n).detach()
@@ -174,12 +160,13 @@ def layer_norm_tangent(
         size = torch.where(widest > 0.0, widest, 1.0).detach()
         u = E / size
         c, r = split_off(D_g, u, u)
-        part_2 = pad * per_sigma
-        felt = c * part_2 * part_2
-        slope = scale(per_sigma * (felt * u + (r - row_sum(r * y) / n * y)), part)
+        across = r - row_sum(r * score) / n * score
+        part_3 = pad / spread
+        felt = part_3 * (c * part_3)
+        slope = scale(part_2 * (across + felt * u), part)
         grad_x = slope * weight
     if needs[1]:
-        grad_weight = upstream * y
+        grad_weight = score * upstream
     if needs[2]:
         grad_bias = upstream
     return grad_x, grad_weight, grad_bias
@@ -202,15 +189,13 @@ def rms_norm(x: Elements, weight: Weights = 1.0, eps: float = 1e-05) -> Tensor:
     k = exponent_of(extent).detach()
     X = scale(x, -k)
     widest = row_max(abs(X))
-    flat = widest == 0.0
-    j = exponent_of(torch.where(flat, root_eps, extent)).detach()
+    j = exponent_of(torch.where(widest == 0.0, root_eps, extent)).detach()
     pad = scale(root_eps, -j)
     E = scale(X, k - j)
     n = row_sum(filled(weight, 1.0))
-    square = pad * pad + row_sum(E * E) / n
-    per_sigma = 1.0 / torch.sqrt(square)
-    y = per_sigma * E
-    return weight * y
+    spread = torch.sqrt(pad * pad + row_sum(E * E) / n)
+    score = 1.0 / spread * E
+    return score * weight
 
 
 def rms_norm_grad(
@@ -239,26 +224,26 @@ def rms_norm_grad(
     k = exponent_of(extent).detach()
     X = scale(x, -k)
     widest = row_max(abs(X))
-    flat = widest == 0.0
-    j = exponent_of(torch.where(flat, root_eps, extent)).detach()
+    j = exponent_of(torch.where(widest == 0.0, root_eps, extent)).detach()
     part = -j
     pad = scale(root_eps, part)
     E = scale(X, k - j)
     n = row_sum(filled(weight, 1.0))
-    square = pad * pad + row_sum(E * E) / n
-    per_sigma = 1.0 / torch.sqrt(square)
-    y = per_sigma * E
+    spread = torch.sqrt(pad * pad + row_sum(E * E) / n)
+    part_2 = 1.0 / spread
+    score = part_2 * E
     if needs[0]:
         h = upstream * weight
         size = torch.where(widest > 0.0, widest, 1.0).detach()
         u = E / size
         c, r = split_off(h, u, u)
-        part_2 = pad * per_sigma
-        felt = c * part_2 * part_2
-        slope = scale(per_sigma * (felt * u + (r - row_sum(r * y) / n * y)), part)
+        across = r - row_sum(r * score) / n * score
+        part_3 = pad / spread
+        felt = part_3 * (c * part_3)
+        slope = scale(part_2 * (across + felt * u), part)
         grad_x = slope
     if needs[1]:
-        grad_weight = upstream * y
+        grad_weight = score * upstream
     return grad_x, grad_weight
 
 
@@ -288,25 +273,25 @@ def rms_norm_tangent(
     k = exponent_of(extent).detach()
     X = scale(x, -k)
     widest = row_max(abs(X))
-    flat = widest == 0.0
-    j = exponent_of(torch.where(flat, root_eps, extent)).detach()
+    j = exponent_of(torch.where(widest == 0.0, root_eps, extent)).detach()
     part = -j
     pad = scale(root_eps, part)
     E = scale(X, k - j)
     n = row_sum(filled(weight, 1.0))
-    square = pad * pad + row_sum(E * E) / n
-    per_sigma = 1.0 / torch.sqrt(square)
-    y = per_sigma * E
+    spread = torch.sqrt(pad * pad + row_sum(E * E) / n)
+    part_2 = 1.0 / spread
+    score = part_2 * E
     if needs[0]:
         size = torch.where(widest > 0.0, widest, 1.0).detach()
         u = E / size
         c, r = split_off(upstream, u, u)
-        part_2 = pad * per_sigma
-        felt = c * part_2 * part_2
-        slope = scale(per_sigma * (felt * u + (r - row_sum(r * y) / n * y)), part)
+        across = r - row_sum(r * score) / n * score
+        part_3 = pad / spread
+        felt = part_3 * (c * part_3)
+        slope = scale(part_2 * (across + felt * u), part)
         grad_x = slope * weight
     if needs[1]:
-        grad_weight = upstream * y
+        grad_weight = score * upstream
     return grad_x, grad_weight
 
 
@@ -357,16 +342,16 @@ def normalize_grad(
         short_x = ratio_x < 1.0
         u_x_gated = gate(short_x, u_x, False)
         _, r_x = split_off(gate(short_x, upstream, False), u_x_gated, u_x_gated)
-        part_2 = r_x - row_sum(r_x * u_x_gated) / gate(short_x, Q_x, False) * u_x_gated
-        part_3 = 1.0 / gate(short_x, part, False) * part_2 / size_x
-        grad_x = torch.where(short_x, gate(short_x, upstream) / eps, part_3)
+        across_x = r_x - row_sum(r_x * u_x_gated) / gate(short_x, Q_x, False) * u_x_gated
+        part_2 = 1.0 / gate(short_x, part, False) * across_x / size_x
+        grad_x = torch.where(short_x, gate(short_x, upstream) / eps, part_2)
     return (grad_x,)
 
 
-def p_normalize(x: Elements, eps: float = 1e-05, p: float = 1.0) -> Tensor:
-    """A row over its p-norm, or over eps if that is larger.
+def p_normalize(x: Elements, eps: float, p: float) -> Tensor:
+    """A row over its norm, or over eps if that is larger.
 
-        f = x/(eps if eps > N else N)
+        f = x/(eps if N < eps else N)
         N = exp(log(sum(exp(p*log(x**2)/2)))/p)
 
     Derived in "Layer norm and its relatives".
@@ -376,27 +361,29 @@ def p_normalize(x: Elements, eps: float = 1e-05, p: float = 1.0) -> Tensor:
     size = torch.where(largest > 0.0, largest, 1.0).detach()
     u = x / size
     test = u == 0.0
-    log_u = torch.log(abs(gate(test, u, False)))
-    power = choose(p == 1.0, 1.0, torch.exp((p - 1.0) * log_u))
-    v = torch.where(test, 0.0, torch.where(u < 0.0, -power, power))
+    test_2 = x == 0.0
+    log_u = torch.log(abs(gate(test_2, gate(test, u, False), False)))
+    part = torch.exp((p - 1.0) * log_u)
+    part_2 = torch.where(test_2, 0.0, torch.where(x < 0.0, -part, part))
+    v = torch.where(test, 0.0, part_2)
     total = row_sum(u * v)
     length = torch.exp(torch.log(total) / p)
     short = length * size < eps
-    part = gate(short, u, False) / gate(short, length, False)
-    return torch.where(short, gate(short, x) / eps, part)
+    part_3 = 1.0 / gate(short, length, False) * gate(short, u, False)
+    return torch.where(short, gate(short, x) / eps, part_3)
 
 
 def p_normalize_grad(
     upstream: Elements,
     x: Elements,
-    eps: float = 1e-05,
-    p: float = 1.0,
+    eps: float,
+    p: float,
     needs: tuple[bool, ...] = (True,),
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `p_normalize` in x. Each is None if it is not needed. They are those of
     the sum of its values times upstream.
 
-        f = x/(eps if eps > N else N)
+        f = x/(eps if N < eps else N)
         N = exp(log(sum(exp(p*log(x**2)/2)))/p)
 
     Derived in "Layer norm and its relatives".
@@ -408,32 +395,34 @@ def p_normalize_grad(
         size = torch.where(largest > 0.0, largest, 1.0).detach()
         u = x / size
         test = u == 0.0
-        log_u = torch.log(abs(gate(test, u, False)))
-        power = choose(p == 1.0, 1.0, torch.exp((p - 1.0) * log_u))
-        v = torch.where(test, 0.0, torch.where(u < 0.0, -power, power))
+        test_2 = x == 0.0
+        log_u = torch.log(abs(gate(test_2, gate(test, u, False), False)))
+        part = torch.exp((p - 1.0) * log_u)
+        part_2 = torch.where(test_2, 0.0, torch.where(x < 0.0, -part, part))
+        v = torch.where(test, 0.0, part_2)
         total = row_sum(u * v)
         length = torch.exp(torch.log(total) / p)
         short = length * size < eps
         v_gated = gate(short, v, False)
         u_gated = gate(short, u, False)
         _, r = split_off(gate(short, upstream, False), v_gated, u_gated)
-        part = r - row_sum(r * u_gated) / gate(short, total, False) * v_gated
-        part_2 = part / gate(short, length, False) / size
-        grad_x = torch.where(short, gate(short, upstream) / eps, part_2)
+        across = r - row_sum(r * u_gated) / gate(short, total, False) * v_gated
+        part_3 = 1.0 / gate(short, length, False) * across / size
+        grad_x = torch.where(short, gate(short, upstream) / eps, part_3)
     return (grad_x,)
 
 
 def p_normalize_tangent(
     upstream: Elements,
     x: Elements,
-    eps: float = 1e-05,
-    p: float = 1.0,
+    eps: float,
+    p: float,
     needs: tuple[bool, ...] = (True,),
 ) -> tuple[Tensor | None, ...]:
     """The rates at which `p_normalize` changes while one of its inputs moves at the rates upstream.
     Each is None if it is not needed.
 
-        f = x/(eps if eps > N else N)
+        f = x/(eps if N < eps else N)
         N = exp(log(sum(exp(p*log(x**2)/2)))/p)
 
     Derived in "Layer norm and its relatives".
@@ -445,18 +434,105 @@ def p_normalize_tangent(
         size = torch.where(largest > 0.0, largest, 1.0).detach()
         u = x / size
         test = u == 0.0
-        log_u = torch.log(abs(gate(test, u, False)))
-        power = choose(p == 1.0, 1.0, torch.exp((p - 1.0) * log_u))
-        v = torch.where(test, 0.0, torch.where(u < 0.0, -power, power))
+        test_2 = x == 0.0
+        log_u = torch.log(abs(gate(test_2, gate(test, u, False), False)))
+        part = torch.exp((p - 1.0) * log_u)
+        part_2 = torch.where(test_2, 0.0, torch.where(x < 0.0, -part, part))
+        v = torch.where(test, 0.0, part_2)
         total = row_sum(u * v)
         length = torch.exp(torch.log(total) / p)
         short = length * size < eps
         u_gated = gate(short, u, False)
         v_gated = gate(short, v, False)
         _, r = split_off(gate(short, upstream, False), u_gated, v_gated)
-        part = r - row_sum(r * v_gated) / gate(short, total, False) * u_gated
-        part_2 = part / gate(short, length, False) / size
-        grad_x = torch.where(short, gate(short, upstream) / eps, part_2)
+        across = r - row_sum(r * v_gated) / gate(short, total, False) * u_gated
+        part_3 = 1.0 / gate(short, length, False) * across / size
+        grad_x = torch.where(short, gate(short, upstream) / eps, part_3)
+    return (grad_x,)
+
+
+def l1_normalize(x: Elements, eps: float = 1e-05) -> Tensor:
+    """A row over its norm, or over eps if that is larger.
+
+        f = x/(eps if N < eps else N)
+        N = sum(Abs(x))
+
+    Derived in "Layer norm and its relatives".
+    """
+    (x,) = operands((x,))
+    largest = row_max(abs(x))
+    size = torch.where(largest > 0.0, largest, 1.0).detach()
+    u = x / size
+    part = torch.where(x < 0.0, x.new_full((), -1.0), 1.0)
+    total = row_sum(u * torch.where(x == 0.0, 0.0, part))
+    short = total * size < eps
+    part_2 = 1.0 / gate(short, total, False) * gate(short, u, False)
+    return torch.where(short, gate(short, x) / eps, part_2)
+
+
+def l1_normalize_grad(
+    upstream: Elements,
+    x: Elements,
+    eps: float = 1e-05,
+    needs: tuple[bool, ...] = (True,),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `l1_normalize` in x. Each is None if it is not needed. They are those of
+    the sum of its values times upstream.
+
+        f = x/(eps if N < eps else N)
+        N = sum(Abs(x))
+
+    Derived in "Layer norm and its relatives".
+    """
+    upstream, x = operands((upstream, x))
+    grad_x: Tensor | None = None
+    if needs[0]:
+        largest = row_max(abs(x))
+        size = torch.where(largest > 0.0, largest, 1.0).detach()
+        u = x / size
+        part_2 = torch.where(x < 0.0, upstream.new_full((), -1.0), 1.0)
+        part = torch.where(x == 0.0, 0.0, part_2)
+        total = row_sum(u * part)
+        short = total * size < eps
+        total_gated = gate(short, total, False)
+        u_gated = gate(short, u, False)
+        _, r = split_off(gate(short, upstream, False), part, u_gated)
+        across = r - row_sum(r * u_gated) / total_gated * part
+        part_3 = 1.0 / total_gated * across / size
+        grad_x = torch.where(short, gate(short, upstream) / eps, part_3)
+    return (grad_x,)
+
+
+def l1_normalize_tangent(
+    upstream: Elements,
+    x: Elements,
+    eps: float = 1e-05,
+    needs: tuple[bool, ...] = (True,),
+) -> tuple[Tensor | None, ...]:
+    """The rates at which `l1_normalize` changes while one of its inputs moves at the rates
+    upstream. Each is None if it is not needed.
+
+        f = x/(eps if N < eps else N)
+        N = sum(Abs(x))
+
+    Derived in "Layer norm and its relatives".
+    """
+    upstream, x = operands((upstream, x))
+    grad_x: Tensor | None = None
+    if needs[0]:
+        largest = row_max(abs(x))
+        size = torch.where(largest > 0.0, largest, 1.0).detach()
+        u = x / size
+        part_2 = torch.where(x < 0.0, upstream.new_full((), -1.0), 1.0)
+        part = torch.where(x == 0.0, 0.0, part_2)
+        total = row_sum(u * part)
+        short = total * size < eps
+        total_gated = gate(short, total, False)
+        u_gated = gate(short, u, False)
+        _, r = split_off(gate(short, upstream, False), u_gated, part)
+        across = r - row_sum(r * part) / total_gated * u_gated
+        part_3 = 1.0 / total_gated * across / size
+        grad_x = torch.where(short, gate(short, upstream) / eps, part_3)
     return (grad_x,)
 
 
@@ -541,13 +617,13 @@ def cosine_similarity_grad(
     if needs[0]:
         unit_y = torch.where(short_y, gate(short_y, y) / eps, part_3 * u_y_gated)
         _, r_x = split_off(gate(short_x, unit_y, False), u_x_gated, u_x_gated)
-        part_5 = r_x - row_sum(r_x * u_x_gated) / gate(short_x, Q_x, False) * u_x_gated
-        part_6 = gate(short_x, unit_y) / eps
-        grad_x = torch.where(short_x, part_6, part_4 * part_5 / size_x)
+        across_x = r_x - row_sum(r_x * u_x_gated) / gate(short_x, Q_x, False) * u_x_gated
+        part_5 = gate(short_x, unit_y) / eps
+        grad_x = torch.where(short_x, part_5, part_4 * across_x / size_x)
     if needs[1]:
         unit_x = torch.where(short_x, gate(short_x, x) / eps, part_4 * u_x_gated)
         _, r_y = split_off(gate(short_y, unit_x, False), u_y_gated, u_y_gated)
-        part_7 = r_y - row_sum(r_y * u_y_gated) / gate(short_y, Q_y, False) * u_y_gated
-        part_8 = gate(short_y, unit_x) / eps
-        grad_y = torch.where(short_y, part_8, part_3 * part_7 / size_y)
+        across_y = r_y - row_sum(r_y * u_y_gated) / gate(short_y, Q_y, False) * u_y_gated
+        part_6 = gate(short_y, unit_x) / eps
+        grad_y = torch.where(short_y, part_6, part_3 * across_y / size_y)
     return grad_x, grad_y

@@ -31,7 +31,7 @@ def _kind_of(values: Sequence[Any], names: Iterable[str]) -> tuple[Any, ...] | N
     # A checkpoint counts what is saved, and a replay that gives up half way would save it twice.
     if is_transformed() or saving_is_hooked() or not is_concrete(()):
         return None
-    kind: list[Any] = [*names, chosen.name, torch.is_grad_enabled()]
+    kind: list[Any] = [*names, chosen.name, recording := torch.is_grad_enabled()]
     if torch._C._is_any_autocast_enabled():
         kind += map(torch.is_autocast_enabled, ("cpu", "cuda"))
     for x in values:
@@ -39,7 +39,8 @@ def _kind_of(values: Sequence[Any], names: Iterable[str]) -> tuple[Any, ...] | N
             kind += of, x  # 1, 1.0 and True are equal
         elif of in _TENSORS and torch._C._has_storage(x) and not x.is_nested:
             place = x.is_cpu or (x.device, is_capturing(x))
-            kind += x.dtype, x.shape, x.stride(), place, x.requires_grad, x.is_inference()
+            unsavable = recording and x.is_inference()
+            kind += x.dtype, x.shape, x.stride(), place, x.requires_grad, unsavable
         elif of in _SEQUENCES and _WORDS.issuperset(map(type, x)):
             kind += of, tuple(x)
         else:

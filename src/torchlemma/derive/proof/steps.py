@@ -194,7 +194,7 @@ def derivative(
     if along is None:
         chain = Derivation(gradient_of(definition, x, upstream), tex)
     elif upstream is None and along.level == x.level and not unfolded(definition).has(along):
-        chain = Derivation(tangent_of(definition, x, along), rf"{tex}\,{latex(along)}")
+        chain = Derivation(tangent_of(definition, x, along), rf"\mathrm{{d}}{shown}")
     else:
         raise ValueError(f"`along` must be a new input like {x}, and comes without an upstream")
     chain._given = (definition, *chain._given)

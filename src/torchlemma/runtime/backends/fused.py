@@ -191,6 +191,8 @@ class Fused(Kernel):
         if self.variant.summed or self.operator.level == Level.ROW:
             shape = () if self.variant.summed else tuple(like.shape)[: -call.span]
             value = like.new_empty(shape, dtype=dtype)
+        elif like.dtype is (call.dtype or dtype):
+            value = torch.empty_like(like)  # a keyword takes as long again
         else:
             value = torch.empty_like(like, dtype=call.dtype or dtype)
         saved = []
