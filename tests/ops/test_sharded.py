@@ -202,7 +202,7 @@ def _bad_input(layout):
         (
             TypeError,
             "mask",
-            lambda: KL(p, q, mask=torch.ones(6, dtype=torch.float if last else torch.bool)),
+            lambda: KL(p, q, mask=torch.ones(6, dtype=torch.cfloat if last else torch.bool)),
         ),
         (IndexError, "dim", lambda: torchlemma.var(p, 2 if last else 1)),
         (ValueError, "NaN", lambda: torchlemma.mean(spoilt(math.nan), nan="raise")),
