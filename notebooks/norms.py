@@ -358,7 +358,7 @@ def signed(power):
 
 
 def of_order(name, p, N, v, *settings):
-    unit = define("f", x_p / Where(N < eps, eps, N))
+    unit = define("f", x_p / Where(eps > N, eps, N))
     total = let("total", RowSum(u * v), means=(N / size) ** p)
     length = let("length", exp(log(total) / p), means=N / size)
     short = let("short", size * length < eps)

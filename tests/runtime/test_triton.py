@@ -22,7 +22,7 @@ import torchlemma.distributions as D
 import torchlemma.functional as F
 from torchlemma import generated
 from torchlemma.codegen.ir import Level
-from torchlemma.runtime import apply, dispatch
+from torchlemma.runtime import apply, dispatch, planned
 from torchlemma.runtime.backends import interface, probe
 from torchlemma.runtime.backends import triton as backend
 from torchlemma.runtime.backends.fused import Fused
@@ -231,6 +231,7 @@ def auto(monkeypatch):
     monkeypatch.setitem(dispatch._KERNELS, "cpu", "triton")
     monkeypatch.setattr(dispatch, "_out_of_order", set())
     monkeypatch.setattr(interface, "_warned", set())
+    monkeypatch.setattr(torchlemma, "std", planned(torchlemma.std.__wrapped__))  # with no plans
     load.cache_clear()
     launches, launch = [], backend._Launcher.launch
 
