@@ -43,7 +43,7 @@ def contests(shape):
     yield "`log_ratio`", (ratio, peers.log_ratio, [p, q, index])
     yield "`kl_estimate`", (torchlemma.kl_estimate, lambda r: (-r).exp() - 1 + r, [x])
     functional = torchlemma.functional, torch.nn.functional
-    for name in sorted(torchlemma.functional.DERIVED):
+    for name in losses.LOSSES:
         yield (
             f"`{name}`",
             (*(losses.loss(m, name) for m in functional), losses.inputs_for(name, shape)),
@@ -51,6 +51,11 @@ def contests(shape):
     case = "triplet_margin_with_distance_loss, squared"
     own = *(losses.loss(m, case) for m in functional), losses.inputs_for(case, shape)
     yield "`triplet_margin_with_distance_loss`, squared", own
+    head = [torch.randn(n, 16, requires_grad=True) for n in shape]
+    yield (
+        "`linear_cross_entropy`, 16 features",
+        (*(m.linear_cross_entropy for m in functional), [*head, index]),
+    )
     ignored = index.masked_fill(torch.arange(shape[0]) % 3 == 0, -100)
     yield "`cross_entropy`, a third ignored", (*(m.cross_entropy for m in functional), [x, ignored])
     for name in ("sum", "mean", "var", "std"):

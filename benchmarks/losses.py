@@ -20,7 +20,8 @@ VARIANTS = {
         "distance_function": lambda u, v: (u - v).square().sum(-1)
     },
 }
-CASES = sorted([*ours.DERIVED, *VARIANTS])
+LOSSES = sorted({*ours.DERIVED} - {"linear_cross_entropy"})  # scale.py has that one
+CASES = sorted([*LOSSES, *VARIANTS])
 
 
 def inputs_for(case, shape):

@@ -298,7 +298,7 @@ show(mixed, t, derivative(definition, x).step(p * RowSum(t) - t))
 # %% [markdown]
 # For a single class the gradient is $p - 1$ there, which is the subtraction again. We need
 # $1 - p_i$ for its own sake. In units of the largest weight, the total is $Z = 1 + \text{excess}$,
-# and {doc}`the appendix <softmax>` computes the excess without ever adding the 1. So beside a
+# and {doc}`the softmax <logsumexp>` finds the excess without ever adding the 1. So beside a
 # class's `own` weight, that of all the `others` is known to its last digit, and so is $\log Z$.
 # The `mass` is the sum of the target.
 

@@ -378,9 +378,8 @@ show(surplus.step, rate, shift, identity(r, rate * delta))
 # %% [markdown]
 # ## Two more pieces
 #
-# A single row's total $Z$ has a trap of its own. When the row is confident, $Z$ is 1 plus
-# something too small to show, and $\log Z$ is that something. So the peak's weight, which is
-# exactly 1, is summed apart from the rest and taken off before they meet.
+# A confident row's total $Z$ is 1 plus an *excess*, which {doc}`the chapter on softmax <logsumexp>` sums
+# apart from the peak. Here is that sum for weights that are known by their roots.
 
 # %%
 x, peak, root = elements("x"), per_row("peak"), elements("root")

@@ -91,7 +91,7 @@ show(A, B, lower_bound)
 #
 # The teacher's bucket is 1 less the kept probabilities. A confident teacher's best class rounds to
 # 1, but its *log*-probability $x$ still knows what is missing, and `expm1` can read it. The
-# other classes, in units of the best, are the `excess` of {doc}`the appendix <softmax>`.
+# other classes, in units of the best, are the `excess` of {doc}`the softmax <logsumexp>`.
 
 # %%
 x = elements("x")

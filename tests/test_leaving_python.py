@@ -78,7 +78,7 @@ def test_onnx(name):
 
 
 #: TorchScript refuses PyTorch's own. release/test_passed_through.py holds ours to the same.
-UNSCRIPTABLE = ("GaussianNLLLoss", "TripletMarginWithDistanceLoss")
+UNSCRIPTABLE = ("GaussianNLLLoss", "LinearCrossEntropyLoss", "TripletMarginWithDistanceLoss")
 
 
 @pytest.mark.parametrize("name", [name for name in nn.DERIVED if name not in UNSCRIPTABLE])

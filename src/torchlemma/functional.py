@@ -44,6 +44,10 @@ __all__ = [
     "triplet_margin_loss",
     "triplet_margin_with_distance_loss",
 ]
+if hasattr(_theirs, "linear_cross_entropy"):  # from PyTorch 2.13 on
+    from ._ops.losses.linear import linear_cross_entropy as linear_cross_entropy
+
+    __all__ += ["linear_cross_entropy"]
 DERIVED = tuple(__all__)
 _public.publish(__name__)
 

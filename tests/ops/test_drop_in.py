@@ -17,7 +17,8 @@ import torchlemma
 import torchlemma.functional as F
 from torchlemma import nn
 
-every_loss = pytest.mark.parametrize("name", F.DERIVED)
+# The linear head has a file of its own.
+every_loss = pytest.mark.parametrize("name", sorted({*F.DERIVED} - {"linear_cross_entropy"}))
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
@@ -243,7 +244,7 @@ MODULES = {
 }
 
 
-@pytest.mark.parametrize("name", nn.DERIVED)
+@pytest.mark.parametrize("name", sorted({*nn.DERIVED} - {"LinearCrossEntropyLoss"}))
 def test_modules(name):
     function, options = MODULES[name]
     ours, original = (getattr(m, name)(reduction="sum", **options) for m in (nn, torch.nn))

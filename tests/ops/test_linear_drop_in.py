@@ -19,7 +19,7 @@ from torchlemma._ops.losses import linear
 
 pytestmark = [
     pytest.mark.topic("heads"),
-    pytest.mark.skipif(not linear.AVAILABLE, reason="this PyTorch has no linear_cross_entropy"),
+    pytest.mark.skipif(not hasattr(F, "linear_cross_entropy"), reason="this PyTorch lacks it"),
     pytest.mark.filterwarnings("ignore::UserWarning"),
 ]
 TARGET = torch.tensor([3, -100, 0, 4, 4, -100])
@@ -30,7 +30,7 @@ def ours(request, monkeypatch):
     if request.param == "swept":
         monkeypatch.setattr(linear, "_WORTH_A_SWEEP", 0)
     with torchlemma.use_backend("torch"):  # the kernels have tests of their own
-        yield linear.linear_cross_entropy
+        yield torchlemma.functional.linear_cross_entropy
 
 
 def sample():
@@ -155,7 +155,8 @@ def test_compiled_for_any_number_of_samples():
 def test_the_module(out_features):
     options = {"out_features": out_features, "bias": True, "label_smoothing": 0.1}
     theirs = torch.nn.LinearCrossEntropyLoss(3, 5, **options)
-    module = linear.LinearCrossEntropyLoss(3, 5, **options)
+    module = torchlemma.nn.LinearCrossEntropyLoss(3, 5, **options)
+    assert isinstance(torch.nn.LinearCrossEntropyLoss(3, 5), type(module))  # as in release 0.1.0
     module.load_state_dict(theirs.state_dict())
     inputs = sample()[0], torch.stack([TARGET] * 2, 1) if out_features else TARGET
     with warnings.catch_warnings(action="ignore"):  # TorchScript is deprecated
@@ -170,7 +171,9 @@ def test_a_pytorch_without_it_still_imports():
     code = """
         import torch
         del torch.nn.functional.linear_cross_entropy, torch.nn.LinearCrossEntropyLoss
-        import torchlemma._ops.losses.linear, torchlemma
+        import torchlemma
+        assert not hasattr(torchlemma.functional, "linear_cross_entropy")
+        assert not hasattr(torchlemma.nn, "LinearCrossEntropyLoss")
         print(f"{torchlemma.linear_cross_entropy([0.0], [[1.0], [2.0]], 0):.4f}")
     """
     assert python(code).stdout == "0.6931\n"

@@ -93,6 +93,8 @@ def _statistics(layout, name):
     if name != "standardize":
         agree(partial(function, dim=1, keepdim=True), [x], layout)
         agree(partial(function, dim=1), [x[:, :2]], layout)
+    else:
+        agree(partial(function, dim=1, mask=mask, eps=0.5), [x], layout)
 
 
 @pytest.mark.parametrize("layout", ["classes", "both"])

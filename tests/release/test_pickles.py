@@ -53,7 +53,8 @@ def test_each_function_and_class_is_pickled_by_its_public_path(path):
 
 def test_losses_and_distributions_hold_nothing_private():
     families = [pickle.loads(each) for each in pickle.loads(read("distributions")).values()]
-    losses = [getattr(torchlemma.nn, name)() for name in torchlemma.nn.DERIVED]
+    sizes = {"LinearCrossEntropyLoss": (3, 5)}
+    losses = [getattr(torchlemma.nn, name)(*sizes.get(name, ())) for name in torchlemma.nn.DERIVED]
     wrapper = torch.nn.TripletMarginWithDistanceLoss(distance_function=torchlemma.js_distance)
     for item in [*families, *losses, wrapper]:
         found = named_in(item)

@@ -351,7 +351,7 @@ def normalize_grad(
 def p_normalize(x: Elements, eps: float, p: float) -> Tensor:
     """A row over its norm, or over eps if that is larger.
 
-        f = x/(eps if N < eps else N)
+        f = x/(eps if eps > N else N)
         N = exp(log(sum(exp(p*log(x**2)/2)))/p)
 
     Derived in "Layer norm and its relatives".
@@ -383,7 +383,7 @@ def p_normalize_grad(
     """The derivatives of `p_normalize` in x. Each is None if it is not needed. They are those of
     the sum of its values times upstream.
 
-        f = x/(eps if N < eps else N)
+        f = x/(eps if eps > N else N)
         N = exp(log(sum(exp(p*log(x**2)/2)))/p)
 
     Derived in "Layer norm and its relatives".
@@ -422,7 +422,7 @@ def p_normalize_tangent(
     """The rates at which `p_normalize` changes while one of its inputs moves at the rates upstream.
     Each is None if it is not needed.
 
-        f = x/(eps if N < eps else N)
+        f = x/(eps if eps > N else N)
         N = exp(log(sum(exp(p*log(x**2)/2)))/p)
 
     Derived in "Layer norm and its relatives".
@@ -454,7 +454,7 @@ def p_normalize_tangent(
 def l1_normalize(x: Elements, eps: float = 1e-05) -> Tensor:
     """A row over its norm, or over eps if that is larger.
 
-        f = x/(eps if N < eps else N)
+        f = x/(eps if eps > N else N)
         N = sum(Abs(x))
 
     Derived in "Layer norm and its relatives".
@@ -479,7 +479,7 @@ def l1_normalize_grad(
     """The derivatives of `l1_normalize` in x. Each is None if it is not needed. They are those of
     the sum of its values times upstream.
 
-        f = x/(eps if N < eps else N)
+        f = x/(eps if eps > N else N)
         N = sum(Abs(x))
 
     Derived in "Layer norm and its relatives".
@@ -512,7 +512,7 @@ def l1_normalize_tangent(
     """The rates at which `l1_normalize` changes while one of its inputs moves at the rates
     upstream. Each is None if it is not needed.
 
-        f = x/(eps if N < eps else N)
+        f = x/(eps if eps > N else N)
         N = sum(Abs(x))
 
     Derived in "Layer norm and its relatives".

@@ -33,6 +33,8 @@ __all__ = [
     "TripletMarginLoss",
     "TripletMarginWithDistanceLoss",
 ]
+if hasattr(_theirs, "LinearCrossEntropyLoss"):  # from PyTorch 2.13 on
+    __all__ += ["LinearCrossEntropyLoss"]
 DERIVED = tuple(__all__)
 __all__ += ["functional"]
 
@@ -227,3 +229,23 @@ class TripletMarginWithDistanceLoss(_theirs.TripletMarginWithDistanceLoss, metac
             swap=self.swap,
             reduction=self.reduction,
         )
+
+
+if "LinearCrossEntropyLoss" in DERIVED:
+
+    class LinearCrossEntropyLoss(_theirs.LinearCrossEntropyLoss, metaclass=_OncePyTorchs):
+        """:func:`~torchlemma.functional.linear_cross_entropy` as a module."""
+
+        def forward(self, input: Tensor, target: Tensor) -> Tensor:
+            shape, bias = (self.num_classes, *self.out_features), self.linear.bias
+            return functional.linear_cross_entropy(
+                input,
+                self.linear.weight.reshape(*shape, self.linear.in_features),
+                target,
+                linear_bias=None if bias is None else bias.reshape(shape),
+                weight=self.weight,
+                reduction=self.reduction,
+                ignore_index=self.ignore_index,
+                label_smoothing=self.label_smoothing,
+                options=self.options,
+            )

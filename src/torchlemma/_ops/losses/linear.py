@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -18,8 +18,6 @@ from ..means import REDUCTIONS, terms, total, weighted
 from .classification import cross_entropy
 from .common import result_dtype
 
-#: Whether this PyTorch has the function and the module. If not, there is nothing to stand in for.
-AVAILABLE = hasattr(F, "linear_cross_entropy")
 _WORTH_A_SWEEP = 1 << 22  # logits; fewer are quicker to make at once, and take little memory
 _WIDE = (torch.float32, torch.float64)
 
@@ -137,23 +135,3 @@ def linear_cross_entropy(
     sweeps = large and reduction in REDUCTIONS and (weight is None or label_smoothing <= 0)
     run = _swept if sweeps and linear_weight.shape[0] else _at_once
     return run(input, linear_weight, target, given).to(dtype)
-
-
-if TYPE_CHECKING or AVAILABLE:
-
-    class LinearCrossEntropyLoss(torch.nn.LinearCrossEntropyLoss):
-        """:func:`~torchlemma.functional.linear_cross_entropy` as a module."""
-
-        def forward(self, input: Tensor, target: Tensor) -> Tensor:
-            shape, bias = (self.num_classes, *self.out_features), self.linear.bias
-            return linear_cross_entropy(
-                input,
-                self.linear.weight.reshape(*shape, self.linear.in_features),
-                target,
-                linear_bias=None if bias is None else bias.reshape(shape),
-                weight=self.weight,
-                reduction=self.reduction,
-                ignore_index=self.ignore_index,
-                label_smoothing=self.label_smoothing,
-                options=self.options,
-            )
