@@ -28,6 +28,7 @@ three_cases(torch)
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
 from functools import partial
+from types import SimpleNamespace
 
 from sympy import Rational, exp, log, oo
 from sympy.codegen.cfunctions import expm1, log1p
@@ -176,9 +177,10 @@ show(
 # scaled so that $u v = 1$ at their largest entry.
 #
 # - Start from the `lead`, the $c$ that makes $r$ exactly 0 at that entry. If the entry outweighs all
-#   the others, or if $h$ lies wholly along $u$, that is the answer to the last bit.
+#   the others, or if $h$ lies wholly along $u$, that is the answer to the last bit. A maximum picks
+#   that entry out, with `bottom`, a hugely negative float, in place of the others.
 # - In a long flat row one entry is a poor guide, so correct the lead by what `remains` of the
-#   sum, over the `total` of $u v$.
+#   sum, over the `total` of $u v$. If that is 0 there is nothing to split off, and $c$ is 0.
 # - Subtract $c\,u$ exactly: with the `product_error` that the multiplication loses, and with
 #   $u^\mathrm{lo}$, what rounding $u$ lost, if that is known.
 
@@ -190,7 +192,7 @@ def split(h, u, v, u_lo=0):
     lead = guess("lead", RowMax(Where(equal(u * v, 1), h * u, bottom)))
     total = let("total", RowSum(u * v))
     remains = let("remains", RowSum(hold(h - lead * u) * v))
-    c = guess("c", lead + Where(equal(total, 0), 0, remains / total))
+    c = guess("c", Where(equal(total, 0), 0, lead + remains / total))
     lost = 0 if u == 1 else product_error(c, u) + c * u_lo
     r = let("r", hold(h - c * u) - hold(lost), means=h - c * u)
     return remains, c, r
@@ -350,44 +352,58 @@ for tag, (inputs, keep) in twins.items():
 show(value, rough, confident, apart, remains, back)
 
 # %% [markdown]
-# The log-softmax's backward uses the textbook formula, except at the peak. There it writes $1 - p$ as
-# the weight `beside` the peak over $Z$, and keeps the peak's `own` part of $\sum g$ apart from that
-# of the `others`; $h$ is $g$ under the mask. The first pushes the peak `up`, and the second `down`. Its test compares squared norms: that of the result must be at least a ninth of
-# that of the `pieces` which it is the difference of. Squares that underflow prove nothing, unless $g$
-# is all zeros.
+# The log-softmax's value is as before, with the weight `beside` the peak for the excess. Its backward is
+# the textbook's $h - c\,w$, where $h$ is $g$ under the mask and $c = \sum h / Z$, at every class but the
+# peak. There $1 - p$ must not be formed. So the peak's `own` $h$, times the probability beside it, pushes
+# it `up`; and the $h$ of the `others`, times the peak's probability, pushes it `down`.
+
 
 # %%
-least = machine("least", Rational(1, 2**90), Rational(1, 2**900))
-
-for tag, (inputs, keep) in twins.items():
+def quick_log_softmax(keep):
     kept, h = let("kept", keep(x, -oo), means=x), let("h", keep(g), means=g)
     peak, at_peak, w, w_peak, in_range = quick_weights(kept)
     ties, w_rest = RowSum(Where(at_peak, w, 0)), let("w_rest", Where(at_peak, 0, w))
     beside = let("beside", hold(ties - w_peak) + RowSum(w_rest), RowSum(w) - w_peak)
     Z, excess = let("Z", w_peak + beside), let("excess", beside / w_peak)
     value = Derivation(log_p).step(hold(kept - peak) - log1p(excess))
-    in_range &= recall("shortcuts.many_tiny").means() < excess
 
     h_rest = let("h_rest", Where(at_peak, 0, h))
-    own, others = (
-        let("own", RowSum(Where(at_peak, h, 0))),
-        let("others", RowSum(h_rest)),
-    )
+    own = let("own", RowSum(Where(at_peak, h, 0)))
+    others = let("others", RowSum(h_rest))
     c = let("c", (own + others) / Z)
     up, down = let("up", own * beside / Z), let("down", others * w_peak / Z)
-    back = Where(at_peak, hold(h - own) + hold(up - down), fma(-c, w, h))
-    squares = let("squares", RowSum(h_rest**2) + c**2 * RowSum(w_rest**2))
-    pieces = let("pieces", squares + up**2 + down**2)
-    result = let("result", squares - 2 * c * RowSum(h_rest * w) + (up - down) ** 2)
-    sure = less(pieces + least, 9 * result) | equal(RowSum(abs(h)), 0)
-    sure &= less(ties, 2 * w_peak) & less(result, oo)
-    parts = (value, in_range), (back_log_p.step(back), in_range & sure)
-    path, about = (
-        f"quick_logsumexp.{tag}log_softmax",
-        "The log-softmax of ordinary logits.",
+    back = back_log_p.step(
+        Where(at_peak, hold(h - own) + hold(up - down), fma(-c, w, h))
     )
-    quick.append(Shortcut(path, about, inputs, *parts, upstream=g))
-show(own, others, c, up, down, parts[1][0])
+    return SimpleNamespace(**locals())
+
+
+row = quick_log_softmax(unmasked)
+show(row.value, row.own, row.c, row.up, row.down, row.back)
+
+# %% [markdown]
+# Forward doubts an excess so small that the weights which underflowed could matter. Backward has two
+# differences that may cancel, so it compares the squared norm of the `result` with that of the `pieces`
+# which went into them. The pieces are good to some 30 eps, so the budget of 100 lets the norm shrink to a
+# third, and its square to a ninth. Squares that underflow prove nothing, unless $h$ is all zeros, and a tie
+# for the peak is left to the careful form.
+
+# %%
+least = machine("least", Rational(1, 2**90), Rational(1, 2**900))
+
+for tag, (inputs, keep) in twins.items():
+    row = quick_log_softmax(keep)
+    squares = let("squares", RowSum(row.h_rest**2) + row.c**2 * RowSum(row.w_rest**2))
+    pieces = let("pieces", squares + row.up**2 + row.down**2)
+    crossed = 2 * row.c * RowSum(row.h_rest * row.w)
+    result = let("result", squares - crossed + (row.up - row.down) ** 2)
+    sure = less(pieces + least, 9 * result) | equal(RowSum(abs(row.h)), 0)
+    sure &= less(row.ties, 2 * row.w_peak) & less(result, oo)
+    usual = row.in_range & (recall("shortcuts.many_tiny").means() < row.excess)
+    parts = (row.value, usual), (row.back, usual & sure)
+    path = f"quick_logsumexp.{tag}log_softmax"
+    quick.append(Shortcut(path, "For ordinary logits.", inputs, *parts, upstream=g))
+show(squares, pieces, result)
 
 # %% [markdown]
 # ## The code
@@ -472,7 +488,8 @@ accuracy.plot_errors(leads, tables, budget=16, titles=titles, xlabel="lead")
 # since in half precision the rounded ones would not do. So a model holds its logits until backward, and
 # must not change them in place. The {doc}`speed page </book/speed>` has the times.
 #
-# A probability below the least normal number may count as 0, whatever gradient arrives for it. The
+# A probability below the least normal number may count as 0, whatever gradient arrives for it. If the
+# processor is set to flush such numbers, each is missing from the excess too. The
 # log-softmax's backward needs $\sum g$, and if that sum cancels, it is known only to an eps or so of its
 # terms. A logit of $+\infty$ makes its row NaN, in the logsumexp too.
 #

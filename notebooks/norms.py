@@ -65,7 +65,7 @@ from torchlemma.derive import (
 
 notation(upstream="g_#", weight="w_#", bias="b_#", eps=r"\epsilon")
 notation(
-    xhat=r"\hat x_#", yhat=r"\hat y_#", per_sigma=r"\sigma^{-1}", log_u=r"\log |u_#|"
+    xhat=r"\hat x_#", zhat=r"\hat z_#", per_sigma=r"\sigma^{-1}", log_u=r"\log |u_#|"
 )
 
 # %% [markdown]
@@ -120,9 +120,9 @@ show(in_w, in_b, h, e, back)
 # product gets a function of its own.
 
 # %%
-e = define("e", centred(g))
-forth = derivative(layer, x, along=g).step(w * unstretched(e, y, sigma))
-show(e, forth)
+g_c = define("g_c", centred(g))
+forth = derivative(layer, x, along=g).step(w * unstretched(g_c, y, sigma))
+show(g_c, forth)
 
 # %% [markdown]
 # ## Where the gradient goes
@@ -276,6 +276,7 @@ def direction(x, N):
     Q = let(f"Q_{x}", RowSum(u**2))
     ratio = let(f"ratio_{x}", sqrt(Q) * hold(size / eps), means=N / eps)
     short = let(f"short_{x}", ratio < 1)
+    Q = let(f"Q_{x}", Where(short, 1, Q), means=Q, where=eps <= N)  # not 0
     value = let(f"unit_{x}", Where(short, x / eps, u * hold(1 / sqrt(Q))))
 
     def backward(h):
@@ -296,18 +297,18 @@ show(u_x, Q_x, unit_x, *unit_chains["gradients"].values())
 # %% [markdown]
 # ## The cosine
 #
-# `cosine_similarity` is the dot product of two such unit vectors, of $x$ and of a second row $y$ of length $M$. So its
-# gradient in $x$ is the backward that we have just derived, with the other unit vector for $g$.
+# `cosine_similarity` is the dot product of two such unit vectors, of $x$ and of a second row $z$ of
+# length $M$. So its gradient in $x$ is the backward that we have just derived, with the other unit vector for $g$.
 
 # %%
-x2 = elements("y")
-M = define("M", sqrt(RowSum(x2**2)))
-other = define("yhat", x2 / Where(eps > M, eps, M))
+z = elements("z")
+M = define("M", sqrt(RowSum(z**2)))
+other = define("zhat", z / Where(eps > M, eps, M))
 similarity = define("f", RowSum(unit * other))
-unit_y, backward_y, u_y, Q_y, short_y = direction(x2, M)
+unit_z, backward_z, u_z, Q_z, short_z = direction(z, M)
 cosine_gradients = {
-    x: derivative(similarity, x).step(backward_x(unit_y)),
-    x2: derivative(similarity, x2).step(backward_y(unit_x)),
+    x: derivative(similarity, x).step(backward_x(unit_z)),
+    z: derivative(similarity, z).step(backward_z(unit_x)),
 }
 show(M, other, similarity)
 
@@ -329,10 +330,10 @@ above = inequality(
     -1, similarity, gap=(RowSum((unit + other) ** 2) + room) / 2, using=known
 )
 
-by_root = RowSum(u_x * u_y) / sqrt(hold(Q_x * Q_y))
-by_units = RowSum(unit_x * unit_y)
+by_root = RowSum(u_x * u_z) / sqrt(hold(Q_x * Q_z))
+by_units = RowSum(unit_x * unit_z)
 value = let(
-    "value", Where(short_x, by_units, Where(short_y, by_units, by_root)), similarity
+    "value", Where(short_x, by_units, Where(short_z, by_units, by_root)), similarity
 )
 cosine = Derivation(similarity).step(above.enforce(below.enforce(value)))
 show(shortfall, below)
@@ -362,6 +363,8 @@ def of_order(name, p, N, v, *settings):
     total = let("total", RowSum(u * v), means=(N / size) ** p)
     length = let("length", exp(log(total) / p), means=N / size)
     short = let("short", size * length < eps)
+    total = let("total", Where(short, 1, total), means=total, where=eps <= N)  # not 0
+    length = let("length", exp(log(total) / p), means=N / size, where=eps <= N)
 
     def product(removed, weighting):
         _, r = split_off.let("c r", g, removed, weighting)
@@ -395,7 +398,16 @@ show(P, v, p_normalize.gradients[x_p])
 # {doc}`shortcut <shortcuts>`: one pass for the sums, and one to write. Forward believes them if the mean
 # square is `moderate`, far from both ends of the range, and for layer norm if the mean is no larger
 # than the spread. Backward takes the `shift` and the `stretch` off $h$, and believes the result if it has
-# `kept` a quarter of $\sum h^2$, so that at most one bit has cancelled.
+# `kept` a quarter of $\sum h^2$, so that at most one bit has cancelled. It knows that before it writes the
+# result, from sums that it has anyway:
+
+# %%
+shift, stretch = define("shift", RowSum(h) / n), define("stretch", RowSum(h * y) / n)
+removed = n * shift**2 + stretch**2 * (2 * n - RowSum(y**2))
+identity(RowSum((h - shift - stretch * y) ** 2), RowSum(h**2) - removed)
+
+# %% [markdown]
+# Squares that underflow prove nothing, unless $h$ is all zeros. RMS norm has no mean and no shift.
 
 # %%
 least = machine("least", Rational(1, 2**60), Rational(1, 2**500))
@@ -440,7 +452,9 @@ quick_layer("rms_norm", [x, w, eps], rms, rms_back, x, row.sigma)
 quick_layer("layer_norm", [x, w, b, eps], layer, back, d, sigma)
 
 # %% [markdown]
-# The unit vector and the cosine are alike. A cosine that has rounded past 1 is left to the careful form.
+# For a unit vector the `stretch` is the `dot` product of $h$ and $x$, over the `square` of the length, and
+# removing it takes their product off $\sum h^2$. The cosine needs that twice, with each row as the other's
+# $h$. A short row, and a cosine that has rounded past 1, are left to the careful form.
 
 
 # %%
@@ -462,21 +476,19 @@ quick.append(
     )
 )
 
-dot = let("dot", RowSum(x * x2))
-per_N, in_x, sure_x, little_x = quick_direction(x, x2, dot)
-per_M, in_y, sure_y, little_y = quick_direction(x2, x, dot)
-value = let("value", dot / sqrt(hold(RowSum(x**2) * RowSum(x2**2))))
+dot = let("dot", RowSum(x * z))
+per_N, in_x, sure_x, little_x = quick_direction(x, z, dot)
+per_M, in_z, sure_z, little_z = quick_direction(z, x, dot)
+value = let("value", dot / sqrt(hold(RowSum(x**2) * RowSum(z**2))))
 value = Where(eps > N, dot * per_N * per_M, Where(eps > M, dot * per_N * per_M, value))
-sure = sure_x & sure_y
+sure = sure_x & sure_z
 parts = [
     (Derivation(similarity).step(value), sure & (abs(value) <= 1)),
     (derivative(similarity, x).step(in_x * hold(per_N * per_M)), sure & little_x),
-    (derivative(similarity, x2).step(in_y * hold(per_N * per_M)), sure & little_y),
+    (derivative(similarity, z).step(in_z * hold(per_N * per_M)), sure & little_z),
 ]
 quick.append(
-    Shortcut(
-        "quick_norms.cosine_similarity", "For ordinary rows.", [x, x2, eps], *parts
-    )
+    Shortcut("quick_norms.cosine_similarity", "For ordinary rows.", [x, z, eps], *parts)
 )
 
 # %% [markdown]
@@ -501,7 +513,7 @@ about = "A row over its length, or over eps if that is larger."
 normalize = formula("normalize", about, [x, eps], upstream=g, **unit_chains)
 about = "The dot product of two rows, each over its length or over eps."
 cosine_similarity = formula(
-    "cosine_similarity", about, [x, x2, eps], value=cosine, gradients=cosine_gradients
+    "cosine_similarity", about, [x, z, eps], value=cosine, gradients=cosine_gradients
 )
 formulas = layer_norm, rms_norm, normalize, p_normalize, l1_normalize, cosine_similarity
 emit("norms", *formulas, chapter=chapter).listing("rms_norm")
@@ -553,7 +565,7 @@ accuracy.plot_errors(
 # {doc}`speed page </book/speed>` does.
 #
 # A gradient that is a pure stretch is known only as well as the rounded row allows: to an eps or so of
-# $\lVert h \rVert / \sigma$, unless one entry outweighs the rest. A score below the least normal number has
+# $\lVert h \rVert / \sigma$. The norms that do not centre do better where one entry outweighs the rest. A score below the least normal number has
 # lost digits, and so has its share of the weight's gradient. With $\epsilon = 0$, a row with no spread
 # is $0 / 0$, and gives NaN as it does in PyTorch.
 #

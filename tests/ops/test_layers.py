@@ -5,6 +5,7 @@ import io
 import math
 import pickle
 import warnings
+from functools import partial
 
 import maps
 import numpy as np
@@ -235,3 +236,40 @@ def test_a_whole_transformer_compiles_once_for_all_lengths(backend):
             assert_close(found, [x.float() for x in wanted])
     with torch.autocast("cpu", torch.bfloat16):
         assert_close(ours(tokens).float(), found[0], rtol=0.05, atol=0)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: layers.layer_norm(x, 3, eps=1e-2),
+        lambda x: layers.rms_norm(x, 3, eps=1e-2),
+        lambda x: layers.cosine_similarity(x, [1, 2, 3], eps=1e-2),
+        *(partial(layers.normalize, p=p, eps=1e-2) for p in (1, 2, 3)),
+    ],
+)
+def test_second_derivatives_at_a_row_of_zeros(function):
+    x = torch.zeros(1, 3, dtype=torch.float64, requires_grad=True)
+    assert torch.autograd.gradgradcheck(lambda x: function(x).sin(), x, atol=1e-3, fast_mode=True)
+
+
+@pytest.mark.parametrize("p", [None, "fro", "nuc", 0.5, math.inf])
+def test_the_other_orders_that_pytorch_takes(p):
+    x = torch.arange(6.0).view(2, 3)
+    assert_close(layers.normalize(x, p, (0, 1)), theirs.normalize(x, p, (0, 1)))
+
+
+def test_a_shorter_operand_leaves_an_exported_batch_dynamic():
+    row, losses = torch.tensor([1.0, 0, 1, 1, 0]), torchlemma.functional
+
+    class Module(torch.nn.Module):
+        def forward(self, x):
+            return (
+                torchlemma.softmax(x, -1, mask=row),
+                layers.cosine_similarity(x, row, -1),
+                losses.multilabel_soft_margin_loss(x, x.sigmoid(), row),
+                losses.gaussian_nll_loss(x, row, 1.0),
+            )
+
+    shapes = ({0: torch.export.Dim("batch")},)
+    exported = torch.export.export(Module(), (torch.randn(3, 5),), dynamic_shapes=shapes)
+    assert_close(exported.module()(x := torch.randn(5, 5)), Module()(x))

@@ -78,12 +78,18 @@ def test_one_entry_of_a_long_flat_row(name, place):
 def test_derivatives_of_both_orders_in_both_modes(name):
     inputs = [x.requires_grad_() for x in sample(name, 2, 5)]
     function = EVERY[name].function
-    assert gradcheck(
-        function, inputs, check_forward_ad=True, check_batched_grad=True, fast_mode=True
-    )
+    batched = {"check_batched_grad": True, "check_batched_forward_grad": True}
+    assert gradcheck(function, inputs, check_forward_ad=True, fast_mode=True, **batched)
     upstream = torch.randn(2, 5, dtype=torch.float64).index_fill(0, torch.tensor(0), 0)
     upstream.requires_grad_()
     assert gradgradcheck(function, inputs, [upstream], check_fwd_over_rev=True, fast_mode=True)
+
+
+@pytest.mark.parametrize("name", ["log_softmax", "layer_norm"])
+def test_a_vectorised_jacobian_in_forward_mode(name):
+    jacobian, inputs = torch.autograd.functional.jacobian, (*sample(name, 2, 3),)
+    found = jacobian(MAPS[name].function, inputs, vectorize=True, strategy="forward-mode")
+    assert_close(found, jacobian(MAPS[name].peer, inputs))
 
 
 @pytest.mark.parametrize("name", EVERY)

@@ -170,3 +170,17 @@ def test_a_dtype_is_that_of_the_arithmetic_and_the_result():
 def test_bad_input_is_named(function, x, options, kind, words):
     with pytest.raises(kind, match=words):
         function(x, **{"dim": 0, **options})
+
+
+def test_an_additive_mask_never_keeps_what_it_hides():
+    x, additive = torch.ones(1, 3), torch.tensor([[0, 0, -INF]])
+
+    def attend(x, mask):
+        return softmax(x, -1, mask=mask)
+
+    torch.compiler.reset()
+    compiled = torch.compile(attend, fullgraph=True, backend="aot_eager")
+    assert compiled(x, additive.exp()).tolist() == [[0.5, 0.5, 0]]
+    with pytest.raises(RuntimeError, match="mask is invalid"):
+        compiled(x, additive)
+    assert not torch.vmap(attend)(x, additive).any()

@@ -109,3 +109,10 @@ def test_isinstance_holds_both_ways(name):
 @pytest.mark.parametrize("name", ["Softplus", "LogSigmoid", "NLLLoss", "CTCLoss"])
 def test_the_others_are_still_pytorchs(name):
     assert getattr(torchlemma.nn, name) is getattr(torch.nn, name)
+
+
+def test_a_gaussian_target_may_be_a_number():
+    x, var, _ = sample(0)
+    for arguments in [(x, 1.5, var), (x, 0, 1.0)]:
+        wanted = torch.nn.functional.gaussian_nll_loss(*arguments)
+        assert_close(torchlemma.functional.gaussian_nll_loss(*arguments), wanted)

@@ -13,7 +13,7 @@ from torch._subclasses.fake_tensor import FakeTensor
 from torch._subclasses.functional_tensor import FunctionalTensor
 
 from ..runtime import can_look
-from ..runtime.modes import is_short
+from ..runtime.modes import is_short, is_transformed
 
 #: A tensor, a NumPy array, a Python number, or nested lists of numbers.
 TensorLike = Any
@@ -199,12 +199,14 @@ def as_mask(
     # Labels passed as a mask would count every row, and an additive mask the wrong ones.
     # On a GPU the look costs a sync, which only floats are worth.
     suspect = mask.dtype != torch.bool and (mask.is_cpu or mask.is_floating_point())
+    wanted = "it must be bool or 0/1, True for what counts"
     if validate and suspect and can_look(mask):
-        strays = mask[(mask != 0) & (mask != 1)]
-        if len(strays):
-            raise ValueError(
-                f"mask holds {strays[0].item()}; it must be bool or 0/1, True for what counts"
-            )
+        if len(strays := mask[(mask != 0) & (mask != 1)]):
+            raise ValueError(f"mask holds {strays[0].item()}; {wanted}")
+    elif mask.is_floating_point():
+        if validate and torch.compiler.is_compiling() and not is_transformed():
+            torch._assert_async(((mask == 0) | (mask == 1)).all(), f"mask is invalid; {wanted}")
+        mask = mask > 0  # unchecked, an additive mask must at least not keep what it hides
     return expand("mask", mask.bool(), shape)
 
 
@@ -244,8 +246,13 @@ def refuse_rows(bad: Tensor, mask: Tensor | None, fault: str, kind: type[Excepti
         raise kind(f"{fault}{where if bad.ndim else ''}")
 
 
+def has_shape(x: Tensor, shape: Sequence[int]) -> bool:
+    """Tuples of two lengths would compare their entries too, and a tracer would fix those sizes."""
+    return x.ndim == len(shape) and x.shape == shape
+
+
 def expand(name: str, x: Tensor, shape: Sequence[int]) -> Tensor:
-    if x.shape == shape:
+    if has_shape(x, shape):
         return x
     pairs = zip(reversed(x.shape), reversed(shape), strict=False)
     if x.ndim > len(shape) or any(have not in (1, want) for have, want in pairs):
@@ -259,7 +266,7 @@ def expand(name: str, x: Tensor, shape: Sequence[int]) -> Tensor:
 
 def broadcast(arguments: Mapping[str, Tensor]) -> list[Tensor]:
     tensors = list(arguments.values())
-    if all(x.shape == tensors[0].shape for x in tensors[1:]):
+    if all(has_shape(x, tensors[0].shape) for x in tensors[1:]):
         return tensors
     shape = [1] * max(x.ndim for x in tensors)
     for x in tensors:

@@ -18,6 +18,7 @@ from .groups import Dims, read_dims
 from .rows import classes_last
 
 Shape = int | Sequence[int]
+_LARGEST_ORDER = 1e30  # it must fit float32
 
 
 def _is_negative(eps: float | None) -> bool:
@@ -115,14 +116,14 @@ def rms_norm(
 @planned
 def normalize(
     input: TensorLike,
-    p: float | str = 2.0,
+    p: float | str | None = 2.0,
     dim: Dims = 1,
     eps: float = 1e-12,
     out: Tensor | None = None,
 ) -> Tensor:
     r""":math:`x / \max(\lVert x \rVert_p, \epsilon)` along ``dim``, which may be several.
 
-    An order ``p`` that is infinite or below 1 goes to PyTorch's function.
+    An order ``p`` that is infinite, below 1 or ``"nuc"`` goes to PyTorch's function.
     Derived in :doc:`/notebooks/norms`.
 
     Example:
@@ -133,11 +134,15 @@ def normalize(
         return F.normalize(input, p, dim, eps, out)  # type: ignore[arg-type]
     x, eps = _floats({"input": input})["input"], _eps(eps)
     dims, dtype = read_dims(dim, x), arguments.under_autocast(x.dtype, x.device)
-    if (p := 2.0 if p == "fro" else arguments.as_number("p", p)) == 2:
+    if p is None or isinstance(p, str):
+        p = 2.0 if p in (None, "fro") else p
+    else:
+        p = arguments.as_number("p", p)
+    if p == 2:
         found = along("norms.normalize", x, (), dims, (eps,), dtype)
     elif p == 1:
         found = along("norms.l1_normalize", x, (), dims, (eps,), dtype)
-    elif 1 < p < math.inf:
+    elif not isinstance(p, str) and 1 < p < _LARGEST_ORDER:
         found = along("norms.p_normalize", x, (), dims, (eps, p), dtype)
     else:
         found = F.normalize(x.to(working_dtype([x])), p, dims, eps).to(dtype)  # type: ignore[arg-type]

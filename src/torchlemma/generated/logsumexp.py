@@ -38,10 +38,10 @@ def split_off(h: Tensor, u: Tensor, v: Tensor) -> tuple[Tensor, ...]:
     """
     dtype = h.dtype
     part = u * v
-    lead = row_max(torch.where(part == 1.0, h * u, -HALF_MAX[dtype])).detach()
     total = row_sum(part)
+    lead = row_max(torch.where(part == 1.0, h * u, -HALF_MAX[dtype])).detach()
     remains = row_sum(v * (h - lead * u))
-    c = (lead + torch.where(total == 0.0, 0.0, remains / total)).detach()
+    c = torch.where(total == 0.0, 0.0, lead + remains / total).detach()
     r = (h - c * u) - product_error(c, u)
     return c, r
 
@@ -95,10 +95,10 @@ def softmax_grad(
         lost = difference_error(gate(test, x, False), peak)
         w = torch.where(test, 0.0, fma(e_gated, lost, e_gated))
         h = torch.where(w == 0.0, 0.0, upstream)
-        lead = row_max(torch.where(w == 1.0, h, -HALF_MAX[dtype])).detach()
         total = row_sum(w)
+        lead = row_max(torch.where(w == 1.0, h, -HALF_MAX[dtype])).detach()
         remains = row_sum(w * (h - lead))
-        c = (lead + torch.where(total == 0.0, 0.0, remains / total)).detach()
+        c = torch.where(total == 0.0, 0.0, lead + remains / total).detach()
         r = (h - c) - 0.0
         item = total_less_one(gate(empty, x, False), gate(empty, w, False), peak)
         excess = torch.where(empty, 0.0, item)
@@ -162,7 +162,7 @@ def log_softmax_grad(
         none = total == 0.0
         lead = row_max(torch.where(w == 1.0, upstream * w, -HALF_MAX[dtype])).detach()
         remains = row_sum(upstream - lead * w)
-        c = (lead + torch.where(none, 0.0, remains / total)).detach()
+        c = torch.where(none, 0.0, lead + remains / total).detach()
         w_gated = gate(none, w, False)
         test_2 = d > -0.5
         part = torch.expm1(gate(test_2, gate(none, d, False)))
@@ -206,7 +206,7 @@ def log_softmax_tangent(
         none = total == 0.0
         lead = row_max(torch.where(w == 1.0, upstream, -HALF_MAX[dtype])).detach()
         remains = row_sum(w * (upstream - lead))
-        c = (lead + torch.where(none, 0.0, remains / total)).detach()
+        c = torch.where(none, 0.0, lead + remains / total).detach()
         r = (upstream - c) - 0.0
         w_gated = gate(none, w, False)
         kept_gated = gate(empty, gate(none, x, False), False)
@@ -273,10 +273,10 @@ def masked_softmax_grad(
         lost = difference_error(gate(test_2, kept, False), peak)
         w = torch.where(test_2, 0.0, fma(e_gated, lost, e_gated))
         h = torch.where(w == 0.0, 0.0, upstream)
-        lead = row_max(torch.where(w == 1.0, h, -HALF_MAX[dtype])).detach()
         total = row_sum(w)
+        lead = row_max(torch.where(w == 1.0, h, -HALF_MAX[dtype])).detach()
         remains = row_sum(w * (h - lead))
-        c = (lead + torch.where(total == 0.0, 0.0, remains / total)).detach()
+        c = torch.where(total == 0.0, 0.0, lead + remains / total).detach()
         r = (h - c) - 0.0
         item = total_less_one(gate(empty, kept, False), gate(empty, w, False), peak)
         excess = torch.where(empty, 0.0, item)
@@ -348,7 +348,7 @@ def masked_log_softmax_grad(
         h = torch.where(test, 0.0, upstream)
         lead = row_max(torch.where(w == 1.0, h * w, -HALF_MAX[dtype])).detach()
         remains = row_sum(h - lead * w)
-        c = (lead + torch.where(none, 0.0, remains / total)).detach()
+        c = torch.where(none, 0.0, lead + remains / total).detach()
         w_gated = gate(none, w, False)
         test_3 = d > -0.5
         part = torch.expm1(gate(test_3, gate(none, d, False)))
@@ -399,7 +399,7 @@ def masked_log_softmax_tangent(
         h = torch.where(test, 0.0, upstream)
         lead = row_max(torch.where(w == 1.0, h, -HALF_MAX[dtype])).detach()
         remains = row_sum(w * (h - lead))
-        c = (lead + torch.where(none, 0.0, remains / total)).detach()
+        c = torch.where(none, 0.0, lead + remains / total).detach()
         r = (h - c) - 0.0
         w_gated = gate(none, w, False)
         kept_gated = gate(empty, gate(none, kept, False), False)

@@ -308,11 +308,11 @@ def normalize(x: Elements, eps: float = 1e-05) -> Tensor:
     size_x = torch.where(largest_x > 0.0, largest_x, 1.0).detach()
     u_x = x / size_x
     Q_x = row_sum(u_x * u_x)
-    part = torch.sqrt(Q_x)
-    ratio_x = part * (size_x / eps)
+    ratio_x = torch.sqrt(Q_x) * (size_x / eps)
     short_x = ratio_x < 1.0
-    part_2 = 1.0 / gate(short_x, part, False) * gate(short_x, u_x, False)
-    unit_x = torch.where(short_x, gate(short_x, x) / eps, part_2)
+    Q_x_2 = torch.where(short_x, 1.0, gate(short_x, Q_x, False))
+    part = 1.0 / torch.sqrt(Q_x_2) * gate(short_x, u_x, False)
+    unit_x = torch.where(short_x, gate(short_x, x) / eps, part)
     return unit_x
 
 
@@ -337,14 +337,14 @@ def normalize_grad(
         size_x = torch.where(largest_x > 0.0, largest_x, 1.0).detach()
         u_x = x / size_x
         Q_x = row_sum(u_x * u_x)
-        part = torch.sqrt(Q_x)
-        ratio_x = part * (size_x / eps)
+        ratio_x = torch.sqrt(Q_x) * (size_x / eps)
         short_x = ratio_x < 1.0
+        Q_x_2 = torch.where(short_x, 1.0, gate(short_x, Q_x, False))
         u_x_gated = gate(short_x, u_x, False)
         _, r_x = split_off(gate(short_x, upstream, False), u_x_gated, u_x_gated)
-        across_x = r_x - row_sum(r_x * u_x_gated) / gate(short_x, Q_x, False) * u_x_gated
-        part_2 = 1.0 / gate(short_x, part, False) * across_x / size_x
-        grad_x = torch.where(short_x, gate(short_x, upstream) / eps, part_2)
+        across_x = r_x - row_sum(r_x * u_x_gated) / Q_x_2 * u_x_gated
+        part = 1.0 / torch.sqrt(Q_x_2) * across_x / size_x
+        grad_x = torch.where(short_x, gate(short_x, upstream) / eps, part)
     return (grad_x,)
 
 
@@ -369,7 +369,9 @@ def p_normalize(x: Elements, eps: float, p: float) -> Tensor:
     total = row_sum(u * v)
     length = torch.exp(torch.log(total) / p)
     short = length * size < eps
-    part_3 = 1.0 / gate(short, length, False) * gate(short, u, False)
+    total_2 = torch.where(short, 1.0, gate(short, total, False))
+    length_2 = torch.exp(torch.log(total_2) / p)
+    part_3 = 1.0 / length_2 * gate(short, u, False)
     return torch.where(short, gate(short, x) / eps, part_3)
 
 
@@ -403,11 +405,13 @@ def p_normalize_grad(
         total = row_sum(u * v)
         length = torch.exp(torch.log(total) / p)
         short = length * size < eps
+        total_2 = torch.where(short, 1.0, gate(short, total, False))
+        length_2 = torch.exp(torch.log(total_2) / p)
         v_gated = gate(short, v, False)
         u_gated = gate(short, u, False)
         _, r = split_off(gate(short, upstream, False), v_gated, u_gated)
-        across = r - row_sum(r * u_gated) / gate(short, total, False) * v_gated
-        part_3 = 1.0 / gate(short, length, False) * across / size
+        across = r - row_sum(r * u_gated) / total_2 * v_gated
+        part_3 = 1.0 / length_2 * across / size
         grad_x = torch.where(short, gate(short, upstream) / eps, part_3)
     return (grad_x,)
 
@@ -442,11 +446,13 @@ def p_normalize_tangent(
         total = row_sum(u * v)
         length = torch.exp(torch.log(total) / p)
         short = length * size < eps
+        total_2 = torch.where(short, 1.0, gate(short, total, False))
+        length_2 = torch.exp(torch.log(total_2) / p)
         u_gated = gate(short, u, False)
         v_gated = gate(short, v, False)
         _, r = split_off(gate(short, upstream, False), u_gated, v_gated)
-        across = r - row_sum(r * v_gated) / gate(short, total, False) * u_gated
-        part_3 = 1.0 / gate(short, length, False) * across / size
+        across = r - row_sum(r * v_gated) / total_2 * u_gated
+        part_3 = 1.0 / length_2 * across / size
         grad_x = torch.where(short, gate(short, upstream) / eps, part_3)
     return (grad_x,)
 
@@ -466,7 +472,8 @@ def l1_normalize(x: Elements, eps: float = 1e-05) -> Tensor:
     part = torch.where(x < 0.0, x.new_full((), -1.0), 1.0)
     total = row_sum(u * torch.where(x == 0.0, 0.0, part))
     short = total * size < eps
-    part_2 = 1.0 / gate(short, total, False) * gate(short, u, False)
+    total_2 = torch.where(short, 1.0, gate(short, total, False))
+    part_2 = 1.0 / total_2 * gate(short, u, False)
     return torch.where(short, gate(short, x) / eps, part_2)
 
 
@@ -494,11 +501,11 @@ def l1_normalize_grad(
         part = torch.where(x == 0.0, 0.0, part_2)
         total = row_sum(u * part)
         short = total * size < eps
-        total_gated = gate(short, total, False)
+        total_2 = torch.where(short, 1.0, gate(short, total, False))
         u_gated = gate(short, u, False)
         _, r = split_off(gate(short, upstream, False), part, u_gated)
-        across = r - row_sum(r * u_gated) / total_gated * part
-        part_3 = 1.0 / total_gated * across / size
+        across = r - row_sum(r * u_gated) / total_2 * part
+        part_3 = 1.0 / total_2 * across / size
         grad_x = torch.where(short, gate(short, upstream) / eps, part_3)
     return (grad_x,)
 
@@ -527,103 +534,102 @@ def l1_normalize_tangent(
         part = torch.where(x == 0.0, 0.0, part_2)
         total = row_sum(u * part)
         short = total * size < eps
-        total_gated = gate(short, total, False)
+        total_2 = torch.where(short, 1.0, gate(short, total, False))
         u_gated = gate(short, u, False)
         _, r = split_off(gate(short, upstream, False), u_gated, part)
-        across = r - row_sum(r * part) / total_gated * u_gated
-        part_3 = 1.0 / total_gated * across / size
+        across = r - row_sum(r * part) / total_2 * u_gated
+        part_3 = 1.0 / total_2 * across / size
         grad_x = torch.where(short, gate(short, upstream) / eps, part_3)
     return (grad_x,)
 
 
-def cosine_similarity(x: Elements, y: Elements, eps: float = 1e-05) -> Tensor:
+def cosine_similarity(x: Elements, z: Elements, eps: float = 1e-05) -> Tensor:
     """The dot product of two rows, each over its length or over eps.
 
-        f = sum(xhat*yhat)
+        f = sum(xhat*zhat)
         xhat = x/(eps if eps > N else N)
         N = sqrt(sum(x**2))
-        yhat = y/(eps if eps > M else M)
-        M = sqrt(sum(y**2))
+        zhat = z/(eps if eps > M else M)
+        M = sqrt(sum(z**2))
 
     Derived in "Layer norm and its relatives".
     """
-    x, y = operands((x, y))
+    x, z = operands((x, z))
     largest_x = row_max(abs(x))
     size_x = torch.where(largest_x > 0.0, largest_x, 1.0).detach()
     u_x = x / size_x
     Q_x = row_sum(u_x * u_x)
-    part = torch.sqrt(Q_x)
-    ratio_x = part * (size_x / eps)
+    ratio_x = torch.sqrt(Q_x) * (size_x / eps)
     short_x = ratio_x < 1.0
+    Q_x_2 = torch.where(short_x, 1.0, gate(short_x, Q_x, False))
     u_x_gated = gate(short_x, u_x, False)
-    part_2 = 1.0 / gate(short_x, part, False) * u_x_gated
-    unit_x = torch.where(short_x, gate(short_x, x) / eps, part_2)
-    largest_y = row_max(abs(y))
-    size_y = torch.where(largest_y > 0.0, largest_y, 1.0).detach()
-    u_y = y / size_y
-    Q_y = row_sum(u_y * u_y)
-    part_3 = torch.sqrt(Q_y)
-    ratio_y = part_3 * (size_y / eps)
-    short_y = ratio_y < 1.0
-    part_4 = 1.0 / gate(short_y, part_3, False) * gate(short_y, u_y, False)
-    unit_y = torch.where(short_y, gate(short_y, y) / eps, part_4)
-    part_5 = row_sum(unit_x * unit_y)
-    u_y_gated = gate(short_y, gate(short_x, u_y, False), False)
-    Q_x_gated = gate(short_y, gate(short_x, Q_x, False), False)
-    part_6 = torch.sqrt(Q_x_gated * gate(short_y, gate(short_x, Q_y, False), False))
-    part_7 = row_sum(gate(short_y, u_x_gated, False) * u_y_gated) / part_6
-    value = torch.where(short_x, part_5, torch.where(short_y, part_5, part_7))
-    part_8 = torch.where(value > 1.0, 1.0, value)
-    return torch.where(part_8 < -1.0, -1.0, part_8).squeeze(-1)
+    part = 1.0 / torch.sqrt(Q_x_2) * u_x_gated
+    unit_x = torch.where(short_x, gate(short_x, x) / eps, part)
+    largest_z = row_max(abs(z))
+    size_z = torch.where(largest_z > 0.0, largest_z, 1.0).detach()
+    u_z = z / size_z
+    Q_z = row_sum(u_z * u_z)
+    ratio_z = torch.sqrt(Q_z) * (size_z / eps)
+    short_z = ratio_z < 1.0
+    Q_z_2 = torch.where(short_z, 1.0, gate(short_z, Q_z, False))
+    part_2 = 1.0 / torch.sqrt(Q_z_2) * gate(short_z, u_z, False)
+    unit_z = torch.where(short_z, gate(short_z, z) / eps, part_2)
+    part_3 = row_sum(unit_x * unit_z)
+    u_z_gated = gate(short_z, gate(short_x, u_z, False), False)
+    part_4 = torch.sqrt(gate(short_z, Q_x_2, False) * gate(short_x, Q_z_2, False))
+    part_5 = row_sum(gate(short_z, u_x_gated, False) * u_z_gated) / part_4
+    value = torch.where(short_x, part_3, torch.where(short_z, part_3, part_5))
+    part_6 = torch.where(value > 1.0, 1.0, value)
+    return torch.where(part_6 < -1.0, -1.0, part_6).squeeze(-1)
 
 
 def cosine_similarity_grad(
     x: Elements,
-    y: Elements,
+    z: Elements,
     eps: float = 1e-05,
     needs: tuple[bool, ...] = (True, True),
 ) -> tuple[Tensor | None, ...]:
-    """The derivatives of `cosine_similarity` in x, y. Each is None if it is not needed.
+    """The derivatives of `cosine_similarity` in x, z. Each is None if it is not needed.
 
-        f = sum(xhat*yhat)
+        f = sum(xhat*zhat)
         xhat = x/(eps if eps > N else N)
         N = sqrt(sum(x**2))
-        yhat = y/(eps if eps > M else M)
-        M = sqrt(sum(y**2))
+        zhat = z/(eps if eps > M else M)
+        M = sqrt(sum(z**2))
 
     Derived in "Layer norm and its relatives".
     """
-    x, y = operands((x, y))
+    x, z = operands((x, z))
     grad_x: Tensor | None = None
-    grad_y: Tensor | None = None
+    grad_z: Tensor | None = None
     largest_x = row_max(abs(x))
     size_x = torch.where(largest_x > 0.0, largest_x, 1.0).detach()
     u_x = x / size_x
     Q_x = row_sum(u_x * u_x)
-    part = torch.sqrt(Q_x)
-    ratio_x = part * (size_x / eps)
+    ratio_x = torch.sqrt(Q_x) * (size_x / eps)
     short_x = ratio_x < 1.0
-    largest_y = row_max(abs(y))
-    size_y = torch.where(largest_y > 0.0, largest_y, 1.0).detach()
-    u_y = y / size_y
-    Q_y = row_sum(u_y * u_y)
-    part_2 = torch.sqrt(Q_y)
-    ratio_y = part_2 * (size_y / eps)
-    short_y = ratio_y < 1.0
-    part_3 = 1.0 / gate(short_y, part_2, False)
-    u_y_gated = gate(short_y, u_y, False)
-    part_4 = 1.0 / gate(short_x, part, False)
+    largest_z = row_max(abs(z))
+    size_z = torch.where(largest_z > 0.0, largest_z, 1.0).detach()
+    u_z = z / size_z
+    Q_z = row_sum(u_z * u_z)
+    ratio_z = torch.sqrt(Q_z) * (size_z / eps)
+    short_z = ratio_z < 1.0
+    Q_z_2 = torch.where(short_z, 1.0, gate(short_z, Q_z, False))
+    part = 1.0 / torch.sqrt(Q_z_2)
+    u_z_gated = gate(short_z, u_z, False)
+    Q_x_2 = torch.where(short_x, 1.0, gate(short_x, Q_x, False))
+    part_2 = 1.0 / torch.sqrt(Q_x_2)
     u_x_gated = gate(short_x, u_x, False)
     if needs[0]:
-        unit_y = torch.where(short_y, gate(short_y, y) / eps, part_3 * u_y_gated)
-        _, r_x = split_off(gate(short_x, unit_y, False), u_x_gated, u_x_gated)
-        across_x = r_x - row_sum(r_x * u_x_gated) / gate(short_x, Q_x, False) * u_x_gated
-        part_5 = gate(short_x, unit_y) / eps
-        grad_x = torch.where(short_x, part_5, part_4 * across_x / size_x)
+        unit_z = torch.where(short_z, gate(short_z, z) / eps, part * u_z_gated)
+        _, r_x = split_off(gate(short_x, unit_z, False), u_x_gated, u_x_gated)
+        across_x = r_x - row_sum(r_x * u_x_gated) / Q_x_2 * u_x_gated
+        part_3 = gate(short_x, unit_z) / eps
+        grad_x = torch.where(short_x, part_3, part_2 * across_x / size_x)
     if needs[1]:
-        unit_x = torch.where(short_x, gate(short_x, x) / eps, part_4 * u_x_gated)
-        _, r_y = split_off(gate(short_y, unit_x, False), u_y_gated, u_y_gated)
-        across_y = r_y - row_sum(r_y * u_y_gated) / gate(short_y, Q_y, False) * u_y_gated
-        part_6 = gate(short_y, unit_x) / eps
-        grad_y = torch.where(short_y, part_6, part_3 * across_y / size_y)
-    return grad_x, grad_y
+        unit_x = torch.where(short_x, gate(short_x, x) / eps, part_2 * u_x_gated)
+        _, r_z = split_off(gate(short_z, unit_x, False), u_z_gated, u_z_gated)
+        across_z = r_z - row_sum(r_z * u_z_gated) / Q_z_2 * u_z_gated
+        part_4 = gate(short_z, unit_x) / eps
+        grad_z = torch.where(short_z, part_4, part * across_z / size_z)
+    return grad_x, grad_z

@@ -105,8 +105,8 @@ def masked_softmax(upstream: Elements, x: Elements, mask: Weights = 1.0) -> tupl
 
 
 def log_softmax(upstream: Elements, x: Elements) -> tuple[Tensor, ...]:
-    """The log-softmax of ordinary logits. It returns the value and then the derivative in x, each
-    followed by whether it is accurate, for each row.
+    """For ordinary logits. It returns the value and then the derivative in x, each followed by
+    whether it is accurate, for each row.
 
     Derived in "Softmax and logsumexp". Its weakest step is bounded.
     """
@@ -146,8 +146,8 @@ def log_softmax(upstream: Elements, x: Elements) -> tuple[Tensor, ...]:
 
 
 def masked_log_softmax(upstream: Elements, x: Elements, mask: Weights = 1.0) -> tuple[Tensor, ...]:
-    """The log-softmax of ordinary logits. It returns the value and then the derivative in x, each
-    followed by whether it is accurate, for each row.
+    """For ordinary logits. It returns the value and then the derivative in x, each followed by
+    whether it is accurate, for each row.
 
     Derived in "Softmax and logsumexp". Its weakest step is bounded.
     """

@@ -120,46 +120,46 @@ def normalize(upstream: Elements, x: Elements, eps: float = 1e-05) -> tuple[Tens
     )
 
 
-def cosine_similarity(x: Elements, y: Elements, eps: float = 1e-05) -> tuple[Tensor, ...]:
-    """For ordinary rows. It returns the value and then the derivative in x and y, each followed by
+def cosine_similarity(x: Elements, z: Elements, eps: float = 1e-05) -> tuple[Tensor, ...]:
+    """For ordinary rows. It returns the value and then the derivative in x and z, each followed by
     whether it is accurate, for each row.
 
     Derived in "Layer norm and its relatives".
     """
-    x, y = operands((x, y))
+    x, z = operands((x, z))
     dtype = x.dtype
     square_x = row_sum(x * x)
     N = torch.sqrt(square_x)
     short_x = N < eps
-    dot = row_sum(x * y)
+    dot = row_sum(x * z)
     per_length_x = 1.0 / torch.where(short_x, eps, N)
-    square_y = row_sum(y * y)
-    M = torch.sqrt(square_y)
-    short_y = M < eps
-    per_length_y = 1.0 / torch.where(short_y, eps, M)
-    part = dot * per_length_x * per_length_y
+    square_z = row_sum(z * z)
+    M = torch.sqrt(square_z)
+    short_z = M < eps
+    per_length_z = 1.0 / torch.where(short_z, eps, M)
+    part = dot * per_length_x * per_length_z
     dot_gated = gate(short_x, dot, False)
     square_x_gated = gate(short_x, square_x, False)
-    square_y_gated = gate(short_y, gate(short_x, square_y, False), False)
-    part_2 = torch.sqrt(gate(short_y, square_x_gated, False) * square_y_gated)
-    value = gate(short_y, dot_gated, False) / part_2
-    part_3 = torch.where(short_x, part, torch.where(short_y, part, value))
-    test_2 = (square_x > LEAST[dtype]) & (square_y > LEAST[dtype]) & (eps <= N)
+    square_z_gated = gate(short_z, gate(short_x, square_z, False), False)
+    part_2 = torch.sqrt(gate(short_z, square_x_gated, False) * square_z_gated)
+    value = gate(short_z, dot_gated, False) / part_2
+    part_3 = torch.where(short_x, part, torch.where(short_z, part, value))
+    test_2 = (square_x > LEAST[dtype]) & (square_z > LEAST[dtype]) & (eps <= N)
     test_3 = test_2 & (eps <= M) & (square_x < LEAST_2[dtype])
-    test = test_3 & (square_y < LEAST_2[dtype])
-    part_4 = per_length_x * per_length_y
+    test = test_3 & (square_z < LEAST_2[dtype])
+    part_4 = per_length_x * per_length_z
     stretch_x = torch.where(short_x, 0.0, dot_gated / square_x_gated)
-    kept = square_y - dot * stretch_x
-    part_5 = gate(short_y, dot, False) / gate(short_y, square_y, False)
-    stretch_y = torch.where(short_y, 0.0, part_5)
-    kept_2 = square_x - dot * stretch_y
-    test_4 = (kept > LEAST_3[dtype]) & (square_y < 4.0 * kept)
+    kept = square_z - dot * stretch_x
+    part_5 = gate(short_z, dot, False) / gate(short_z, square_z, False)
+    stretch_z = torch.where(short_z, 0.0, part_5)
+    kept_2 = square_x - dot * stretch_z
+    test_4 = (kept > LEAST_3[dtype]) & (square_z < 4.0 * kept)
     test_5 = (kept_2 > LEAST_3[dtype]) & (square_x < 4.0 * kept_2)
     return (
         part_3.squeeze(-1),
         (test & (abs(part_3) <= 1.0)).squeeze(-1),
-        part_4 * fma(-stretch_x, x, y),
-        (test & ((row_sum(abs(y)) == 0.0) | test_4)).squeeze(-1),
-        part_4 * fma(-stretch_y, y, x),
+        part_4 * fma(-stretch_x, x, z),
+        (test & ((row_sum(abs(z)) == 0.0) | test_4)).squeeze(-1),
+        part_4 * fma(-stretch_z, z, x),
         (test & ((row_sum(abs(x)) == 0.0) | test_5)).squeeze(-1),
     )

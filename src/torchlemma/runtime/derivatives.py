@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
@@ -47,53 +47,36 @@ def _spread(operator: Operator, k: int, like_value: Tensor) -> Tensor:
 
 
 def _times_jacobians(
-    product: Callable[..., tuple[Tensor | None, ...]],
     operator: Operator,
     operands: Sequence[Operand],
     settings: Sequence[float],
     needs: Sequence[bool],
     vector: Tensor,
+    forward: bool,
 ) -> list[Any]:
-    """A map's gradients or its tangents. As in `_times`, a row of zeros silences NaN."""
+    """A map's gradients, or `forward` its tangents. As in `_times`, a row of zeros silences NaN."""
+
+    def transposed(k: int) -> Tensor:
+        watched, only = torch.is_grad_enabled(), _only(k, operands)
+        with torch.enable_grad():
+            probe = torch.ones_like(first_tensor(operands), requires_grad=True)
+            other = _times_jacobians(operator, operands, settings, only, probe, not forward)[k]
+        return torch.autograd.grad(other, probe, vector, create_graph=watched)[0]
+
+    if not torch.compiler.is_compiling() and torch._C._functorch.is_legacy_batchedtensor(vector):
+        # `is_grads_batched` can batch few operations. Autograd's transpose needs only those.
+        return [transposed(k) if needed else None for k, needed in enumerate(needs)]
     silent = (vector == 0).all(-1, keepdim=True)
     with torch.no_grad():
         silent = silent & operator.value(*operands, *settings).isnan().any(-1, keepdim=True)
     x = torch.where(silent, 0.0, first_tensor(operands))
+    product = operator.tangent if forward else operator.gradient
     found = product(vector, x, *operands[1:], *settings, tuple(needs))
     return [y if y is None else torch.where(silent, 0.0, y) for y in found]
 
 
-def _along(
-    operator: Operator,
-    operands: Sequence[Operand],
-    settings: Sequence[float],
-    k: int,
-    rates: Tensor,
-) -> Tensor:
-    """A map's tangent, while operand k moves."""
-    needs = [j == k for j in range(len(operands))]
-    return _times_jacobians(operator.tangent, operator, operands, settings, needs, rates)[k]  # type: ignore[no-any-return]
-
-
-def _pull_back_map(
-    operator: Operator,
-    operands: Sequence[Operand],
-    settings: Sequence[float],
-    needs: Sequence[bool],
-    upstream: Tensor,
-) -> list[Any]:
-    if torch.compiler.is_compiling() or not torch._C._functorch.is_legacy_batchedtensor(upstream):
-        return _times_jacobians(operator.gradient, operator, operands, settings, needs, upstream)
-    # `is_grads_batched` can batch few operations. Autograd's transpose needs only those.
-    watched = torch.is_grad_enabled()
-
-    def transposed(k: int) -> Tensor:
-        with torch.enable_grad():
-            probe = torch.ones_like(first_tensor(operands), requires_grad=True)
-            tangent = _along(operator, operands, settings, k, probe)
-        return torch.autograd.grad(tangent, probe, upstream, create_graph=watched)[0]
-
-    return [transposed(k) if needed else None for k, needed in enumerate(needs)]
+def _only(k: int, operands: Sequence[Operand]) -> list[bool]:
+    return [j == k for j in range(len(operands))]
 
 
 def pull_back(
@@ -105,9 +88,8 @@ def pull_back(
 ) -> list[Tensor | None]:
     """The gradients, in operations that autograd and torch.func can see through."""
     if operator.is_map:
-        pairs = zip(
-            _pull_back_map(operator, operands, settings, needs, upstream), operands, strict=True
-        )
+        found = _times_jacobians(operator, operands, settings, needs, upstream, forward=False)
+        pairs = zip(found, operands, strict=True)
         return [g if g is None else g.sum_to_size(x.shape).to(x.dtype) for g, x in pairs]  # type: ignore[union-attr]
     derivatives = _derivatives(operator, operands, settings, needs, upstream)
     masks = [mask != 0 for k in operator.masks if isinstance(mask := operands[k], Tensor)]
@@ -130,12 +112,12 @@ def push_forward(
 ) -> Tensor:
     """The derivative of the value along the tangents."""
     if operator.is_map:
-        labels = operator.functions[1].labels
-        moving = [(k, t) for k, t in enumerate(tangents) if operator.inputs[k] not in labels]
-        return reduce(
-            torch.add,
-            [_along(operator, operands, settings, k, t) for k, t in moving if t is not None],
-        )
+        shares: list[Tensor] = [
+            _times_jacobians(operator, operands, settings, _only(k, operands), t, forward=True)[k]
+            for k, t in enumerate(tangents)
+            if t is not None and operator.inputs[k] not in operator.functions[1].labels
+        ]
+        return sum(shares[1:], shares[0])
     derivatives = _derivatives(operator, operands, settings, [t is not None for t in tangents])
     shares = []
     for x, tangent, local in zip(operator.inputs, tangents, derivatives, strict=False):

@@ -20,7 +20,7 @@ from torch.nn import _reduction
 from ...runtime import apply, held, step
 from ...runtime.layout import TYPES
 from ...runtime.modes import watch
-from ..arguments import ORDINARY, broadcast, expand
+from ..arguments import ORDINARY, broadcast, expand, has_shape
 from ..means import weight_among
 
 _PLAIN = (str, int, float)
@@ -140,11 +140,11 @@ def evaluate(
     ]
     shape = operands[0].shape
     for x in elements:
-        if isinstance(x, Tensor) and x.shape != shape:
+        if isinstance(x, Tensor) and not has_shape(x, shape):
             tensors = {str(k): x for k, x in enumerate(operands) if isinstance(x, Tensor)}
             shape = broadcast(tensors)[0].shape
             for k, narrow in tensors.items():
-                if narrow.shape != shape:
+                if not has_shape(narrow, shape):
                     operands[int(k)] = step(expand, k, narrow, shape)
             break
     count = operands[0].numel() // shape[-1] if rows else operands[0].numel()

@@ -9,7 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ...runtime import can_look, holds_nan, look, planned, step, warn
-from ..arguments import ORDINARY
+from ..arguments import ORDINARY, has_shape
 from ..means import REDUCTIONS
 from .common import evaluate, reduction_from, result_dtype
 
@@ -20,9 +20,9 @@ def _lined_up(var: Tensor | float, input: Tensor) -> Tensor | None:
         return None
     if not all(type(x) in ORDINARY and not x.is_nested for x in (var, input)):
         return None
-    if var.shape == input.shape:
+    if has_shape(var, input.shape):
         return var
-    if var.shape == input.shape[:-1]:
+    if has_shape(var, input.shape[:-1]):
         return step(torch.unsqueeze, var, -1)
     if var.ndim != input.ndim:
         return None
@@ -63,7 +63,7 @@ def gaussian_nll_loss(
     else:
         variance = _lined_up(var, input) if reduction in REDUCTIONS else None
         dtype = None if variance is None else result_dtype(_promoted, input, target, variance)
-    if dtype is None or not isinstance(eps, Real):
+    if dtype is None or not (isinstance(eps, Real) and isinstance(target, Tensor)):
         return F.gaussian_nll_loss(*arguments)
     elements, settings = (input, target, variance), (float(eps), float(bool(full)))
     loss = evaluate("likelihood.gaussian_nll", elements, settings, reduction, dtype)
