@@ -265,7 +265,8 @@ show(N, unit, unit_back)
 # %% [markdown]
 # Here nothing is centred, so we may divide by the largest entry, the row's `size`, straight away. That gives
 # the $u$ that the split wants, with its own sum of squares $Q$, and the `ratio` of $N$ to $\epsilon$.
-# The part along $u$ now leaves no trace at all, and backward keeps what of $r$ lies `across` it.
+# The part along $u$ now leaves no trace at all, and backward keeps what of $r$ lies `across` it. A short
+# row has no use for $Q$, and takes 1, so that nothing divides by 0.
 
 
 # %%
@@ -273,10 +274,10 @@ def direction(x, N):
     largest = let(f"largest_{x}", RowMax(abs(x)))
     size = guess(f"size_{x}", Where(less(0, largest), largest, 1), positive=True)
     u = let(f"u_{x}", x / size)
-    Q = let(f"Q_{x}", RowSum(u**2))
-    ratio = let(f"ratio_{x}", sqrt(Q) * hold(size / eps), means=N / eps)
+    squares = RowSum(u**2)
+    ratio = let(f"ratio_{x}", sqrt(squares) * hold(size / eps), means=N / eps)
     short = let(f"short_{x}", ratio < 1)
-    Q = let(f"Q_{x}", Where(short, 1, Q), means=Q, where=eps <= N)  # not 0
+    Q = let(f"Q_{x}", Where(short, 1, squares), means=squares, where=eps <= N)
     value = let(f"unit_{x}", Where(short, x / eps, u * hold(1 / sqrt(Q))))
 
     def backward(h):
@@ -336,7 +337,10 @@ value = let(
     "value", Where(short_x, by_units, Where(short_z, by_units, by_root)), similarity
 )
 cosine = Derivation(similarity).step(above.enforce(below.enforce(value)))
-show(shortfall, below)
+room = define("room", room)
+show(
+    shortfall, room, identity(2 * (1 - similarity), RowSum((unit - other) ** 2) + room)
+)
 
 # %% [markdown]
 # ## Other orders
@@ -354,8 +358,8 @@ u = let("u", x_p / size)
 log_u = let("log_u", log(abs(u)), means=log(u**2) / 2)
 
 
-def signed(power):
-    return Where(equal(x_p, 0), 0, Where(x_p < 0, -power, power))
+def signed(power, entry):
+    return Where(equal(entry, 0), 0, Where(x_p < 0, -power, power))
 
 
 def of_order(name, p, N, v, *settings):
@@ -384,12 +388,12 @@ def of_order(name, p, N, v, *settings):
 
 p = setting("p", positive=True)
 P = define("N", exp(log(RowSum(exp(p * log(x_p**2) / 2))) / p))
-v = let(
-    "v", Where(equal(u, 0), 0, signed(exp((p - 1) * log_u))), means=exp(p * log_u) / u
-)
+v = let("v", signed(exp(hold(p - 1) * log_u), u), means=exp(p * log_u) / u)
 p_normalize = of_order("p_normalize", p, P, v, p)
-l1_normalize = of_order("l1_normalize", 1, define("N", RowSum(abs(x_p))), signed(1))
-show(P, v, p_normalize.gradients[x_p])
+l1_normalize = of_order(
+    "l1_normalize", 1, define("N", RowSum(abs(x_p))), signed(1, x_p)
+)
+show(v, p_normalize.gradients[x_p])
 
 # %% [markdown]
 # ## For ordinary rows
@@ -435,7 +439,7 @@ def quick_layer(name, inputs, definition, back, d, sigma):
     sure = moderate(square) & less(mean**2, square)
     stretch = let("stretch", RowSum(h * y) / n)
     removed = n * (shift**2 + stretch**2 * (2 - square * per_sigma**2))
-    slope = hold(fma(-stretch, y, h - shift)) * per_sigma
+    slope = hold(fma(-stretch, y, hold(h - shift))) * per_sigma
     parts = [
         (Derivation(definition).step(fma(w, y, b) if b in inputs else w * y), sure),
         (back.step(slope), sure & little_cancels(h, removed)),

@@ -307,12 +307,12 @@ def normalize(x: Elements, eps: float = 1e-05) -> Tensor:
     largest_x = row_max(abs(x))
     size_x = torch.where(largest_x > 0.0, largest_x, 1.0).detach()
     u_x = x / size_x
-    Q_x = row_sum(u_x * u_x)
-    ratio_x = torch.sqrt(Q_x) * (size_x / eps)
+    part = row_sum(u_x * u_x)
+    ratio_x = size_x / eps * torch.sqrt(part)
     short_x = ratio_x < 1.0
-    Q_x_2 = torch.where(short_x, 1.0, gate(short_x, Q_x, False))
-    part = 1.0 / torch.sqrt(Q_x_2) * gate(short_x, u_x, False)
-    unit_x = torch.where(short_x, gate(short_x, x) / eps, part)
+    Q_x = torch.where(short_x, 1.0, gate(short_x, part, False))
+    part_2 = 1.0 / torch.sqrt(Q_x) * gate(short_x, u_x, False)
+    unit_x = torch.where(short_x, gate(short_x, x) / eps, part_2)
     return unit_x
 
 
@@ -336,15 +336,15 @@ def normalize_grad(
         largest_x = row_max(abs(x))
         size_x = torch.where(largest_x > 0.0, largest_x, 1.0).detach()
         u_x = x / size_x
-        Q_x = row_sum(u_x * u_x)
-        ratio_x = torch.sqrt(Q_x) * (size_x / eps)
+        part = row_sum(u_x * u_x)
+        ratio_x = size_x / eps * torch.sqrt(part)
         short_x = ratio_x < 1.0
-        Q_x_2 = torch.where(short_x, 1.0, gate(short_x, Q_x, False))
+        Q_x = torch.where(short_x, 1.0, gate(short_x, part, False))
         u_x_gated = gate(short_x, u_x, False)
         _, r_x = split_off(gate(short_x, upstream, False), u_x_gated, u_x_gated)
-        across_x = r_x - row_sum(r_x * u_x_gated) / Q_x_2 * u_x_gated
-        part = 1.0 / torch.sqrt(Q_x_2) * across_x / size_x
-        grad_x = torch.where(short_x, gate(short_x, upstream) / eps, part)
+        across_x = r_x - row_sum(r_x * u_x_gated) / Q_x * u_x_gated
+        part_2 = 1.0 / torch.sqrt(Q_x) * across_x / size_x
+        grad_x = torch.where(short_x, gate(short_x, upstream) / eps, part_2)
     return (grad_x,)
 
 
@@ -361,18 +361,16 @@ def p_normalize(x: Elements, eps: float, p: float) -> Tensor:
     size = torch.where(largest > 0.0, largest, 1.0).detach()
     u = x / size
     test = u == 0.0
-    test_2 = x == 0.0
-    log_u = torch.log(abs(gate(test_2, gate(test, u, False), False)))
+    log_u = torch.log(abs(gate(test, u, False)))
     part = torch.exp((p - 1.0) * log_u)
-    part_2 = torch.where(test_2, 0.0, torch.where(x < 0.0, -part, part))
-    v = torch.where(test, 0.0, part_2)
+    v = torch.where(test, 0.0, torch.where(x < 0.0, -part, part))
     total = row_sum(u * v)
     length = torch.exp(torch.log(total) / p)
     short = length * size < eps
     total_2 = torch.where(short, 1.0, gate(short, total, False))
     length_2 = torch.exp(torch.log(total_2) / p)
-    part_3 = 1.0 / length_2 * gate(short, u, False)
-    return torch.where(short, gate(short, x) / eps, part_3)
+    part_2 = 1.0 / length_2 * gate(short, u, False)
+    return torch.where(short, gate(short, x) / eps, part_2)
 
 
 def p_normalize_grad(
@@ -397,11 +395,9 @@ def p_normalize_grad(
         size = torch.where(largest > 0.0, largest, 1.0).detach()
         u = x / size
         test = u == 0.0
-        test_2 = x == 0.0
-        log_u = torch.log(abs(gate(test_2, gate(test, u, False), False)))
+        log_u = torch.log(abs(gate(test, u, False)))
         part = torch.exp((p - 1.0) * log_u)
-        part_2 = torch.where(test_2, 0.0, torch.where(x < 0.0, -part, part))
-        v = torch.where(test, 0.0, part_2)
+        v = torch.where(test, 0.0, torch.where(x < 0.0, -part, part))
         total = row_sum(u * v)
         length = torch.exp(torch.log(total) / p)
         short = length * size < eps
@@ -411,8 +407,8 @@ def p_normalize_grad(
         u_gated = gate(short, u, False)
         _, r = split_off(gate(short, upstream, False), v_gated, u_gated)
         across = r - row_sum(r * u_gated) / total_2 * v_gated
-        part_3 = 1.0 / length_2 * across / size
-        grad_x = torch.where(short, gate(short, upstream) / eps, part_3)
+        part_2 = 1.0 / length_2 * across / size
+        grad_x = torch.where(short, gate(short, upstream) / eps, part_2)
     return (grad_x,)
 
 
@@ -438,11 +434,9 @@ def p_normalize_tangent(
         size = torch.where(largest > 0.0, largest, 1.0).detach()
         u = x / size
         test = u == 0.0
-        test_2 = x == 0.0
-        log_u = torch.log(abs(gate(test_2, gate(test, u, False), False)))
+        log_u = torch.log(abs(gate(test, u, False)))
         part = torch.exp((p - 1.0) * log_u)
-        part_2 = torch.where(test_2, 0.0, torch.where(x < 0.0, -part, part))
-        v = torch.where(test, 0.0, part_2)
+        v = torch.where(test, 0.0, torch.where(x < 0.0, -part, part))
         total = row_sum(u * v)
         length = torch.exp(torch.log(total) / p)
         short = length * size < eps
@@ -452,8 +446,8 @@ def p_normalize_tangent(
         v_gated = gate(short, v, False)
         _, r = split_off(gate(short, upstream, False), u_gated, v_gated)
         across = r - row_sum(r * v_gated) / total_2 * u_gated
-        part_3 = 1.0 / length_2 * across / size
-        grad_x = torch.where(short, gate(short, upstream) / eps, part_3)
+        part_2 = 1.0 / length_2 * across / size
+        grad_x = torch.where(short, gate(short, upstream) / eps, part_2)
     return (grad_x,)
 
 
@@ -558,29 +552,29 @@ def cosine_similarity(x: Elements, z: Elements, eps: float = 1e-05) -> Tensor:
     largest_x = row_max(abs(x))
     size_x = torch.where(largest_x > 0.0, largest_x, 1.0).detach()
     u_x = x / size_x
-    Q_x = row_sum(u_x * u_x)
-    ratio_x = torch.sqrt(Q_x) * (size_x / eps)
+    part = row_sum(u_x * u_x)
+    ratio_x = size_x / eps * torch.sqrt(part)
     short_x = ratio_x < 1.0
-    Q_x_2 = torch.where(short_x, 1.0, gate(short_x, Q_x, False))
+    Q_x = torch.where(short_x, 1.0, gate(short_x, part, False))
     u_x_gated = gate(short_x, u_x, False)
-    part = 1.0 / torch.sqrt(Q_x_2) * u_x_gated
-    unit_x = torch.where(short_x, gate(short_x, x) / eps, part)
+    part_2 = 1.0 / torch.sqrt(Q_x) * u_x_gated
+    unit_x = torch.where(short_x, gate(short_x, x) / eps, part_2)
     largest_z = row_max(abs(z))
     size_z = torch.where(largest_z > 0.0, largest_z, 1.0).detach()
     u_z = z / size_z
-    Q_z = row_sum(u_z * u_z)
-    ratio_z = torch.sqrt(Q_z) * (size_z / eps)
+    part_3 = row_sum(u_z * u_z)
+    ratio_z = size_z / eps * torch.sqrt(part_3)
     short_z = ratio_z < 1.0
-    Q_z_2 = torch.where(short_z, 1.0, gate(short_z, Q_z, False))
-    part_2 = 1.0 / torch.sqrt(Q_z_2) * gate(short_z, u_z, False)
-    unit_z = torch.where(short_z, gate(short_z, z) / eps, part_2)
-    part_3 = row_sum(unit_x * unit_z)
+    Q_z = torch.where(short_z, 1.0, gate(short_z, part_3, False))
+    part_4 = 1.0 / torch.sqrt(Q_z) * gate(short_z, u_z, False)
+    unit_z = torch.where(short_z, gate(short_z, z) / eps, part_4)
+    part_5 = row_sum(unit_x * unit_z)
     u_z_gated = gate(short_z, gate(short_x, u_z, False), False)
-    part_4 = torch.sqrt(gate(short_z, Q_x_2, False) * gate(short_x, Q_z_2, False))
-    part_5 = row_sum(gate(short_z, u_x_gated, False) * u_z_gated) / part_4
-    value = torch.where(short_x, part_3, torch.where(short_z, part_3, part_5))
-    part_6 = torch.where(value > 1.0, 1.0, value)
-    return torch.where(part_6 < -1.0, -1.0, part_6).squeeze(-1)
+    part_6 = torch.sqrt(gate(short_z, Q_x, False) * gate(short_x, Q_z, False))
+    part_7 = row_sum(gate(short_z, u_x_gated, False) * u_z_gated) / part_6
+    value = torch.where(short_x, part_5, torch.where(short_z, part_5, part_7))
+    part_8 = torch.where(value > 1.0, 1.0, value)
+    return torch.where(part_8 < -1.0, -1.0, part_8).squeeze(-1)
 
 
 def cosine_similarity_grad(
@@ -605,31 +599,31 @@ def cosine_similarity_grad(
     largest_x = row_max(abs(x))
     size_x = torch.where(largest_x > 0.0, largest_x, 1.0).detach()
     u_x = x / size_x
-    Q_x = row_sum(u_x * u_x)
-    ratio_x = torch.sqrt(Q_x) * (size_x / eps)
+    part = row_sum(u_x * u_x)
+    ratio_x = size_x / eps * torch.sqrt(part)
     short_x = ratio_x < 1.0
     largest_z = row_max(abs(z))
     size_z = torch.where(largest_z > 0.0, largest_z, 1.0).detach()
     u_z = z / size_z
-    Q_z = row_sum(u_z * u_z)
-    ratio_z = torch.sqrt(Q_z) * (size_z / eps)
+    part_2 = row_sum(u_z * u_z)
+    ratio_z = size_z / eps * torch.sqrt(part_2)
     short_z = ratio_z < 1.0
-    Q_z_2 = torch.where(short_z, 1.0, gate(short_z, Q_z, False))
-    part = 1.0 / torch.sqrt(Q_z_2)
+    Q_z = torch.where(short_z, 1.0, gate(short_z, part_2, False))
+    part_3 = 1.0 / torch.sqrt(Q_z)
     u_z_gated = gate(short_z, u_z, False)
-    Q_x_2 = torch.where(short_x, 1.0, gate(short_x, Q_x, False))
-    part_2 = 1.0 / torch.sqrt(Q_x_2)
+    Q_x = torch.where(short_x, 1.0, gate(short_x, part, False))
+    part_4 = 1.0 / torch.sqrt(Q_x)
     u_x_gated = gate(short_x, u_x, False)
     if needs[0]:
-        unit_z = torch.where(short_z, gate(short_z, z) / eps, part * u_z_gated)
+        unit_z = torch.where(short_z, gate(short_z, z) / eps, part_3 * u_z_gated)
         _, r_x = split_off(gate(short_x, unit_z, False), u_x_gated, u_x_gated)
-        across_x = r_x - row_sum(r_x * u_x_gated) / Q_x_2 * u_x_gated
-        part_3 = gate(short_x, unit_z) / eps
-        grad_x = torch.where(short_x, part_3, part_2 * across_x / size_x)
+        across_x = r_x - row_sum(r_x * u_x_gated) / Q_x * u_x_gated
+        part_5 = gate(short_x, unit_z) / eps
+        grad_x = torch.where(short_x, part_5, part_4 * across_x / size_x)
     if needs[1]:
-        unit_x = torch.where(short_x, gate(short_x, x) / eps, part_2 * u_x_gated)
+        unit_x = torch.where(short_x, gate(short_x, x) / eps, part_4 * u_x_gated)
         _, r_z = split_off(gate(short_z, unit_x, False), u_z_gated, u_z_gated)
-        across_z = r_z - row_sum(r_z * u_z_gated) / Q_z_2 * u_z_gated
-        part_4 = gate(short_z, unit_x) / eps
-        grad_z = torch.where(short_z, part_4, part * across_z / size_z)
+        across_z = r_z - row_sum(r_z * u_z_gated) / Q_z * u_z_gated
+        part_6 = gate(short_z, unit_x) / eps
+        grad_z = torch.where(short_z, part_6, part_3 * across_z / size_z)
     return grad_x, grad_z
