@@ -47,6 +47,7 @@ class Ours:
         options = {"temperature": TEMPERATURE, "mask": batch.counts}
         return torchlemma.linear_log_probs(*batch.head_inputs(model), **options)
 
+    # GRPO as it is usually written descends k3. The gradient of k2 is the one with no bias.
     k3 = staticmethod(torchlemma.kl_estimate)
 
 
@@ -148,6 +149,7 @@ def reinforced(model: Any, tokenizer: Any, steps: int) -> None:
         for row, kept in zip(tokens[:, 1:], counts, strict=True)
     ]
     groups = torch.tensor(rewards, device=model.device).view(-1, GROUP)
+    # These rewards differ by far more than rounding, or not at all, so they need no eps.
     advantages = torchlemma.standardize(groups, -1).view(-1, 1)
 
     batch = Batch(tokens, torch.ones_like(tokens), counts)

@@ -31,7 +31,7 @@ print(f"PyTorch {torch.__version__}: {loss:.4f}, exact: {math.log1p(math.exp(-1)
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
 from functools import partial
 
-from sympy import Rational, S, exp, log, oo
+from sympy import S, exp, log, nan, oo
 from sympy.codegen.cfunctions import expm1, log1p
 
 import torchlemma
@@ -55,7 +55,6 @@ from torchlemma.derive import (
     label,
     less,
     let,
-    machine,
     nearest,
     notation,
     per_row,
@@ -67,7 +66,7 @@ from torchlemma.derive import (
 from torchlemma.runtime import apply
 
 notation(smoothing=r"\varepsilon", classes="C", z_loss=r"\zeta", cap="c", index="k")
-notation(log_Z=r"(\log Z)", log_prob=r"\ell", half_depth="d_#", at_token="d_k")
+notation(log_Z=r"\log Z", log_prob=r"\ell", half_depth="d_#", at_token="d_k")
 
 # %% [markdown]
 # ## A few rows at a time
@@ -115,7 +114,8 @@ show(p, hits, log_prob, derivative(log_prob, x).step((y - hits * p) / T))
 # Most tokens that a model samples are ones that it is sure of. Then $\ell$ is the logarithm of nearly 1,
 # and its gradient is 1 less nearly 1. As for {doc}`cross entropy <classification>`, the remedy is never to
 # form that 1. Give each class a weight $w$, in proportion to its probability. The largest logit is the
-# `peak`, its weight is `top`, and {doc}`the appendix <softmax>` sums all the weight `beside` it apart.
+# `peak`, and its weight is `top`: here 1, though a cheaper form below has another. As in
+# {doc}`the softmax <logsumexp>`, all the weight `beside` it is summed apart.
 
 
 # %%
@@ -132,7 +132,7 @@ peak, w, top, beside = careful_weights(T)
 show(w.step, beside.step)
 
 # %% [markdown]
-# In units of the top weight the total is $Z$, and `log1p` gives its logarithm. A logit's *depth* is how
+# In units of the top weight the total is $Z = 1 + \mathrm{beside} / \mathrm{top}$, and `log1p` gives its logarithm. A logit's *depth* is how
 # far it lies below the peak. We call half of that $d$, since the whole difference of two floats can
 # overflow. Both parts of $-\ell$ are then positive, so nothing cancels. In the gradient, $1 - p_k$ is the
 # weight of all the `others`, over the total. The `miss` is $y - p$ times that total.
@@ -244,7 +244,8 @@ show(tanh, capped, derivative(capped, x).step(1 - tanh(x / cap) ** 2))
 # Autograd uses that last form, and it is another 1 less nearly 1. Once the hyperbolic tangent has
 # rounded to 1 the gradient is exactly 0, and no optimiser can scale that up again. Both
 # the value and the slope can be written in $e^a$, with $a = -2|x|/c$, which cannot overflow. The value
-# takes it from `expm1`, so that a small logit keeps its digits.
+# takes it from `expm1`, so that a small logit keeps its digits. A logit of $+\infty$ is an overflow, which
+# the cap must not hide, so it becomes NaN.
 
 # %%
 negative = let("negative", x < 0)
@@ -255,7 +256,7 @@ softcap = Formula.in_one_step(
     "A logit x, held between -cap and cap.",
     [x, cap],
     capped,
-    Where(negative, cap, -cap) * hold(fall / (2 + fall)),
+    Where(equal(x, oo), nan, Where(negative, cap, -cap) * hold(fall / (2 + fall))),
     {x: 4 * small / (1 + small) ** 2},
 )
 show(a, fall, small, *softcap.chains)
@@ -273,8 +274,10 @@ show(a, fall, small, *softcap.chains)
 # fails with the careful weights.
 
 # %%
-longest = machine("longest", 3800, 2**20)
-many_tiny = machine("many_tiny", Rational(1, 2**72), Rational(1, 2**939))
+longest, many_tiny = (
+    recall(f"shortcuts.{n}").means() for n in ("longest", "many_tiny")
+)
+lines = []
 
 
 def shortcut(name, inputs, derive, T, weight_of):
@@ -290,6 +293,7 @@ def shortcut(name, inputs, derive, T, weight_of):
     )
     parts = [(chain, let("sure", sure)) for chain in (value, in_x)]
     about = "One token's result, for ordinary logits."
+    lines.append(show(K, beside, value))
     return Shortcut(f"quick_heads.{name}", about, inputs, *parts)
 
 
@@ -300,13 +304,14 @@ def tempered(x, K):
 plain = recall("shortcuts.plain_weight")
 of_log_prob, of_loss = [x, index, T], [x, index, smoothing, z_loss]
 CHAPTER = "A head without its logits"
-_ = emit(
+emit(
     "quick_heads",
     shortcut("token_log_prob", of_log_prob, log_prob_from, T, tempered),
     shortcut("token_loss", of_loss, loss_from, S.One, plain),
     chapter=CHAPTER,
     notebook="heads",
 )
+lines[0]
 
 # %% [markdown]
 # ## The code

@@ -177,3 +177,29 @@ def test_a_pytorch_without_it_still_imports():
         print(f"{torchlemma.linear_cross_entropy([0.0], [[1.0], [2.0]], 0):.4f}")
     """
     assert python(code).stdout == "0.6931\n"
+
+
+def test_with_options_autocast_rounds_nothing_and_sparse_input_is_pytorchs():
+    (hidden, weight, _), options = sample(), torch.nn.LinearCrossEntropyOptions()
+    head = partial(torchlemma.functional.linear_cross_entropy, target=TARGET)
+    wanted = F.linear_cross_entropy(hidden, weight, TARGET)
+    with torch.autocast("cpu"):
+        assert_close(head(hidden, weight, options=options), wanted)
+    assert_close(head(hidden.to_sparse(), weight), wanted)
+
+
+def test_a_saved_program_loads_once_the_library_is_imported(tmp_path):
+    class Module(torch.nn.Module):
+        def forward(self, hidden, weight):
+            hidden = torchlemma.softmax(hidden, -1)
+            return torchlemma.functional.linear_cross_entropy(hidden, weight, TARGET)
+
+    inputs = (*sample()[:2],)
+    torch.export.save(torch.export.export(Module(), inputs), tmp_path / "head.pt2")
+    code = """
+        import torch, torchlemma
+        program = torch.export.load("head.pt2")
+        print(program.module()(*program.example_inputs[0]).item())
+    """
+    found = float(python(code, cwd=tmp_path).stdout)
+    assert found == pytest.approx(Module()(*inputs).item(), rel=1e-6)

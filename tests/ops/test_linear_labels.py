@@ -389,3 +389,19 @@ def test_more_classes_than_float32_can_count():
     found = linear_log_probs([[1.0]] * 2, weight, [2**24, 2**24 + 1])
     level = math.log(2**24 + 1 + math.exp(20))
     assert_close(found, torch.tensor([-level, 20 - level]))
+
+
+def test_nothing_that_went_wrong_looks_right():
+    hidden, weight, *_ = sample()
+    stray = partial(linear_cross_entropy, target=TARGET.where(KEPT, -1), validate=False)
+    assert all(x.isnan().any() for x in with_gradients(stray, hidden, weight))
+    assert linear_cross_entropy([[INF, 1]], [[1, 0], [-1, 1]], [1], softcap=30).isnan()
+    assert linear_cross_entropy(hidden, weight, TARGET, token_count=0).isnan()
+    assert linear_cross_entropy(hidden, weight, TARGET * 0 - 100, token_count=0) == 0
+
+
+@REDUCTIONS
+def test_a_weight_of_zero_silences_an_infinite_loss(reduction):
+    options = {"bias": [0, -INF], "token_weights": [1, 0], "reduction": reduction}
+    head = partial(linear_cross_entropy, target=[0, 1], **options)
+    assert not any(x.any() for x in with_gradients(head, torch.ones(2, 3), torch.ones(2, 3)))

@@ -8,6 +8,7 @@ import torch
 import torch.distributed as dist
 from helpers import with_gradients
 from ranks import Ranks, mesh
+from torch.distributed.device_mesh import init_device_mesh
 from torch.distributed.tensor import DTensor, Partial, Replicate, Shard, distribute_tensor
 from torch.testing import assert_close
 
@@ -369,6 +370,38 @@ def _fsdp(tied):
 @pytest.mark.parametrize("tied", [False, True])
 def test_a_head_that_fsdp_holds(ranks, tied):
     ranks(_fsdp, tied)
+
+
+def _fsdp_and_tensor_parallelism():
+    from torch.distributed.fsdp import fully_shard
+    from torch.distributed.tensor.parallel import ColwiseParallel, parallelize_module
+
+    both = init_device_mesh("cpu", (2, 2), mesh_dim_names=("data", "tensor"))
+    torch.manual_seed(0)
+    head, hidden, target = (
+        torch.nn.Linear(4, 8, False),
+        torch.randn(2, 3, 4),
+        torch.randint(8, (2, 3)),
+    )
+    wanted = torch.nn.functional.cross_entropy(head(hidden).mT, target)
+    (slope,) = torch.autograd.grad(wanted, head.weight)
+
+    spread = distribute_tensor(hidden, both["data"], [Shard(0)])
+    with torch.inference_mode():
+        count = distribute_tensor(target >= 0, both["data"], [Shard(0)]).sum()
+        loss = torchlemma.linear_cross_entropy(spread, head.weight, target, token_count=count)
+    assert_close(loss.to_local(), wanted.detach())
+
+    fully_shard(parallelize_module(head, both["tensor"], ColwiseParallel()), mesh=both["data"])
+    mine = both["data"].get_local_rank()
+    hidden = DTensor.from_local(hidden[mine], both["tensor"])
+    torchlemma.linear_cross_entropy(hidden, head.weight, target[mine]).to_local().backward()
+    assert_close(head.weight.grad.full_tensor(), slope)
+
+
+@pytest.mark.topic("heads")
+def test_a_head_on_a_mesh_for_both_and_a_sharded_count(ranks):
+    ranks(_fsdp_and_tensor_parallelism)
 
 
 def _plain_hidden_states(layout, compiled):

@@ -172,10 +172,14 @@ def softcap(x: Elements, cap: float = 30.0) -> Tensor:
     Derived in "A head without its logits".
     """
     (x,) = operands((x,))
+    test = x == math.inf
     negative = x < 0.0
-    a = 2.0 / cap * torch.where(negative, x, -x)
+    x_gated = gate(test, x, False)
+    part = torch.where(negative, x_gated, -gate(negative, x_gated, False))
+    a = 2.0 / cap * part
     fall = torch.expm1(a)
-    return fall / (2.0 + fall) * torch.where(negative, x.new_full((), cap), -cap)
+    part_2 = fall / (2.0 + fall) * torch.where(negative, x.new_full((), cap), -cap)
+    return torch.where(test, math.nan, part_2)
 
 
 def softcap_grad(

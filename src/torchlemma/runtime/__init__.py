@@ -1,5 +1,6 @@
 """Runs generated formulas: picks a back end and wires autograd. Internal; imports no SymPy."""
 
+from . import exported as exported  # a saved program needs its operator before any call
 from .choice import use_backend
 from .entry import apply, apply_broadcasting, held
 from .modes import can_look, has_values, holds_nan, is_finite, look, step, warn

@@ -13,7 +13,6 @@ from torch import Tensor
 
 from .autograd import run
 from .operator import Operand, load
-from .traced import as_tensors
 
 
 def _formula(name: str, backend: str, settings: Sequence[float], operands: list[Tensor]) -> Tensor:
@@ -32,5 +31,7 @@ def run_exported(
 ) -> Tensor:
     if not all(isinstance(setting, float | int) for setting in settings):  # one is a symbol
         return run(name, backend, settings, *operands)
+    from .traced import as_tensors  # registering its operators would slow start-up
+
     tensors = as_tensors(name, operands)
     return torch.ops.torchlemma.formula(name, backend, settings, tensors)  # type: ignore[no-any-return]

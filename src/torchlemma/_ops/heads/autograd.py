@@ -18,9 +18,14 @@ from .job import Inputs, Job, by_model, composed
 _PLAIN = (Tensor, torch.nn.Parameter)
 
 
+def times(weights: Tensor, values: Tensor) -> Tensor:
+    """A weight of 0 silences an infinite value."""
+    return weights * values.masked_fill((weights == 0) & values.isinf(), 0)
+
+
 def weighed(values: Tensor, counts: Tensor | None, shares: Tensor | None) -> Tensor:
     values = terms(values, counts, "none")
-    return values if shares is None else total(values * shares)
+    return values if shares is None else total(times(shares, values))
 
 
 def _sweep(job: Job, inputs: Inputs, needs: Sequence[bool], *rows: Tensor | None) -> list[Tensor]:

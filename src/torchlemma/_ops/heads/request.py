@@ -16,7 +16,8 @@ from .. import arguments
 from ..arguments import BadIndexError, TensorLike
 from ..means import terms
 from ..rows import Choice, Rows, read_rows
-from .autograd import evaluate
+from .autograd import evaluate, times
+from .exported import exported
 from .job import Job
 from .products import autocast_factors
 
@@ -152,20 +153,21 @@ class Call(NamedTuple):
     def evaluate(self) -> Tensor:
         rows, ones, weights = self.rows, self.ones, self.weights
         counts = None if rows.mask is None else rows.mask.flatten()
-        run = evaluate
-        if torch.compiler.is_exporting():
-            from .exported import exported as run  # registering an operator would slow every start
+        run = exported if torch.compiler.is_exporting() else evaluate
         if rows.reduction == "none":
             result = run(self.job, self.inputs, counts, None)
             result = result.reshape((*result.shape[:-1], *ones.shape))
-            result = result if weights is None else result * terms(weights, rows.mask, "none")
+            result = result if weights is None else times(terms(weights, rows.mask, "none"), result)
         else:
             shares = (ones if weights is None else weights).flatten()
             shares = terms(shares, counts, rows.reduction, self.divisor)
             result = run(self.job, self.inputs, counts, shares)
         for bad, *_ in rows.faults:
             bad = bad if rows.mask is None else bad & rows.mask
-            result = result.masked_fill(bad if rows.reduction == "none" else bad.any(), math.nan)
+            if rows.reduction == "none":
+                result = result.masked_fill(bad, math.nan)
+            else:  # filled in, a NaN would pass on a gradient of 0, which nothing notices
+                result = result * torch.ones_like(result).masked_fill(bad.any(), math.nan)
         return result.to(ones.dtype)
 
     def apart(self, result: Tensor) -> tuple[Tensor, ...]:
@@ -228,6 +230,8 @@ def read(request: Request, heads: list[Head], classes: int, first: int = 0) -> C
         weights = arguments.expand("token_weights", _beside("token_weights", weights, ones), shape)
     if count is not None:
         count = _token_count(count, rows.reduction, ones)
+        some = (ones.bool() if rows.mask is None else rows.mask).any()
+        count = count.masked_fill((count == 0) & some, math.nan)
     caps = tuple(_cap(head) for head in heads)
     entropy = arguments.as_flag("entropy", request.entropy)
     job = Job(formula, settings, chosen.name, _chunk_size(request.chunk_size), caps, entropy)

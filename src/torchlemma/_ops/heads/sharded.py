@@ -13,7 +13,6 @@ from torch.distributed.tensor import DTensor, Partial, Replicate, Shard
 
 from ...runtime.autograd import needs_of
 from ...runtime.team import Team
-from .. import arguments
 from ..sharding.placing import Placing, tensor_beside
 from .chunks import chunk_size
 from .request import Call, Head, Request, floats, read, token_shape
@@ -47,6 +46,11 @@ def gathered(head: Head) -> Head:
     return head._replace(weight=whole(head.weight), bias=whole(head.bias))
 
 
+def _reaches_beyond(head: Head, mesh: DeviceMesh) -> bool:
+    """Whether the weight's mesh has more dimensions, as when FSDP2 holds a tensor-parallel head."""
+    return isinstance(head.weight, DTensor) and head.weight.device_mesh.ndim > mesh.ndim
+
+
 def _placing(heads: list[Head], mesh: DeviceMesh) -> Placing:
     """Of the logits. A dimension of the mesh that cuts no tokens may cut the classes."""
     tokens, classes = token_shape(heads), heads[0].weight.shape[0]
@@ -74,7 +78,9 @@ def _local(head: Head, logits: Placing) -> Head:
         here = isinstance(x, DTensor) and x.device_mesh == logits.mesh
         return x.redistribute(logits.mesh, wanted) if here else x
 
-    hidden = space.local(f"{name}hidden", head.hidden.unsqueeze(-2)).squeeze(-2)
+    # Under inference_mode, PyTorch takes no view of a DTensor that was made outside it.
+    hidden = head.hidden.clone() if torch.is_inference_mode_enabled() else head.hidden
+    hidden = space.local(f"{name}hidden", hidden.unsqueeze(-2)).squeeze(-2)
     weight, bias = space.local(f"{name}weight", arranged(head.weight)), head.bias
     bias = bias if bias is None else logits.local(f"{name}bias", arranged(bias))
     return head._replace(hidden=hidden, weight=weight, bias=bias)
@@ -82,7 +88,6 @@ def _local(head: Head, logits: Placing) -> Head:
 
 def _for_these_tokens(request: Request, by_token: Placing, like: Tensor) -> Request:
     """With this rank's part of each argument that has a value for each token."""
-    arguments.refuse_sharded({"token_count": request.token_count})
 
     def local(name: str, x: Any) -> Any:
         return x if x is None else by_token.local(name, tensor_beside(name, x, like))
@@ -117,7 +122,7 @@ def fulfil(request: Request) -> tuple[Tensor, ...]:
     """For hidden states that are a DTensor. So is the result."""
     like = next(head.hidden for head in request.heads if isinstance(head.hidden, DTensor))
     with Team(mesh := like.device_mesh) as team:
-        heads = floats(request.heads)
+        heads = floats(tuple(gathered(h) if _reaches_beyond(h, mesh) else h for h in request.heads))
         logits = _placing(heads, mesh)
         last, classes = len(logits.shape) - 1, logits.shape[-1]
         by_token = logits.reduced([last])

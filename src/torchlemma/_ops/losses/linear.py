@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 import torch
@@ -49,6 +50,7 @@ def _is_plain(input: Any, linear_weight: Any, target: Any, bias: Any) -> bool:
         and type(linear_weight) in ORDINARY
         and type(target) in ORDINARY
         and not (input.is_nested or torch._C._get_tracing_state())
+        and input.layout == linear_weight.layout == torch.strided
         and (input.ndim, linear_weight.ndim, target.ndim) == (2, 2, 1)
         and input.shape == (target.shape[0], linear_weight.shape[1])
         and (bias is None or (type(bias) in ORDINARY and bias.shape == linear_weight.shape[:1]))
@@ -134,4 +136,6 @@ def linear_cross_entropy(
         return _theirs(input, linear_weight, target, *rest, options)
     sweeps = large and reduction in REDUCTIONS and (weight is None or label_smoothing <= 0)
     run = _swept if sweeps and linear_weight.shape[0] else _at_once
-    return run(input, linear_weight, target, given).to(dtype)
+    # PyTorch's chunks do not round their inputs under autocast.
+    with nullcontext() if options is None else without_autocast(input):
+        return run(input, linear_weight, target, given).to(dtype)
