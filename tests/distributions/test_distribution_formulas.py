@@ -346,7 +346,10 @@ def test_a_class_for_each_row_of_weights(dtype):
 @pytest.mark.parametrize("validate", [None, True, False])
 @pytest.mark.parametrize("row", [[1, 2], [0, 2], [0, 0], [-1, 2], [NAN, 1], [INF, 1], [-INF] * 2])
 @pytest.mark.parametrize("index", [1, 2, -1])
-def test_a_categorical_validates_what_pytorchs_does(space, validate, row, index):
+def test_a_categorical_validates_what_pytorchs_does(space, validate, row, index, monkeypatch):
+    # An earlier torch.compile has turned the default off, for the whole process.
+    monkeypatch.setattr(torch.distributions.Distribution, "_validate_args", True)
+
     def outcome(module):
         try:
             dice = module.Categorical(
