@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import scipy.stats
 import torch
-from families import FULL, METHODS, NAMES, TAILS
+from families import CASES, FULL, METHODS, NAMES, TAILS
 from helpers import DTYPES, assert_within, with_gradients
 from mpmath import mp
 from selection import chapter_of
@@ -43,57 +43,17 @@ def ordinary(name, dtype=torch.float64, device="cpu"):
 @pytest.mark.parametrize("dtype", DTYPES)
 @every_formula
 @pytest.mark.interpreted(when=lambda label: label in ("Normal.log_cdf", "Beta.log_prob"))
-@pytest.mark.sampled(
-    when=lambda label, dtype: dtype == torch.float32 or label.startswith(("Normal", "Beta"))
-)
+@pytest.mark.sampled(when=lambda label, dtype: dtype == torch.float32 and CASES[label].quick)
 def test_hard_inputs(label, dtype, place):
     ours, inputs, lines = families.measured_against(label, dtype)
-    assert_within(16, ours, [x.to(place) for x in inputs], lines)
-
-
-SMOOTH = {
-    "Gamma": [[0.4, 1.3, 9.0], [0.6, 2.0, 7.5], [1.2] * 3],
-    "Beta": [[0.2, 0.5, 0.7], [0.6, 1.0, 7.5], [2.0, 1.0, 3.5]],
-    "StudentT": [[0.1, 0.5, 9.0], [0.6, 2.0, 7.5], [0.1] * 3, [1.2] * 3],
-    "Poisson.log_prob": [[0, 1, 9], [0.6, 1.0, 7.5]],
-    "Poisson.kl": [[0.5, 1.0, 9], [0.6, 1.0, 2.5]],
-    "Binomial": [[0, 2, 5], [5] * 3, [0.1, 0.4, 0.5]],
-    "Bernoulli.log_prob": [[0, 1, 1], [0.1, 0.4, 0.5]],
-    "Bernoulli.entropy": [[0.1, 0.5, 0.9]],
-    "Bernoulli.kl": [[0.1, 0.5, 0.9], [0.8, 0.5, 0.85]],
-}
-
-
-def smooth(label):
-    """Points on both sides of the seams, and on those that can be hit exactly."""
-    name, _, method = label.partition(".")
-    if name not in FULL:
-        rows = SMOOTH.get(name) or SMOOTH[label.split("-")[0]]
-        rows = [torch.tensor(row, dtype=torch.float64) for row in rows]
-        for k, space in enumerate(reversed(label.split("-")[1:]), 1):
-            rows[-k] = rows[-k].logit() if space == "logits" else rows[-k]
-        return rows
-    shares, own = torch.tensor([0.01, 0.25, 0.5, 0.6, 0.97], dtype=torch.float64), ordinary(name)
-    if name == "Laplace":  # its density has a kink at the median
-        shares[2] = 0.45
-    own = [x.expand(5).clone() for x in own]
-    if method == "kl":
-        moves = [-0.1, 0.1] if name in ("Uniform", "Pareto") else [0.1] * len(own)
-        steps = torch.tensor([float(name in ("Uniform", "Pareto", "Laplace")), 0.1, 1, 3, 6])
-        return [*own, *(x + move * steps for x, move in zip(own, moves, strict=True))]
-    value = (
-        shares
-        if method in ("icdf", "isf")
-        else getattr(torch.distributions, name)(*own).icdf(shares)
-    )
-    return own if method == "entropy" else [value, *own]
+    assert_within(CASES[label].budget, ours, [x.to(place) for x in inputs], lines)
 
 
 @every_formula
-@pytest.mark.sampled(when=lambda label: label.split(".")[0] not in {*FULL} - {"Normal"})
+@pytest.mark.sampled(when=lambda label: CASES[label].quick)
 def test_first_and_second_derivatives(label):
     ours, _, counts, _ = families.case(label, torch.float64)
-    inputs = [x.requires_grad_(k >= counts) for k, x in enumerate(smooth(label))]
+    inputs = [x.requires_grad_(k >= counts) for k, x in enumerate(families.smooth(label))]
     upstream = torch.ones_like(inputs[0]).index_fill(0, torch.tensor(0), 0).requires_grad_()
     with torchlemma.use_backend("torch"):
         assert gradcheck(ours, inputs, check_forward_ad=True, fast_mode=True)

@@ -12,51 +12,84 @@ from typing import Any
 
 import torch.distributions as _theirs
 
-from . import _kl  # noqa: F401  (it registers the divergences)
-from ._adopted import adopt as _adopt
-from ._categorical import Categorical
-from ._continuous import (
-    Beta,
-    Cauchy,
-    Exponential,
-    Gamma,
-    Gumbel,
-    HalfNormal,
-    Laplace,
-    LogNormal,
-    Normal,
-    Pareto,
-    StudentT,
-    TransformedDistribution,
-    Uniform,
-    Weibull,
+from . import (
+    _base,
+    _beta,
+    _cauchy,
+    _censoring,
+    _circle,
+    _coins,
+    _continuous,
+    _counts,
+    _dice,
+    _excess,
+    _exponential,
+    _extremes,
+    _gamma,
+    _intervals,
+    _multivariate,
+    _normal,
+    _squashed,
+    _student,
+    _transformed,
+    _uniform,
+    _unit,
 )
-from ._discrete import Bernoulli, Binomial, Poisson
+from ._adopted import adopt as _adopt
+from ._beta import *  # noqa: F403
+from ._cauchy import *  # noqa: F403
+from ._censoring import *  # noqa: F403
+from ._circle import *  # noqa: F403
+from ._coins import *  # noqa: F403
+from ._continuous import *  # noqa: F403
+from ._counts import *  # noqa: F403
+from ._dice import *  # noqa: F403
+from ._excess import *  # noqa: F403
+from ._exponential import *  # noqa: F403
+from ._extremes import *  # noqa: F403
+from ._gamma import *  # noqa: F403
+from ._intervals import *  # noqa: F403
+from ._multivariate import *  # noqa: F403
+from ._normal import *  # noqa: F403
 from ._spaces import set_default_clamp
+from ._squashed import *  # noqa: F403
+from ._student import *  # noqa: F403
+from ._transformed import *  # noqa: F403
+from ._uniform import *  # noqa: F403
+from ._unit import *  # noqa: F403
 
-__all__ = [
-    "Bernoulli",
-    "Beta",
-    "Binomial",
-    "Categorical",
-    "Cauchy",
-    "Exponential",
-    "Gamma",
-    "Gumbel",
-    "HalfNormal",
-    "Laplace",
-    "LogNormal",
-    "Normal",
-    "Pareto",
-    "Poisson",
-    "StudentT",
-    "Uniform",
-    "Weibull",
-]
-DERIVED = tuple(__all__)
-__all__ += ["TransformedDistribution"]
+_MODULES = (
+    _beta,
+    _cauchy,
+    _censoring,
+    _circle,
+    _coins,
+    _continuous,
+    _counts,
+    _dice,
+    _excess,
+    _exponential,
+    _extremes,
+    _gamma,
+    _intervals,
+    _multivariate,
+    _normal,
+    _squashed,
+    _student,
+    _transformed,
+    _uniform,
+    _unit,
+)
+__all__ = sorted(name for module in _MODULES for name in module.__all__)
+DERIVED = tuple(name for name in __all__ if name != "TransformedDistribution")
+# torch.compile cannot trace the search for the most specific rule, but can read its result.
+_theirs.kl._KL_MEMOIZE.update(_base.KL_RULES)
 
-_ours: dict[type, type] = {getattr(_theirs, name): globals()[name] for name in __all__}
+_ours: dict[type, type] = {
+    original: family
+    for family in map(globals().__getitem__, __all__)
+    if (original := _base.original_of(family))
+}
 
 
 def _counterpart(item: Any) -> Any:

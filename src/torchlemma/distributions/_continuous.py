@@ -1,109 +1,39 @@
-"""The derived continuous families. Each is PyTorch's class, with other methods."""
+"""The ten elementary families."""
 
 from __future__ import annotations
-
-from typing import Any, ClassVar
 
 from torch import Tensor
 from torch import distributions as theirs
 
 from .._ops.arguments import TensorLike
 from ._adopted import adopt
-from ._values import as_value, evaluate, is_foreign
+from ._base import FullyDerived, OpenAtZero, register_kl
+from ._transformed import TransformedDistribution
+
+__all__: list[str] = [
+    "Cauchy",
+    "Exponential",
+    "Gumbel",
+    "HalfNormal",
+    "Laplace",
+    "LogNormal",
+    "Normal",
+    "Pareto",
+    "Uniform",
+    "Weibull",
+]
 
 
-class Derived:
-    """A family whose methods are generated formulas of its parameters."""
-
-    #: The start of its formulas' names, and the attributes that they take after the value.
-    _formulas: ClassVar[str]
-    _parameters: ClassVar[tuple[str, ...]]
-    _validate_args: bool
-
+class _Elementary(FullyDerived):
     @classmethod
-    def _read(cls, instance: Any) -> tuple[str, list[Tensor]]:
-        """Those two for an instance, which may be of PyTorch's class."""
-        return cls._formulas, [getattr(instance, name) for name in cls._parameters]
-
-    def _check(self, method: str, value: Tensor) -> None:
-        if method not in ("icdf", "isf"):  # PyTorch does not check a probability either
-            self._validate_sample(value)  # type: ignore[attr-defined]
-
-    def _at(self, topic: str, method: str, value: TensorLike) -> Tensor:
-        stem, parameters = self._read(self)
-        value = as_value(value, parameters)
-        if is_foreign((value, *parameters)) and hasattr(theirs.Distribution, method):
-            return getattr(super(), method)(value)  # type: ignore[no-any-return]
-        if self._validate_args:
-            self._check(method, value)
-        return evaluate(f"{topic}.{stem}_{method}", value, *parameters)
-
-    def _entropy(self, topic: str) -> Tensor:
-        stem, parameters = self._read(self)
-        if is_foreign(parameters):
-            return super().entropy()  # type: ignore[misc,no-any-return]
-        return evaluate(f"{topic}.{stem}_entropy", *parameters)
+    def _path(cls, stem: str, method: str) -> str:
+        topics = {"log_prob": "densities", "entropy": "information", "kl": "information"}
+        return f"{topics.get(method, 'tails')}.{stem}_{method}"
 
 
-class FullyDerived(Derived):
-    """The methods of the ten families that are derived in full.
-
-    Each takes a tensor, a Python number, nested lists or a NumPy value, and has derivatives in
-    the value and in every parameter.
-    """
-
-    def log_prob(self, value: TensorLike) -> Tensor:
-        """The logarithm of the density. Derived in :doc:`/notebooks/densities`."""
-        return self._at("densities", "log_prob", value)
-
-    def cdf(self, value: TensorLike) -> Tensor:
-        r""":math:`P(X \le x)`. This and the next five are derived in :doc:`/notebooks/tails`."""
-        return self._at("tails", "cdf", value)
-
-    def log_cdf(self, value: TensorLike) -> Tensor:
-        """The logarithm of :meth:`cdf`, even where that is too small for a float."""
-        return self._at("tails", "log_cdf", value)
-
-    def sf(self, value: TensorLike) -> Tensor:
-        """The survival function :math:`P(X > x)`, with none of the loss of ``1 - cdf``."""
-        return self._at("tails", "sf", value)
-
-    def log_sf(self, value: TensorLike) -> Tensor:
-        """The logarithm of :meth:`sf`: the log-likelihood of a right-censored value."""
-        return self._at("tails", "log_sf", value)
-
-    def icdf(self, value: TensorLike) -> Tensor:
-        """The inverse of :meth:`cdf`: the ends of the support at 0 and 1, and NaN beyond them."""
-        return self._at("tails", "icdf", value)
-
-    def isf(self, value: TensorLike) -> Tensor:
-        """The inverse of :meth:`sf`, for quantiles too high for ``icdf(1 - value)``."""
-        return self._at("tails", "isf", value)
-
-    def entropy(self) -> Tensor:
-        """The differential entropy, in nats. Derived in :doc:`/notebooks/information`."""
-        return self._entropy("information")
-
-
-class _OpenAtZero(FullyDerived):
-    def _check(self, method: str, value: Tensor) -> None:
-        # 0 is not in the support, but as in PyTorch it has a cdf.
-        super()._check(method, value if method == "log_prob" else value.masked_fill(value == 0, 1))
-
-
-class _OfGammaFunctions(Derived):
-    def log_prob(self, value: TensorLike) -> Tensor:
-        """The logarithm of the density. Derived in :doc:`/notebooks/large`."""
-        return self._at("large", "log_prob", value)
-
-
+@register_kl
 @adopt
-class TransformedDistribution(theirs.TransformedDistribution):
-    __doc__ = theirs.TransformedDistribution.__doc__
-
-
-@adopt
-class Uniform(FullyDerived, theirs.Uniform):
+class Uniform(_Elementary, theirs.Uniform):
     """``Uniform(low, high)``. Its density is on [low, high).
 
     >>> D.Uniform(0, 4).log_prob(0.5)
@@ -113,8 +43,9 @@ class Uniform(FullyDerived, theirs.Uniform):
     _formulas, _parameters = "uniform", ("low", "high")
 
 
+@register_kl
 @adopt
-class Normal(FullyDerived, theirs.Normal):
+class Normal(_Elementary, theirs.Normal):
     """``Normal(loc, scale)``.
 
     >>> D.Normal(0, 1).cdf(-6), D.Normal(0, 1).log_sf(10)
@@ -124,8 +55,9 @@ class Normal(FullyDerived, theirs.Normal):
     _formulas, _parameters = "normal", ("loc", "scale")
 
 
+@register_kl
 @adopt
-class Exponential(FullyDerived, theirs.Exponential):
+class Exponential(_Elementary, theirs.Exponential):
     """``Exponential(rate)``.
 
     >>> D.Exponential(0.5).cdf([1e-10, 1])
@@ -135,8 +67,9 @@ class Exponential(FullyDerived, theirs.Exponential):
     _formulas, _parameters = "exponential", ("rate",)
 
 
+@register_kl
 @adopt
-class Laplace(FullyDerived, theirs.Laplace):
+class Laplace(_Elementary, theirs.Laplace):
     """``Laplace(loc, scale)``.
 
     >>> D.Laplace(0, 1).isf(1e-30)
@@ -146,8 +79,9 @@ class Laplace(FullyDerived, theirs.Laplace):
     _formulas, _parameters = "laplace", ("loc", "scale")
 
 
+@register_kl
 @adopt
-class Cauchy(FullyDerived, theirs.Cauchy):
+class Cauchy(_Elementary, theirs.Cauchy):
     """``Cauchy(loc, scale)``.
 
     >>> D.Cauchy(0, 1).icdf([0, 1e-9, 1])
@@ -157,8 +91,9 @@ class Cauchy(FullyDerived, theirs.Cauchy):
     _formulas, _parameters = "cauchy", ("loc", "scale")
 
 
+@register_kl
 @adopt
-class Gumbel(FullyDerived, theirs.Gumbel, TransformedDistribution):
+class Gumbel(_Elementary, theirs.Gumbel, TransformedDistribution):
     """``Gumbel(loc, scale)``.
 
     >>> D.Gumbel(0, 1).sf(50)
@@ -168,8 +103,9 @@ class Gumbel(FullyDerived, theirs.Gumbel, TransformedDistribution):
     _formulas, _parameters = "gumbel", ("loc", "scale")
 
 
+@register_kl
 @adopt
-class LogNormal(_OpenAtZero, theirs.LogNormal, TransformedDistribution):
+class LogNormal(OpenAtZero, _Elementary, theirs.LogNormal, TransformedDistribution):
     """``LogNormal(loc, scale)``.
 
     >>> D.LogNormal(0, 1).icdf([0, 0.5])
@@ -179,8 +115,9 @@ class LogNormal(_OpenAtZero, theirs.LogNormal, TransformedDistribution):
     _formulas, _parameters = "log_normal", ("loc", "scale")
 
 
+@register_kl
 @adopt
-class HalfNormal(FullyDerived, theirs.HalfNormal, TransformedDistribution):
+class HalfNormal(_Elementary, theirs.HalfNormal, TransformedDistribution):
     """``HalfNormal(scale)``.
 
     >>> D.HalfNormal(1).cdf(1e-10)
@@ -193,8 +130,9 @@ class HalfNormal(FullyDerived, theirs.HalfNormal, TransformedDistribution):
         return super().icdf(prob)
 
 
+@register_kl
 @adopt
-class Weibull(_OpenAtZero, theirs.Weibull, TransformedDistribution):
+class Weibull(OpenAtZero, _Elementary, theirs.Weibull, TransformedDistribution):
     """``Weibull(scale, concentration)``.
 
     >>> D.Weibull(2, 3).log_sf(20)
@@ -204,8 +142,9 @@ class Weibull(_OpenAtZero, theirs.Weibull, TransformedDistribution):
     _formulas, _parameters = "weibull", ("scale", "concentration")
 
 
+@register_kl
 @adopt
-class Pareto(FullyDerived, theirs.Pareto, TransformedDistribution):
+class Pareto(_Elementary, theirs.Pareto, TransformedDistribution):
     """``Pareto(scale, alpha)``.
 
     >>> D.Pareto(1, 2).sf(1e6)
@@ -213,51 +152,3 @@ class Pareto(FullyDerived, theirs.Pareto, TransformedDistribution):
     """
 
     _formulas, _parameters = "pareto", ("scale", "alpha")
-
-
-@adopt
-class Gamma(_OfGammaFunctions, theirs.Gamma):
-    """``Gamma(concentration, rate)``, with a derived ``log_prob``.
-
-    >>> D.Gamma(1e7, 1).log_prob(1e7)
-    tensor(-8.9780)
-    """
-
-    _formulas, _parameters = "gamma", ("concentration", "rate")
-
-
-@adopt
-class Beta(_OfGammaFunctions, theirs.Beta):
-    """``Beta(concentration1, concentration0)``, with a derived ``log_prob``.
-
-    >>> D.Beta(1e7, 1e7).log_prob(0.5)
-    tensor(8.1798)
-    """
-
-    _formulas, _parameters = "beta", ("concentration1", "concentration0")
-
-
-@adopt
-class StudentT(_OfGammaFunctions, theirs.StudentT):
-    """``StudentT(df, loc, scale)``, with a derived ``log_prob``.
-
-    >>> D.StudentT(1e8).log_prob(0)
-    tensor(-0.9189)
-    """
-
-    _formulas, _parameters = "student_t", ("df", "loc", "scale")
-
-    def __init__(
-        self,
-        df: Tensor | float,
-        loc: Tensor | float = 0.0,
-        scale: Tensor | float = 1.0,
-        validate_args: bool | None = None,
-    ) -> None:
-        # PyTorch's validates its sampler, and so syncs, even when told not to.
-        self.df, self.loc, self.scale = theirs.utils.broadcast_all(df, loc, scale)
-        self._chi2 = theirs.Chi2(self.df, validate_args=False)
-        theirs.Distribution.__init__(self, self.df.shape, validate_args=validate_args)
-
-    def expand(self, batch_shape: Any, _instance: Any = None) -> Any:
-        return super().expand(batch_shape, self._get_checked_instance(StudentT, _instance))

@@ -10,11 +10,14 @@ from torch import Tensor
 from torch import distributions as theirs
 
 from .._ops.arguments import TensorLike, are_classes, as_like, wide_enough_to_index
-from .._ops.divergences import entropy
+from .._ops.divergences import entropy, kl_divergence
 from ..runtime import apply, has_values, holds_nan, is_finite, look, planned, step
 from ._adopted import adopt
+from ._base import register_kl
 from ._spaces import TwoSpaces, counting_changes, given, warn_if_saturated
 from ._values import evaluate, is_foreign
+
+__all__ = ["Categorical"]
 
 
 @adopt
@@ -129,3 +132,13 @@ def _entries(rows: Tensor, index: Tensor) -> Tensor:
     starts = torch.arange(0, rows.numel(), rows.shape[-1], device=rows.device)
     places = starts.reshape(rows.shape[:-1]) + index
     return rows.reshape(-1).gather(0, places.reshape(-1)).reshape(places.shape)
+
+
+def _categorical(p: Any, q: Any) -> Tensor:
+    (first, x), (second, y) = given(p), given(q)
+    x, y = torch.broadcast_tensors(x, y)  # for PyTorch's error
+    found = kl_divergence(x, y, space=(first, second), validate=False)  # type: ignore[arg-type]
+    return found.to(torch.promote_types(x.dtype, y.dtype))
+
+
+register_kl(Categorical, _categorical)

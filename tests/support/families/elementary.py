@@ -1,19 +1,16 @@
-"""The distributions: their textbook formulas in mpmath, and hard inputs for each method."""
+"""The ten elementary families."""
 
 import itertools
 import math
-from functools import cache, lru_cache
+from functools import lru_cache, partial
 
-import textbook
 import torch
-from helpers import expected
 from mpmath import mp
 
 import torchlemma.distributions as D
 from torchlemma.accuracy import method_of
 
-TAILS = ["cdf", "sf", "log_cdf", "log_sf"]
-METHODS = ["log_prob", *TAILS, "icdf", "isf", "entropy", "kl"]
+from .case import METHODS, Case, log_of
 
 
 @lru_cache(maxsize=4096)
@@ -39,11 +36,6 @@ def _probit(p, q):
     return _normal_beyond(q) if q < p else -_normal_beyond(p)
 
 
-def _log(p, q):
-    """log p, given q = 1 - p too."""
-    return mp.log(p) if p < q else mp.log1p(-q)
-
-
 class Uniform:
     log_prob = lambda x, a, b: -mp.log(b - a)
     tails = lambda x, a, b: ((x - a) / (b - a), (b - x) / (b - a))
@@ -63,7 +55,7 @@ class Normal:
 class Exponential:
     log_prob = lambda x, r: mp.log(r) - r * x
     tails = lambda x, r: (-mp.expm1(-r * x), mp.exp(-r * x))
-    quantile = lambda p, q, r: -_log(q, p) / r
+    quantile = lambda p, q, r: -log_of(q, p) / r
     entropy = lambda r: 1 - mp.log(r)
     kl = lambda r, s: mp.log(r / s) + s / r - 1
 
@@ -90,7 +82,7 @@ class Cauchy:
 class Gumbel:
     log_prob = lambda x, m, s: (m - x) / s - mp.exp((m - x) / s) - mp.log(s)
     tails = lambda x, m, s: Exponential.tails(mp.exp((m - x) / s), 1)[::-1]
-    quantile = lambda p, q, m, s: m - s * mp.log(-_log(p, q))
+    quantile = lambda p, q, m, s: m - s * mp.log(-log_of(p, q))
     entropy = lambda m, s: mp.log(s) + mp.euler + 1
 
     def kl(m, s, n, t):
@@ -120,7 +112,7 @@ class HalfNormal:
 class Weibull:
     log_prob = lambda x, s, k: mp.log(k / s) + (k - 1) * mp.log(x / s) - (x / s) ** k
     tails = lambda x, s, k: Exponential.tails((x / s) ** k, 1)
-    quantile = lambda p, q, s, k: s * (-_log(q, p)) ** (1 / k)
+    quantile = lambda p, q, s, k: s * (-log_of(q, p)) ** (1 / k)
     entropy = lambda s, k: mp.euler * (1 - 1 / k) + mp.log(s / k) + 1
 
     def kl(s, k, t, j):
@@ -131,7 +123,7 @@ class Weibull:
 class Pareto:
     log_prob = lambda x, s, a: mp.log(a / x) + a * mp.log(s / x)
     tails = lambda x, s, a: Exponential.tails(mp.log(x / s), a)
-    quantile = lambda p, q, s, a: s * mp.exp(-_log(q, p) / a)
+    quantile = lambda p, q, s, a: s * mp.exp(-log_of(q, p) / a)
     entropy = lambda s, a: mp.log(s / a) + 1 + 1 / a
     kl = lambda s, a, t, b: b * mp.log(s / t) + mp.log(a / b) + b / a - 1
 
@@ -159,8 +151,8 @@ def formula(name, method):
     return {
         "cdf": lambda *xs: family.tails(*xs)[0],
         "sf": lambda *xs: family.tails(*xs)[1],
-        "log_cdf": lambda *xs: _log(*family.tails(*xs)),
-        "log_sf": lambda *xs: _log(*family.tails(*xs)[::-1]),
+        "log_cdf": lambda *xs: log_of(*family.tails(*xs)),
+        "log_sf": lambda *xs: log_of(*family.tails(*xs)[::-1]),
         "icdf": lambda p, *xs: family.quantile(p, 1 - p, *xs),
         "isf": lambda q, *xs: family.quantile(1 - q, q, *xs),
     }.get(method) or getattr(family, method)
@@ -241,151 +233,40 @@ def hard(name, method, dtype):
         rows = [(p, *own) for own in sets for p in shares]
     else:
         rows = [(x, *own) for own in sets for x in _values(name, own, dtype)]
-    return list(torch.tensor(rows, dtype=torch.float64).to(dtype).unbind(1))
+    return rows
 
 
-def _chances(space, x):
-    return (x, 1 - x) if space == "probs" else (1 / (1 + mp.exp(-x)), 1 / (1 + mp.exp(x)))
+def smooth(name, method):
+    """Points on both sides of the seams, and on those that can be hit exactly."""
+    shares, own = (
+        torch.tensor([0.01, 0.25, 0.5, 0.6, 0.97], dtype=torch.float64),
+        torch.tensor(parameters(name, torch.float64)[0], dtype=torch.float64),
+    )
+    if name == "Laplace":  # its density has a kink at the median
+        shares[2] = 0.45
+    own = [x.expand(5).clone() for x in own]
+    if method == "kl":
+        moves = [-0.1, 0.1] if name in ("Uniform", "Pareto") else [0.1] * len(own)
+        steps = torch.tensor([float(name in ("Uniform", "Pareto", "Laplace")), 0.1, 1, 3, 6])
+        own += [x + move * steps for x, move in zip(own, moves, strict=True)]
+        return torch.stack(own).tolist()
+    value = (
+        shares
+        if method in ("icdf", "isf")
+        else getattr(torch.distributions, name)(*own).icdf(shares)
+    )
+    return torch.stack(own if method == "entropy" else [value, *own]).tolist()
 
 
-def _made(family, space):
-    return lambda *xs: family(*xs[:-1], **{space: xs[-1]}, validate_args=False)
-
-
-def _others(dtype):
-    """name -> our function, the textbook's, how many of its inputs are counts, and hard rows."""
-    eps, sizes = torch.finfo(dtype).eps, [1e-3, 0.4, 1, 1.7, 2, 2.3, 11.1, 1e3, 1e7, 1e12]
-    misses = [-0.9, 0, 0.2, 3]
-
-    def beta(x, a, b):
-        return (a - 1) * mp.log(x) + (b - 1) * mp.log1p(-x) - mp.log(mp.beta(a, b))
-
-    def student(x, df, m, s):
-        body = (df + 1) / 2 * mp.log1p(((x - m) / s) ** 2 / df)
-        return -body - mp.log(s * mp.sqrt(df) * mp.beta(0.5, df / 2))
-
-    def near(mean, spread):
-        return [mean + t * min(spread, mean) for t in misses] + [mean * 1e-12, mean * 30]
-
-    table = {
-        "Gamma.log_prob": (
-            method_of(D.Gamma, "log_prob"),
-            lambda x, a, r: a * mp.log(r) + (a - 1) * mp.log(x) - r * x - mp.loggamma(a),
-            0,
-            [
-                (x / r, a, r)
-                for a in sizes
-                for r in [0.3 if a < 2 else 1e-9]
-                for x in near(a, a**0.5)
-            ]
-            + [(1e-30, 3.5, 1e-30), (1e-30, 0.5, 1e-30)],
-        ),
-        "Beta.log_prob": (
-            method_of(D.Beta, "log_prob"),
-            beta,
-            0,
-            [
-                (x, a, b)
-                for a, b in itertools.product([1e-3, 1, 2.3, 1e7], [0.02, 1.7, 1e3, 3e7, 1e12])
-                for x in [*near(a / (a + b), (a * b / (a + b) ** 3) ** 0.5)[::2], 1 - 4 * eps]
-                if x < 1 - eps
-            ],
-        ),
-        "StudentT.log_prob": (
-            method_of(D.StudentT, "log_prob"),
-            student,
-            0,
-            [(x, df, 0.1, 0.7) for df in sizes for x in (0.1, -0.3, 2, 1e4, 1e30)]
-            + [(1e30, 3, 0, 1e-30)],
-        ),
-        "Poisson.log_prob": (
-            method_of(D.Poisson, "log_prob"),
-            lambda k, r: k * mp.log(r) - r - mp.loggamma(k + 1),
-            1,
-            [(round(k), r) for r in [1e-30, *sizes] for k in [1, *near(r, r**0.5)]],
-        ),
-        "Poisson.kl": (
-            method_of(D.Poisson, "kl"),
-            lambda p, q: p * mp.log(p / q) - p + q,
-            0,
-            [
-                (p, p * f)
-                for p in (1e-20, 0.7, 1e7)
-                for f in (1e-15, 0.55, 1 - 1e-4, 1 + 2 * eps, 1.45, 1e25)
-            ],
-        ),
+def cases(dtype):
+    return {
+        f"{name}.{method}": Case(
+            method_of(getattr(D, name), method),
+            formula(name, method),
+            partial(hard, name, method, dtype),
+            partial(smooth, name, method),
+            quick=name == "Normal" or method in ("log_prob", "log_sf", "icdf", "kl"),
+        )
+        for name in FULL
+        for method in METHODS
     }
-    points = {
-        "logits": [-200, -17, -0.9, 1e-3, 1.1, 30],
-        "probs": [1e-35, 1e-6, 0.3, 0.501, 1 - 4 * eps],
-    }
-    for space, xs in points.items():
-
-        def tosses(k, n, x, space=space):
-            p, q = _chances(space, x)
-            return k * _log(p, q) + (n - k) * _log(q, p)
-
-        def entropy(x, space=space):
-            p, q = _chances(space, x)
-            return -p * _log(p, q) - q * _log(q, p)
-
-        coin, coins = _made(D.Bernoulli, space), _made(D.Binomial, space)
-        means = [
-            (n, x, n * float(_chances(space, mp.mpf(x))[0])) for n in (1, 7, 10**7) for x in xs
-        ]
-        table[f"Binomial.log_prob-{space}"] = (
-            lambda k, n, x, coins=coins: coins(n, x).log_prob(k),
-            lambda k, n, x, tosses=tosses: mp.log(mp.binomial(n, k)) + tosses(k, n, x),
-            2,
-            [(k, n, x) for n, x, m in means for k in {0, 1, min(n, round(m + m**0.5)), n - 1, n}],
-        )
-        table[f"Bernoulli.log_prob-{space}"] = (
-            lambda k, x, coin=coin: coin(x).log_prob(k),
-            lambda k, x, tosses=tosses: tosses(k, 1, x),
-            1,
-            list(itertools.product((0, 1), xs)),
-        )
-        table[f"Bernoulli.entropy-{space}"] = (
-            lambda x, coin=coin: coin(x).entropy(),
-            entropy,
-            0,
-            [(x,) for x in xs],
-        )
-        for other, ys in points.items():
-
-            def kl(x, y, spaces=(space, other)):
-                (p, q), (r, s) = map(_chances, spaces, (x, y))
-                return p * (_log(p, q) - _log(r, s)) + q * (_log(q, p) - _log(s, r))
-
-            second = _made(D.Bernoulli, other)
-            table[f"Bernoulli.kl-{space}-{other}"] = (
-                lambda x, y, p=coin, q=second: D.kl_divergence(p(x), q(y)),
-                kl,
-                0,
-                list(itertools.product(xs, ys))
-                + [(x, x * (1 - 1e-4)) for x in xs if space == other],
-            )
-    return table
-
-
-NAMES = [f"{name}.{method}" for name in FULL for method in METHODS] + list(_others(torch.float32))
-
-
-def case(label, dtype):
-    """Our function, the textbook's, how many of the inputs are counts, and the inputs."""
-    name, _, method = label.partition(".")
-    if name in FULL:
-        ours, exact = method_of(getattr(D, name), method), formula(name, method)
-        return ours, textbook.elementwise(exact), 0, hard(name, method, dtype)
-    ours, exact, counts, rows = _others(dtype)[label]
-    inputs = torch.tensor(rows, dtype=torch.float64).to(dtype).unbind(1)
-    return ours, textbook.elementwise(exact), counts, list(inputs)
-
-
-@cache
-def measured_against(label, dtype):
-    """Our function, its hard inputs, and what `helpers.measured_errors` compares it with."""
-    ours, exact, counts, inputs = case(label, dtype)
-    # The slope of a bell at a tiny x is a difference of squares, and needs twice the range.
-    bits = 600 if dtype == torch.float32 else 2400 if label.endswith("log_prob") else 1700
-    return ours, inputs, expected(exact, inputs, True, bits, counts)

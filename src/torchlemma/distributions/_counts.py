@@ -1,0 +1,78 @@
+"""The families of counts. They take fractions too, if validation is off."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from torch import Tensor
+from torch import distributions as theirs
+
+from .._ops.arguments import TensorLike
+from .._ops.divergences import entropy
+from ._adopted import adopt
+from ._base import Derived, register_kl
+from ._coins import Coin, is_half, kl_of_coins
+from ._spaces import given, warn_if_saturated
+
+__all__: list[str] = ["Binomial", "Poisson"]
+
+
+def _count(value: Any, parameter: Tensor) -> Any:
+    """PyTorch's factorial of an integer is float32, and so widens a half-precision result."""
+    whole = is_half(parameter) and isinstance(value, Tensor) and not value.is_floating_point()
+    return value.float() if whole else value
+
+
+@register_kl
+@adopt
+class Poisson(Derived, theirs.Poisson):
+    """``Poisson(rate)``, with a derived ``log_prob`` and KL; see :doc:`/notebooks/large`.
+
+    >>> D.Poisson(1e7).log_prob(1e7)
+    tensor(-8.9780)
+    """
+
+    _formulas, _parameters = "large.poisson", ("rate",)
+
+    def log_prob(self, value: TensorLike) -> Tensor:
+        return self._at("log_prob", _count(value, self.rate))
+
+
+@adopt
+class Binomial(Coin, theirs.Binomial):
+    """``Binomial(total_count, probs, logits)``, with a derived ``log_prob`` and KL.
+
+    See :doc:`/notebooks/coins`.
+
+    >>> D.Binomial(10**7, probs=0.5).log_prob(5 * 10**6)
+    tensor(-8.2848)
+    """
+
+    @classmethod
+    def _read(cls, instance: Any) -> tuple[str, list[Tensor]]:
+        space, parameter = given(instance)
+        return f"coins.binomial_{space}", [instance.total_count, parameter]
+
+    def log_prob(self, value: TensorLike) -> Tensor:
+        return warn_if_saturated(self, self._at("log_prob", _count(value, self._param)))
+
+    def entropy(self) -> Tensor:
+        # PyTorch's sum over the support, which would take 0 log 0 for NaN without its clamp.
+        logs = self.log_prob(self.enumerate_support(expand=False))
+        return entropy(logs, space="logits", dim=0, validate=False).to(logs.dtype)
+
+
+def _binomial(p: Any, q: Any) -> Tensor:
+    """So many independent coins, under PyTorch's rules for unequal counts."""
+    if (p.total_count < q.total_count).any():
+        raise NotImplementedError(
+            "KL between Binomials where q.total_count > p.total_count is not implemented"
+        )
+    from ..generated.coins import binomial_kl  # generated code loads on first use
+
+    total = binomial_kl(p.total_count, kl_of_coins(p, q))
+    return total.masked_fill(p.total_count > q.total_count, math.inf)
+
+
+register_kl(Binomial, _binomial)
