@@ -173,7 +173,7 @@ def _own(expr: Any) -> Iterator[Need]:
         elif isinstance(expr, GAMMAS):
             test = Gt(exact(expr.args[-1]), 0, evaluate=False) | unknown
         else:
-            test = unknown
+            test = (isinstance(expr, sympy.besseli) and x.is_Integer) or unknown
         yield Need("domain", S(test))
 
 

@@ -121,6 +121,8 @@ def normal(expr: Expr) -> Expr:
         above, below = sympy.fraction(sympy.cancel(args[0]))
         whole, rest = sympy.div(above, below, *args[0].free_symbols)
         return expr.func(sympy.expand(whole) + sympy.cancel(rest / below))
+    if isinstance(expr, sympy.besseli) and args[0].is_Integer:
+        return _bessel(abs(args[0]), sympy.cancel(args[1]))
     if isinstance(expr, sympy.atan):
         return _atan(sympy.cancel(args[0]))
     if isinstance(expr, sympy.exp):
@@ -145,6 +147,13 @@ def _gamma(argument: Expr, derivative: bool) -> Expr:
     change = Add(*(1 / y if derivative else _log(y) for y in between))
     moved = _atom("digamma" if derivative else "loggamma", x)
     return moved + sympy.sign(steps) * change
+
+
+def _bessel(order: Expr, x: Expr) -> Expr:
+    """The modified Bessel function, brought down to the orders 0 and 1 by its recurrence."""
+    if order < 2 or not x.is_nonzero:
+        return sympy.besseli(order, x)
+    return _bessel(order - 2, x) - 2 * (order - 1) / x * _bessel(order - 1, x)
 
 
 def _atan(x: Expr) -> Expr:

@@ -218,6 +218,8 @@ def _by_structure(expr: Expr) -> Signs:
         return ANY if {-1, 1} <= found else found
     if isinstance(expr, sympy.exp):
         return frozenset({1})
+    if isinstance(expr, sympy.besseli) and expr.order.is_Integer and evident(expr.argument) == {1}:
+        return frozenset({1})
     plainer = _with_same_sign(expr)
     return ANY if plainer == expr else evident(plainer)
 
