@@ -9,6 +9,7 @@ from .emit.formula import Formula
 from .emit.lemma import Definition, Lemma, recall
 from .emit.shortcut import Shortcut
 from .language.display import notation, without_indices
+from .language.incomplete import BetaI, BetaRoot, GammaP, GammaQ, GammaRoot
 from .language.marks import Step, show
 from .language.names import assume, function, given, guess, machine
 from .language.symbols import (
@@ -47,11 +48,16 @@ from .search.report import Branch, Errors, Report, Rewrite
 
 __all__ = [
     "AccuracyWarning",
+    "BetaI",
+    "BetaRoot",
     "Branch",
     "Definition",
     "Derivation",
     "Errors",
     "Formula",
+    "GammaP",
+    "GammaQ",
+    "GammaRoot",
     "Lemma",
     "Phi",
     "Report",

@@ -19,6 +19,7 @@ from ...codegen import ir
 from ...codegen.ir import Level, Node
 from ...codegen.store import Function
 from ..language.display import text
+from ..language.incomplete import Incomplete
 from ..language.marks import Step, beneath
 from ..language.names import machine
 from ..language.symbols import (
@@ -243,6 +244,7 @@ _CONSTANTS = {
     for constant in (oo, -oo, sympy.pi, sympy.E, sympy.EulerGamma, sympy.nan)
 }
 _HEADS = {f.__name__: f for f in (RowSum, RowMax, Where, Phi, nearest, exponent, position)}
+_HEADS |= {f.__name__: f for f in Incomplete.__subclasses__()}
 
 
 def require_plain(parameters: Sequence[Name]) -> None:

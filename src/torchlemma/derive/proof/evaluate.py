@@ -13,6 +13,7 @@ from sympy.core.relational import Relational
 from ...accuracy.intervals import Interval, sign, size, width
 from ...accuracy.oracle import LADDER
 from ...codegen.ir import Level
+from ..language.incomplete import Incomplete
 from ..language.symbols import Name, exact, exponent, level_of, nearest
 from .intervals import (
     ANYTHING,
@@ -25,6 +26,7 @@ from .intervals import (
     exactly,
     monotonic,
 )
+from .numbers import enclose
 
 _GUARD_BITS = 20
 _INFINITIES = (exactly(mp.inf), exactly(-mp.inf))
@@ -66,6 +68,8 @@ class Sample(Enclosure):
     def _apply(self, function: Any, args: Sequence[Interval]) -> Any:
         if function is sympy.log and args == [ZERO]:
             return exactly(-mp.inf)
+        if issubclass(function, Incomplete):
+            return enclose(function, args, self.bits)
         if function in (nearest, exponent) and self._is_tied(args):
             args = [(_middle(args[0], self.bits - _GUARD_BITS),) * 2]
         try:

@@ -17,6 +17,7 @@ from sympy.core.relational import Relational
 
 from ...codegen.ir import Level
 from ..language.display import latex
+from ..language.incomplete import Incomplete
 from ..language.symbols import (
     Defined,
     Name,
@@ -155,6 +156,8 @@ def _own(expr: Any) -> Iterator[Need]:
         x, otherwise = map(unfolded, expr.args)
         if sympy.expand(sympy.exp(x * sympy.log(2)) - otherwise) != 0:
             yield Need("claim", S.false)
+    elif isinstance(expr, Incomplete):
+        yield from (Need("domain", Gt(exact(x), 0, evaluate=False)) for x in expr.margins())
     elif hasattr(expr, "requires"):
         yield from expr.requires()
     elif isinstance(expr, Defined):

@@ -15,6 +15,7 @@ import sympy
 from sympy import Add, Expr, Mul, S, oo
 
 from ...codegen.ir import Level
+from ..language.incomplete import Incomplete, reduced
 from ..language.symbols import (
     Name,
     Phi,
@@ -123,6 +124,8 @@ def normal(expr: Expr) -> Expr:
         return expr.func(sympy.expand(whole) + sympy.cancel(rest / below))
     if isinstance(expr, sympy.besseli) and args[0].is_Integer:
         return _bessel(abs(args[0]), sympy.cancel(args[1]))
+    if isinstance(expr, Incomplete):
+        return reduced(expr.func, [*map(sympy.cancel, args)])
     if isinstance(expr, sympy.atan):
         return _atan(sympy.cancel(args[0]))
     if isinstance(expr, sympy.exp):
