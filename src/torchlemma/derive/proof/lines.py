@@ -65,10 +65,17 @@ def let(
     return claimed(line, means, step, where)
 
 
-def approximately(name: str, expr: Expr, means: Expr, points: Sequence[Mapping[Name, Any]]) -> Name:
+def approximately(
+    name: str,
+    expr: Expr,
+    means: Expr,
+    points: Sequence[Mapping[Name, Any]],
+    *,
+    within: float = 0.1,
+) -> Name:
     """A line that ends an iteration or a truncated expansion, and so is not quite what it means.
 
-    In exact arithmetic it must be within a tenth of a float64 eps at each of the points.
+    In exact arithmetic it must be `within` so many of float64's eps at each of the points.
     """
     if not points:
         raise StepError(f"{name} is checked at no point")
@@ -77,7 +84,7 @@ def approximately(name: str, expr: Expr, means: Expr, points: Sequence[Mapping[N
         for point in points:
             at = Evaluation(point)
             found, wanted = (mp.matrix([at(side)])[0] for side in (expr, means))
-            if not (error := abs(found / wanted - 1)) <= mp.ldexp(0.1, -52):
+            if not (error := abs(found / wanted - 1)) <= mp.ldexp(within, -52):
                 raise StepError(f"{name} is off by {mp.nstr(error, 3)} at {mp.nstr(point, 5)}")
             worst = max(worst, error)
     line = new_name(name, "computed", level_of(expr), {}, body=expr)

@@ -113,10 +113,12 @@ def normal(expr: Expr) -> Expr:
     if isinstance(expr, Phi):
         return normal(expr.by_erf())
     if isinstance(expr, sympy.gamma) and expr.args[0].is_positive:
-        return _exp(_gamma(normal(expr.args[0]), derivative=False))
+        return _exp(_gamma(normal(expr.args[0]), order=-1))
     args = [normal(arg) for arg in expr.args]
-    if isinstance(expr, sympy.loggamma) or (isinstance(expr, sympy.polygamma) and args[0] == 0):
-        return _gamma(args[-1], derivative=len(args) > 1)
+    if isinstance(expr, sympy.loggamma):
+        return _gamma(args[0], order=-1)
+    if isinstance(expr, sympy.polygamma) and args[0] in (0, 1):
+        return _gamma(args[1], order=int(args[0]))
     if isinstance(expr, sympy.sin | sympy.cos) and len(args[0].free_symbols) == 1:
         # With the constant part set apart, SymPy takes off whole right angles.
         above, below = sympy.fraction(sympy.cancel(args[0]))
@@ -141,14 +143,14 @@ def normal(expr: Expr) -> Expr:
     )
 
 
-def _gamma(argument: Expr, derivative: bool) -> Expr:
-    """log Gamma or its derivative, moved by the recurrence until no whole number is added."""
+def _gamma(argument: Expr, order: int) -> Expr:
+    """log Gamma (order -1) or a polygamma, moved by the recurrence until nothing whole is added."""
     constant, rest = sympy.expand(sympy.cancel(argument)).as_coeff_Add(rational=True)
     steps = sympy.floor(constant) if rest else 0
     x = rest + constant - steps
     between = [x + k for k in range(min(steps, 0), max(steps, 0))]
-    change = Add(*(1 / y if derivative else _log(y) for y in between))
-    moved = _atom("digamma" if derivative else "loggamma", x)
+    change = Add(*(_log(y) if order < 0 else (-1) ** order / y ** (order + 1) for y in between))
+    moved = _atom(("loggamma", "digamma", "trigamma")[order + 1], x)
     return moved + sympy.sign(steps) * change
 
 
