@@ -27,7 +27,10 @@ print("in float64:", at_the_peak(torch.distributions, torch.float64))
 # since floats of that size are whole multiples of 8 or more. The cancelling has to be done on paper.
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
-from sympy import EulerGamma, Rational, digamma, log, loggamma, oo, pi, sqrt
+from functools import cache
+
+from mpmath import mp
+from sympy import EulerGamma, Rational, digamma, log, loggamma, oo, pi, polygamma, sqrt
 from sympy.codegen.cfunctions import log1p
 
 import torchlemma.distributions as D
@@ -36,10 +39,13 @@ from torchlemma.derive import (
     Formula,
     Lemma,
     Where,
+    approximately,
     define,
     elements,
     emit,
     equal,
+    fitted,
+    fma,
     function,
     given,
     hold,
@@ -91,6 +97,156 @@ r = let("r", r, means=log(k / m))
 apart = let("D", deviance(k, r, e), means=k * h(r))
 about = "The deviance of a count k from a mean m, and their log-ratio."
 surprise = Lemma("large.surprise", about, [k, m, e, log_m], apart, r)
+
+# %% [markdown]
+# Near the peak the log-ratio is small, and that of two rounded numbers is right to an eps, but not to an eps of
+# itself. A gradient may need it to be. There we read it back from the deviance, which is smaller still.
+
+# %%
+apart, r = surprise.let("D r", k, m, e, log_m)
+r = let("r", Where(abs(e) < k / 3, (apart - e) / k, r), means=log(k / m))
+about = "The deviance of k from m, and their log-ratio to all its digits."
+mismatch = Lemma("large.mismatch", about, [k, m, e, log_m], apart, r)
+
+# %% [markdown]
+# ## The distance from a tangent
+#
+# A KL divergence between two Gammas, Betas or Dirichlets is made of the height of $\log\Gamma(c)$ above its tangent
+# at $a$. For a convex function that height is never negative, and is called its *Bregman divergence*. The leading part of
+# $\log\Gamma$ is $x \log x - x$, whose Bregman divergence is the deviance again. Each family
+# cancels that part in its own way, so here we take what is left, $G$.
+
+# %%
+x, a, c = (elements(name, positive=True) for name in "xac")
+G = function("G", x, loggamma(x) - x * log(x) + x)
+
+
+def slope_of(f, at, order=1):
+    return f.definition(x).diff(x, order).xreplace({x: at})
+
+
+def above_tangent(f, a, c):
+    return f(c) - f(a) - (c - a) * slope_of(f, a)
+
+
+u = elements("u", domain=(-1, oo))
+phi = function("varphi", u, u - log(1 + u))
+parts = (x + 1) * log(1 + 1 / x) - log(x + 1) / 2 + delta(x + 1)
+show(G, identity(G(x), parts + log(2 * pi) / 2 - 1), phi)
+
+# %% [markdown]
+# That is one step of the recurrence $\Gamma(x + 1) = x\,\Gamma(x)$, which keeps $\delta$ away from its pole. Each of the
+# three parts is convex. The first two have Bregman divergences in closed form, by way of $\varphi$, the
+# deviance of 1 from $1 + u$. Its caller hands in both $u$ and $1 + u$, since neither gives the other to all its digits.
+
+# %%
+ratio = given("ratio", 1 + u)
+value = let("phi", deviance(1, -log(ratio), u), means=phi(u))
+shortfall = Lemma("large.shortfall", "u - log(1 + u).", [u, ratio], value)
+
+# %% [markdown]
+# ## Differences of a polynomial
+#
+# That leaves $\delta$. Its height above a tangent is $(c - a)^2$ times a second *divided difference* $\delta[a, a, c]$,
+# which is a weighted mean of $\delta'' / 2$. For a polynomial this needs no subtraction. The partial results of Horner's rule at
+# $z_0$ are the coefficients of $(P(z) - P(z_0)) / (z - z_0)$, so each further sweep of the rule takes one more divided difference.
+#
+# We fit $\delta''(x + 1)$ as $v^3 W$, a polynomial in $v = 1 / (x + \tfrac32)$, or rather in $z = 1 - 3v$. If $P'' = W$, then
+# $\delta[x_0, x_1, x_2] = v_0 v_1 v_2\, P[z_0, z_1, z_2]$.
+
+# %%
+z = elements("z", domain=(-1, 1))
+W = fitted("W", slope_of(delta, 3 / (1 - z) - HALF, 2) * (3 / (1 - z)) ** 3, z)
+highest_first = [*enumerate(reversed(W.polynomial.coefficients[1]))][::-1]
+P = tuple(Rational(w) / ((j + 1) * (j + 2)) for j, w in highest_first)
+
+
+@cache
+def folded(x):
+    return let("v", 1 / (x + Rational(3, 2)))
+
+
+@cache
+def swept(*nodes):
+    """The partial results of the last of these sweeps of Horner's rule."""
+    first, *others = swept(*nodes[:-1]) if nodes[1:] else P
+    z, row = let("z", 1 - 3 * folded(nodes[-1])), [first]
+    for coefficient in others:
+        row.append(let("", fma(row[-1], z, coefficient)))
+    return row
+
+
+def chord_of(a, c):
+    """The divided difference of delta at a + 1, a + 1 and c + 1."""
+    mean = above_tangent(delta, a + 1, c + 1) / (c - a) ** 2
+    return Where(equal(a, c), slope_of(delta, a + 1, 2) / 2, mean)
+
+
+sizes = [mp.mpf(10) ** j for j in (-6, -1, 0, 1, 7)]
+points = [{a: i, c: j} for i in sizes for j in sizes]
+value = hold(folded(a) * folded(c)) * swept(a, a, c)[-1]
+value = approximately("chord", value, chord_of(a, c) / folded(a), points, within=2)
+about = "a + 3/2 times the divided difference of Stirling's remainder at a + 1, a + 1 and c + 1."
+chord = Lemma("large.chord", about, [a, c], value)
+show(W, value.step)
+
+# %% [markdown]
+# One factor $v$ is left for the caller, so that nothing underflows at a huge shape. Now the three parts add up, with no minus
+# sign among them. The difference $t = c - a$ comes from the caller, who may know it better than $c$.
+
+# %%
+t = given("t", c - a)
+u, w = let("u", t / (a + 1)), let("w", hold(t / (c + 1)) / a)
+phi_u = let("phi_u", shortfall(u, (c + 1) / (a + 1)))
+phi_w = let("phi_w", shortfall(w, hold(c / (c + 1)) / hold(a / (a + 1))))
+up, down = (let("", hold(t * folded(i)) * chord(i, j)) for i, j in ((a, c), (c, a)))
+B = let("B", (c + 1) * phi_w + phi_u / 2 + t * up, means=above_tangent(G, a, c))
+rise = w / c + phi_w + u / (c + 1) / 2 + hold(up + down)
+rise = let("rise", rise, means=slope_of(G, c) - slope_of(G, a))
+about = "For G(x) = log Gamma(x) - x log x + x: its height at c above its tangent at a, and the rise of its slope."
+bregman = Lemma("large.bregman", about, [a, c, t], B, rise)
+show(u, w, B.step, rise.step)
+
+# %% [markdown]
+# The same polynomial gives the trigamma function $\psi_1$, less as many of its leading terms as a formula cancels.
+
+# %%
+v = folded(x)
+value = 1 / (x + 1) ** 2 / 2 + hold(x * v) ** 2 * hold(v * W.at(1 - 3 * v))
+curvature = let("curvature", value, means=x**2 * slope_of(delta, x, 2))
+excess = let("excess", (HALF + curvature) / x, means=x * polygamma(1, x) - 1)
+about = (
+    "x trigamma(x) - 1, and x**2 times the second derivative of Stirling's remainder."
+)
+trigamma = Lemma("large.trigamma", about, [x], excess, curvature)
+show(excess.step, curvature.step)
+
+# %% [markdown]
+# A Beta will ask how much $\delta[a, a, c]$ falls when $a$ grows by $b$ and $c$ by $d$, however small those are. We move the three
+# points one at a time. Each move is a third divided difference, which takes one more sweep, and all have the same sign.
+
+# %%
+b, d = elements("b", positive=True), elements("d", positive=True)
+n, m = let("n", a + b), let("m", c + d)
+
+
+def third(*nodes):
+    """Minus the third divided difference of delta, over the product of its four v."""
+    return swept(*nodes[:3])[-1] - 3 * folded(nodes[3]) * swept(*nodes)[-2]
+
+
+v_a, v_c, v_n, v_m = map(folded, (a, c, n, m))
+moves = v_a * third(m, a, a, n) + v_n * third(m, a, n, n)
+value = hold(d * v_m) * hold(v_a * v_c) * third(m, a, a, c)
+value += hold(b * v_n) * v_m * hold(moves)
+wanted = (chord_of(a, c) - chord_of(a + b, c + d)) / v_a
+points = [{a: i, c: j, b: j / 3, d: i * j} for i in sizes[::2] for j in sizes[1::2]]
+value = approximately("fall", value, wanted, points, within=200)
+about = (
+    "How much that divided difference falls as a grows by b and c by d, times a + 3/2."
+)
+chord_fall = Lemma("large.chord_fall", about, [a, c, b, d], value)
+value.step
 
 # %% [markdown]
 # ## Poisson
@@ -180,7 +336,8 @@ show(poisson_kl.definition, identity(poisson_kl.definition, p * h(log(p / q))))
 # $T$ the *kernel*, for the Beta is made of it too.
 
 # %% tags=["hide-input"]
-a = elements("a", positive=True)
+a, m = elements("a", positive=True), elements("m", positive=True)
+log_m = given("log_m", log(m))
 e = given("e", m - (a - 1))
 T = define("T", (a - 1) * log(m) - m - loggamma(a))
 low = let("low", a < 2)
@@ -378,7 +535,20 @@ show(
 
 # %%
 formulas = {D.Poisson: poisson, D.Gamma: gamma, D.Beta: beta, D.StudentT: student}
-items = [off_lattice, digamma_lag, surprise, kernel, poisson_kl, *formulas.values()]
+items = [
+    off_lattice,
+    digamma_lag,
+    surprise,
+    kernel,
+    mismatch,
+    shortfall,
+    chord,
+    bregman,
+    trigamma,
+    chord_fall,
+    poisson_kl,
+    *formulas.values(),
+]
 emit("large", *items, chapter="Large parameters").listing("poisson_log_prob")
 
 # %%
