@@ -1,6 +1,6 @@
 """PyTorch's formulas, derived with SymPy and accurate over the whole range."""
 
-from . import _public, distributions, functional, layers, nn
+from . import _public, distributions, functional, layers, nn, special
 from ._ops.divergences import entropy, js_distance, js_divergence, kl_divergence
 from ._ops.heads import (
     linear_cross_entropy,
@@ -38,6 +38,7 @@ __all__ = [
     "nn",
     "softmax",
     "sort",
+    "special",
     "standardize",
     "std",
     "std_mean",
