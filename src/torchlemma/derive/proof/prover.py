@@ -8,6 +8,7 @@ rational function, and SymPy expands its numerator. A "no" only means "not decid
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -75,7 +76,11 @@ def _holds(expr: Expr, tests: Sequence[Any]) -> bool:
 
 @cache
 def _is_zero(expr: Expr) -> bool:
-    numerator = sympy.expand(sympy.numer(sympy.together(normal(expr))))
+    numerator = sympy.numer(sympy.together(normal(expr)))
+    atoms = [*names_in(numerator), *sympy.ordered(numerator.atoms(sympy.NumberSymbol))]
+    with suppress(ValueError):  # a plain polynomial expands far faster in a ring
+        return not sympy.ring(atoms, sympy.QQ)[0].from_expr(numerator)
+    numerator = sympy.expand(numerator)
     if numerator.has(sympy.sin, sympy.cos):
         waves = numerator.rewrite([sympy.sin, sympy.cos], sympy.exp)
         numerator = sympy.expand(sympy.numer(sympy.together(waves)))
