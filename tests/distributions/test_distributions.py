@@ -347,7 +347,7 @@ def test_a_categorical_is_a_snapshot_and_sums_each_row_once():
             "one device",
         ),
         (lambda: D.Normal(0, -1), ValueError, "Expected parameter scale"),
-        (lambda: D.Weibull(1, 1).log_sf(-1), ValueError, "within the support"),
+        (lambda: D.Weibull(1, 1).cdf(-1), ValueError, "within the support"),
         (lambda: D.Geometric(0.5).log_prob(x=1), TypeError, "unexpected keyword"),
     ],
 )

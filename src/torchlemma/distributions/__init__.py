@@ -42,6 +42,7 @@ from ._censoring import *  # noqa: F403
 from ._circle import *  # noqa: F403
 from ._coins import *  # noqa: F403
 from ._continuous import *  # noqa: F403
+from ._copies import OURS as _ours
 from ._counts import *  # noqa: F403
 from ._dice import *  # noqa: F403
 from ._excess import *  # noqa: F403
@@ -81,15 +82,16 @@ _MODULES = (
     _unit,
 )
 __all__ = sorted(name for module in _MODULES for name in module.__all__)
-DERIVED = tuple(name for name in __all__ if name != "TransformedDistribution")
+_WRAPPERS = (*_censoring.__all__, *_intervals.__all__, *_transformed.__all__)
+DERIVED = tuple(name for name in __all__ if name not in _WRAPPERS)
 # torch.compile cannot trace the search for the most specific rule, but can read its result.
 _theirs.kl._KL_MEMOIZE.update(_base.KL_RULES)
 
-_ours: dict[type, type] = {
-    original: family
+_ours.update(
+    (original, family)
     for family in map(globals().__getitem__, __all__)
     if (original := _base.original_of(family))
-}
+)
 
 
 def _counterpart(item: Any) -> Any:

@@ -5,11 +5,86 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, ClassVar
 
+import torch
 from torch import Tensor
 from torch import distributions as theirs
 
 from .._ops.arguments import TensorLike
-from ._values import as_value, evaluate, is_foreign, tensors_in
+from ._adopted import inner_point, within_support
+from ._copies import unchecked
+from ._mass import Interval, is_spare, log_mass
+from ._values import (
+    as_value,
+    device_of,
+    dtype_of,
+    evaluate,
+    has_float64,
+    is_foreign,
+    moved,
+    require_real,
+    tensors_in,
+    unrounded,
+)
+
+QUANTILES = ("icdf", "isf")
+_PAIRS = [("cdf", "sf"), ("log_cdf", "log_sf"), QUANTILES]
+#: What each method becomes in a mirror.
+OPPOSITE = dict(_PAIRS) | {b: a for a, b in _PAIRS}
+
+
+def in_float64(
+    family: Any, answer: Callable[..., Tensor], *values: TensorLike, **how: bool
+) -> Tensor:
+    """`answer(copy, *values)` with digits to spare, and then in the dtype that torch would give.
+
+    A device with no float64 stays in float32, unless that would lose a number: then the CPU helps.
+    """
+    parameters = [*tensors_in(family), *(x for x in values if isinstance(x, Tensor))]
+    dtype, device = dtype_of(parameters), device_of(parameters)
+    require_real(parameters, device)
+    kept = [unrounded(x, dtype, **how) for x in values]
+    tensors = [
+        as_value(x, parameters) if y is None else y for x, y in zip(values, kept, strict=True)
+    ]
+    place, wide = device, torch.float64
+    if not has_float64(device):
+        if all(x is None for x in kept):
+            wide = torch.float32
+        else:
+            place = torch.device("cpu")
+    copy = unchecked(family, place, wide, _spare=wide == torch.float64 != dtype or is_spare(family))
+    return answer(copy, *(moved(x, place).to(wide) for x in tensors)).to(dtype).to(device)
+
+
+def check_value(family: Any, method: str, value: Tensor) -> None:
+    """A method that PyTorch has in this family refuses a value outside the support, as there."""
+    if method in QUANTILES:  # PyTorch does not check a probability either
+        return
+    if method == "log_prob" or _is_pytorchs(family, method):
+        family._validate_sample(value)
+    else:
+        check_shape(family, value)
+
+
+def _is_pytorchs(family: Any, method: str) -> bool:
+    for base in type(family).__mro__:
+        if base.__module__.startswith("torch.") and base is not theirs.Distribution:
+            return getattr(base, method, None) is not getattr(theirs.Distribution, method, None)
+    return False
+
+
+def check_shape(family: Any, value: Tensor) -> None:
+    event, shape = family.event_shape, family.batch_shape + family.event_shape
+    if value.shape[value.ndim - len(event) :] != event:
+        raise ValueError(
+            f"The right-most size of value must match event_shape: {value.shape} vs {event}."
+        )
+    for i, j in zip(reversed(value.shape), reversed(shape), strict=False):
+        if i != 1 and j != 1 and i != j:
+            raise ValueError(
+                "Value is not broadcastable with batch_shape+event_shape: "
+                f"{value.shape} vs {shape}."
+            )
 
 
 class Derived:
@@ -34,17 +109,26 @@ class Derived:
         return f"{stem}_{method}"
 
     def _check(self, method: str, value: Tensor) -> None:
-        if method not in ("icdf", "isf"):  # PyTorch does not check a probability either
-            self._validate_sample(value)  # type: ignore[attr-defined]
+        check_value(self, method, value)
 
     def _at(self, method: str, value: TensorLike) -> Tensor:
         stem, parameters = self._read(self)
-        value = as_value(value, parameters)
+        if not isinstance(value, Tensor):
+            if unrounded(value, dtype_of(parameters), method in QUANTILES) is not None:
+                return self._at_unrounded(method, value)
+            value = as_value(value, parameters)
         if is_foreign((value, *parameters)) and hasattr(theirs.Distribution, method):
             return getattr(super(), method)(value)  # type: ignore[no-any-return]
         if self._validate_args:
             self._check(method, value)
         return evaluate(self._path(stem, method), value, *parameters)
+
+    def _at_unrounded(self, method: str, value: TensorLike) -> Tensor:
+        def answer(copy: Any, x: Tensor) -> Tensor:
+            copy._validate_args = self._validate_args
+            return copy._at(method, x)  # type: ignore[no-any-return]
+
+        return in_float64(self, answer, value, is_probability=method in QUANTILES)
 
 
 class OpenAtZero(Derived):
@@ -68,7 +152,34 @@ class HasEntropy(Derived):
         return evaluate(self._path(stem, "entropy"), *parameters)
 
 
-class HasTails(Derived):
+class HasIntervals:
+    """`log_interval`, for a class with a `_log_mass` that takes an `Interval`."""
+
+    _validate_args: bool
+
+    def log_interval(self, low: TensorLike, high: TensorLike) -> Tensor:
+        r""":math:`\log P(\text{low} < X \le \text{high})`, however narrow or remote the interval.
+
+        A bound may be infinite, or outside the support. An empty interval gives ``-inf``, with
+        gradient 0. Derived in :doc:`/notebooks/intervals`.
+
+        >>> D.Normal(0, 1).log_interval([20, 0], [21, 1e-30])
+        tensor([-203.9172,  -69.9965])
+        """
+
+        def answer(copy: Any, low: Tensor, high: Tensor) -> Tensor:
+            interval = Interval.of(low, high)
+            if self._validate_args:
+                check_shape(self, interval.width)
+            return copy._log_mass(interval)  # type: ignore[no-any-return]
+
+        return in_float64(self, answer, low, high)
+
+
+class HasTails(Derived, HasIntervals):
+    def _log_mass(self, interval: Interval) -> Tensor:
+        return log_mass(self, interval)
+
     def cdf(self, value: TensorLike) -> Tensor:
         r""":math:`P(X \le x)`."""
         return self._at("cdf", value)
@@ -98,6 +209,110 @@ class HasQuantiles(Derived):
 
 class FullyDerived(HasDensity, HasEntropy, HasTails, HasQuantiles):
     pass
+
+
+class Composed(HasIntervals):
+    """A distribution made of others. Its `_answer` runs on a copy that validates nothing."""
+
+    #: Whether that copy is in float64, because the answers are small differences.
+    _widens: ClassVar[bool] = False
+
+    def _answer(self, method: str, value: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def _check_value(self, method: str, value: Tensor) -> None:
+        check_value(self, method, value)
+
+    def _ask(self, method: str, value: TensorLike) -> Tensor:
+        def answer(copy: Any, x: Tensor) -> Tensor:
+            if self._validate_args:
+                copy._check_value(method, x)
+            return copy._answer(method, x)  # type: ignore[no-any-return]
+
+        is_probability, parameters = method in QUANTILES, [*tensors_in(self)]
+        if self._widens or unrounded(value, dtype_of(parameters), is_probability) is not None:
+            return in_float64(self, answer, value, is_probability=is_probability)
+        value = as_value(value, parameters)
+        if not (value.is_floating_point() or value.is_complex()):
+            value = value.to(dtype_of(parameters))
+        return answer(unchecked(self), value)
+
+    def cdf(self, value: TensorLike) -> Tensor:
+        r""":math:`P(X \le x)`."""
+        return self._ask("cdf", value)
+
+    def log_cdf(self, value: TensorLike) -> Tensor:
+        """The logarithm of :meth:`cdf`."""
+        return self._ask("log_cdf", value)
+
+    def sf(self, value: TensorLike) -> Tensor:
+        """The survival function :math:`P(X > x)`."""
+        return self._ask("sf", value)
+
+    def log_sf(self, value: TensorLike) -> Tensor:
+        """The logarithm of :meth:`sf`."""
+        return self._ask("log_sf", value)
+
+
+class ComposedQuantiles(Composed):
+    def icdf(self, value: TensorLike) -> Tensor:
+        """The inverse of :meth:`cdf`."""
+        return self._ask("icdf", value)
+
+    def isf(self, value: TensorLike) -> Tensor:
+        """The inverse of :meth:`sf`."""
+        return self._ask("isf", value)
+
+
+class FromCdf(HasIntervals):
+    """Someone's own distribution, with the methods that it lacks made from `cdf` and `icdf`."""
+
+    def __init__(self, family: Any) -> None:
+        self.family, self._spare = family, is_spare(family)
+        self.support, self.batch_shape = family.support, family.batch_shape
+
+    def _inside(self, method: str, value: Tensor) -> Tensor:
+        return within_support(method, lambda d, x: getattr(d, method)(x), self.family, value)
+
+    def log_prob(self, value: Tensor) -> Tensor:
+        return self._inside("log_prob", value)
+
+    def cdf(self, value: Tensor) -> Tensor:
+        far = value.isinf()
+        found = self._inside("cdf", torch.where(far, inner_point(self.support, value), value))
+        return torch.where(far, (value > 0).to(found.dtype), found)
+
+    def _other(self, index: int, value: Tensor) -> Tensor:
+        from ..generated.intervals import from_cdf  # generated code loads on first use
+
+        return from_cdf(self.cdf(value))[index]
+
+    def sf(self, value: Tensor) -> Tensor:
+        return self._other(0, value)
+
+    def log_cdf(self, value: Tensor) -> Tensor:
+        return self._other(1, value)
+
+    def log_sf(self, value: Tensor) -> Tensor:
+        return self._other(2, value)
+
+    def icdf(self, value: Tensor) -> Tensor:
+        return self.family.icdf(value)  # type: ignore[no-any-return]
+
+    def isf(self, value: Tensor) -> Tensor:
+        return self.icdf(1 - value)
+
+    def _log_mass(self, interval: Interval) -> Tensor:
+        return log_mass(self, interval)
+
+
+def with_tails(family: Any) -> Any:
+    """Something with all the tails of a distribution that is `unchecked`."""
+    if isinstance(family, HasIntervals):
+        return family
+    if type(family).cdf is theirs.Distribution.cdf:
+        raise NotImplementedError(f"{type(family).__name__} has no cdf")
+    return FromCdf(family)
 
 
 def original_of(family: type) -> type | None:

@@ -1,5 +1,107 @@
-"""The classes of the chapter intervals."""
+"""Mixtures, and independent coordinates; see the chapter intervals."""
 
 from __future__ import annotations
 
-__all__: list[str] = []
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch import distributions as theirs
+
+from .._ops.arguments import TensorLike
+from .._ops.softmax import log_softmax, logsumexp
+from ..runtime import apply
+from ._adopted import adopt
+from ._base import OPPOSITE, Composed, Derived, check_shape, with_tails
+from ._copies import unchecked
+from ._mass import Interval
+from ._spaces import given
+from ._values import as_value, is_foreign, tensors_in
+
+__all__ = ["Independent", "MixtureSameFamily"]
+
+
+@adopt
+class Independent(Composed, theirs.Independent):  # type: ignore[type-arg]
+    """``Independent(base_distribution, reinterpreted_batch_ndims)``, with joint tails.
+
+    Each is about the event that holds in **every** coordinate, so ``cdf`` and ``sf`` do not add up
+    to 1, and ``log_interval`` is about a box. See :doc:`/notebooks/intervals`.
+
+    >>> D.Independent(D.Normal(torch.zeros(2), 1), 1).sf([0, 6])
+    tensor(4.9329e-10)
+    """
+
+    def _joined(self, each: Tensor, in_logarithms: bool) -> Tensor:
+        for _ in range(self.reinterpreted_batch_ndims):
+            each = each.sum(-1) if in_logarithms else each.prod(-1)
+        return each
+
+    def _answer(self, method: str, value: Tensor) -> Tensor:
+        each = getattr(with_tails(self.base_dist), method)(value)
+        return self._joined(each, method.startswith("log"))
+
+    def _log_mass(self, interval: Interval) -> Tensor:
+        return self._joined(with_tails(self.base_dist)._log_mass(interval), True)
+
+
+@adopt
+class MixtureSameFamily(Composed, theirs.MixtureSameFamily):
+    """``MixtureSameFamily(mixture_distribution, component_distribution)``, with no clamp.
+
+    It has the tails that its components have. See :doc:`/notebooks/intervals`.
+
+    >>> weights = D.Categorical(torch.tensor([1, 1e-12]))
+    >>> D.MixtureSameFamily(weights, D.Normal(torch.tensor([0.0, 20]), 1)).log_prob(20)
+    tensor(-28.5500)
+    """
+
+    def _log_weights(self) -> Tensor:
+        weights: Any = self.mixture_distribution
+        space, rows = given(weights)
+        if space == "logits":
+            return log_softmax(rows, -1)
+        classes = torch.arange(rows.shape[-1], device=rows.device)
+        found: Tensor = unchecked(weights).log_prob(classes.view(-1, *[1] * (rows.ndim - 1)))
+        return found.movedim(0, -1)
+
+    def log_prob(self, x: TensorLike) -> Tensor:
+        x = as_value(x, tensors_in(self))
+        if self._validate_args:
+            self._validate_sample(x)
+        each = self.component_distribution.log_prob(self._pad(x))
+        if is_foreign([each]):
+            return super().log_prob(x)  # type: ignore[no-any-return]
+        return logsumexp(each + self._log_weights(), -1)
+
+    def cdf(self, x: TensorLike) -> Tensor:  # PyTorch's name for the argument
+        return super().cdf(x)
+
+    def _check_value(self, method: str, value: Tensor) -> None:
+        inner = method == "cdf" and isinstance(self.component_distribution, Derived)
+        if inner:  # PyTorch leaves this check to the components
+            self.component_distribution._check(method, self._pad(value))  # type: ignore[attr-defined]
+        else:
+            check_shape(self, value)
+
+    def _log_average(self, each: Tensor) -> Tensor:
+        weights = self._log_weights()
+        found = apply("intervals.log_average", torch.broadcast_tensors(weights, each))
+        return found.to(torch.result_type(weights, each))
+
+    def _answer(self, method: str, value: Tensor) -> Tensor:
+        from ..generated.intervals import by_smaller  # generated code loads on first use
+
+        parts, value = with_tails(self.component_distribution), self._pad(value)
+        if method.startswith("log"):
+            return self._log_average(getattr(parts, method)(value))
+        weights = self._log_weights().exp()
+        own = (weights * getattr(parts, method)(value)).sum(-1)
+        if self.event_shape:  # joint tails do not add up to 1
+            return own.clamp(max=1)  # type: ignore[no-any-return]
+        other = (weights * getattr(parts, OPPOSITE[method])(value)).sum(-1)
+        return by_smaller(own, other)
+
+    def _log_mass(self, interval: Interval) -> Tensor:
+        padded = Interval(*map(self._pad, torch.broadcast_tensors(*interval)))
+        return self._log_average(with_tails(self.component_distribution)._log_mass(padded))

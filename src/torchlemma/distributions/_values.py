@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from typing import Any
 
@@ -13,7 +14,7 @@ from torch.distributions.transforms import _InverseTransform
 from torch.distributions.utils import lazy_property
 
 from .._ops.arguments import ORDINARY, TensorLike, as_like, under_autocast
-from ..runtime import apply_broadcasting, held, planned
+from ..runtime import apply_broadcasting, has_values, held, planned
 
 _ORDINARY = frozenset(ORDINARY)
 
@@ -34,14 +35,14 @@ def tensors_in(part: Any) -> Iterator[Tensor]:
                 yield from tensors_in(item)
 
 
-def _dtype(tensors: Iterable[Tensor]) -> torch.dtype:
+def dtype_of(tensors: Iterable[Tensor]) -> torch.dtype:
     """As in torch, a 0-d tensor has a say only among its kind."""
     floats = [x for x in tensors if x.is_floating_point()]
     dtypes = [x.dtype for x in floats if x.ndim] or [x.dtype for x in floats]
     return reduce(torch.promote_types, dtypes) if dtypes else torch.get_default_dtype()
 
 
-def _device(tensors: Iterable[Tensor]) -> torch.device:
+def device_of(tensors: Iterable[Tensor]) -> torch.device:
     return next((x.device for x in tensors if not x.is_cpu), torch.device("cpu"))
 
 
@@ -50,7 +51,33 @@ def as_value(value: TensorLike, parameters: Iterable[Tensor]) -> Tensor:
     if isinstance(value, Tensor):
         return value
     parameters = list(parameters)
-    return as_like("value", value, _dtype(parameters), _device(parameters))
+    return as_like("value", value, dtype_of(parameters), device_of(parameters))
+
+
+def has_float64(device: torch.device) -> bool:
+    return device.type != "mps"
+
+
+def _is_lost(x: Any, dtype: torch.dtype, is_probability: bool) -> Any:
+    """Whether rounding would take the digits of this number, or of its distance from 1."""
+    info, size = torch.finfo(dtype), abs(x)
+    near = 2**-10 if is_probability else 0  # another value must round as the parameters did
+    close = (size != 1) & (abs(size - 1) < max(near, info.eps / 4))
+    return close | ((size > 0) & (size < info.tiny)) | ((size > info.max) & (size < math.inf))
+
+
+def unrounded(value: TensorLike, dtype: torch.dtype, is_probability: bool = False) -> Tensor | None:
+    """Numbers in float64, if the dtype would lose any. The others are still rounded to it."""
+    if dtype == torch.float64 or isinstance(value, Tensor):
+        return None
+    if isinstance(value, float | int):
+        lost = _is_lost(value, dtype, is_probability)
+        return torch.tensor(value, dtype=torch.float64, device="cpu") if lost else None
+    if torch.compiler.is_compiling():
+        return None
+    wide = as_like("value", value, torch.float64, torch.device("cpu"))
+    lost = _is_lost(wide, dtype, is_probability)
+    return torch.where(lost, wide, wide.to(dtype)) if has_values(wide) and lost.any() else None
 
 
 def is_foreign(tensors: Iterable[Tensor]) -> bool:
@@ -58,10 +85,19 @@ def is_foreign(tensors: Iterable[Tensor]) -> bool:
     return not torch.compiler.is_compiling() and not _ORDINARY.issuperset(map(type, tensors))
 
 
-def _moved(x: Tensor, device: torch.device) -> Tensor:
-    if x.device == device or x.requires_grad or torch.compiler.is_compiling():
+def moved(x: Tensor, device: torch.device) -> Tensor:
+    if x.device == device or x.ndim or x.requires_grad or not (x.is_cpu and has_values(x)):
         return x.to(device)
     return torch.full((), x.item(), dtype=x.dtype, device=device)  # a copy to a GPU would sync
+
+
+def require_real(tensors: Sequence[Tensor], device: torch.device) -> None:
+    """And on this device, but for single numbers."""
+    if any(x.ndim and x.device != device for x in tensors):
+        places = sorted({str(x.device) for x in tensors})
+        raise RuntimeError(f"the value and the parameters are on {places}; use one device")
+    if any(x.is_complex() for x in tensors):
+        raise TypeError("the value and the parameters must be real, not complex")
 
 
 @planned
@@ -70,15 +106,12 @@ def evaluate(formula: str, *tensors: Tensor) -> Tensor:
     first = tensors[0]
     dtype = first.dtype
     if not all(x.dtype == dtype and x.device == first.device for x in tensors):
-        dtype, device = _dtype(tensors), _device(tensors)
-        if any(x.ndim and x.device != device for x in tensors):
-            places = sorted({str(x.device) for x in tensors})
-            raise RuntimeError(f"the value and the parameters are on {places}; use one device")
-        tensors = tuple(_moved(x, device) for x in tensors)
+        dtype, device = dtype_of(tensors), device_of(tensors)
+        require_real(tensors, device)
+        tensors = tuple(moved(x, device) for x in tensors)
     if not all(x.is_floating_point() for x in tensors):
-        if any(x.is_complex() for x in tensors):
-            raise TypeError("the value and the parameters must be real, not complex")
-        dtype = _dtype(tensors)
+        require_real(tensors, tensors[0].device)
+        dtype = dtype_of(tensors)
         wide = torch.promote_types(dtype, torch.float32)
         tensors = tuple(x if x.is_floating_point() else x.to(wide) for x in tensors)
     return apply_broadcasting(formula, held(tensors), under_autocast(dtype, tensors[0].device))

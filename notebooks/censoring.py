@@ -1,0 +1,217 @@
+# %% [markdown]
+# # Truncated, censored, zero-inflated
+#
+# Data seldom arrive whole. A detector misses what is below its threshold, a trial ends while patients are still alive,
+# and a survey counts people who would never have seen a doctor at all. The usual recipe for the first is to divide by
+# what is left, and to sample by inverting the cdf. Here it is, for a normal beyond 6.
+
+# %% tags=["nbval-ignore-output"]
+import torch
+
+usual, bound = torch.distributions.Normal(0, 1), torch.tensor(6.0)
+left = 1 - usual.cdf(bound)
+print(f"PyTorch {torch.__version__}")
+print("log_prob(6.1):", usual.log_prob(bound + 0.1) - left.log())
+print("the median:   ", usual.icdf(usual.cdf(bound) + left / 2))
+
+# %% [markdown]
+# What is left has rounded to 0. This chapter builds three wrappers that never form it, on top of {doc}`intervals`.
+#
+# | | It is | Beyond a bound |
+# | :-- | :-- | :-- |
+# | `Truncated(base, low, high)` | $X$, given $a < X \le b$ | nothing is recorded |
+# | `Censored(base, low, high)` | $X$, clamped to $[a, b]$ | the bound is recorded |
+# | `ZeroInflated(base, gate)` | 0 with probability $g$, and else $X$ | |
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
+from sympy import Le, Rational, exp, log, oo
+from sympy.codegen.cfunctions import expm1, log1p
+
+from torchlemma.derive import (
+    Formula,
+    Lemma,
+    Where,
+    define,
+    elements,
+    emit,
+    equal,
+    hold,
+    identity,
+    label,
+    let,
+    notation,
+    show,
+    without_indices,
+)
+
+without_indices()
+notation(
+    u="u", v="v", x="x", log_p=r"\ell", gate="g", logit="y", log_mass="m", goal="t"
+)
+HALF = Rational(1, 2)
+
+# %% [markdown]
+# ## Truncation
+#
+# The density is the base's over $Z = P(a < X \le b)$, and `log_interval` gives $\log Z$ wherever the bounds are.
+
+# %%
+log_p, log_Z = elements("log_p"), elements("log_Z", tex=r"\log Z")
+about = "A log-density, given an event of this log-probability."
+given = Lemma("censoring.given", about, [log_p, log_Z], let("log_q", log_p - log_Z))
+
+# %% [markdown]
+# For the probability of an event, that subtraction is not good enough. If the event takes nearly all of $Z$, its logarithm is
+# a small difference of large numbers. A Poisson count of small rate, given that it is not 0, is such a case: it is almost surely 1.
+# So we ask the base for two logarithms, $u$ of the event and $v$ of the rest of the interval. Only their difference matters.
+
+# %%
+u, v = elements("u"), elements("v")
+minor = let("minor", u < v)
+odds = let("odds", exp(Where(minor, u - v, v - u)))
+never = let("never", equal(u, -oo))
+slope = let("slope", Where(never, 0, Where(minor, 1, odds) / (1 + odds)))
+log_share = Formula.in_one_step(
+    "log_share",
+    "The logarithm of one term's share of a sum, from the logarithms of both.",
+    [u, v],
+    define("f", log(exp(u) / (exp(u) + exp(v)))),
+    Where(never, -oo, Where(minor, u - v, 0) - log1p(odds)),
+    {u: slope, v: -slope},
+)
+show(minor, odds, log_share.value)
+
+# %% [markdown]
+# ### Quantiles, where the tail underflows
+#
+# The quantile at $p$ is the $x$ with $F(x) = F(a) + pZ$, or equally with $S(x) = S(b) + (1 - p) Z$. We form both sums in
+# logarithms, and hand the smaller to the base's `icdf` or `isf`. That first guess has two weaknesses.
+#
+# Forty deviations out, the smaller is too small for any float. Then we start from the furthest quantile that the base
+# can give, and use Newton's method on $u$, the logarithm of the tail, until it reaches its goal $t$. As in the last chapter the
+# variable is the logarithm of the distance from a pole, in which a power's tail is a straight line. With $\ell$ the
+# log-density, the slope of $u$ in $x$ is $\pm e^{\ell - u}$; the `side` is 1 for the lower tail and $-1$ for the upper.
+
+# %%
+x, pole, goal, side = (elements(name) for name in ("x", "pole", "goal", "side"))
+r = let("r", x - pole)
+per_slope = let("per_slope", exp(hold(u - log_p) - log(abs(r))))
+dt = let("dt", Where(r < 0, -side, side) * hold(goal - u) * per_slope)
+moved = Where(dt < -1, pole + r * exp(dt), x + r * expm1(dt))
+moved = let("moved", moved, means=pole + r * exp(dt))
+about = (
+    "One of Newton's steps towards the x where the logarithm u of a tail is the goal."
+)
+outward = Lemma("censoring.outward", about, [x, pole, u, goal, log_p, side], moved)
+show(dt, identity(moved, pole + r * exp(dt)))
+
+# %% [markdown]
+# The other weakness is that $F(a) + pZ$ may round to $F(a)$, and the answer to $a$ itself. So we finish with Newton's method on the
+# equation that has no such sum, $P(a < X \le x) = pZ$, or on its mirror image if $p$ is above a half. Let $m$ and $t$ be the
+# logarithms of its two sides. From $x = a$, where $m = -\infty$, the first step is just the tangent.
+
+# %%
+m = elements("log_mass")
+step = let("step", -exp(goal - log_p) * expm1(m - goal))
+about = (
+    "How much wider an interval must be to hold exp(goal), by one of Newton's steps."
+)
+widening = Lemma("censoring.widening", about, [m, goal, log_p], step)
+identity(step, (exp(goal) - exp(m)) / exp(log_p))
+
+# %% [markdown]
+# These steps also bring the gradients. Say that $M(x, \theta) = 0$ defines $x$. One step from a root that autograd takes for a
+# constant is $x - M / M_x$, and its derivative there is $-M_\theta / M_x$: the implicit function theorem. A second step makes
+# the second derivatives right too. So `rsample` is this quantile at a uniform $p$, with gradients in the base's parameters and
+# in both bounds.
+#
+# A base with no `icdf`, such as a mixture, gets its first guess by bisection among the floats, in at most 64 steps. A count is
+# sampled by that bisection alone.
+#
+# ## Censoring
+#
+# There is nothing to derive. At $a$ the `log_prob` is the base's `log_cdf`. At $b$ it is $\log P(X \ge b)$, which for a count
+# is the `log_sf` of $b - 1$. Each observation may have a bound of its own, and $\infty$ is no bound.
+#
+# ## Inflation at zero
+#
+# Take any event, with the probability $e^\ell$ under the base. After inflation it has $g + (1 - g) e^\ell$ if it `holds` at 0, and
+# $(1 - g) e^\ell$ if not. So one formula serves `log_prob`, both tails and `log_interval`. As for a mixture, a probability near 1
+# comes from what it lacks. The gate may be given as a probability $g$ or as a logit $y$, and we derive both.
+
+# %%
+holds = label("holds")
+at_zero = let("at_zero", holds > HALF)
+
+
+def inflated(space, parameter, G, g, h, log_g, log_h):
+    """G is the gate as it is meant; g and h = 1 - g are as computed."""
+    rest = let("rest", log_h + log_p)
+    minor = let("minor", rest < log_g)
+    odds = let("odds", exp(Where(minor, rest - log_g, log_g - rest)))
+    lack = let("lack", expm1(log_p))
+    far = Where(minor, log_g, rest) + log1p(odds)
+    both = Where(h * lack > -HALF, log1p(h * lack), far)
+    of_base, of_gate = (
+        Where(minor, *pair) / (1 + odds) for pair in [(odds, 1), (1, odds)]
+    )
+    if space == "probs":
+        in_gate = Where(at_zero, -lack / (g + h * exp(log_p)), -1 / h)
+    else:
+        in_gate = Where(at_zero, -lack * hold(h * of_gate), -g)
+    never = let("never", equal(rest, -oo) & (Le(holds, HALF) | equal(log_g, -oo)))
+    return Formula.in_one_step(
+        f"inflated_{space}",
+        "The log-probability of an event, after inflation at zero.",
+        [log_p, parameter, holds],
+        define(
+            "f",
+            Where(at_zero, log(G + (1 - G) * exp(log_p)), log((1 - G) * exp(log_p))),
+        ),
+        Where(never, -oo, Where(at_zero, both, rest)),
+        {
+            log_p: Where(never, 0, Where(at_zero, of_base, 1)),
+            parameter: Where(never, 0, in_gate),
+        },
+    )
+
+
+g, y = elements("gate", domain=(0, 1)), elements("logit")
+of_probs = inflated("probs", g, g, g, let("h", 1 - g), let("log_g", log(g)), log1p(-g))
+
+G, small = 1 / (1 + exp(-y)), let("small", exp(Where(y < 0, y, -y)))
+lines = [
+    let("g", Where(y < 0, small, 1) / (1 + small), means=G),
+    let("h", Where(y < 0, 1, small) / (1 + small), means=1 - G),
+    let("log_g", Where(y < 0, y, 0) - log1p(small), means=log(G)),
+    let("log_h", Where(y < 0, 0, -y) - log1p(small), means=log(1 - G)),
+]
+of_logits = inflated("logits", y, G, *lines)
+show(
+    of_probs.definition,
+    identity(log(g + (1 - g) * exp(log_p)), log1p((1 - g) * expm1(log_p))),
+)
+
+# %% [markdown]
+# If the base has the mean $\mu$ and the variance $\sigma^2$, the inflated second moment is $(1 - g)(\sigma^2 + \mu^2)$. We take away the
+# squared mean on paper, and only positive terms remain.
+
+# %%
+mu, variance = elements("mean", tex=r"\mu"), elements("base_variance", tex=r"\sigma^2")
+h = elements("h")
+spread = let("spread", h * hold(variance + hold(g * mu) * mu))
+about = "The variance after inflation at zero, where h is 1 - gate."
+moments = Lemma("censoring.variance", about, [g, h, mu, variance], spread)
+gates = Lemma("censoring.gates", "The gate of a logit, and 1 less it.", [y], *lines[:2])
+identity(
+    (1 - g) * (variance + mu**2) - ((1 - g) * mu) ** 2, (1 - g) * (variance + g * mu**2)
+)
+
+# %% [markdown]
+# ## The code
+
+# %%
+items = [log_share, of_probs, of_logits, given, outward, widening, moments, gates]
+emit("censoring", *items, chapter="Truncated, censored, zero-inflated").listing(
+    "log_share"
+)

@@ -1,0 +1,378 @@
+# %% [markdown]
+# # Intervals, mixtures and transforms
+#
+# Every measurement is really an interval: a pixel's level, an age in whole years, a price to the cent. Its likelihood
+# is a difference of two cdfs. Here is one far from the centre of a normal, and one that is merely short.
+
+# %% tags=["nbval-ignore-output"]
+import torch
+
+lows, highs = torch.tensor([20.0, 1.0]), torch.tensor([21.0, 1.0000002])
+usual = torch.distributions.Normal(0, 1)
+print(f"PyTorch {torch.__version__}:", (usual.cdf(highs) - usual.cdf(lows)).log())
+
+# %% [markdown]
+# The first is not impossible, and the second, whose logarithm is near $-16.7$, is twice too likely. Both cdfs may be right to the last bit, and
+# their difference still be noise. This chapter derives
+#
+# $$\texttt{log\_interval}(a, b) = \log P(a < X \le b)$$
+#
+# once, for every family. It asks a family only for its `log_cdf`, `log_sf` and `log_prob`. We derive the arithmetic that
+# joins those calls, and autograd chains the pieces.
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
+from functools import cache
+
+from sympy import (
+    Le,
+    Poly,
+    Rational,
+    Symbol,
+    bernoulli,
+    exp,
+    legendre,
+    legendre_poly,
+    log,
+    oo,
+)
+from sympy.codegen.cfunctions import expm1, log1p
+
+from torchlemma.derive import (
+    EPS,
+    Formula,
+    Lemma,
+    RowMax,
+    RowSum,
+    Where,
+    define,
+    elements,
+    emit,
+    equal,
+    guess,
+    hold,
+    identity,
+    less,
+    let,
+    machine,
+    notation,
+    per_row,
+    show,
+)
+
+notation(u="u", v="v", d="d", log_weight=r"\omega_#", log_share=r"\ell_#")
+HALF = Rational(1, 2)
+
+# %% [markdown]
+# ## A wide interval
+#
+# With $F$ the cdf and $S = 1 - F$, the probability is both $F(b) - F(a)$ and $S(a) - S(b)$. We take the pair that starts
+# from the smaller number, and call that number $T$: it is the smaller of the two tails that contain the interval. The
+# family gives us logarithms, $u = \log T$ and $v$ below it, and they need never be undone.
+
+# %%
+u = elements("u")
+v = elements("v", domain=(-oo, u))
+d = let("d", v - u)
+rest, share = let("rest", exp(d)), let("share", -expm1(d))
+value = u + Where(rest < HALF, log1p(-rest), log(share))
+empty = let("empty", Le(u, v, evaluate=False))
+difference = Formula.in_one_step(
+    "log_difference",
+    "The logarithm of a difference, from the logarithms of its terms.",
+    [u, v],
+    define("f", log(exp(u) - exp(v))),
+    Where(empty, -oo, value),
+    {u: Where(empty, 0, 1 / share), v: Where(empty, 0, -rest / share)},
+)
+show(d, rest, share, difference.value, *difference.gradients.values())
+
+# %% [markdown]
+# An empty interval gets $-\infty$, with gradient 0. An infinite bound needs no care: it makes $v = -\infty$.
+#
+# The slopes tell us where this stops working. `share` is the part of $T$ that lies in the interval, and an error in $u$
+# or $v$ is multiplied by 1 over it. So we use the difference while the share is at least a half, and call any other
+# interval *narrow*.
+#
+# ## A narrow interval
+#
+# An interval that holds less than half of its tail is short on the scale on which the density changes. That suits
+# Gauss's rule, which integrates a polynomial of degree $2N - 1$ exactly from its values at the $N$ roots of Legendre's
+# polynomial $P_N$. We move the roots to $s_i$ in $(0, 1)$, with weights $w_i$ that sum to 1. Sixteen nodes reach float64's
+# precision. Four will do for a float32 result, as we shall see.
+
+
+# %%
+@cache
+def gauss(count):
+    """The positive roots, with their weights, as fractions of 20 places."""
+    P = legendre_poly(count, polys=True)
+    pairs = [(x, 1 / ((1 - x**2) * P.diff()(x) ** 2)) for x in P.nroots(40) if x > 0]
+    return [[Rational(round(x * 10**20), 10**20) for x in pair] for pair in pairs]
+
+
+def rule(count):
+    """A lemma that looks up root number i, of those in (-1, 1), and its weight."""
+    i = elements("i")
+    rank = let("rank", abs(i - Rational(count - 1, 2)))
+    root, weight = gauss(count)[-1]
+    for k, (x, w) in reversed(list(enumerate(gauss(count)[:-1]))):
+        root, weight = Where(rank < k + 1, x, root), Where(rank < k + 1, w, weight)
+    root = let("root", Where(2 * i < count, -1, 1) * root)
+    about = f"Root i of Legendre's polynomial of degree {count}, and its weight."
+    return Lemma(f"intervals.gauss_{count}", about, [i], root, let("weight", weight))
+
+
+rules = {count: rule(count) for count in (4, 16)}
+for count in rules:
+    moments = [2 * sum(w * x ** (2 * k) for x, w in gauss(count)) for k in range(count)]
+    assert all(abs(m * (2 * k + 1) - 1) < 1e-17 for k, m in enumerate(moments))
+
+# %% [markdown]
+# The density may underflow, so we sum from its logarithms $\ell_i$, less their peak. We also note how far they `vary`.
+
+# %%
+ell, w = elements("log_share"), elements("weight", tex="w_#")
+peak = guess("peak", RowMax(ell))
+scaled = let("scaled", RowSum(w * exp(ell - peak)))
+total = let("total", peak + log(scaled))
+vary = guess("vary", peak + RowMax(-ell))
+about = (
+    "The peak of some logarithms, the logarithm of their weighted sum, and their range."
+)
+weighted = Lemma("intervals.weighted", about, [ell, w], peak, total, vary)
+identity(exp(peak) * scaled, RowSum(w * exp(ell)))
+
+# %% [markdown]
+# ### In the right variable
+#
+# One kind of density is not smooth even on a narrow interval: a power. A Gamma of shape 0.01 has less than half of its
+# lower tail between $10^{-60}$ and $10^{-35}$, and no polynomial follows $x^{-0.99}$ over that. But in $t = \log x$ a power
+# is an exponential, and here a very flat one.
+#
+# So we measure from a *pole*. The interval starts at $a$, a distance $r$ from the pole, and runs away from it for a
+# `width`. With $t$ the logarithm of the distance over $r$, it spans $0 < t < W$.
+
+# %%
+a, r = per_row("a"), per_row("r")
+width, root = per_row("width", positive=True), elements("root")
+ratio = let("ratio", width / abs(r))
+W = let("W", log1p(ratio))
+t = let("t", W * hold((1 + root) / 2))
+node = let("node", a + r * expm1(t))
+about = (
+    "The nodes of an interval that starts at a, at the signed distance r from a pole."
+)
+nodes = Lemma("intervals.nodes", about, [root, a, r, width], node)
+show(W, t, identity(node - (a - r), r * exp(t)))
+
+# %% [markdown]
+# The pole is the nearer end of the support. Where there is no end, it lies one `scale` behind `loc`, since a heavy tail
+# is a power too. An interval that crosses the middle of the support, or `loc`, is cut in two there, which also
+# keeps the tip of a Laplace density out of the rule.
+#
+# A last hazard is that the nodes $x_i$ are rounded. Near the upper end of a Beta, that moves $1 - x_i$ by far more than an
+# eps of itself. But we can see where each node *landed*, and near a pole the log-density $\ell$ is a straight line in
+# $t$. So we follow that line back. In exact arithmetic the correction is 0.
+
+# %%
+x = elements("x")
+landed = let("landed", log1p((x - a) / r))
+rise, run = let("rise", RowSum(root * ell)), let("run", RowSum(root * landed))
+slight = Rational(1, 2**60)
+back = let("back", Where(run > slight, rise * hold(hold(t - landed) / run), 0))
+length = let("length", Where(ratio > slight, abs(r) * W, width))
+term, log_length = let("term", hold(ell + back) + t), let("log_length", log(length))
+about = (
+    "The logarithms of the integrand at the nodes x and of the length, and the span."
+)
+inputs = [ell, x, root, a, r, width]
+integrand = Lemma("intervals.integrand", about, inputs, term, log_length, W)
+show(landed, rise, run, back, term)
+
+# %% [markdown]
+# ### Counts
+#
+# For a count, the interval holds $n$ whole numbers. Up to $N$ of them we simply add. Beyond that, `log_prob` has a
+# smooth extension to fractions, and we can sum the polynomial that agrees with it at the same $N$ nodes. That only changes
+# the weights: each $w_i$ gains the factor $\sum_k (2k + 1) P_k(x_i) \, m_k$, where $m_k$ is the mean of $P_k$ over $n$ evenly
+# spaced midpoints. By Faulhaber's formula, each $m_k$ is a polynomial in $h = 1/n^2$.
+
+# %%
+y, n = Symbol("y"), Symbol("n", positive=True)
+
+
+def mean_of(k):
+    """The mean of P_k over n midpoints of (-1, 1), for an even k, as a polynomial in 1 / n**2."""
+    powers = legendre_poly(k, polys=True).terms()
+    sums = [
+        c * bernoulli(j + 1, (n + 1) / 2) * (2 / n) ** (j + 1) / (j + 1)
+        for (j,), c in powers
+    ]
+    return Poly(sum(sums).expand().subs(n, y**-HALF), y)
+
+
+def horner(polynomial, at):
+    found, *others = polynomial.all_coeffs()
+    for c in others:
+        found = hold(found * at + c)
+    return found
+
+
+def counted(count):
+    i, n = elements("i"), per_row("n", positive=True)
+    h, P = let("h", 1 / n**2), [1, root]
+    for k in range(1, count - 2):  # Bonnet's recurrence
+        P.append(let("P", ((2 * k + 1) * root * P[k] - k * P[k - 1]) / (k + 1)))
+    factor = 1 + sum(
+        (2 * k + 1) * P[k] * horner(mean_of(k), h) for k in range(2, count, 2)
+    )
+    few, used = let("few", n < count + HALF), let("used", i < n)
+    x = let("x", a + Where(few, Where(used, i + 1, n), (1 + n * hold(1 + root)) / 2))
+    weight = let("weight", Where(few, Where(used, 1, 0), n * w * factor))
+    span = let("span", Where(few, -oo, n / (abs(a) + 1)))
+    about = "Nodes and weights for a sum over the n counts after a, and their relative span."
+    return Lemma(
+        f"intervals.counts_{count}", about, [i, root, w, a, n], x, weight, span
+    )
+
+
+sums = [counted(count) for count in rules]
+midpoints = [Rational(2 * j + 1, 17) - 1 for j in range(17)]
+assert mean_of(14).eval(Rational(1, 17**2)) * 17 == sum(
+    legendre(14, m) for m in midpoints
+)
+mean_of(4).as_expr().subs(y, Symbol("h"))
+
+# %% [markdown]
+# ### Which to believe
+#
+# We have proved nothing about the rule's error, since we know nothing about the density. But we hold two answers, and
+# know how wrong the first can be: a few eps of $T$, and more as $\log T$ grows. If the span and the variation are both
+# small, the rule wins. Otherwise it wins only if the two agree within that error, so that it can never do much harm.
+
+# %%
+eps = machine("eps", *EPS.values())
+by_tails, by_nodes, bend = elements("by_tails"), elements("by_nodes"), elements("bend")
+gap = let("gap", abs(exp(by_nodes - u) - exp(by_tails - u)))
+believed = (bend < Rational(1, 8)) | (gap < 4 * eps * (1 + abs(u)))
+better = let("better", Where(believed, by_nodes, by_tails))
+about = (
+    "The better of two logarithms of an interval's probability, in a tail of exp(u)."
+)
+choice = Lemma("intervals.better", about, [by_tails, by_nodes, u, bend], better)
+show(gap, better)
+
+# %% [markdown]
+# All this runs in float64 where the device has it. A float32 result then has digits to spare: the difference serves down
+# to a share of 1/64, and four nodes below that.
+#
+# ## Mixtures
+#
+# A mixture's probability of any event is the average of its components', with weights $e^{\omega_i}$. From logarithms
+# $\ell_i$ that is a `logsumexp`, which is all that `log_prob` needs. But the logarithm of a probability near 1 is a small
+# number, and `logsumexp` would return the rounding error of the weights. There we average what each component *lacks*.
+
+# %%
+omega = elements("log_weight")
+weight = let("weight", exp(omega) / RowSum(exp(omega)))
+f = define("f", log(RowSum(exp(omega + ell)) / RowSum(exp(omega))))
+top = RowMax(omega + ell)
+nothing = let("nothing", equal(top, -oo))
+peak = guess("peak", Where(nothing, 0, top))
+part = let("part", exp(hold(omega + ell) - peak))
+lack = let("lack", RowSum(weight * expm1(ell)), means=exp(f) - 1)
+far = peak + log(RowSum(part) / RowSum(exp(omega)))
+value = let("value", Where(lack > -HALF, log1p(lack), far), means=f)
+blame = let("blame", part / RowSum(part))
+excess = let("excess", ell - value)
+in_weight = Where(excess < 1, weight * expm1(excess), blame - weight)
+average = Formula.in_one_step(
+    "log_average",
+    "The logarithm of a weighted mean of probabilities, from all their logarithms.",
+    [omega, ell],
+    f,
+    value,
+    {omega: Where(nothing, 0, in_weight), ell: Where(nothing, 0, blame)},
+)
+show(f, identity(lack, exp(f) - 1), excess, *average.gradients.values())
+
+# %% [markdown]
+# The plain tails have the same trouble in their gradients, and the same cure: above a half, each is 1 less the other. That
+# also keeps them from rounding to more than 1.
+
+# %%
+own, other = elements("own"), elements("other")
+tail = let("tail", Where(own > HALF, 1 - other, own))
+about = "A tail, from the other one if that is the smaller."
+smaller = Lemma("intervals.by_smaller", about, [own, other], tail)
+
+# %% [markdown]
+# ## Transforms
+#
+# For $Y = g(X)$ with $g$ increasing, $Y$'s tails are $X$'s at $g^{-1}(y)$. If $g$ decreases they trade places, and so do
+# `icdf` and `isf`: nothing is subtracted from 1. A value beyond the range of $g$ goes back to an infinity.
+#
+# An interval goes back too, but its two ends are rounded separately, which ruins a narrow one. So its `width` travels beside
+# them. Where the ends come back close together, the new width is the old over the mean of $|g'|$, by Gauss's rule again.
+
+# %%
+before, after = elements("before"), elements("after")
+old, log_slope = elements("width", positive=True), elements("log_slope")
+stretched = Where(less(0, before) & less(before, oo), after * hold(old / before), after)
+new = let("new", Where(bend < HALF, exp(log(old) - log_slope), stretched))
+about = "The width of an interval that has gone back, from how far apart its ends were and are."
+inputs = [after, before, old, log_slope, bend]
+undone = Lemma("intervals.undone", about, inputs, new)
+
+# %% [markdown]
+# `Independent` needs no arithmetic of its own. Each method is about the event that holds in **every** coordinate:
+# `cdf` is $P(X_i \le x_i \text{ for all } i)$, `sf` is $P(X_i > x_i \text{ for all } i)$, and `log_interval` is about a box. So
+# the two tails no longer add up to 1, and there are no quantiles.
+#
+# ## The code
+#
+# The two halves of a cut interval still have to be added. And someone's own distribution may have a `cdf` and no more; it
+# gets its other tails in the plain way, with only the digits that this leaves.
+
+# %%
+p, q = elements("u"), elements("v")
+lesser = let("lesser", exp(Where(p < q, p - q, q - p)))
+none = let("none", equal(p, -oo) & equal(q, -oo))
+shares = [
+    Where(none, 0, Where(p < q, *pair) / (1 + lesser))
+    for pair in [(lesser, 1), (1, lesser)]
+]
+log_sum = Formula.in_one_step(
+    "log_sum",
+    "The logarithm of a sum, from the logarithms of its terms.",
+    [p, q],
+    define("f", log(exp(p) + exp(q))),
+    Where(none, -oo, Where(p < q, q, p) + log1p(lesser)),
+    {p: shares[0], q: shares[1]},
+)
+F = elements("F", domain=(0, 1))
+plain = [1 - F, Where(Le(F, 0, evaluate=False), -oo, log(F))]
+plain.append(Where(Le(1, F, evaluate=False), -oo, log1p(-F)))
+plain = map(let, ["S", "log_F", "log_S"], plain)
+from_cdf = Lemma("intervals.from_cdf", "The other tails, from a cdf.", [F], *plain)
+
+lemmas = [
+    *rules.values(),
+    *sums,
+    weighted,
+    nodes,
+    integrand,
+    choice,
+    smaller,
+    undone,
+    from_cdf,
+]
+emitted = emit(
+    "intervals",
+    difference,
+    log_sum,
+    average,
+    *lemmas,
+    chapter="Intervals, mixtures and transforms",
+)
+emitted.listing("log_difference")

@@ -1,0 +1,99 @@
+"""Copies of a distribution: moved to another dtype or device, or made fit to compute with."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch import distributions as theirs
+from torch.distributions.constraints import Constraint
+from torch.distributions.transforms import _InverseTransform
+
+from ._spaces import TwoSpaces, counting_changes
+from ._values import moved
+
+#: Our subclass of each of PyTorch's families.
+OURS: dict[type, type] = {}
+_PARTS = (theirs.Distribution, theirs.Transform, Constraint, torch.nn.Module)
+
+
+class _Copier:
+    """Copies the objects inside a distribution, and converts its tensors. What is shared stays so.
+
+    With `marks`, each distribution gets those attributes, and PyTorch's classes become ours.
+    """
+
+    def __init__(self, convert: Callable[[Tensor], Tensor], marks: dict[str, bool]) -> None:
+        self.convert, self.marks = convert, marks
+        self.made: list[tuple[Any, Any]] = []
+
+    def __call__(self, part: Any) -> Any:
+        if type(part) in (list, tuple):
+            return type(part)([self(item) for item in part])
+        if type(part) is dict:
+            return {name: self(item) for name, item in part.items()}
+        if not isinstance(part, (Tensor, *_PARTS)):
+            return part
+        for old, new in self.made:
+            if old is part:
+                return new
+        if not isinstance(part, Tensor):
+            return self._object(part)
+        self.made.append((part, self.convert(part)))
+        return self.made[-1][1]
+
+    def _object(self, old: Any) -> Any:
+        kind: Any = OURS.get(type(old), type(old)) if self.marks else type(old)
+        new = object.__new__(kind)
+        self.made.append((old, new))
+        state = TwoSpaces.__getstate__(old) if isinstance(old, TwoSpaces) else {**vars(old)}
+        if isinstance(old, theirs.Transform):  # forget its caches
+            if "_cached_x_y" in state:
+                state["_cached_x_y"] = None, None
+            if not isinstance(old, _InverseTransform):
+                state["_inv"] = None
+        state = self(state)
+        if isinstance(old, theirs.Distribution):
+            state.update(self.marks)
+        if isinstance(new, TwoSpaces):
+            TwoSpaces.__setstate__(new, state)
+        else:
+            vars(new).update(state)
+        if isinstance(new, theirs.Gumbel) and not self.marks:  # its sampler depends on the dtype
+            new.base_dist = theirs.Gumbel(new.loc, new.scale, validate_args=False).base_dist
+        return new
+
+
+def _copy(family: Any, device: Any, dtype: torch.dtype | None, marks: dict[str, bool]) -> Any:
+    def convert(x: Tensor) -> Tensor:
+        wanted = dtype if dtype is not None and x.is_floating_point() else x.dtype
+        if wanted.itemsize < x.dtype.itemsize:  # only one of the devices may have float64
+            x = x.to(wanted)
+        return (x if device is None else moved(x, device)).to(wanted)
+
+    with counting_changes():
+        return _Copier(convert, marks)(family)
+
+
+def to(self: Any, device: Any = None, dtype: torch.dtype | None = None) -> Any:
+    """A copy on another device or in another dtype. Gradients flow back to the original.
+
+    As for a tensor, a dtype may come first. What is inside moves too; integers keep their dtype.
+
+    >>> D.Normal(0, 1).to(torch.float64).sf(30)
+    tensor(4.9067e-198, dtype=torch.float64)
+    """
+    if isinstance(device, torch.dtype) and dtype is None:
+        device, dtype = None, device
+    if not (dtype is None or (isinstance(dtype, torch.dtype) and dtype.is_floating_point)):
+        raise TypeError(f"dtype must be a floating-point torch.dtype or None, not {dtype!r}")
+    return _copy(self, None if device is None else torch.device(device), dtype, {})
+
+
+def unchecked(
+    family: Any, device: torch.device | None = None, dtype: torch.dtype | None = None, **marks: bool
+) -> Any:
+    """A copy that validates nothing, and has our formulas in place of PyTorch's."""
+    return _copy(family, device, dtype, {"_validate_args": False, **marks})

@@ -1,0 +1,172 @@
+"""The probability of an interval, from a family's tails and density; see the chapter intervals.
+
+The arithmetic is generated. This module chooses what to call it on, and keeps what is not chosen
+from putting NaN into a gradient.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from ..runtime import can_look
+from ._adopted import ends, inner_point
+from ._values import evaluate
+
+
+class Interval(NamedTuple):
+    """(low, high]. The width is right even where the ends have been rounded."""
+
+    low: Tensor
+    high: Tensor
+    width: Tensor
+
+    @classmethod
+    def of(cls, low: Tensor, high: Tensor) -> Interval:
+        return cls(low, high, torch.where(low == high, 0.0, high - low))  # they may be infinite
+
+    def within(self, low: Tensor, high: Tensor) -> Interval:
+        """The part of it between these two."""
+        early, late = self.low < low, self.high > high
+        cut = Interval.of(torch.where(early, low, self.low), torch.where(late, high, self.high))
+        return cut._replace(width=torch.where(early | late, cut.width, self.width))
+
+
+def is_spare(family: Any) -> bool:
+    """Whether it is a float64 copy, whose answers will be rounded to a narrower dtype."""
+    return getattr(family, "_spare", False)
+
+
+def may_hold(condition: Tensor) -> bool:
+    """False only if it holds nowhere, and looking costs no sync."""
+    return not (condition.is_cpu and can_look(condition)) or bool(condition.any())
+
+
+def log_sum(u: Tensor, v: Tensor) -> Tensor:
+    return evaluate("intervals.log_sum", u, v)
+
+
+def gauss(family: Any, like: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The indices, roots and weights of the rule that suits this copy."""
+    from ..generated import intervals  # generated code loads on first use
+
+    count, rule = (4, intervals.gauss_4) if is_spare(family) else (16, intervals.gauss_16)
+    index = torch.arange(count, dtype=like.dtype, device=like.device)
+    root, weight = rule(index)
+    return index, root.to(like.dtype), weight.to(like.dtype)
+
+
+def _middle(family: Any, like: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Where the support is cut in two, and the pole of each side."""
+    first, last = (end.detach() for end in ends(family.support, like))
+    loc, scale = (like.new_zeros(()) + _scalar(family, *x) for x in [("loc", 0), ("scale", 1)])
+    starts, stops = first > -math.inf, last < math.inf
+    middle = torch.where(starts | stops, first / 2 + last / 2, loc)
+    return middle, torch.where(starts, first, loc + scale), torch.where(stops, last, loc - scale)
+
+
+def _scalar(family: Any, name: str, default: float) -> Any:
+    found = vars(family).get(name)
+    return found.detach() if isinstance(found, Tensor) else default
+
+
+def pole_of(family: Any, x: Tensor) -> Tensor:
+    """The point from which a density near x may be a power of the distance."""
+    middle, left, right = _middle(family, x)
+    return torch.where(x < middle, left, right)
+
+
+def _at_nodes(family: Any, x: Tensor, wanted: Tensor) -> tuple[Tensor, Tensor]:
+    """`log_prob` along the last dimension of x, and the entries for which all of it is finite."""
+    x = torch.where(wanted[..., None], x, inner_point(family.support, x)[..., None])
+    found = family.log_prob(x.movedim(-1, 0)).movedim(0, -1)
+    fine = wanted & found.detach().sum(-1).isfinite()
+    return torch.where(fine[..., None], found, 0.0), fine
+
+
+def _integral(family: Any, part: Interval, wanted: Tensor) -> tuple[Tensor, Tensor]:
+    """Its logarithm over a part on one side of the middle, and how much it `bends`."""
+    from ..generated.intervals import integrand, nodes, weighted
+
+    pole = pole_of(family, part.low)
+    start = torch.where(pole < part.low, part.low, part.high)
+    wanted = wanted & (part.width / (start - pole)).isfinite()
+    a, r, width = (
+        torch.where(wanted, x, 1.0)[..., None] for x in (start, start - pole, part.width)
+    )
+    _, root, weight = gauss(family, a)
+    x = nodes(root, a, r, width)
+    log_prob, fine = _at_nodes(family, x, wanted)
+    terms, log_length, span = integrand(log_prob, x, root, a, r, width)
+    _, total, vary = weighted(terms, weight)
+    return torch.where(fine, (log_length + total)[..., 0], math.nan), (span + vary)[..., 0]
+
+
+def _by_density(family: Any, interval: Interval, narrow: Tensor) -> tuple[Tensor, Tensor]:
+    low, high, width = interval
+    middle = _middle(family, low)[0]
+    before = middle - low
+    cut = narrow & (before > 0) & (before < width)
+    first = Interval(low, torch.where(cut, middle, high), torch.where(cut, before, width))
+    total, bend = _integral(family, first, narrow)
+    if not may_hold(cut):
+        return total, bend
+    more, more_bend = _integral(family, Interval(middle, high, width - before), cut)
+    both = log_sum(total, more)
+    return torch.where(cut, both, total), torch.where(cut, bend.maximum(more_bend), bend)
+
+
+def _by_counts(family: Any, interval: Interval, narrow: Tensor) -> tuple[Tensor, Tensor]:
+    from ..generated.intervals import counts_4, counts_16, weighted
+
+    a, n = (torch.where(narrow, x, 1.0)[..., None] for x in (interval.low, interval.width))
+    x, weight, span = (counts_4 if is_spare(family) else counts_16)(*gauss(family, a), a, n)
+    log_prob, fine = _at_nodes(family, x, narrow)
+    _, total, vary = weighted(log_prob, weight)
+    return torch.where(fine, total[..., 0], math.nan), (span + vary)[..., 0]
+
+
+def log_mass(family: Any, interval: Interval) -> Tensor:
+    """For a scalar family that is `unchecked`, with a density or else with counts."""
+    from ..generated.intervals import better
+
+    is_discrete = family.support.is_discrete
+    if is_discrete:
+        interval = Interval.of(interval.low.detach().floor(), interval.high.detach().floor())
+    low, high, width = interval
+    below, above = family.log_cdf(high), family.log_sf(low)
+    left = below < above
+    outer = torch.where(left, below, above)
+    inner = torch.where(left, family.log_cdf(low), family.log_sf(high))
+    found = evaluate("intervals.log_difference", outer, inner)
+    narrow = (found - outer < math.log(1 / 64 if is_spare(family) else 1 / 2)) & (width > 0)
+    if may_hold(narrow):
+        by_nodes, bend = (_by_counts if is_discrete else _by_density)(family, interval, narrow)
+        found = torch.where(by_nodes.isnan(), found, better(found, by_nodes, outer, bend))
+    found = found.masked_fill(width <= 0, -math.inf).masked_fill(width.isnan(), math.nan)
+    return found + 0.0  # which would print as -0
+
+
+def has_atoms(family: Any) -> bool:
+    """Whether a single value may have a probability."""
+    if getattr(family, "_has_atoms", False) or family.support.is_discrete:
+        return True
+    inner = getattr(family, "base_dist", None) or getattr(family, "component_distribution", None)
+    return inner is not None and has_atoms(inner)
+
+
+def just_below(family: Any, x: Tensor) -> Tensor:
+    """The y for which X > y is the event X >= x."""
+    if family.support.is_discrete:
+        return x.detach().ceil() - 1
+    return x + (next_to(x, -math.inf) - x).detach().nan_to_num(0.0) if has_atoms(family) else x
+
+
+def next_to(x: Tensor, direction: float) -> Tensor:
+    """The next float, of those that flushing leaves alone."""
+    x = x.detach()
+    found = x.nextafter(torch.full_like(x, direction))
+    return found.masked_fill(x == 0, math.copysign(torch.finfo(x.dtype).tiny, direction))
