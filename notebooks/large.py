@@ -251,7 +251,7 @@ value.step
 # %% [markdown]
 # ## Poisson
 #
-# A count of 0 has the probability $e^{-\lambda}$, and a negative one has none. As in {doc}`densities`, an impossible
+# A count of 0 has the probability $e^{-\lambda}$, and a negative one has none. As in {doc}`tails`, an impossible
 # value gets $-\infty$, and the gradient 0. People also feed this formula counts that are not whole, and differentiate
 # in them, so we follow its continuous extension. Below a count of 1 nothing is large, and the textbook form is the better one.
 #
@@ -506,7 +506,7 @@ show(
 
 # %% tags=["hide-input"]
 width = let("width", scale * sqrt(nu))
-L, share, rest, half_slope = recall("densities.log1p_square").let(
+L, share, rest, half_slope = recall("cauchy.log1p_square").let(
     "L share rest pull", x, loc, width
 )
 in_constant = let("in_constant", deviance(1, step, -1 / (nu + 1)), means=h(step))

@@ -44,6 +44,7 @@ def needs() -> dict[str, set[str]]:
     graph = {}
     for name, text in sources.items():
         recalled = {home[topic] for topic in re.findall(r'recall\(f?"(\w+)\.', text)}
+        recalled |= {"tails"} if "emit.family import" in text else set()  # it recalls from there
         graph[name] = (recalled | {"elementary"} | ALSO_CALLS.get(name, set())) - {name}
     return graph
 

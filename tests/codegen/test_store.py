@@ -25,10 +25,11 @@ GENERATED = ROOT / "src/torchlemma/generated"
 X, FLAG = ir.variable("x", ir.Level.ELEMENT), ir.variable("flag", ir.Level.SETTING)
 
 
-@pytest.mark.parametrize("topic", sorted(path.stem for path in GENERATED.glob("[a-z]*.py")))
+@pytest.mark.parametrize("topic", sorted(f.name.split(".")[0] for f in GENERATED.glob("*.ir.json")))
 def test_the_committed_torch_code_is_the_printing_of_the_stored_ir(topic):
     module, text = stored(topic), (GENERATED / f"{topic}.ir.json").read_text("utf-8")
-    assert print_module(module) == (GENERATED / f"{topic}.py").read_text("utf-8")
+    code = (GENERATED / f"{topic}.py").read_text("utf-8")
+    assert print_module(module) == code.partition("\n\nfrom ._moved import")[0]
     functions = [module.function(name) for name in module.records]
     assert Module.of(topic, functions, module.header, module.doc).dumps() == text
 

@@ -65,7 +65,7 @@ BY_HAND = [
     ("regression", "Where(equal(norm, 0), 1, norm)", "Where(norm < 1e-30, 1, norm)"),
     ("regression", "Where(size < beta, hold(d / 2)", "Where(size < beta * 1.0001, hold(d / 2)"),
     ("classification", "less(p, exp(-100))", "less(p, exp(-99))"),
-    ("densities", "tip = equal(x - loc, 0)", "tip = abs(x - loc) < 1e-30"),
+    ("exponential", "scale), equal(x - loc, 0)", "scale), abs(x - loc) < 1e-30"),
     ("margins", "Where(equal(a, 0), 0, 1 / a)", "1 / a"),
     ("borrowed", "z**2 < Rational(1, 2)", "z**2 < Rational(501, 1000)"),
 ]

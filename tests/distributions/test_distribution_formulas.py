@@ -32,7 +32,9 @@ def every_formula(test):
     return pytest.mark.parametrize("label", NAMES)(pytest.mark.topic(of=_chapter)(test))
 
 
-every_family = pytest.mark.parametrize("name", FULL)
+def every_family(test):
+    of = pytest.mark.topic(of=lambda name: FULL[name].__module__.rpartition(".")[2])
+    return pytest.mark.parametrize("name", FULL)(of(test))
 
 
 def ordinary(name, dtype=torch.float64, device="cpu"):
@@ -61,27 +63,15 @@ def test_first_and_second_derivatives(label):
         assert_close(torch.func.vmap(ours)(*inputs), ours(*inputs))
 
 
-SCIPY = {
-    "Uniform": lambda a, b: scipy.stats.uniform(a, b - a),
-    "Normal": scipy.stats.norm,
-    "Exponential": lambda rate: scipy.stats.expon(0, 1 / rate),
-    "Laplace": scipy.stats.laplace,
-    "Cauchy": scipy.stats.cauchy,
-    "Gumbel": scipy.stats.gumbel_r,
-    "LogNormal": lambda m, s: scipy.stats.lognorm(s, 0, math.exp(m)),
-    "HalfNormal": lambda s: scipy.stats.halfnorm(0, s),
-    "Weibull": lambda s, k: scipy.stats.weibull_min(k, 0, s),
-    "Pareto": lambda s, a: scipy.stats.pareto(a, 0, s),
-}
-
-
 @every_family
 @pytest.mark.interpreted
-@pytest.mark.topic("densities", "tails")
 @pytest.mark.sampled(when=lambda name, place: place != "cpp" or name == "Normal")
 def test_scipy_agrees_inside_and_outside_the_support(name, place):
     own = ordinary(name, device=place)
-    ours, theirs = getattr(D, name)(*own, validate_args=False), SCIPY[name](*map(float, own))
+    ours, theirs = (
+        getattr(D, name)(*own, validate_args=False),
+        FULL[name].scipy(scipy.stats, *map(float, own)),
+    )
     shares = np.array([0, 1e-6, 0.1, 0.5, 0.77, 0.999, 1, -0.1, 1.1, NAN])
     values = np.array([*theirs.ppf(shares[1:6]), -INF, -3, 3, INF, NAN])
     names = {"log_prob": "logpdf", "log_cdf": "logcdf", "log_sf": "logsf", "icdf": "ppf"}
@@ -119,7 +109,6 @@ def test_scipy_agrees_on_the_families_of_gamma_functions():
 
 @every_family
 @pytest.mark.parametrize("dtype", DTYPES)
-@pytest.mark.topic("densities", "tails")
 @pytest.mark.sampled(when=lambda dtype, place: place != "cpp" or dtype == torch.float32)
 def test_the_ends_have_finite_gradients_and_a_cdf_stays_in_bounds(name, dtype, place):
     own = ordinary(name, dtype, place)
@@ -142,7 +131,6 @@ def test_the_ends_have_finite_gradients_and_a_cdf_stays_in_bounds(name, dtype, p
 
 @every_family
 @pytest.mark.parametrize("dtype", DTYPES)
-@pytest.mark.topic("information")
 def test_kl_between_nearly_equal_parameters_is_right_relative_to_itself(name, dtype, place):
     rows = [
         row for own in families.parameters(name, dtype) for row in families.nudges(name, own, dtype)
@@ -161,7 +149,7 @@ def test_kl_between_nearly_equal_parameters_is_right_relative_to_itself(name, dt
     "label", ["Poisson.kl", "Bernoulli.kl-probs-probs", "Bernoulli.kl-logits-logits"]
 )
 @pytest.mark.parametrize("dtype", DTYPES)
-@pytest.mark.topic("information", "coins")
+@pytest.mark.topic("counts", "coins")
 def test_the_same_for_counts_and_coins(label, dtype, place):
     ours, exact, *_ = families.case(label, dtype)
     points = [-60, -3, 1e-3, 0.3, 12] if "logits" in label else [1e-20, 0.01, 0.3, 0.9]
@@ -174,7 +162,6 @@ def test_the_same_for_counts_and_coins(label, dtype, place):
 
 
 @every_family
-@pytest.mark.topic("information")
 def test_the_textbook_entropy_and_kl_are_integrals_of_the_textbook_density(name):
     family, own = FULL[name], list(map(mp.mpf, families.parameters(name, torch.float64)[0]))
     other = [0.8 * x if name != "Uniform" else 1.2 * x for x in own]
@@ -192,7 +179,7 @@ def test_the_textbook_entropy_and_kl_are_integrals_of_the_textbook_density(name)
 
 
 @pytest.mark.interpreted
-@pytest.mark.topic("information", "coins")
+@pytest.mark.topic("uniform", "exponential", "counts", "coins")
 def test_kl_is_infinite_where_q_rules_out_what_p_allows(place):
     def kl(family, *own):
         leaves = torch.tensor(own, dtype=torch.float32, device=place).unbind()
@@ -343,6 +330,6 @@ def test_a_categorical_validates_what_pytorchs_does(space, validate, row, index,
         (lambda: D.Poisson(1e7).log_prob(1e7), -8.97798637),
     ],
 )
-@pytest.mark.topic("densities", "tails", "special")
+@pytest.mark.topic("uniform", "normal", "exponential", "cauchy", "tails", "special")
 def test_the_reported_cases(question, answer):
     assert np.array(question()).tolist() == pytest.approx(answer, rel=1e-6, abs=0)

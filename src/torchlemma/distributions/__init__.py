@@ -19,7 +19,6 @@ from . import (
     _censoring,
     _circle,
     _coins,
-    _continuous,
     _counts,
     _dice,
     _excess,
@@ -41,7 +40,6 @@ from ._cauchy import *  # noqa: F403
 from ._censoring import *  # noqa: F403
 from ._circle import *  # noqa: F403
 from ._coins import *  # noqa: F403
-from ._continuous import *  # noqa: F403
 from ._copies import OURS as _ours
 from ._counts import *  # noqa: F403
 from ._dice import *  # noqa: F403
@@ -65,7 +63,6 @@ _MODULES = (
     _censoring,
     _circle,
     _coins,
-    _continuous,
     _counts,
     _dice,
     _excess,

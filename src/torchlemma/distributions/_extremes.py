@@ -1,5 +1,35 @@
-"""The classes of the chapter extremes."""
+"""The laws of extremes. Derived in :doc:`/notebooks/extremes`."""
 
 from __future__ import annotations
 
-__all__: list[str] = []
+from torch import distributions as theirs
+
+from ._adopted import adopt
+from ._base import FullyDerived, OpenAtZero, register_kl
+from ._transformed import TransformedDistribution
+
+__all__ = ["Gumbel", "Weibull"]
+
+
+@register_kl
+@adopt
+class Gumbel(FullyDerived, theirs.Gumbel, TransformedDistribution):
+    """``Gumbel(loc, scale)``.
+
+    >>> D.Gumbel(0, 1).sf(50)
+    tensor(1.9287e-22)
+    """
+
+    _formulas, _parameters = "extremes.gumbel", ("loc", "scale")
+
+
+@register_kl
+@adopt
+class Weibull(OpenAtZero, FullyDerived, theirs.Weibull, TransformedDistribution):
+    """``Weibull(scale, concentration)``.
+
+    >>> D.Weibull(2, 3).log_sf(20)
+    tensor(-1000.000...)
+    """
+
+    _formulas, _parameters = "extremes.weibull", ("scale", "concentration")

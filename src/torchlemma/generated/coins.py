@@ -978,3 +978,8 @@ def categorical_probs_log_prob_grad(
     if needs[2]:
         grad_log_top = torch.where(test, x.new_full((), 0.0), 1.0)
     return grad_x, grad_top, grad_log_top, grad_other
+
+
+from ._moved import forwarding  # noqa: E402
+
+__getattr__ = forwarding("coins")

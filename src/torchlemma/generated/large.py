@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ._prelude import Elements, fma, gate, horner, nearest, operands
-from .densities import log1p_square
+from .cauchy import log1p_square
 from .special import deviance, digamma_rise, gamma_bend, log_ratio, stirling
 
 WHOLE = {
@@ -707,3 +707,8 @@ def student_t_log_prob_grad(
     if needs[3]:
         grad_scale = torch.where(test, 0.0, (df * share - rest) / scale)
     return grad_x, grad_df, grad_loc, grad_scale
+
+
+from ._moved import forwarding  # noqa: E402
+
+__getattr__ = forwarding("large")

@@ -1,8 +1,8 @@
-"""The ten elementary families."""
+"""Hard inputs for the families whose every method is elementary."""
 
 import itertools
 import math
-from functools import lru_cache, partial
+from functools import partial
 
 import torch
 from mpmath import mp
@@ -12,137 +12,21 @@ from torchlemma.accuracy import method_of
 
 from .case import METHODS, Case, log_of
 
-
-@lru_cache(maxsize=4096)
-def _normal_beyond(tail):
-    """The z that has this probability above it."""
-    if tail > 0.01:
-        return -mp.sqrt(2) * mp.erfinv(2 * tail - 1)
-    with mp.workprec(400):
-        start = mp.sqrt(-2 * mp.log(tail))
-        return mp.findroot(lambda z: mp.log(mp.ncdf(-z) / tail), (start, start - 0.5))
+FULL = {}
 
 
-@lru_cache(maxsize=4096)
-def _normal_tails(z):
-    with mp.workprec(
-        400 if abs(z) > 1e-9 else mp.prec
-    ):  # it is slow, and only the subtraction from 1 needs more
-        tail = mp.ncdf(-abs(z))
-    return (tail, 1 - tail) if z < 0 else (1 - tail, tail)
+def elementary(family):
+    """A class of textbook formulas for all nine methods, which then gets the inputs below."""
+    FULL[family.__name__] = family
+    return family
 
 
-def _probit(p, q):
-    return _normal_beyond(q) if q < p else -_normal_beyond(p)
+def scales(far, _top):
+    return [(0.7,), (1.3 / far,), (0.9 * far,)]
 
 
-class Uniform:
-    log_prob = lambda x, a, b: -mp.log(b - a)
-    tails = lambda x, a, b: ((x - a) / (b - a), (b - x) / (b - a))
-    quantile = lambda p, q, a, b: q * a + p * b
-    entropy = lambda a, b: mp.log(b - a)
-    kl = lambda a, b, c, d: mp.log((d - c) / (b - a))
-
-
-class Normal:
-    log_prob = lambda x, m, s: -(((x - m) / s) ** 2) / 2 - mp.log(s * mp.sqrt(2 * mp.pi))
-    tails = lambda x, m, s: _normal_tails((x - m) / s)
-    quantile = lambda p, q, m, s: m + s * _probit(p, q)
-    entropy = lambda m, s: mp.log(2 * mp.pi * mp.e * s**2) / 2
-    kl = lambda m, s, n, t: mp.log(t / s) + (s**2 + (m - n) ** 2) / (2 * t**2) - 0.5
-
-
-class Exponential:
-    log_prob = lambda x, r: mp.log(r) - r * x
-    tails = lambda x, r: (-mp.expm1(-r * x), mp.exp(-r * x))
-    quantile = lambda p, q, r: -log_of(q, p) / r
-    entropy = lambda r: 1 - mp.log(r)
-    kl = lambda r, s: mp.log(r / s) + s / r - 1
-
-
-class Laplace:
-    log_prob = lambda x, m, s: -abs(x - m) / s - mp.log(2 * s)
-    quantile = lambda p, q, m, s: m + s * (mp.log(2 * p) if p < q else -mp.log(2 * q))
-    entropy = lambda m, s: mp.log(2 * s * mp.e)
-    kl = lambda m, s, n, t: (s * mp.exp(-abs(m - n) / s) + abs(m - n)) / t + mp.log(t / s) - 1
-
-    def tails(x, m, s):
-        tail = mp.exp(-abs(x - m) / s) / 2
-        return (tail, 1 - tail) if x < m else (1 - tail, tail)
-
-
-class Cauchy:
-    log_prob = lambda x, m, s: mp.log(s / (mp.pi * (s**2 + (x - m) ** 2)))
-    tails = lambda x, m, s: (mp.atan2(s, m - x) / mp.pi, mp.atan2(s, x - m) / mp.pi)
-    quantile = lambda p, q, m, s: m + s * (-mp.cot(mp.pi * p) if p < q else mp.cot(mp.pi * q))
-    entropy = lambda m, s: mp.log(4 * mp.pi * s)
-    kl = lambda m, s, n, t: mp.log(((s + t) ** 2 + (m - n) ** 2) / (4 * s * t))
-
-
-class Gumbel:
-    log_prob = lambda x, m, s: (m - x) / s - mp.exp((m - x) / s) - mp.log(s)
-    tails = lambda x, m, s: Exponential.tails(mp.exp((m - x) / s), 1)[::-1]
-    quantile = lambda p, q, m, s: m - s * mp.log(-log_of(p, q))
-    entropy = lambda m, s: mp.log(s) + mp.euler + 1
-
-    def kl(m, s, n, t):
-        moment = mp.exp((n - m) / t) * mp.gamma(1 + s / t)
-        return mp.log(t / s) + mp.euler * (s / t - 1) + (m - n) / t + moment - 1
-
-
-class LogNormal:
-    log_prob = lambda x, m, s: Normal.log_prob(mp.log(x), m, s) - mp.log(x)
-    tails = lambda x, m, s: Normal.tails(mp.log(x), m, s)
-    quantile = lambda p, q, m, s: mp.exp(Normal.quantile(p, q, m, s))
-    entropy = lambda m, s: Normal.entropy(m, s) + m
-    kl = Normal.kl
-
-
-class HalfNormal:
-    log_prob = lambda x, s: Normal.log_prob(x, 0, s) + mp.log(2)
-    quantile = lambda p, q, s: s * _normal_beyond(q / 2)
-    entropy = lambda s: Normal.entropy(0, s) - mp.log(2)
-    kl = lambda s, t: Normal.kl(0, s, 0, t)
-
-    def tails(x, s):
-        tail = 2 * _normal_tails(x / s)[1]
-        return mp.erf(x / s / mp.sqrt(2)) if x < 1e-9 * s else 1 - tail, tail
-
-
-class Weibull:
-    log_prob = lambda x, s, k: mp.log(k / s) + (k - 1) * mp.log(x / s) - (x / s) ** k
-    tails = lambda x, s, k: Exponential.tails((x / s) ** k, 1)
-    quantile = lambda p, q, s, k: s * (-log_of(q, p)) ** (1 / k)
-    entropy = lambda s, k: mp.euler * (1 - 1 / k) + mp.log(s / k) + 1
-
-    def kl(s, k, t, j):
-        logs = mp.log(k / j) - k * mp.log(s) + j * mp.log(t) + (k - j) * (mp.log(s) - mp.euler / k)
-        return logs + (s / t) ** j * mp.gamma(j / k + 1) - 1
-
-
-class Pareto:
-    log_prob = lambda x, s, a: mp.log(a / x) + a * mp.log(s / x)
-    tails = lambda x, s, a: Exponential.tails(mp.log(x / s), a)
-    quantile = lambda p, q, s, a: s * mp.exp(-log_of(q, p) / a)
-    entropy = lambda s, a: mp.log(s / a) + 1 + 1 / a
-    kl = lambda s, a, t, b: b * mp.log(s / t) + mp.log(a / b) + b / a - 1
-
-
-FULL = {
-    family.__name__: family
-    for family in (
-        Uniform,
-        Normal,
-        Exponential,
-        Laplace,
-        Cauchy,
-        Gumbel,
-        LogNormal,
-        HalfNormal,
-        Weibull,
-        Pareto,
-    )
-}
+def _locations_and_scales(far, _top):
+    return [(0.3, 0.7), (0.1 / far, 1.3 / far), (-2.1 * far, 0.9 * far)]
 
 
 def formula(name, method):
@@ -161,20 +45,7 @@ def formula(name, method):
 def parameters(name, dtype):
     """Ordinary ones, and then tiny and huge ones."""
     far = 1e30 if dtype == torch.float32 else 1e100
-    scales = [0.7, 1.3 / far, 0.9 * far]
-    return {
-        "Uniform": [
-            (-0.3, 1.1),
-            (1000.1, 1000.3),
-            (0.1 / far, scales[1]),
-            (-0.9 * torch.finfo(dtype).max, 0.8 * torch.finfo(dtype).max),
-        ],
-        "Exponential": [(s,) for s in scales],
-        "HalfNormal": [(s,) for s in scales],
-        "LogNormal": [(0.3, 0.7), (1e-5, 0.011), (-40.1, 2.3)],
-        "Weibull": [(0.7, 1.9), (scales[1], 0.31), (scales[2], 23.1)],
-        "Pareto": [(0.7, 1.9), (scales[1], 0.031), (1.1e10, 230.1)],
-    }.get(name, [(0.3, 0.7), (0.1 / far, scales[1]), (-2.1 * far, scales[2])])
+    return getattr(FULL[name], "parameters", _locations_and_scales)(far, torch.finfo(dtype).max)
 
 
 def _values(name, own, dtype):
@@ -186,7 +57,7 @@ def _values(name, own, dtype):
         found = [FULL[name].quantile(*pair[::side], *own) for pair in pairs for side in (1, -1)]
     if name not in ("Uniform", "Gumbel", "Weibull"):
         found += [1e5 * own[-1], -1e8 * own[-1]] + [3 * info.tiny] * (name in HALF_LINE)
-        if name in ("Cauchy", "LogNormal", "Pareto") or dtype == torch.float32:  # or mpmath is slow
+        if name in _HEAVY or dtype == torch.float32:  # or mpmath is slow
             found.append(info.max / 3)
     rounded, own = (
         torch.tensor(list(map(float, x)), dtype=torch.float64).to(dtype) for x in (found, own)
@@ -197,7 +68,8 @@ def _values(name, own, dtype):
     ].tolist()
 
 
-HALF_LINE = ("Exponential", "LogNormal", "HalfNormal", "Weibull")
+_HEAVY = ("Cauchy", "HalfCauchy", "LogNormal", "Pareto")
+HALF_LINE = ("Exponential", "LogNormal", "HalfNormal", "HalfCauchy", "Weibull")
 
 
 def nudges(name, own, dtype):

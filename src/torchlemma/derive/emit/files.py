@@ -20,6 +20,7 @@ from ...codegen.store import Module, stored
 from ...runtime.atomic import write_atomically
 from ...runtime.operator import load
 from ..language.marks import Page
+from . import moved
 from .catalogue import catalogue
 from .formula import Formula
 from .lemma import Definition, Lemma, require_linked
@@ -32,6 +33,13 @@ _INIT = '''"""The book's formulas as plain functions, which need nothing but tor
 Rows lie along the last dimension. Nothing here checks its arguments.
 """
 '''
+_EMPTIED = '''
+"""These formulas are now with their families. They can still be imported from here."""
+
+from ._moved import forwarding
+
+__getattr__ = forwarding("{}")
+'''
 
 
 class StaleCodeError(Exception):
@@ -40,6 +48,15 @@ class StaleCodeError(Exception):
 
 def _header(source: str) -> str:
     return f"# Generated from {source}. Do not edit: change that file and run `make book`."
+
+
+def _forwarding(topic: str) -> str:
+    """The end of a module that some released names have left."""
+    if topic not in moved.MOVED:
+        return ""
+    return (
+        f'\n\nfrom ._moved import forwarding  # noqa: E402\n\n__getattr__ = forwarding("{topic}")\n'
+    )
 
 
 def _files(topic: str, chapter: str, notebook: str, items: tuple[Item, ...]) -> dict[str, str]:
@@ -53,10 +70,13 @@ def _files(topic: str, chapter: str, notebook: str, items: tuple[Item, ...]) -> 
     files = {
         "__init__.py": f"{_header('derive/emit/files.py')}\n{_INIT}",
         "_prelude.py": f"{_header('printers/torch/prelude.py')}\n{inspect.getsource(prelude)}",
+        "_moved.py": f"{_header('derive/emit/moved.py')}\n{inspect.getsource(moved)}",
         f"{topic}.ir.json": ir,
-        f"{topic}.py": print_module(Module.loads(ir)),
+        f"{topic}.py": print_module(Module.loads(ir)) + _forwarding(topic),
         f"{topic}.catalogue.json": json.dumps(catalogue(items, chapter, notebook), indent=1) + "\n",
     }
+    for old in moved.EMPTIED:
+        files[f"{old}.py"] = _header("derive/emit/moved.py") + _EMPTIED.format(old)
     if lemmas:
         entries = [f'"{lemma.name}": {json.dumps(lemma.record())}' for lemma in lemmas]
         files[f"{topic}.json"] = "{\n" + ",\n".join(entries) + "\n}\n"

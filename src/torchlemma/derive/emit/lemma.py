@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib import resources
 from typing import Any
@@ -44,6 +45,7 @@ from ..proof.needs import Need, granted, is_whole, needs, unmet
 from ..proof.samples import StepError
 from ..proof.steps import prove_equal, provided
 from .formula import docstring
+from .moved import EMPTIED, MOVED
 from .translate import Translation
 
 
@@ -312,9 +314,21 @@ def require_linked(topic: str, items: Sequence[Any]) -> None:
             )
 
 
+def _home(topic: str, name: str) -> str:
+    """The topic that has this name now."""
+    if topic in MOVED and (topic in EMPTIED or name not in _stored(topic)):
+        for other in MOVED[topic]:
+            with suppress(FileNotFoundError):
+                if name in _stored(other):
+                    return other
+        raise KeyError(name)
+    return topic
+
+
 def recall(path: str) -> Statement:
     """A lemma that another chapter emitted, by "topic.name"."""
     topic, name = path.split(".")
+    topic = _home(topic, name)
     record = _stored(topic)[name]
     entries = [*record["parameters"], *record["results"]]
     known = [
@@ -335,4 +349,4 @@ def recall(path: str) -> Statement:
         )
         for result, e in zip(known[count:], record["results"], strict=True)
     ]
-    return Statement(path, known[:count], results, record["reduces"])
+    return Statement(f"{topic}.{name}", known[:count], results, record["reduces"])

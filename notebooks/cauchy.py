@@ -1,0 +1,321 @@
+# %% [markdown]
+# # Heavy tails: Cauchy
+#
+# A Cauchy has no mean, and a value a billion scales out is only a little surprising. That is why it is the usual model of outliers,
+# and its right half the usual prior for a scale. So its methods are asked about far places.
+
+# %% tags=["nbval-ignore-output"]
+import torch
+
+
+def ask(D):
+    print("icdf:    ", D.Cauchy(0, 1).icdf(torch.tensor([0, 1e-9, 1])))
+    print("cdf:     ", D.Cauchy(0, 1).cdf(torch.tensor(-1e9)))
+    print("log_prob:", D.HalfCauchy(1).log_prob(torch.tensor(1e20)))
+
+
+print(f"PyTorch {torch.__version__}")
+ask(torch.distributions)
+
+# %% [markdown]
+# The quantile subtracts a half from the probability, which loses a small one, and its ends come out with the wrong signs. The cdf
+# adds a half to something near minus a half. And the density squares $z$, which overflows although its logarithm is only 92.
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
+from sympy import I, Rational, atan, cancel, cos, expand, factor, log, oo, pi, sin, sqrt
+from sympy.codegen.cfunctions import log1p
+
+import torchlemma.distributions as D
+from torchlemma import accuracy
+from torchlemma.derive import (
+    Derivation,
+    Lemma,
+    Where,
+    elements,
+    emit,
+    equal,
+    hold,
+    identity,
+    integral,
+    let,
+    limit,
+    recall,
+    show,
+    solution,
+    without_indices,
+)
+from torchlemma.derive.emit.family import (
+    Family,
+    Quantile,
+    Tails,
+    either,
+    location_scale,
+)
+
+without_indices()
+HALF = Rational(1, 2)
+
+# %% [markdown]
+# ## The density
+#
+# With $z = (x - \mu) / \sigma$, the density is $1 / (\pi \sigma (1 + z^2))$. Its right half, doubled, is the half-Cauchy.
+
+# %%
+x, y = elements("x"), elements("x", positive=True)
+v, t = elements("z"), elements("z", positive=True)
+loc, scale = (
+    elements("loc", tex=r"\mu"),
+    elements("scale", positive=True, tex=r"\sigma"),
+)
+u, shape = (x - loc) / scale, 1 / (pi * (1 + v**2))
+cauchy = Family("cauchy.cauchy", x, [loc, scale], shape.subs(v, u) / scale)
+density = 2 * shape.subs(v, y / scale) / scale
+half_cauchy = Family("cauchy.half_cauchy", y, [scale], density)
+cauchy.comes_from(shape, v, loc + scale * v)
+half_cauchy.comes_from(2 * shape.subs(v, t), t, scale * t)
+integral(shape, v, -oo, x)
+
+# %% tags=["hide-input"] mystnb={"image": {"alt": "The normal, Laplace and Cauchy densities on a logarithmic axis. The normal falls as a parabola, the Laplace as a line, and the Cauchy hardly at all."}}
+grid = torch.linspace(-8, 8, 321, dtype=torch.float64)
+curves = {
+    name: getattr(torch.distributions, name)(0, 1).log_prob(grid).exp()
+    for name in ("Normal", "Laplace", "Cauchy")
+}
+accuracy.plot_curves(grid, curves, yscale="log", xlabel="z", ylabel="density")
+
+# %% [markdown]
+# $L = \log(1 + z^2)$ is a modest number long after $z^2$, or $z$ itself, has overflowed. Out there we go back to $x - \mu$ and
+# $\sigma$. The slopes need the shares of $z^2$ and of 1 in that sum, and beyond $|z| = 1$ we find those from $1/z$.
+# Student's $t$ will want the same pieces, so they are a lemma.
+
+# %%
+shift = location_scale(x, loc, scale)
+z = shift.z
+far, huge = let("far", z**2 > 1), let("huge", z**2 > 2**100)
+log_size = let("log_size", log(abs(x / 2 - loc / 2)) - log(scale) + log(2))
+L = Where(huge, 2 * log_size, 0) + log1p(Where(huge, 1 / z**2, z**2))
+L = let("L", L, means=log(1 + u**2))
+
+small = let("small", Where(far, scale / (x - loc), z))
+bulk = let("bulk", 1 / (1 + small**2))
+share = let("share", Where(far, bulk, small**2 * bulk), means=u**2 / (1 + u**2))
+rest = let("rest", Where(far, small**2 * bulk, bulk), means=1 / (1 + u**2))
+pull = Where(far, bulk / (x - loc), hold(z * bulk) / scale)
+pull = let("pull", pull, means=u / (1 + u**2) / scale)
+about = "log(1 + z**2), the shares of z**2 and 1 in that sum, and half its slope in x."
+square = Lemma("cauchy.log1p_square", about, [x, loc, scale], L, share, rest, pull)
+
+# %%
+L, share, rest, pull = square.let("L share rest pull", y, 0, scale)
+value = -L - hold(log(scale) + log(pi / 2))
+half_cauchy.log_prob(value, [-2 * pull, (share - rest) / scale])
+
+L, share, rest, pull = square.let("L share rest pull", x, loc, scale)
+value = -L - hold(log(scale) + log(pi))
+show(*cauchy.log_prob(value, [-2 * pull, 2 * pull, (share - rest) / scale]))
+
+# %% [markdown]
+# ## The small tail
+#
+# Beyond $|z| = 1$ the small tail is $\arctan(t) / \pi$ at $t = 1 / |z|$, and nothing is subtracted from a half. We write the
+# arctangent as $t A(t^2)$, with {doc}`a polynomial <special>` $A$ that stays between $\pi/4$ and 1. Then the tail's logarithm is
+# $\log(A / \pi) - \log|z|$, and needs no $z$ that is in range.
+
+# %%
+s = elements("s", positive=True, domain=(0, 1))
+A = solution("A", atan(sqrt(s)) / sqrt(s), s, a=2 * s * (1 + s), b=1 + s)
+size = let("size", Where(v < 0, -v, v))
+t = let("t", Where(v**2 > 1, 1 / size, size))
+ratio = let("ratio", A.at(t**2) / pi)
+tail = Where(v**2 > 1, t * ratio, HALF - t * ratio)
+tail = let("tail", tail, means=HALF - atan(size) / pi)
+about = "The standard Cauchy tail beyond |z|, and for a large z that times |z|."
+arc = Lemma("cauchy.arc", about, [v], tail, ratio)
+show(A, tail.step)
+
+# %%
+tail, ratio = arc.let("tail ratio", z)
+log_far = log(Where(huge, ratio, tail)) - Where(huge, log_size, 0)
+log_tail = let("log_tail", log_far, means=log(tail))
+about = "The Cauchy tail beyond |z|, and its logarithm."
+beyond = Lemma("cauchy.beyond", about, [x, loc, scale], tail, log_tail)
+
+# %% [markdown]
+# The slopes of the tail hold the density $f$ and $z f$, and those of its logarithm the same two over the tail. Far out, $f$ and
+# the tail both hold the factor $t$, which may have underflowed. We cancel it on paper.
+
+# %%
+side, pull = let("side", Where(z < 0, -1, 1)), let("pull", pull / pi)  # z f
+f = let("f", Where(far, pull * small, bulk / (pi * scale)))
+over = let("over", Where(far, ratio, tail))
+in_x = let("in_x", -side * Where(far, side * pull, f) / over)
+in_scale = let("in_scale", Where(far, bulk / (pi * scale), side * pull) / over)
+about = "The density, z times it, and the slopes of the small tail's logarithm."
+slopes = Lemma("cauchy.beyond_slopes", about, [x, loc, scale], f, pull, in_x, in_scale)
+
+# %% [markdown]
+# Left of the location the small tail is $F$. On the right, the picture is the same in a mirror.
+
+# %%
+tail, log_tail = beyond.let("tail log_tail", x, loc, scale)
+f, pull, in_x, in_scale = slopes.let("f pull in_x in_scale", x, loc, scale)
+of_tail = {x: -side * f, loc: side * f, scale: side * pull}
+of_small = {x: in_x, loc: -in_x, scale: in_scale}
+of_large = {name: -slope / (1 - tail) for name, slope in of_tail.items()}
+left = Tails(tail, 1 - tail, log_tail, log1p(-tail), of_tail, of_small, of_large)
+tails = either(z < 0, left, left.swapped())
+F = let("F", tails.F, means=HALF + atan(z) / pi)
+S = let("S", tails.S, means=HALF - atan(z) / pi)
+cauchy.tails(tails._replace(F=F, S=S, slopes={x: f, loc: -f, scale: -pull}))
+
+# %% [markdown]
+# The half-Cauchy's $S$ is twice that tail. Its $F$ is small near 0, and here a symmetry helps: 1 over a standard half-Cauchy is
+# another. So $F$ is $S$, with $x$ and $\sigma$ in each other's places.
+
+# %%
+upper, log_upper = beyond.let("upper log_upper", y, 0, scale)
+lower, log_lower = beyond.let("lower log_lower", scale, 0, y)
+f, pull, *of_S = slopes.let("f pull in_x in_scale", y, 0, scale)
+_, _, *of_F = slopes.let("f pull in_scale in_x", scale, 0, y)
+F, S = let("F", 2 * lower, means=2 * atan(y / scale) / pi), let("S", 2 * upper)
+tails = Tails(
+    F,
+    S,
+    log_F=Where(y < scale, log_lower + log(2), log1p(-S)),
+    log_S=Where(y < scale, log1p(-F), log_upper + log(2)),
+    slopes={y: 2 * f, scale: -2 * pull},
+    log_F_slopes=dict(zip([scale, y], of_F, strict=True)),
+    log_S_slopes=dict(zip([y, scale], of_S, strict=True)),
+)
+show(F.step, half_cauchy.tails(tails))
+
+# %% [markdown]
+# ## Quantiles
+#
+# The standard quantile is $-\cot \pi p$. {doc}`The appendix <special>` finds $\sin \pi p$ from the smaller of $p$ and $1 - p$, so
+# both ends keep their digits. The half-Cauchy's is $\tan(\pi p / 2)$. Of its two forms in that sine and cosine, we take the
+# one whose terms have the same sign.
+
+# %%
+turn = recall("special.turn")
+
+
+def quantile(p, q):
+    sine, cosine = turn.let("sine cosine", p, q)
+    z = let("z", -cosine / sine)
+    return shift.undo(z, pi * hold(sine + cosine**2 / sine), sine)
+
+
+def half_quantile(p, q):
+    sine, cosine = turn.let("sine cosine", p, q)
+    bottom = let("bottom", Where(p < q, 1 + cosine, sine))
+    z = Where(p < q, sine, 1 - cosine) / bottom
+    z = let("z", z, means=sin(pi * p) / (1 + cos(pi * p)))
+    slope = hold(scale * Where(p < q, pi, pi * z)) / bottom
+    return Quantile(scale * z, slope, {scale: z}, equal(z, oo))
+
+
+cauchy.quantiles(quantile)
+half_cauchy.quantiles(
+    half_quantile, lambda F, Q, p: identity(expand(Q.subs(p, F), trig=True), y)
+)
+
+# %% [markdown]
+# ## Entropy and KL
+#
+# The cross entropy needs $J = \mathbb{E} \log((z - a)^2 + b^2)$, which is beyond SymPy as it stands. But its derivative in
+# $b$ is the integral of a rational function, and so a sum of residues at the two poles above the real line.
+# That fixes $J$ up to a constant, and for large $b$ it must approach $\log b^2$.
+
+# %%
+z, a, b = v, elements("a"), elements("b", positive=True)
+above, below = factor(shape * log((z - a) ** 2 + b**2).diff(b)).as_numer_denom()
+residues = sum((above / below.diff(z)).subs(z, pole) for pole in (I, a + I * b))
+J = log(a**2 + (1 + b) ** 2)
+found = Derivation(cancel(2 * pi * I * residues), r"\partial J / \partial b")
+show(found.step(J.diff(b)), limit(J - log(b**2), b, oo, 0))
+
+
+# %%
+def cross_entropy(m, s, n, t):
+    return log(pi * s**2 / t) + J.xreplace({a: (n - m) / s, b: t / s})
+
+
+H, KL = cauchy.information(cross_entropy(*cauchy.p, *cauchy.q))
+folded = cross_entropy(0, *half_cauchy.p, 0, *half_cauchy.q) - log(2)
+H_half, KL_half = half_cauchy.information(folded)  # folding doubles the density
+cauchy.entropy(H, log(scale) + hold(log(4 * pi)), [0, 1 / scale])
+half_cauchy.entropy(H_half, log(scale) + hold(log(2 * pi)), [1 / scale])
+show(H, KL)
+
+# %% [markdown]
+# KL splits into a logarithm for the locations and one for the scales, each of 1 plus a square. The first is our $L$, at the sum of
+# the scales. The second has $w = (\sigma_p - \sigma_q)^2 / (4 \sigma_p \sigma_q)$, which may overflow. So for scales that are far apart
+# we start from the logarithm of their ratio. Between two half-Cauchys it is the whole answer.
+
+
+# %%
+def of_scales(b, a):
+    """Their part of KL, and its slope in log b."""
+    w = let("w", hold((b - a) / a) * hold((b - a) / b) / 4)
+    apart = Where(a < b, -1, 1) * recall("special.log_ratio")(a, b)
+    far = apart + 2 * log((1 + Where(a < b, a / b, b / a)) / 2)
+    value = let("scales", Where(w < 1, log1p(w), far), means=log(1 + w))
+    return value, let("lean", (b - a) / (a + b))
+
+
+(b,), (a,) = half_cauchy.p, half_cauchy.q
+scales, lean = of_scales(b, a)
+half_cauchy.kl(KL_half, scales, [lean / b, -lean / a])
+
+(m, b), (n, a) = cauchy.p, cauchy.q
+(scales, lean), both = of_scales(b, a), let("both", a + b)
+L, share, _, pull = square.let("L share rest pull", m, n, both)
+spread = let("spread", 2 * share / both)
+gradients = [2 * pull, lean / b - spread, -2 * pull, -lean / a - spread]
+show(scales.step, cauchy.kl(KL, L + scales, gradients)[0])
+
+# %% [markdown]
+# ## The code
+
+# %%
+items = [square, arc, beyond, slopes, *cauchy, *half_cauchy]
+emit("cauchy", *items, chapter="Heavy tails: Cauchy").listing("cauchy_log_cdf")
+
+# %%
+ask(D)
+for family, formula in [(D.Cauchy, cauchy["sf"]), (D.HalfCauchy, half_cauchy["isf"])]:
+    method = accuracy.method_of(family, formula.name.split("_")[-1])
+    accuracy.check(method, formula, accuracy.spread_out(formula, 6))
+
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Error of Cauchy's quantile and its gradient for probabilities from 1e-12 to a half. PyTorch's loses a digit for each decade; torchlemma's stays near one eps."}}
+grid = torch.logspace(-12, -0.4, 100)
+inputs = (grid, torch.zeros(100), torch.ones(100))
+tables = {
+    name: accuracy.errors(
+        accuracy.method_of(module.Cauchy, "icdf"), cauchy["icdf"], *inputs
+    )
+    for name, module in {"PyTorch": torch.distributions, "torchlemma": D}.items()
+}
+titles = ("Cauchy.icdf, float32", "gradient in the probability")
+accuracy.plot_errors(grid, tables, budget=16, titles=titles, xscale="log", xlabel="p")
+
+# %% [markdown]
+# ## Where it stops
+#
+# A subnormal probability overflows the standard quantile, even where a small scale would have brought the answer back into range.
+#
+# ## Exercises
+#
+# **1.** An outlier pulls on the location of a normal ever harder. What becomes of its pull on a Cauchy's?
+
+# %% tags=["hide-cell"]
+# It fades away, and that is why a Cauchy likelihood ignores outliers.
+limit(log(cauchy.density).diff(loc), x, oo, 0)
+
+# %% [markdown]
+# **2.** Prove that Cauchy's KL, unlike nearly every other, is symmetric.
+
+# %% tags=["hide-cell"]
+# Both squares stay as they are when p and q change places.
+identity(KL, KL.body.xreplace({m: n, n: m, a: b, b: a}))
