@@ -34,7 +34,7 @@ SCALAR = {
     "Categorical": ([0.2, 0.5, 0.3],),
 }
 every_scalar = pytest.mark.parametrize("name", SCALAR)
-every_derived = pytest.mark.parametrize("name", D.DERIVED)
+every_derived = pytest.mark.parametrize("name", [name for name in D.DERIVED if name in SCALAR])
 
 pytestmark = pytest.mark.gpu
 
@@ -174,7 +174,7 @@ def test_with_validation_off_nothing_is_read_back(name):
 
 
 @pytest.mark.parametrize(
-    "name", [name for name in D.DERIVED if name not in ("StudentT", "Weibull")]
+    "name", sorted({*D.DERIVED} & {*SCALAR} - {"NegativeBinomial", "StudentT", "Weibull"})
 )
 def test_kl_of_mixed_pairs(name):
     (p, their_p), (q, their_q) = (

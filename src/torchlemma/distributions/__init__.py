@@ -33,6 +33,7 @@ from . import (
     _transformed,
     _uniform,
     _unit,
+    _waiting,
 )
 from ._adopted import adopt as _adopt
 from ._beta import *  # noqa: F403
@@ -56,6 +57,7 @@ from ._student import *  # noqa: F403
 from ._transformed import *  # noqa: F403
 from ._uniform import *  # noqa: F403
 from ._unit import *  # noqa: F403
+from ._waiting import *  # noqa: F403
 
 _MODULES = (
     _beta,
@@ -77,6 +79,7 @@ _MODULES = (
     _transformed,
     _uniform,
     _unit,
+    _waiting,
 )
 __all__ = sorted(name for module in _MODULES for name in module.__all__)
 _WRAPPERS = (*_censoring.__all__, *_intervals.__all__, *_transformed.__all__)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+from functools import partial
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor
@@ -10,9 +11,9 @@ from torch import distributions as theirs
 
 from .._ops.arguments import TensorLike
 from ._adopted import adopt
-from ._base import Derived, HasEntropy, register_kl
+from ._base import Derived, HasEntropy, HasTails, register_kl
 from ._spaces import TwoSpaces, given, warn_if_saturated
-from ._values import evaluate
+from ._values import as_value, evaluate
 
 __all__: list[str] = ["Bernoulli"]
 
@@ -26,36 +27,62 @@ def _as_in_a_loss(x: Any) -> Any:
     return x.float() if is_half(x) and x.is_cpu and torch.is_autocast_enabled("cpu") else x
 
 
+class Steps(HasTails):
+    """The tails of a law on the whole numbers. They take any real value, and read its floor."""
+
+    def _check(self, method: str, value: Tensor) -> None:
+        if method == "log_prob":
+            super()._check(method, value)
+
+    def _at(self, method: str, value: TensorLike) -> Tensor:
+        if method != "log_prob":
+            value = as_value(value, self._read(self)[1])
+            value = value.floor() if value.is_floating_point() else value
+        return super()._at(method, value)
+
+
 class Coin(TwoSpaces, Derived):
+    """A family whose last parameter is a coin's `probs` or `logits`."""
+
+    _parameters: ClassVar[tuple[str, ...]] = ()
+
+    @classmethod
+    def _read(cls, instance: Any) -> tuple[str, list[Tensor]]:
+        space, parameter = given(instance)
+        counts = [getattr(instance, name) for name in cls._parameters]
+        return f"{cls._formulas}_{space}", [*counts, parameter]
+
     def expand(self, batch_shape: Any, _instance: Any = None) -> Any:
         new = super().expand(batch_shape, _instance)  # type: ignore[misc]
-        space = given(self, clamp=False)[0]
+        space, first = given(self, clamp=False)[0], self._read_first
         new._param = getattr(new, space)  # PyTorch's would prefer cached, clamped logits
-        if space == "probs" and "logits" in vars(new):
-            new._note("logits", new.logits)
+        if space != first and first in vars(new):
+            new._note(first, vars(new)[first])
         return new
 
 
+def kl_of_coins(stem: str, p: Any, q: Any) -> Tensor:
+    (first, x), (second, y) = given(p), given(q)
+    return evaluate(f"{stem}_{first}_{second}_kl", x, y)
+
+
 @adopt
-class Bernoulli(Coin, HasEntropy, theirs.Bernoulli):
+class Bernoulli(Coin, Steps, HasEntropy, theirs.Bernoulli):
     """``Bernoulli(probs, logits)``, with no clamp; see :doc:`/notebooks/coins`.
 
     >>> D.Bernoulli(probs=1e-10).log_prob(1)
     tensor(-23.0259)
     """
 
+    _formulas = "coins.bernoulli"
+
     @classmethod
     def _read(cls, instance: Any) -> tuple[str, list[Tensor]]:
-        space, parameter = given(instance)
-        return f"coins.bernoulli_{space}", [_as_in_a_loss(parameter)]
+        stem, (parameter,) = super()._read(instance)
+        return stem, [_as_in_a_loss(parameter)]
 
     def log_prob(self, value: TensorLike) -> Tensor:
         return warn_if_saturated(self, self._at("log_prob", _as_in_a_loss(value)))
 
 
-def kl_of_coins(p: Any, q: Any) -> Tensor:
-    (first, x), (second, y) = given(p), given(q)
-    return evaluate(f"coins.bernoulli_{first}_{second}_kl", x, y)
-
-
-register_kl(Bernoulli, kl_of_coins)
+register_kl(Bernoulli, partial(kl_of_coins, Bernoulli._formulas))

@@ -13,12 +13,12 @@ from .._ops.divergences import entropy
 from ._adopted import adopt
 from ._base import Derived, register_kl
 from ._coins import Coin, is_half, kl_of_coins
-from ._spaces import given, warn_if_saturated
+from ._spaces import warn_if_saturated
 
 __all__: list[str] = ["Binomial", "Poisson"]
 
 
-def _count(value: Any, parameter: Tensor) -> Any:
+def as_count(value: Any, parameter: Tensor) -> Any:
     """PyTorch's factorial of an integer is float32, and so widens a half-precision result."""
     whole = is_half(parameter) and isinstance(value, Tensor) and not value.is_floating_point()
     return value.float() if whole else value
@@ -27,40 +27,43 @@ def _count(value: Any, parameter: Tensor) -> Any:
 @register_kl
 @adopt
 class Poisson(Derived, theirs.Poisson):
-    """``Poisson(rate)``, with a derived ``log_prob`` and KL; see :doc:`/notebooks/large`.
+    """``Poisson(rate)``, with a derived ``log_prob`` and KL; see :doc:`/notebooks/counts`.
 
     >>> D.Poisson(1e7).log_prob(1e7)
     tensor(-8.9780)
     """
 
-    _formulas, _parameters = "large.poisson", ("rate",)
+    _formulas, _parameters = "counts.poisson", ("rate",)
 
     def log_prob(self, value: TensorLike) -> Tensor:
-        return self._at("log_prob", _count(value, self.rate))
+        return self._at("log_prob", as_count(value, self.rate))
 
 
 @adopt
 class Binomial(Coin, theirs.Binomial):
     """``Binomial(total_count, probs, logits)``, with a derived ``log_prob`` and KL.
 
-    See :doc:`/notebooks/coins`.
+    See :doc:`/notebooks/counts`.
 
     >>> D.Binomial(10**7, probs=0.5).log_prob(5 * 10**6)
     tensor(-8.2848)
     """
 
-    @classmethod
-    def _read(cls, instance: Any) -> tuple[str, list[Tensor]]:
-        space, parameter = given(instance)
-        return f"coins.binomial_{space}", [instance.total_count, parameter]
+    _formulas, _parameters = "counts.binomial", ("total_count",)
 
     def log_prob(self, value: TensorLike) -> Tensor:
-        return warn_if_saturated(self, self._at("log_prob", _count(value, self._param)))
+        return warn_if_saturated(self, self._at("log_prob", as_count(value, self._param)))
 
     def entropy(self) -> Tensor:
         # PyTorch's sum over the support, which would take 0 log 0 for NaN without its clamp.
         logs = self.log_prob(self.enumerate_support(expand=False))
         return entropy(logs, space="logits", dim=0, validate=False).to(logs.dtype)
+
+
+def repeated(count: Tensor, kl: Tensor) -> Tensor:
+    from ..generated.counts import binomial_kl  # generated code loads on first use
+
+    return binomial_kl(count, kl)
 
 
 def _binomial(p: Any, q: Any) -> Tensor:
@@ -69,9 +72,7 @@ def _binomial(p: Any, q: Any) -> Tensor:
         raise NotImplementedError(
             "KL between Binomials where q.total_count > p.total_count is not implemented"
         )
-    from ..generated.coins import binomial_kl  # generated code loads on first use
-
-    total = binomial_kl(p.total_count, kl_of_coins(p, q))
+    total = repeated(p.total_count, kl_of_coins("coins.bernoulli", p, q))
     return total.masked_fill(p.total_count > q.total_count, math.inf)
 
 

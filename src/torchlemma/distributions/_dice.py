@@ -1,4 +1,4 @@
-"""The categorical distribution, which keeps the row that it was given."""
+"""Throws of a die. Each family keeps the row that it was given."""
 
 from __future__ import annotations
 
@@ -8,21 +8,24 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch import distributions as theirs
+from torch.distributions.utils import lazy_property
 
 from .._ops.arguments import TensorLike, are_classes, as_like, wide_enough_to_index
 from .._ops.divergences import entropy, kl_divergence
+from .._ops.softmax import log_softmax, logsumexp, softmax
 from ..runtime import apply, has_values, holds_nan, is_finite, look, planned, step
 from ._adopted import adopt
-from ._base import register_kl
+from ._base import HasTails, register_kl
+from ._counts import Binomial, as_count, repeated
 from ._spaces import TwoSpaces, counting_changes, given, warn_if_saturated
-from ._values import evaluate, is_foreign
+from ._values import as_value, evaluate, is_foreign
 
-__all__ = ["Categorical"]
+__all__ = ["Categorical", "Multinomial", "OneHotCategorical", "OneHotCategoricalStraightThrough"]
 
 
 @adopt
-class Categorical(TwoSpaces, theirs.Categorical):
-    """``Categorical(probs, logits)``, with no clamp; see :doc:`/notebooks/coins`.
+class Categorical(TwoSpaces, HasTails, theirs.Categorical):
+    """``Categorical(probs, logits)``, with no clamp; see :doc:`/notebooks/dice`.
 
     >>> D.Categorical(logits=torch.tensor([20, 0, -torch.inf])).log_prob([0, 1, 2])
     tensor([-2.0612e-09, -2.0000e+01,        -inf])
@@ -65,10 +68,7 @@ class Categorical(TwoSpaces, theirs.Categorical):
 
     def log_prob(self, value: TensorLike) -> Tensor:
         space, rows = given(self)
-        if not isinstance(value, Tensor):  # a narrow dtype would round an index to another
-            value = as_like(
-                "value", value, torch.promote_types(rows.dtype, torch.float32), rows.device
-            )
+        value = _as_class(value, rows)
         if is_foreign((value, rows)):
             return super().log_prob(value)  # type: ignore[no-any-return]
         if self._validate_args and type(self) is not Categorical:
@@ -87,6 +87,45 @@ class Categorical(TwoSpaces, theirs.Categorical):
             return super().entropy()  # type: ignore[no-any-return]
         return entropy(rows, space=space, validate=False).to(rows.dtype)  # type: ignore[arg-type]
 
+    def _at(self, method: str, value: TensorLike) -> Tensor:
+        """A tail of the coin that says whether the class is above the value."""
+        space, rows = given(self)
+        logs, value = _log_shares(space, rows), _as_class(value, rows)
+        value = value.to(logs.device, torch.promote_types(value.dtype, logs.dtype))
+        above = torch.arange(logs.shape[-1], device=logs.device) > value.unsqueeze(-1)
+        logs, above = torch.broadcast_tensors(logs, above)
+        logit = logsumexp(logs, -1, mask=above) - logsumexp(logs, -1, mask=~above)
+        tails = value.clamp(0, 0).to(logs.dtype)  # a NaN stays
+        return evaluate(f"coins.bernoulli_logits_{method}", tails, logit).to(rows.dtype)
+
+
+def log_weights(dice: Any) -> Tensor:
+    """The log-probabilities of all classes, with no clamp. The class may be PyTorch's."""
+    space, rows = given(dice)
+    return dice.logits if is_foreign([rows]) else _log_shares(space, rows).to(rows.dtype)
+
+
+def _widened(x: Tensor) -> Tensor:
+    return x.to(torch.promote_types(x.dtype, torch.float32))
+
+
+def _log_shares(space: str, rows: Tensor) -> Tensor:
+    """In float32 at least."""
+    rows = _widened(rows)
+    if space == "logits":
+        return log_softmax(rows, -1)
+    top, peak = rows.max(-1, keepdim=True)
+    at_peak = apply("dice.categorical_peak", [rows, top.squeeze(-1), peak.squeeze(-1)])
+    others = (torch.arange(rows.shape[-1], device=rows.device) != peak).to(rows.dtype)
+    return evaluate("dice.categorical_probs_log_prob", rows, top, at_peak.unsqueeze(-1), others)
+
+
+def _as_class(value: TensorLike, rows: Tensor) -> Tensor:
+    if isinstance(value, Tensor):
+        return value
+    wide = torch.promote_types(rows.dtype, torch.float32)  # or an index could round to another
+    return as_like("value", value, wide, rows.device)
+
 
 def _has_no_share(probs: Tensor) -> bool:
     return not (probs.numel() and probs.detach().min().item() > 0)
@@ -102,7 +141,7 @@ def _of_classes(space: str, rows: Tensor, index: Tensor) -> Tensor:
     """One kernel for the usual case. A result that is not finite is left to `_from_the_peak`."""
     wide, held = wide_enough_to_index(rows), step(torch.clone, index)
     if space == "probs":
-        found = apply("coins.categorical_of_class", [wide, held])
+        found = apply("dice.categorical_of_class", [wide, held])
     else:
         loss = apply("classification.cross_entropy_of_class", [wide, 1.0, held], (0.0,))
         found = step(torch.rsub, loss, 0)  # minus 0 would print as -0
@@ -119,10 +158,10 @@ def _from_the_peak(space: str, rows: Tensor, value: Tensor) -> Tensor:
     if space == "logits":
         at_peak = -apply("classification.cross_entropy_of_class", [wide, 1.0, peak], (0.0,))
     else:
-        at_peak = apply("coins.categorical_peak", [wide, top, peak])
+        at_peak = apply("dice.categorical_peak", [wide, top, peak])
     index = value.long().clamp(0, rows.shape[-1] - 1)
     entry, others = _entries(rows, index), (index != peak).to(at_peak.dtype)
-    result = evaluate(f"coins.categorical_{space}_log_prob", entry, top, at_peak, others)
+    result = evaluate(f"dice.categorical_{space}_log_prob", entry, top, at_peak, others)
     result = result.masked_fill(index != value, -math.inf)
     return result.masked_fill(value != value, math.nan).to(rows.dtype)
 
@@ -134,6 +173,105 @@ def _entries(rows: Tensor, index: Tensor) -> Tensor:
     return rows.reshape(-1).gather(0, places.reshape(-1)).reshape(places.shape)
 
 
+@adopt
+class OneHotCategorical(theirs.OneHotCategorical):
+    """``OneHotCategorical(probs, logits)``: a :class:`Categorical` whose values are rows.
+
+    >>> D.OneHotCategorical(torch.tensor([1, 1e-12])).log_prob([0, 1])
+    tensor(-27.6310)
+    """
+
+    def __init__(
+        self,
+        probs: Tensor | None = None,
+        logits: Tensor | None = None,
+        validate_args: bool | None = None,
+    ) -> None:
+        _around_a_die(self, probs, logits, validate_args)
+
+
+@adopt
+class OneHotCategoricalStraightThrough(theirs.OneHotCategoricalStraightThrough, OneHotCategorical):
+    """A :class:`OneHotCategorical` whose ``rsample`` has the gradient of ``probs``.
+
+    >>> D.OneHotCategoricalStraightThrough(logits=torch.tensor([20.0, 0])).log_prob([1, 0])
+    tensor(-2.0612e-09)
+    """
+
+
+@adopt
+class Multinomial(theirs.Multinomial):
+    """``Multinomial(total_count, probs, logits)``, with a derived ``log_prob``, entropy and KL.
+
+    See :doc:`/notebooks/dice`.
+
+    >>> D.Multinomial(10**7, torch.tensor([0.5, 0.5])).log_prob([5e6, 5e6])
+    tensor(-8.2848)
+    """
+
+    def __init__(
+        self,
+        total_count: int = 1,
+        probs: Tensor | None = None,
+        logits: Tensor | None = None,
+        validate_args: bool | None = None,
+    ) -> None:
+        if not isinstance(total_count, int):
+            raise NotImplementedError("inhomogeneous total_count is not supported")
+        if total_count < 0:
+            raise ValueError(f"total_count must not be negative, but is {total_count}")
+        self.total_count = total_count
+        _around_a_die(self, probs, logits, validate_args)
+
+    @lazy_property
+    def _binomial(self) -> Binomial:  # type: ignore[override]
+        """Only PyTorch's `entropy` reads it."""
+        return Binomial(self.total_count, self.probs, validate_args=False)
+
+    def _given(self) -> tuple[str, Tensor]:
+        if type(self).logits is not theirs.Multinomial.logits:  # a subclass has its own
+            return "logits", self.logits
+        return given(self._categorical)
+
+    def log_prob(self, value: TensorLike) -> Tensor:
+        space, rows = self._given()
+        value = as_count(as_value(value, [rows]), rows)
+        if is_foreign((value, rows)):
+            return super().log_prob(value)  # type: ignore[no-any-return]
+        if self._validate_args:
+            self._validate_sample(value)
+        found = evaluate(
+            f"dice.multinomial_{space}_log_prob", *torch.broadcast_tensors(value, rows)
+        )
+        return warn_if_saturated(self._categorical, found)
+
+    def entropy(self) -> Tensor:
+        space, rows = self._given()
+        if is_foreign([rows]):
+            return super().entropy()  # type: ignore[no-any-return]
+        n, logs = self.total_count, _log_shares(space, rows)
+        logit = evaluate("dice.categorical_logit", logs)
+        # Each class's counts, as far from their mean as they have any weight.
+        width = min(n, 2 * math.ceil(5 * math.sqrt(n)) + 2)
+        first = (n * logs.detach().exp() - width / 2).round().clamp(0, n - width)
+        counts = first.unsqueeze(-1) + torch.arange(width + 1, device=rows.device)
+        counts, throws = counts.clamp(max=n), torch.full_like(first, n)
+        weights = evaluate(
+            "counts.binomial_logits_log_prob", counts, throws.unsqueeze(-1), logit.unsqueeze(-1)
+        )
+        parts = apply("dice.multinomial_entropy", [softmax(weights, -1), counts, throws, logit])
+        return parts.sum(-1).to(rows.dtype)
+
+
+def _around_a_die(self: Any, probs: Any, logits: Any, validate_args: bool | None) -> None:
+    """PyTorch's constructor, with our class inside, which has checked the row."""
+    self._categorical = dice = Categorical(probs, logits, validate_args)
+    own_rules = self.arg_constraints != dice.arg_constraints
+    shapes = dice.batch_shape, dice.param_shape[-1:]
+    theirs.Distribution.__init__(self, *shapes, validate_args if own_rules else False)
+    self._validate_args = dice._validate_args
+
+
 def _categorical(p: Any, q: Any) -> Tensor:
     (first, x), (second, y) = given(p), given(q)
     x, y = torch.broadcast_tensors(x, y)  # for PyTorch's error
@@ -141,4 +279,13 @@ def _categorical(p: Any, q: Any) -> Tensor:
     return found.to(torch.promote_types(x.dtype, y.dtype))
 
 
+def _multinomial(p: Any, q: Any) -> Tensor:
+    """Different numbers of throws have no outcome in common."""
+    one = _categorical(p._categorical, q._categorical)
+    total = repeated(torch.full_like(_widened(one), p.total_count), one).to(one.dtype)
+    return total if p.total_count == q.total_count else torch.full_like(total, math.inf)
+
+
 register_kl(Categorical, _categorical)
+register_kl(OneHotCategorical, lambda p, q: _categorical(p._categorical, q._categorical))
+register_kl(Multinomial, _multinomial)

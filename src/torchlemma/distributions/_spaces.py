@@ -25,7 +25,7 @@ def set_default_clamp(value: bool) -> None:
 
     It is off at first, so an impossible event has the ``log_prob`` :math:`-\infty`. With it on,
     such a probability has no gradient, as in PyTorch, and no other is touched. It holds in every
-    thread, for ``Bernoulli``, ``Binomial`` and ``Categorical``.
+    thread, for the families of coins, counts and dice that take ``probs``.
 
     Example:
         >>> D.set_default_clamp(True)
@@ -63,11 +63,14 @@ class TwoSpaces:
     """
 
     _made: dict[str, tuple[Tensor, Any]]
-    _has_own_logits = False
+    #: The space that PyTorch's `log_prob` reads, and whether a subclass computes that itself.
+    _read_first = "logits"
+    _has_its_own = False
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        cls._has_own_logits = getattr_static(cls, "logits") is not vars(TwoSpaces)["logits"]
+        space = cls._read_first
+        cls._has_its_own = getattr_static(cls, space) is not getattr_static(cls, f"_{space}")
 
     def _note(self, space: str, x: Tensor) -> Tensor:
         self._made = {**vars(self).get("_made", {}), space: (x, _stamp(x))}  # copies share it
@@ -90,6 +93,8 @@ class TwoSpaces:
         with counting_changes():
             return self._note("logits", probs_to_logits(self.probs, binary))  # type: ignore[attr-defined]
 
+    _logits = logits
+
     def __getstate__(self) -> dict[str, Any]:
         """A copy of a tensor counts its changes anew."""
         made = {space: (vars(self)[space], None) for space in _SPACES if self._is_as_made(space)}
@@ -99,20 +104,28 @@ class TwoSpaces:
         vars(self).update(state, _made={})
         spaces = state.get("_made")
         if spaces is None:  # format 1 took a change for one only if it replaced the parameter
-            param = state["_param"]
+            param = _parameter_in(state)
             whole = any(param is state.get(space) for space in _SPACES)
-            converted = {"logits"} if param is state.get("probs") else set()
+            converted = {self._read_first} if param is not state.get(self._read_first) else set()
             spaces = state.keys() & (_SPACES if "_given" in state else converted) if whole else ()
         for space in spaces:
             self._note(space, state[space])
 
 
+def _parameter_in(state: dict[str, Any]) -> Any:
+    """What PyTorch's class was given. A Geometric does not say, but has stored that first."""
+    return state["_param"] if "_param" in state else next(state[s] for s in state if s in _SPACES)
+
+
 def _as_given(instance: Any) -> tuple[str, Tensor]:
     state = vars(instance)
     if not isinstance(instance, TwoSpaces):  # of PyTorch's class, in a KL
-        space = "probs" if instance._param is state.get("probs") else "logits"
+        space = "probs" if _parameter_in(state) is state.get("probs") else "logits"
         return space, getattr(instance, space)
-    if instance._has_own_logits or ("logits" in state and not instance._is_as_made("logits")):
+    first = instance._read_first
+    if instance._has_its_own or (first in state and not instance._is_as_made(first)):
+        return first, getattr(instance, first)
+    if first == "probs":
         return "logits", instance.logits
     if "_given" in state and instance._is_as_made(state["_given"][0]):
         space, row = state["_given"]

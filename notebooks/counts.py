@@ -1,0 +1,299 @@
+# %% [markdown]
+# # Counts
+#
+# Toss a fair coin ten million times. Exactly five million heads is no rare event: it happens once in four thousand tries.
+
+# %% tags=["nbval-ignore-output"]
+import torch
+
+
+def at_the_mean(D, dtype=torch.float32):
+    n = torch.tensor(1e7, dtype=dtype)
+    binomial, poisson = D.Binomial(n, logits=0 * n), D.Poisson(n)
+    return f"Binomial {binomial.log_prob(n / 2):.4f}, Poisson {poisson.log_prob(n):.4f}"
+
+
+print(f"PyTorch {torch.__version__}:", at_the_mean(torch.distributions))
+print("in float64:", at_the_mean(torch.distributions, torch.float64))
+
+# %% [markdown]
+# The float32 answers are what is left when log-factorials of a hundred million cancel. {doc}`large` has the cure, which is
+# to cancel them on paper. Write $\log k!$ as Stirling's formula plus its remainder $\delta(k)$. The large terms then gather
+# into the *deviance* of the count $k$ from its mean $m$, which is $k\,h(\log(k / m))$ and never negative.
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
+from sympy import EulerGamma, Rational, digamma, log, loggamma, oo, pi, sqrt
+from sympy.codegen.cfunctions import log1p
+
+import torchlemma.distributions as D
+from torchlemma import accuracy
+from torchlemma.derive import (
+    Formula,
+    Lemma,
+    Where,
+    define,
+    elements,
+    emit,
+    equal,
+    function,
+    given,
+    hold,
+    identity,
+    label,
+    less,
+    let,
+    limit,
+    notation,
+    recall,
+    show,
+    without_indices,
+)
+
+without_indices()
+notation(k="k", j="j", n="n", p="p", q="q", r="r", x="x", e="e", a="a", b="b")
+notation(rate=r"\lambda")
+SPACES = ("probs", "logits")
+log_ratio, deviance = recall("special.log_ratio"), recall("special.deviance")
+stirling, lag = recall("special.stirling"), recall("large.digamma_lag")
+surprise = recall("large.surprise")
+times, finite = recall("coins.times"), recall("coins.finite")
+formulas = {}
+
+
+def add(name, about, inputs, definition, value, gradients):
+    f = define("f", definition)
+    formulas[name] = Formula.in_one_step(name, about, inputs, f, value, gradients)
+    return formulas[name]
+
+
+# %% [markdown]
+# ## Poisson
+
+# %%
+k, rate = elements("count", tex="k", positive=True), elements("rate", positive=True)
+r = elements("r")
+h = function("h", r, recall("kl.h").means(r))
+delta = function("delta", k, recall("special.remainder").means(k))
+
+
+def poisson(k, rate):
+    return k * log(rate) - rate - loggamma(k + 1)
+
+
+regrouped = -k * h(log(k / rate)) - log(2 * pi * k) / 2 - delta(k)
+show(h, delta, identity(poisson(k, rate), regrouped))
+
+# %% [markdown]
+# All three terms have one sign, so nothing is left to cancel. People also feed this formula counts that are not whole, so we
+# follow its continuous extension. Below a count of 1 the last two terms do cancel. But nothing is large there, and the textbook form
+# serves, with $\log k!$ from {doc}`the appendix <special>`.
+
+# %%
+remainder, _ = stirling.let("delta epsilon", k)
+apart = let("D", deviance(k, log_ratio(k, rate), rate - k))
+many = -apart - hold((log(k) + log(2 * pi)) / 2 + remainder)
+
+u = let("u", Where(k < 1, k, Rational(1, 2)))
+bend, _ = recall("special.gamma_bend").let("bend lean", u)
+log_factorial = hold((1 - EulerGamma) * u + bend) - log1p(u)
+value = Where(k < 1, hold(k * log(rate)) - rate - hold(log_factorial), many)
+
+# %% [markdown]
+# A count of 0 has the probability $e^{-\lambda}$. A negative count has none, nor has a positive one at a rate of 0: an impossible
+# value gets $-\infty$, and the gradient 0. The slope in the count is $\log \lambda - \psi(k + 1)$. The digamma function $\psi$ is
+# a logarithm less a small `lag`, so that is one log-ratio, plus the lag.
+
+# %%
+none, idle = let("none", equal(k, 0)), let("idle", equal(rate, 0))
+impossible = let("impossible", less(k, 0) | equal(k, oo) | (idle & less(0, k)))
+in_k = log_ratio(rate, k + 1) + lag(k + 1)
+in_rate = Where(none & (idle | equal(rate, oo)), -1, (k - rate) / rate)
+add(
+    "poisson_log_prob",
+    "The logarithm of the Poisson probability of a count.",
+    [k, rate],
+    poisson(k, rate),
+    Where(impossible, -oo, Where(none, -rate, value)),
+    {k: Where(impossible | idle, 0, in_k), rate: Where(impossible, 0, in_rate)},
+).gradients[k]
+
+# %% [markdown]
+# The log-ratio of two Poissons is linear in $k$. Its mean, which is their KL, is therefore its value at the mean count.
+# That is the deviance itself.
+
+# %%
+a, b = (elements(f"rate_{s}", tex=rf"\lambda_{s}", positive=True) for s in "pq")
+r, idle, barred = let("r", log_ratio(a, b)), let("idle", equal(a, 0)), equal(b, 0)
+kl = add(
+    "poisson_kl",
+    "KL(p || q) between two Poisson distributions.",
+    [a, b],
+    poisson(a, a) - poisson(a, b),
+    Where(idle, b, deviance(a, r, b - a)),
+    {a: Where(idle | barred, 0, r), b: Where(idle, 1, Where(barred, 0, (b - a) / b))},
+)
+identity(kl.definition.body, a * h(log(a / b)))
+
+# %% [markdown]
+# ## Binomial
+#
+# Of $n$ tosses, $k$ are heads and $j = n - k$ are tails. There are now three factorials, and a deviance for each side.
+# We call their sum, with Stirling's three remainders, the *misfit* $M$. What remains is the height of a normal density.
+
+# %%
+k, j = elements("k", positive=True), elements("j", positive=True)
+p = elements("p", domain=(0, 1))
+
+
+def binomial(k, n, p):
+    ways = loggamma(n + 1) - loggamma(k + 1) - loggamma(n - k + 1)
+    return ways + k * log(p) + (n - k) * log(1 - p)
+
+
+n = define("n", k + j)
+deviances = k * h(log(k / (n * p))) + j * h(log(j / (n * (1 - p))))
+M = define("M", deviances + delta(k) + delta(j) - delta(n))
+show(M, identity(define("f", binomial(k, n, p)), -M - log(2 * pi * k * j / n) / 2))
+
+# %% [markdown]
+# Heads fall short of their mean by as much as tails exceed theirs. So one difference, the {doc}`shortfall <coins>`
+# $e = np - k$, serves both deviances. A mean may underflow, so each gets its logarithm too.
+
+# %%
+n, q, e = given("n", k + j), given("q", 1 - p), given("e", (k + j) * p - k)
+log_p, log_q = given("log_p", log(p)), given("log_q", log(1 - p))
+heads, _ = surprise.let("heads r_1", k, n * p, e, log(n) + log_p)
+tails, _ = surprise.let("tails r_0", j, n * q, -e, log(n) + log_q)
+of_k, of_j, of_n = (stirling.let(f"delta_{s} epsilon_{s}", s)[0] for s in (k, j, n))
+total = let("M", hold(heads + tails) + hold(of_k + of_j - of_n), means=M.body)
+about = "The deviances of k heads and j tails, and Stirling's remainders."
+misfit = Lemma("counts.misfit", about, [k, j, n, e, p, q, log_p, log_q], total)
+
+# %% [markdown]
+# Neither count need be whole, and a model may learn them. A slope in a count has the form $\psi(n) - \psi(a) + \log p$, whose
+# three terms cancel when $a$ is near its mean $np$. We call it the *score*. It is $\log(np / a)$ and two lags, and near the mean
+# that logarithm comes from the shortfall.
+
+# %%
+a, n, p = (elements(name, positive=True) for name in "anp")
+e, log_p = given("e", n * p - a), given("log_p", log(p))
+_, r = surprise.let("D r", a, n * p, e, log(n) + log_p)
+total = Where(abs(e) < a / 2, log1p(e / a), -r) + hold(lag(a) - lag(n))
+total = let("score", total, means=digamma(n) - digamma(a) + log(p))
+about = "The slope of a log-probability in a count."
+score = Lemma("counts.score", about, [a, n, e, p, log_p], total)
+total.step
+
+# %% [markdown]
+# Now the formula, from a probability and from a logit. If every toss falls on one side there is no coefficient, and one product is
+# the answer. The gradient in the logit is $-e$. The slope in $k$ has both sides in it, and takes one log-ratio of the two.
+
+
+# %%
+def coin(space):
+    x = elements("x", domain=(0, 1) if space == "probs" else None)
+    return x, *recall(f"coins.of_{space}").let("p q log_p log_q", x)
+
+
+n = elements("n", positive=True, domain=(k, oo))
+j = let("j", n - k)
+none, every = let("none", equal(k, 0)), let("every", equal(j, 0))
+for space in SPACES:
+    x, p, q, log_p, log_q = coin(space)
+    e = let("e", recall(f"coins.shortfall_{space}")(k, j, n - 2 * k, x))
+    width = let("width", (log(k * hold(j / n)) + log(2 * pi)) / 2)
+    value = -misfit(k, j, n, e, p, q, log_p, log_q) - width
+    value = Where(none, times(n, log_q), Where(every, n * log_p, value))
+
+    if space == "probs":
+        in_k = log_ratio(p * (j + 1), q * (k + 1))
+        in_x = Where(none | every, times(k, 1 / p) - times(j, 1 / q), -e / hold(p * q))
+    else:
+        in_k, in_x = x + log_ratio(j + 1, k + 1), -e
+    slopes = {k: in_k + hold(lag(k + 1) - lag(j + 1)), x: in_x}
+    slopes[n] = score(j + 1, n + 1, -e - p, q, log_q)
+
+    barred = (equal(log_p, -oo) & less(0, k)) | (equal(log_q, -oo) & less(0, j))
+    impossible = let("impossible", less(k, 0) | less(j, 0) | barred)
+    add(
+        f"binomial_{space}_log_prob",
+        "The logarithm of the probability of k heads in n tosses.",
+        [k, n, x],
+        binomial(k, n, p.meaning),
+        Where(impossible, -oo, value),
+        {s: Where(impossible, 0, finite(slope)) for s, slope in slopes.items()},
+    )
+
+# %% [markdown]
+# Two binomials with the same $n$ share their coefficient, so their log-ratio too is linear in $k$. Its value at the mean is $n$
+# times the KL of {doc}`their coins <coins>`. With no toss at all it is 0, even for coins whose KL is infinite.
+
+# %%
+a, b = elements("a", domain=(0, 1)), elements("b", domain=(0, 1))
+of_coins = a * log(a / b) + (1 - a) * log((1 - a) / (1 - b))
+tossed, one = label("n", positive=True), elements("coin_kl")
+total = let("total", tossed * Where(less(0, tossed), one, 0), means=tossed * one)
+about = "KL between two laws of n independent repeats, from that of one."
+repeated = Lemma("counts.binomial_kl", about, [tossed, one], total)
+at_mean = binomial(tossed * a, tossed, a) - binomial(tossed * a, tossed, b)
+identity(at_mean, repeated.means(tossed, of_coins))
+
+# %% [markdown]
+# ## The code
+
+# %%
+items = [misfit, score, repeated, *formulas.values()]
+emit("counts", *items, chapter="Counts").listing("poisson_log_prob")
+
+# %%
+print(at_the_mean(D))
+
+
+# %%
+def tosses(dtype):
+    """From 3 tosses to ten million, with heads one standard deviation above their mean."""
+    n = torch.logspace(0.5, 7, 60, dtype=dtype).round()
+    return (0.3 * n + (0.21 * n).sqrt()).round(), n, torch.full_like(n, 0.3)
+
+
+formula = formulas["binomial_probs_log_prob"]
+accuracy.check(
+    accuracy.method_of(D.Binomial, "log_prob"),
+    formula,
+    lambda dtype: [x[::6] for x in tosses(dtype)],
+)
+
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Error of the binomial log-probability against the number of tosses. PyTorch's grows in proportion to it; torchlemma's stays near one eps."}}
+inputs = tosses(torch.float32)
+tables = {
+    name: accuracy.errors(
+        accuracy.method_of(module.Binomial, "log_prob"), formula, *inputs
+    )
+    for name, module in {"PyTorch": torch.distributions, "torchlemma": D}.items()
+}
+titles = ("Binomial.log_prob, float32",)
+accuracy.plot_errors(
+    inputs[1], tables, budget=16, titles=titles, xscale="log", xlabel="tosses"
+)
+
+# %% [markdown]
+# ## Where it stops
+#
+# For a binomial count between 0 and 1, which only validation off allows, Stirling's remainder cancels against the width. The absolute
+# error is then about $|\log k|$ eps. The binomial's entropy is a sum over all its counts, and Poisson's has no closed form.
+#
+# ## Exercises
+#
+# **1.** Show that many tosses of a rare coin are Poisson: with $p = t / n$, no heads has the log-probability $-t$.
+
+# %% tags=["hide-cell"]
+# Each toss adds log(1 - p), which is -p to first order.
+n, t = elements("n", positive=True), elements("t", positive=True)
+limit(n * log(1 - t / n), n, oo, -t)
+
+# %% [markdown]
+# **2.** Show that the deviance is, to leading order, the exponent of a normal with variance $k$.
+
+# %% tags=["hide-cell"]
+# Put the mean t standard deviations from k. Near 0, h(r) is r**2 / 2.
+limit(k * h(-log(1 + t / sqrt(k))), k, oo, t**2 / 2)

@@ -1,0 +1,334 @@
+# %% [markdown]
+# # Dice
+#
+# A die has any number of sides, and a weight or a logit for each. Here are a side that is rare, a side that is all but certain, and
+# ten million throws of a fair die with two sides.
+
+# %% tags=["nbval-ignore-output"]
+import torch
+
+
+def throws(D):
+    second, even = torch.tensor([0.0, 1.0]), torch.tensor([0.5, 0.5])
+    found = {
+        "rare": D.OneHotCategorical(torch.tensor([1.0, 1e-12])).log_prob(second),
+        "all but certain": D.OneHotCategorical(logits=20 * second).log_prob(second),
+        "an even split": D.Multinomial(10**7, even).log_prob(10**7 * even),
+        "entropy of the split": D.Multinomial(10**5, even).entropy(),
+    }
+    for name, value in found.items():
+        print(f"{name:22}{value + 0:.4g}")
+
+
+print(f"PyTorch {torch.__version__}")
+throws(torch.distributions)
+
+# %% [markdown]
+# The first has met the clamp of {doc}`coins`, and the second was rounded when the row was normalised. The other two are
+# log-factorials that cancel, as in {doc}`counts`. So our classes keep the row as it was given, and each formula normalises it in its own way.
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
+from sympy import Rational, exp, log, loggamma, oo, pi
+from sympy.codegen.cfunctions import expm1, log1p
+
+import torchlemma.distributions as D
+from torchlemma import accuracy
+from torchlemma.derive import (
+    Formula,
+    RowSum,
+    Where,
+    define,
+    derivative,
+    elements,
+    emit,
+    equal,
+    function,
+    hold,
+    identity,
+    label,
+    less,
+    let,
+    notation,
+    per_row,
+    position,
+    recall,
+    show,
+)
+
+notation(n="n", Z="Z", t="t")
+SPACES = ("logits", "probs")
+log_ratio, stirling = recall("special.log_ratio"), recall("special.stirling")
+surprise, score = recall("large.surprise"), recall("counts.score")
+times, finite = recall("coins.times"), recall("coins.finite")
+formulas = {}
+
+
+def add(name, about, inputs, definition, value, gradients):
+    f = define("f", definition)
+    formulas[name] = Formula.in_one_step(name, about, inputs, f, value, gradients)
+    return formulas[name]
+
+
+# %% [markdown]
+# ## One throw
+#
+# A categorical distribution's entropy and KL are those of {doc}`kl`, and its `log_prob` of logits is minus a
+# {doc}`cross entropy <classification>`. Given weights $x$ instead, a class has the share $1 / (1 + \text{odds})$, where
+# the *odds* against it are the other classes' weight over its own. Neither the logarithm of that nor its gradient
+# subtracts anything. The steps are marked as assumed because they divide by the class's own weight, which is positive only
+# if the index names a class. For any other index, `log_prob` does not use this formula's result.
+
+# %%
+x, drawn = elements("x", positive=True), label("index", each_row=True, integer=True)
+chosen = equal(position(x), drawn)
+own, rest = RowSum(Where(chosen, x, 0)), RowSum(Where(chosen, 0, x))
+odds = let("odds", rest / own)
+slopes = finite(hold(odds / (1 + odds)) / own), finite(hold(-1 / (1 + odds)) / own)
+of_class = add(
+    "categorical_of_class",
+    "The logarithm of the share of the weight at one index.",
+    [x, drawn],
+    log(own / RowSum(x)),
+    -log1p(odds),
+    {x: Where(chosen, *slopes)},
+)
+show(odds, of_class.value)
+
+# %% [markdown]
+# Those odds can overflow. And a sampler may ask about thousands of draws from one row, which we should not sum for each.
+# Then the row is summed once, for its most likely class: the *peak*, whose weight is `top`.
+
+# %%
+peak, top = label("peak", each_row=True), per_row("top", positive=True)
+chosen = equal(position(x), peak)
+rest = let("rest", RowSum(Where(chosen, 0, x / top)))
+slope = let("slope", hold(1 / (1 + rest)) / top)
+at_peak = add(
+    "categorical_peak",
+    "The logarithm of the share of the largest weight, `top`, which is at the index `peak`.",
+    [x, top, peak],
+    log(top / (top + RowSum(Where(chosen, 0, x)))),
+    -log1p(rest),
+    {x: Where(chosen, 0, -slope), top: rest * slope},
+)
+show(rest, at_peak.value)
+
+# %% [markdown]
+# Any other class is measured from the peak, and both terms are negative. At the peak itself the first term has the slopes 1 and
+# $-1$. They would swamp the small gradient of the second, so we leave them out. A mixture takes its log-weights from here too.
+
+# %%
+other, log_top = label("other", positive=True), elements("log_top")
+for space in SPACES:
+    sign = {"positive": True} if space == "probs" else {}
+    x, top = elements("x", **sign), elements("top", **sign)
+    if space == "probs":
+        behind, code, absent = log(x / top), log_ratio(x, top), equal(x, 0)
+        in_x, in_top = finite(1 / x), finite(-1 / top)
+    else:
+        behind, code, absent, in_x, in_top = (
+            x - top,
+            hold(x - top),
+            equal(x, -oo),
+            1,
+            -1,
+        )
+    still = equal(other, 0) | absent
+    slopes = {x: Where(still, 0, in_x), top: Where(still, 0, in_top)}
+    add(
+        f"categorical_{space}_log_prob",
+        "A class's log-probability from that of the peak; `other` is 0 if it is the peak.",
+        [x, top, log_top, other],
+        behind + log_top,
+        code + log_top,
+        slopes | {log_top: Where(absent, 0, 1)},
+    )
+
+# %% [markdown]
+# The cdf needs no formula of its own. Whether a throw lands above a value is a coin, whose logit is the difference of two masked
+# {doc}`logsumexps <logsumexp>`, and {doc}`that coin's tails <coins>` are the die's.
+#
+# ## Many throws
+#
+# Of $n$ throws, $k_i$ land on side $i$, whose probability is $p_i$. Each side gets a deviance $D_i$ of its count from its mean $np_i$.
+# What is left of a log-factorial we call $F$: it is 0 at 0, and grows like half a logarithm.
+
+# %%
+k, x = elements("k", positive=True), elements("x", positive=True)
+r, u = elements("r"), elements("u", positive=True)
+h = function("h", r, recall("kl.h").means(r))
+F = function("F", u, loggamma(u + 1) - u * log(u) + u)
+n, p = define("n", RowSum(k)), define("p", x / RowSum(x))
+
+
+def multinomial(p):
+    return loggamma(n + 1) - RowSum(loggamma(k + 1)) + RowSum(k * log(p))
+
+
+D_i = define("D", k * h(log(k / (n * p))))
+show(F, D_i, identity(multinomial(p), F(n) - RowSum(F(k)) - RowSum(D_i)))
+
+# %% [markdown]
+# The two sums stay apart. If every throw lands on one side, the $F$ cancel exactly, and the deviances are left with all their digits, however
+# small. A side that never came up has its mean for a deviance.
+
+
+# %%
+def leftover(count):
+    remainder, _ = stirling.let("delta epsilon", count)
+    found = Where(equal(count, 0), 0, (log(count) + log(2 * pi)) / 2 + remainder)
+    return let("F", found, means=F(count))
+
+
+def apart(k, n, p, log_p, e):
+    found, _ = surprise.let("D r", k, n * p, e, log(n) + log_p)
+    return let("D", Where(equal(k, 0), n * p, found))
+
+
+# %% [markdown]
+# Weights $w$ are measured from the peak, so that their total $Z$ cannot overflow. The gradient in a logit is minus the shortfall,
+# $e_i = np_i - k_i$. For a side that is all but certain, that is a difference of two numbers near $n$. But the shortfalls add up to 0, so
+# we measure their sum, the *drift*, and take it out where it came from. The slope in a count is a {doc}`score <counts>`.
+
+# %%
+for space in reversed(SPACES):
+    x = elements("x", positive=True) if space == "probs" else elements("x")
+    top = recall(f"softmax.peak_{space}").let("top", x)
+    if space == "probs":
+        w, log_w, absent, weight = x / top, log(x) - log(top), equal(x, 0), x
+    else:
+        w, log_w, absent, weight = exp(x - top), x - top, equal(x, -oo), exp(x)
+    w, share, total = let("w", w), weight / RowSum(weight), let("n", RowSum(k))
+    Z = let("Z", RowSum(w))
+    p = let("p", w / Z, means=share)
+    log_p = let("log_p", hold(log_w) - log(Z), means=log(share))
+    e = let("e", total * p - k)
+    value = hold(leftover(total) - RowSum(leftover(k)))
+    value -= RowSum(apart(k, total, p, log_p, e))
+
+    drift = let("drift", RowSum(e), means=0)
+    in_x = let("excess", p * drift - e)
+    if (
+        space == "probs"
+    ):  # a small weight may be 0, so nothing is divided by it needlessly
+        in_x = Where(
+            p < Rational(1, 2), times(k, 1 / x) - hold(total / Z) / top, in_x / x
+        )
+    in_k = score(k + 1, total + 1, hold(e + p) - 1, p, log_p)
+
+    flaws = RowSum(Where(less(k, 0) | equal(k, oo) | (absent & less(0, k)), 1, 0))
+    impossible = let("impossible", less(0, flaws))
+    found = add(
+        f"multinomial_{space}_log_prob",
+        "The logarithm of the probability of the counts k.",
+        [k, x],
+        multinomial(share),
+        Where(impossible, -oo, value),
+        {k: Where(impossible, 0, finite(in_k)), x: Where(impossible, 0, finite(in_x))},
+    )
+show(e, drift.step, in_x)
+
+# %% [markdown]
+# As for the binomial, the KL of two multinomials with the same $n$ is $n$ times that of their dice.
+#
+# ## The entropy
+#
+# The entropy is minus the mean of that log-probability, and it has no closed form. But it is a sum over the sides, and each side alone is a
+# coin, with a binomial count. For a die that is nearly sure, $F(n)$ would cancel against the sure side's $F$. So we share it out first.
+
+# %%
+terms = D_i + F(k) - k / n * F(n)
+identity(F(n) - RowSum(F(k)) - RowSum(D_i), -RowSum(terms))
+
+# %% [markdown]
+# $F$ is concave, so it lies above its chord, and no term is negative. A side's part in the entropy is the mean of its term, under the
+# binomial `weight` of each count. Its coin has the logit $t$, which comes from the side's log-probability $\ell$.
+
+# %%
+ell = elements("log_p", tex=r"\ell", domain=(-oo, 0))
+add(
+    "categorical_logit",
+    "The logit of a class against all the others.",
+    [ell],
+    log(exp(ell) / (1 - exp(ell))),
+    ell - log(-expm1(ell)),
+    {ell: finite(-1 / expm1(ell))},
+)
+
+weight, k = elements("weight", positive=True), label("k", positive=True)
+n, t = label("n", each_row=True, positive=True), per_row("t")
+p, q, log_p, _ = recall("coins.of_logits").let("p q log_p log_q", t)
+e = let("e", recall("coins.shortfall_logits")(k, n - k, n - 2 * k, t))
+chord = let("chord", Where(equal(k, 0), 0, hold(k / n) * leftover(n)))
+term = let("term", apart(k, n, p, log_p, e) + hold(leftover(k) - chord))
+term = Where(equal(weight, 0), 0, term)
+of_side = add(
+    "multinomial_entropy",
+    "One class's part in the entropy of n throws, given the weights of its counts k.",
+    [weight, k, n, t],
+    RowSum(weight * (k * h(log(k / (n * p.meaning))) + F(k) - k / n * F(n))),
+    RowSum(weight * term),
+    {weight: term, t: q * RowSum(weight * e)},
+)
+
+# %% [markdown]
+# PyTorch sums over all $n + 1$ counts. By Hoeffding's inequality, those further than $5\sqrt{n}$ from the mean weigh less than $2e^{-50}$
+# together, so our class leaves them out.
+#
+# ## The code
+
+# %%
+emit("dice", *formulas.values(), chapter="Dice").listing("categorical_of_class")
+
+# %%
+throws(D)
+
+
+# %%
+def splits(dtype, count=8):
+    """From 10 throws to ten million, split as a sample of them might be."""
+    n = torch.logspace(1, 7, count, dtype=dtype)[:, None]
+    shares, noise = torch.tensor([[0.2, 0.3, 0.5], [0.4, -0.6, 0.2]], dtype=dtype)
+    return (n * shares + n.sqrt() * noise).round(), shares.expand(count, 3)
+
+
+def log_prob(module):
+    return lambda k, x: module.Multinomial(1, x, validate_args=False).log_prob(k)
+
+
+formula = formulas["multinomial_probs_log_prob"]
+accuracy.check(log_prob(D), formula, splits, slack=True)
+
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Error of the multinomial log-probability against the number of throws. PyTorch's grows with it; torchlemma's stays under one eps."}}
+counts, shares = splits(torch.float32, 30)
+tables = {
+    name: accuracy.errors(log_prob(module), formula, counts, shares, slack=True)
+    for name, module in {"PyTorch": torch.distributions, "torchlemma": D}.items()
+}
+titles = ("Multinomial.log_prob, float32",)
+accuracy.plot_errors(
+    counts.sum(1), tables, budget=100, titles=titles, xscale="log", xlabel="throws"
+)
+
+# %% [markdown]
+# ## Where it stops
+#
+# The `probs` and `logits` attributes are PyTorch's, rounding and clamp and all, and samples are drawn from them.
+#
+# ## Exercises
+#
+# **1.** Show that independent Poisson counts with the means $np_i$, given that their total is $n$, are multinomial.
+
+# %% tags=["hide-cell"]
+# Their total is Poisson with the mean n, and conditioning subtracts its log-probability.
+k, x = elements("k", positive=True), elements("x", positive=True)
+n, p = define("n", RowSum(k)), define("p", x / RowSum(x))
+joint = RowSum(k * log(n * p) - n * p - loggamma(k + 1))
+identity(joint - (n * log(n) - n - loggamma(n + 1)), multinomial(p))
+
+# %% [markdown]
+# **2.** Which weights make given counts most likely?
+
+# %% tags=["hide-cell"]
+# The gradient vanishes where each count equals its mean: the weights are the counts.
+derivative(define("f", multinomial(p)), x).step((k - n * p) / x)

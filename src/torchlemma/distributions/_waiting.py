@@ -1,0 +1,73 @@
+"""The number of tosses that go by while one waits for a side of a coin."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+from torch import Tensor
+from torch import distributions as theirs
+from torch.distributions.utils import lazy_property, logits_to_probs
+
+from .._ops.arguments import TensorLike
+from ..runtime import can_look
+from ._adopted import adopt
+from ._base import HasEntropy, register_kl
+from ._coins import Coin, kl_of_coins
+from ._counts import as_count, repeated
+from ._spaces import counting_changes, warn_if_saturated
+
+__all__ = ["Geometric", "NegativeBinomial"]
+
+
+@adopt
+class Geometric(Coin, HasEntropy, theirs.Geometric):
+    """``Geometric(probs, logits)``: the failures before the first success.
+
+    See :doc:`/notebooks/waiting`.
+
+    >>> D.Geometric(logits=20.0).log_prob([0, 2])
+    tensor([-2.0612e-09, -4.0000e+01])
+    """
+
+    _formulas, _read_first = "waiting.geometric", "probs"
+
+    @lazy_property
+    def probs(self) -> Tensor:  # type: ignore[override]
+        with counting_changes():
+            return self._note("probs", logits_to_probs(self.logits, is_binary=True))
+
+    _probs = probs
+
+    def log_prob(self, value: TensorLike) -> Tensor:
+        return warn_if_saturated(self, self._at("log_prob", value))
+
+
+@adopt
+class NegativeBinomial(Coin, theirs.NegativeBinomial):
+    """``NegativeBinomial(total_count, probs, logits)``: the successes before so many failures.
+
+    KL needs equal ``total_count``. See :doc:`/notebooks/waiting`.
+
+    >>> D.NegativeBinomial(1e6, logits=-12.25).log_prob(3)
+    tensor(-1.8803)
+    """
+
+    _formulas, _parameters = "waiting.negative_binomial", ("total_count",)
+
+    def log_prob(self, value: TensorLike) -> Tensor:
+        return warn_if_saturated(self, self._at("log_prob", as_count(value, self._param)))
+
+
+def _negative_binomial(p: Any, q: Any) -> Tensor:
+    unequal = p.total_count != q.total_count
+    if can_look(unequal) and unequal.any():
+        raise NotImplementedError(
+            "KL between NegativeBinomials has a closed form only if their total_count is equal"
+        )
+    total = repeated(p.total_count, kl_of_coins(NegativeBinomial._formulas, p, q))
+    return total.masked_fill(unequal, float("nan"))
+
+
+register_kl(Geometric, partial(kl_of_coins, Geometric._formulas))
+register_kl(NegativeBinomial, _negative_binomial)
