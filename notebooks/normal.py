@@ -154,13 +154,14 @@ logs = let("log_F", log_F, means=log(F)), let("log_S", log_S, means=log(S))
 slopes = [*map(let, ["up", "up_2", "down", "down_2"], [up, up_2, down, down_2])]
 
 # %% [markdown]
-# The quantile is {doc}`in the appendix <special>` too. Its slope is 1 over the density, which is $M$ over the smaller tail.
+# The quantile is {doc}`in the appendix <special>` too, as a function of the area $p - q$ between $-z$ and $z$. We take that from the
+# smaller tail, since the larger may have been rounded. Its slope is 1 over the density, which is $M$ over the smaller tail.
 
 # %%
 p = elements("p", domain=(0, 1))
 q, probit = given("q", 1 - p), recall("special.probit")
 least = let("least", Where(p < q, p, q))
-Q, M = probit.let("z M", p - q, 2 * least)
+Q, M = probit.let("z M", Where(p < q, 2 * least - 1, 1 - 2 * least), 2 * least)
 bell = Law(
     Lemma("normal.bell_tails", "The standard normal's tails.", [z], F, S, *logs),
     Lemma("normal.bell_slopes", "Their slopes.", [z], root, height, *slopes),

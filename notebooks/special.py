@@ -39,6 +39,7 @@ from sympy import (
     lambdify,
     log,
     loggamma,
+    nan,
     oo,
     pi,
     polygamma,
@@ -57,9 +58,12 @@ from torchlemma.derive import (
     elements,
     emit,
     equal,
+    exponent_of_normal,
     fitted,
+    fma,
     function,
     given,
+    guess,
     hold,
     identity,
     less,
@@ -68,6 +72,7 @@ from torchlemma.derive import (
     machine,
     notation,
     recall,
+    scale_by_normal,
     series,
     show,
     solution,
@@ -185,14 +190,15 @@ show(area, Q, A)
 
 # %% [markdown]
 # The sine needs nothing new. For a probability $p$, with $q = 1 - p$, both $\sin \pi p$ and $\cos \pi p$
-# are sines of something no larger than a right angle.
+# are sines of something no larger than a right angle. Each is taken from the smaller of the two, which is the exact one.
 
 # %%
 t = elements("t")
 sinc = series("S", sin(t), t, ("-1.6", "1.6"), order=1)
 p = elements("p", domain=(0, 1))
 q = given("q", 1 - p)
-edge, middle = let("edge", pi * Where(p < q, p, q)), let("middle", hold(q - p) * pi / 2)
+edge = let("edge", pi * Where(p < q, p, q))
+middle = let("middle", pi * Where(p < q, HALF - p, q - HALF))
 sine = let("sine", edge * sinc.at(edge), means=sin(pi * p))
 cosine = let("cosine", middle * sinc.at(middle), means=cos(pi * p))
 lemma("turn", "The sine and cosine of pi p.", [p, q], sine, cosine)
@@ -201,43 +207,54 @@ show(sinc, sine.step, cosine.step)
 # %% [markdown]
 # ## The normal quantile
 #
-# Which $z$ has the probability $c$ between $-z$ and $z$? No linear equation leads to it, so we start from
-# a rough guess and take two steps of Halley's method, each of which triples the digits. For small $c$ the
-# equation is the area itself. In the tail it is the logarithm of the probability $1 - |c|$ outside, which
-# the caller hands in unrounded.
+# Which $z$ has the probability $c$ between $-z$ and $z$? As $|c|$ nears 1, $z$ grows like the root of
+# $w = -\log(1 - c^2)$, and in that variable $z / c$ is smooth from the centre on. The caller hands in the
+# probability $1 - |c|$ outside, unrounded, so $w$ keeps its digits.
 #
-# This result is only checked numerically, at points from the centre out to a tail as small as a
-# float64 can hold. A bound would have to follow the guess through nested logarithms and roots, and
-# through both steps, for every $c$, and we know no way to lead SymPy through that.
+# We fit $G = z / c$ up to $w = 10$. Beyond that we take out $\sqrt{w}$, and fit $T$ in its reciprocal, as far as the
+# smallest float64. No linear equation leads to these functions, so their errors are measured and not bounded.
 
-# %% tags=["hide-input"]
+
+# %%
+def per_share(w):
+    c = sqrt(1 - exp(-w))
+    return sqrt(2) * erfinv(c) / c
+
+
+t = elements("t", domain=(-1, 1))
+G = fitted("G", per_share(5 + 5 * t), t)
+root = 7 / (t + Rational(5, 4))  # from 28 down to 3.1
+T = fitted("T", per_share(root**2) / root, t)
+show(G, T)
+
+# %% [markdown]
+# This function has to be quick, and {doc}`the kernels' logarithm <elementary>` would spend much of its
+# time on arguments that cannot occur here. One factor of $2^{54}$ makes any $1 - c^2$ a normal
+# number, whose exponent $k$ can be read off its bits.
+
+# %%
 c = elements("c", domain=(-1, 1))
 outside = given("outside", 1 - abs(c))
+m = elements("m")
+rest = series("L", log(1 + m) - m, m, ("-0.3", "0.42"), order=2, within=2)
+lifted = let("lifted", hold(2**54 * outside) * (2 - outside))
+k = guess("k", exponent_of_normal(sqrt(2) * lifted))
+m = let("m", scale_by_normal(lifted, -k) - 1)
+w = fma(54 - k, log(2), -fma(m**2, rest.confined(m), m))
+w = let("w", w, means=-log(1 - c**2))
 
-linear = let("linear", c * sqrt(pi / 2))
-z_in = let("z_in", linear + linear**3 / 6)
-for _ in range(2):
-    step = let("step", linear * exp(z_in**2 / 2) - central(z_in))
-    z_in = let("z_in", z_in + step / (1 - z_in * step / 2))
+root = let("root", sqrt(w))
+finite, far = T.near(let("t", 7 / root - Rational(5, 4)), name="finite")
+near = G.polynomial(fma(w, Rational(1, 5), -1))
+z = c * Where(w < 10, near, Where(finite, root * far, nan))
+z = Where(equal(outside, 0), Where(c < 0, -oo, oo), z)
 
-y = let("y", 2 * log(2) - 2 * log(outside))
-z_out = let("z_out", sqrt(y - log(2 * pi * hold(y - Rational(5, 4)))))
-for _ in range(2):
-    ratio = let("ratio", mills(z_out))
-    miss = let("miss", log(ratio / sqrt(2 * pi)) + hold(y - z_out**2) / 2)
-    z_out = let("z_out", z_out + miss * ratio / (1 + miss * (1 - z_out * ratio) / 2))
-
-size = let("size", Where(equal(outside, 0), oo, z_out))
 with mp.workprec(1400):
-    shares = [mp.mpf(k) / 41 for k in range(1, 41)] + [mp.ldexp(1, -90)]
-    shares += [1 - mp.ldexp(1, -int(1.5**k)) for k in range(4, 18)] + [
-        mp.ldexp(1, -1074) - 1
-    ]
-    points = [{c: share} for share in shares]
+    shares = [mp.ldexp(1, -90), mp.mpf(-0.3), mp.mpf(0.999), mp.mpf(0.99999)]
+    points = [{c: share} for share in [*shares, mp.ldexp(1, -1074) - 1]]
 wanted = sqrt(2) * erfinv(c)
-z = Where(abs(c) < HALF, z_in, Where(c < 0, -size, size))
 z = approximately("z", z, wanted, points)
-z.step
+show(w.step, z.step)
 
 # %% [markdown]
 # The quantile's slope needs Mills' ratio there, which is the tail over the density.
@@ -522,8 +539,8 @@ plot_errors(
 # %% [markdown]
 # ## Where it stops
 #
-# The normal quantile is only checked numerically. So, as far as the checker knows, are the
-# polynomials for $\log\Gamma$ and the rise of $\psi$: SymPy decides each identity, limit and inequality
+# The polynomials of the normal quantile are only checked numerically. So, as far as the checker knows, are those
+# for $\log\Gamma$ and the rise of $\psi$: SymPy decides each identity, limit and inequality
 # in their bounds, but the short arguments that join those are made in the text. Every formula that
 # recalls them carries the same mark.
 #

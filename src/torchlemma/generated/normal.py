@@ -78,14 +78,21 @@ def bell_quantile(p: Tensor, q: Tensor) -> tuple[Tensor, ...]:
     """Its quantile and slope.
 
         given q = 1 - p
-        z = sqrt(2)*erfinv(2*p - 1)
+        z = sqrt(2)*erfinv((2*(p if p < 1 - p else 1 - p) - 1 if p < 1 - p else 1 - 2*(p if p < 1 -
+            p else 1 - p)))
         least = (p if p < 1 - p else 1 - p)
-        M = sqrt(2)*sqrt(pi)*(1 - (1 - 2*p if 2*p - 1 < 0 else 2*p - 1))*exp(erfinv(2*p - 1)**2)/2
+        M = sqrt(2)*sqrt(pi)*(1 - (-(2*(p if p < 1 - p else 1 - p) - 1 if p < 1 - p else 1 - 2*(p if
+            p < 1 - p else 1 - p)) if (2*(p if p < 1 - p else 1 - p) - 1 if p < 1 - p else 1 - 2*(p
+            if p < 1 - p else 1 - p)) < 0 else (2*(p if p < 1 - p else 1 - p) - 1 if p < 1 - p else
+            1 - 2*(p if p < 1 - p else 1 - p))))*exp(erfinv((2*(p if p < 1 - p else 1 - p) - 1 if p
+            < 1 - p else 1 - 2*(p if p < 1 - p else 1 - p)))**2)/2
 
     Derived in "The normal and its relatives". Its weakest step is only checked numerically.
     """
-    least = torch.where(p < q, p, q)
-    z, M = probit(p - q, 2.0 * least)
+    test = p < q
+    least = torch.where(test, p, q)
+    part = 2.0 * least
+    z, M = probit(torch.where(test, part - 1.0, 1.0 - part), part)
     return z, least, M
 
 
@@ -308,7 +315,8 @@ def normal_log_sf_grad(
 def normal_icdf(p: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The icdf of the normal distribution.
 
-        f = loc + sqrt(2)*scale*erfinv(2*p - 1)
+        f = loc + sqrt(2)*scale*erfinv((2*(p if p < 1 - p else 1 - p) - 1 if p < 1 - p else 1 - 2*(p
+            if p < 1 - p else 1 - p)))
 
     Derived in "The normal and its relatives". Its weakest step is only checked numerically.
     """
@@ -327,7 +335,8 @@ def normal_icdf_grad(
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `normal_icdf` in p, loc, scale. Each is None if it is not needed.
 
-        f = loc + sqrt(2)*scale*erfinv(2*p - 1)
+        f = loc + sqrt(2)*scale*erfinv((2*(p if p < 1 - p else 1 - p) - 1 if p < 1 - p else 1 - 2*(p
+            if p < 1 - p else 1 - p)))
 
     Derived in "The normal and its relatives". Its weakest step is only checked numerically.
     """
@@ -353,7 +362,8 @@ def normal_icdf_grad(
 def normal_isf(p: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The isf of the normal distribution.
 
-        f = loc + sqrt(2)*scale*erfinv(1 - 2*p)
+        f = loc + sqrt(2)*scale*erfinv((2*(1 - p if 1 - p < p else p) - 1 if 1 - p < p else 1 - 2*(1
+            - p if 1 - p < p else p)))
 
     Derived in "The normal and its relatives". Its weakest step is only checked numerically.
     """
@@ -372,7 +382,8 @@ def normal_isf_grad(
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `normal_isf` in p, loc, scale. Each is None if it is not needed.
 
-        f = loc + sqrt(2)*scale*erfinv(1 - 2*p)
+        f = loc + sqrt(2)*scale*erfinv((2*(1 - p if 1 - p < p else p) - 1 if 1 - p < p else 1 - 2*(1
+            - p if 1 - p < p else p)))
 
     Derived in "The normal and its relatives". Its weakest step is only checked numerically.
     """
@@ -724,7 +735,8 @@ def log_normal_log_sf_grad(
 def log_normal_icdf(p: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The icdf of the log-normal distribution.
 
-        f = exp(loc + sqrt(2)*scale*erfinv(2*p - 1))
+        f = exp(loc + sqrt(2)*scale*erfinv((2*(p if p < 1 - p else 1 - p) - 1 if p < 1 - p else 1 -
+            2*(p if p < 1 - p else 1 - p))))
 
     Derived in "The normal and its relatives". Its weakest step is only checked numerically.
     """
@@ -743,7 +755,8 @@ def log_normal_icdf_grad(
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `log_normal_icdf` in p, loc, scale. Each is None if it is not needed.
 
-        f = exp(loc + sqrt(2)*scale*erfinv(2*p - 1))
+        f = exp(loc + sqrt(2)*scale*erfinv((2*(p if p < 1 - p else 1 - p) - 1 if p < 1 - p else 1 -
+            2*(p if p < 1 - p else 1 - p))))
 
     Derived in "The normal and its relatives". Its weakest step is only checked numerically.
     """
@@ -769,7 +782,8 @@ def log_normal_icdf_grad(
 def log_normal_isf(p: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The isf of the log-normal distribution.
 
-        f = exp(loc + sqrt(2)*scale*erfinv(1 - 2*p))
+        f = exp(loc + sqrt(2)*scale*erfinv((2*(1 - p if 1 - p < p else p) - 1 if 1 - p < p else 1 -
+            2*(1 - p if 1 - p < p else p))))
 
     Derived in "The normal and its relatives". Its weakest step is only checked numerically.
     """
@@ -788,7 +802,8 @@ def log_normal_isf_grad(
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `log_normal_isf` in p, loc, scale. Each is None if it is not needed.
 
-        f = exp(loc + sqrt(2)*scale*erfinv(1 - 2*p))
+        f = exp(loc + sqrt(2)*scale*erfinv((2*(1 - p if 1 - p < p else p) - 1 if 1 - p < p else 1 -
+            2*(1 - p if 1 - p < p else p))))
 
     Derived in "The normal and its relatives". Its weakest step is only checked numerically.
     """

@@ -6,7 +6,7 @@ import math
 import torch
 from torch import Tensor
 
-from ._prelude import gate, horner
+from ._prelude import exponent_of_normal, fma, gate, horner, scale_by_normal
 from .softmax import offset_probs
 
 TOP = {
@@ -200,6 +200,141 @@ S_SERIES = {
         1.0,
     ),
 }
+L_SERIES_2 = {
+    torch.float32: (
+        -0.07984106987714767,
+        0.1295439451932907,
+        -0.13119538128376007,
+        0.14172276854515076,
+        -0.16624270379543304,
+        0.20002566277980804,
+        -0.250008761882782,
+        0.33333316445350647,
+        -0.4999999701976776,
+    ),
+    torch.float64: (
+        0.027920817036701094,
+        -0.06198169206731423,
+        0.06520709970447691,
+        -0.056068892837133184,
+        0.05648922468376411,
+        -0.06206307791199432,
+        0.0668818369076855,
+        -0.0714871534553228,
+        0.07691206515661778,
+        -0.08332948460777904,
+        0.09090940550158555,
+        -0.10000014011812448,
+        0.11111110644773071,
+        -0.1249999971988908,
+        0.14285714288610155,
+        -0.16666666669449937,
+        0.19999999999997398,
+        -0.24999999999989364,
+        0.3333333333333332,
+        -0.5000000000000001,
+    ),
+}
+G_SERIES = {
+    torch.float32: (
+        0.000576677150093019,
+        -0.0013865629443898797,
+        -0.0007558876532129943,
+        0.006043506786227226,
+        -0.007803475949913263,
+        -0.0009284139960072935,
+        0.021930746734142303,
+        -0.04627339541912079,
+        0.04656485840678215,
+        0.023095371201634407,
+        -0.2568429112434387,
+        1.511104702949524,
+        2.9412994384765625,
+    ),
+    torch.float64: (
+        -2.0647624141563372e-08,
+        -1.1817487325374513e-07,
+        4.2939806405229395e-07,
+        6.407859315601901e-07,
+        -2.8237172839775365e-06,
+        1.5339102265040118e-09,
+        8.113895164889486e-06,
+        -8.48870136581228e-06,
+        -4.860965184876915e-06,
+        2.20857523136882e-05,
+        -3.218166540455105e-05,
+        1.6347329306216913e-05,
+        5.390880028832372e-05,
+        -0.00016230874643711728,
+        0.00018820736051798845,
+        5.743888000351696e-05,
+        -0.0006359062896098425,
+        0.0011646676096473928,
+        -0.0006747909566712858,
+        -0.0018136981977290847,
+        0.005694702084263559,
+        -0.007020771892873683,
+        -0.0008722216849260522,
+        0.021647150013500212,
+        -0.046264413186947566,
+        0.04661294291110983,
+        0.02309223088309399,
+        -0.25684595032987145,
+        1.5111048417652477,
+        2.941299413615916,
+    ),
+}
+T_SERIES = {
+    torch.float32: (
+        -3.237921555410139e-05,
+        4.825355426874012e-05,
+        4.776771311298944e-05,
+        3.070530146942474e-05,
+        -0.0001299514260608703,
+        0.0002343533415114507,
+        -0.0008523615542799234,
+        0.003597681177780032,
+        -0.0020114975050091743,
+        -0.0403570756316185,
+        1.3778477907180786,
+    ),
+    torch.float64: (
+        1.499066796439406e-06,
+        -1.1329326899167752e-06,
+        -1.2861519119731376e-05,
+        8.684428211645313e-06,
+        5.230433633105271e-05,
+        -3.087781369328145e-05,
+        -0.00013365015648837838,
+        6.618162992001504e-05,
+        0.00024128562896204506,
+        -9.26877881126433e-05,
+        -0.00032833037861841087,
+        8.15928068166957e-05,
+        0.00035040501225463706,
+        -2.6984480196195407e-05,
+        -0.0002968240119500376,
+        -4.493131421259458e-05,
+        0.00019180090773006475,
+        9.179762988142503e-05,
+        -7.236401077289028e-05,
+        -8.69344248586362e-05,
+        -1.3855393294769094e-05,
+        2.8101446017203294e-05,
+        3.770377376718064e-05,
+        1.375203607886088e-05,
+        2.0951012611501168e-05,
+        -1.9750023623918084e-05,
+        4.5768121474253744e-05,
+        -9.347731527153312e-05,
+        0.00022842421593897763,
+        -0.0008610038837758632,
+        0.0035988103605731478,
+        -0.0020107528073808377,
+        -0.04035713624908217,
+        1.3778477677409433,
+    ),
+}
 R_SERIES = {
     torch.float32: (
         -6.15603039477719e-06,
@@ -285,7 +420,7 @@ E_SERIES = {
         0.08282708300944233,
     ),
 }
-G_SERIES = {
+G_SERIES_2 = {
     torch.float32: (
         -2.056950870610308e-05,
         4.171566979493946e-05,
@@ -494,9 +629,10 @@ def turn(p: Tensor, q: Tensor) -> tuple[Tensor, ...]:
     Derived in "Special functions". Its weakest step is bounded.
     """
     dtype = p.dtype
-    edge = 3.141592653589793 * torch.where(p < q, p, q)
+    test = p < q
+    edge = 3.141592653589793 * torch.where(test, p, q)
     sine = edge * horner(edge, S_SERIES[dtype])
-    middle = 1.5707963267948966 * (q - p)
+    middle = 3.141592653589793 * torch.where(test, 0.5 - p, q - 0.5)
     cosine = middle * horner(middle, S_SERIES[dtype])
     return sine, cosine
 
@@ -510,27 +646,25 @@ def probit(c: Tensor, outside: Tensor) -> tuple[Tensor, ...]:
 
     Derived in "Special functions". Its weakest step is only checked numerically.
     """
-    test = abs(c) < 0.5
-    linear = 1.2533141373155003 * gate(test, c)
-    z_in = 0.16666666666666666 * (linear * linear * linear) + linear
-    step = linear * torch.exp(0.5 * (z_in * z_in)) - central(z_in)
-    z_in_2 = step / (1.0 - 0.5 * step * z_in) + z_in
-    step_2 = linear * torch.exp(0.5 * (z_in_2 * z_in_2)) - central(z_in_2)
-    z_in_3 = step_2 / (1.0 - 0.5 * step_2 * z_in_2) + z_in_2
-    test_2 = outside == 0.0
-    y = 1.3862943611198906 - 2.0 * torch.log(gate(test_2, outside, False))
-    z_out = torch.sqrt(y - torch.log(6.283185307179586 * (y - 1.25)))
-    ratio = mills(z_out)
-    miss = 0.5 * (y - z_out * z_out) + torch.log(0.3989422804014327 * ratio)
-    z_out_2 = miss * ratio / (1.0 + 0.5 * miss * (1.0 - ratio * z_out)) + z_out
-    ratio_2 = mills(z_out_2)
-    miss_2 = 0.5 * (y - z_out_2 * z_out_2) + torch.log(0.3989422804014327 * ratio_2)
-    part = miss_2 * ratio_2 / (1.0 + 0.5 * miss_2 * (1.0 - ratio_2 * z_out_2))
-    z_out_3 = part + z_out_2
-    size = torch.where(test_2, math.inf, z_out_3)
-    z = torch.where(test, z_in_3, torch.where(c < 0.0, -size, size))
-    ratio_3 = mills(z)
-    return z, ratio_3
+    dtype = c.dtype
+    test = outside == 0.0
+    outside_gated = gate(test, outside, False)
+    lifted = (2.0 - outside_gated) * (1.8014398509481984e+16 * outside_gated)
+    k = exponent_of_normal(1.4142135623730951 * lifted).detach()
+    m = scale_by_normal(lifted, -k) - 1.0
+    part = -fma(m * m, horner(m, L_SERIES_2[dtype]), m)
+    w = fma(54.0 - k, 0.6931471805599453, part)
+    test_2 = w < 10.0
+    root = torch.sqrt(gate(test_2, w, False))
+    t = 7.0 / root - 1.25
+    finite = abs(t) < 1.0
+    part_2 = gate(finite, root) * horner(gate(finite, t), T_SERIES[dtype])
+    part_3 = horner(fma(gate(test_2, w), 0.2, -1.0), G_SERIES[dtype])
+    part_4 = torch.where(test_2, part_3, torch.where(finite, part_2, math.nan))
+    part_5 = torch.where(c < 0.0, c.new_full((), -math.inf), math.inf)
+    z = torch.where(test, part_5, gate(test, c, False) * part_4)
+    ratio = mills(z)
+    return z, ratio
 
 
 def stirling(x: Tensor) -> tuple[Tensor, ...]:
@@ -572,7 +706,7 @@ def gamma_bend(w: Tensor) -> tuple[Tensor, ...]:
     delta, epsilon = stirling(above)
     part = log_above * (1.5 + w_gated) - 1.4227843350984672 * w
     part_2 = part + ((0.9189385332046728 - 2.0) + delta)
-    bend = torch.where(close, u * u * horner(u, G_SERIES[dtype]), part_2)
+    bend = torch.where(close, u * u * horner(u, G_SERIES_2[dtype]), part_2)
     part_3 = (((0.5772156649015329 - 1.0) - epsilon) + log_above) - 0.5 / above
     lean = torch.where(close, u * horner(u, H_SERIES[dtype]), part_3)
     return bend, lean
