@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 
 class Level(IntEnum):
@@ -54,6 +54,24 @@ class Node:
 
     def __repr__(self) -> str:
         return f"<{self.op} {self.attr if self.attr is not None else len(self.args)}>"
+
+
+class Body(NamedTuple):
+    """What a "loop" node repeats. Its operands are the variables' starts, and then fixed values.
+
+    An entry takes steps while its first variable is positive. If it still is after `cap` steps,
+    all its variables are NaN. An "item" takes one of them out. The stored form is a "repeat",
+    which names a function in place of holding its graph.
+    """
+
+    parameters: tuple[Node, ...]
+    updates: tuple[Node, ...]  # the next value of each variable
+    cap: int
+
+    @property
+    def nodes(self) -> list[Node]:
+        """Those that each step computes."""
+        return [current for current in walk(self.updates) if current.op != "input"]
 
 
 _NODES: dict[Hashable, Node] = {}

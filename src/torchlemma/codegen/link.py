@@ -36,6 +36,12 @@ def link(
             lemma = library(old.attr[0]).function(old.attr[1])
             results[old] = link(lemma, operands, dtype, library)
             new[old] = results[old][0]
+        elif op == "repeat":
+            topic, name, count, cap = old.attr
+            step = library(topic).function(name)
+            body = ir.Body(step.parameters, (*link(step, step.parameters, dtype, library),), cap)
+            new[old] = ir.node("loop", *operands, attr=body)
+            results[old] = [ir.node("item", new[old], attr=k) for k in range(count)]
         elif op == "item":
             new[old] = results[old.args[0]][old.attr[0]]
         elif op == "horner":

@@ -124,7 +124,7 @@ class Program:
             for current in ir.walk(roots, stop=lambda n: at_hand(n) or n in earlier):
                 if current in earlier and not at_hand(current):
                     work = sum(not at_hand(n) for n in ir.walk([current], stop=at_hand))
-                    if work >= _WORTH_KEEPING and not current.is_boolean:
+                    if work >= _WORTH_KEEPING and not (current.is_boolean or current.op == "loop"):
                         kept[current] = made[current]
                     else:
                         keep_below(current.args, earlier)

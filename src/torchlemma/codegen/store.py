@@ -158,7 +158,8 @@ class Module:
 
     def calls(self, names: Iterable[str]) -> list[tuple[str, str]]:
         """The topic and the name of each lemma that these functions call."""
-        return sorted(self._attributes("call", names))
+        loops = {attr[:2] for attr in self._attributes("repeat", names)}
+        return sorted(self._attributes("call", names) | loops)
 
     def only(self, names: set[str]) -> Module:
         """These functions and their tables, which print as they do in the whole module."""

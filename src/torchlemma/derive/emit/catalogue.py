@@ -13,6 +13,7 @@ from ..language.symbols import Name, Where, exact, names_in
 from ..proof.steps import Derivation
 from .formula import Formula, definitions_in, steps_of
 from .lemma import Lemma
+from .loop import Loop
 from .shortcut import Shortcut
 
 _MOST_OPERATIONS = 45  # that a reader can take in as one equation
@@ -42,7 +43,7 @@ def _size(expr: sympy.Basic) -> int:
     return sum(len(part.args) - 1 or 1 for part in sympy.preorder_traversal(expr) if part.args)
 
 
-def _steps(item: Formula | Lemma | Shortcut) -> list[Step]:
+def _steps(item: Formula | Lemma | Shortcut | Loop) -> list[Step]:
     if not isinstance(item, Formula):
         return item.steps
     return [*item.graph.steps, *steps_of(item.chains)]
@@ -71,7 +72,7 @@ def _mathematics(formula: Formula) -> dict[str, Any]:
 def catalogue(items: Sequence[Any], chapter: str, notebook: str) -> dict[str, Any]:
     entries: dict[str, dict[str, Any]] = {"formulas": {}, "lemmas": {}}
     for item in items:
-        if isinstance(item, Formula | Lemma | Shortcut):
+        if isinstance(item, Formula | Lemma | Shortcut | Loop):
             steps = _steps(item)
             entry = {"known": weakest(step.known for step in steps), "assumes": assumptions(steps)}
             if isinstance(item, Formula):

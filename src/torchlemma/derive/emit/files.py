@@ -24,9 +24,10 @@ from . import moved
 from .catalogue import catalogue
 from .formula import Formula
 from .lemma import Definition, Lemma, require_linked
+from .loop import Loop
 from .shortcut import Shortcut
 
-Item = Formula | Lemma | Definition | Shortcut
+Item = Formula | Lemma | Definition | Shortcut | Loop
 _PACKAGE = Path(__file__).resolve().parents[2]
 _INIT = '''"""The book's formulas as plain functions, which need nothing but torch.
 
@@ -77,8 +78,8 @@ def _files(topic: str, chapter: str, notebook: str, items: tuple[Item, ...]) -> 
     }
     for old in moved.EMPTIED:
         files[f"{old}.py"] = _header("derive/emit/moved.py") + _EMPTIED.format(old)
-    if lemmas:
-        entries = [f'"{lemma.name}": {json.dumps(lemma.record())}' for lemma in lemmas]
+    if stated := [lemma for lemma in lemmas if not isinstance(lemma, Loop)]:
+        entries = [f'"{lemma.name}": {json.dumps(lemma.record())}' for lemma in stated]
         files[f"{topic}.json"] = "{\n" + ",\n".join(entries) + "\n}\n"
     return files
 

@@ -210,7 +210,7 @@ class Lemma(Statement):
             results.append(Result(name, meaning, Level.ROW, (*follows,), self.steps[-1].rests_on))
         ops = {node.op for node in ir.walk(self.graph.outputs)}
         reduces = {"row_sum", "row_max", "position"} & ops or any(
-            s.reduces for s in self.graph.calls
+            isinstance(s, Statement) and s.reduces for s in self.graph.calls
         )
         super().__init__(path, parameters, results, bool(reduces))
 
@@ -305,9 +305,8 @@ def require_linked(topic: str, items: Sequence[Any]) -> None:
         if called.topic == topic:
             found = [item for item in items if item.name == called.name] == [called]
         else:
-            found = _stored(called.topic).get(called.name) == json.loads(
-                json.dumps(called.record())
-            )
+            record = called.record() if isinstance(called, Statement) else False
+            found = _stored(called.topic).get(called.name) == json.loads(json.dumps(record))
         if not found or isinstance(called, Definition):
             raise StepError(
                 f"{called.topic}.{called.name} is called, and is not that emitted lemma"

@@ -53,7 +53,7 @@ class Translation:
         self.in_integers = all(p.is_integer for p in parameters)
         self.names: dict[Node, str] = {}
         self.steps: list[Step] = []  # those that the named lines rest on
-        self.calls: list[Any] = []  # the statements of the lemmas that it calls
+        self.calls: list[Any] = []  # the statements of the lemmas that it calls, and its loops
         self._nodes: dict[Any, Node] = dict(zip(parameters, self.parameters, strict=True))
         self.outputs = tuple(map(self.node, results))
 
@@ -98,6 +98,9 @@ class Translation:
         args = [self.node(arg) for arg in expr.args]
         if hasattr(expr, "statement"):
             self.calls.append(expr.statement)
+        if hasattr(expr, "loop"):
+            self.calls.append(expr.loop)
+            self.steps += expr.loop.steps
         if hasattr(expr, "to_node"):
             return expr.to_node(args)  # type: ignore[no-any-return]
         if isinstance(expr, hold) or (isinstance(expr, Where) and args[1] is args[2]):

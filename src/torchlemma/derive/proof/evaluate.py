@@ -43,7 +43,8 @@ def _is_thin(x: Interval, bits: float) -> bool:
 class Sample(Enclosure):
     """At numbers, with any function that mpmath has, and a float's infinities and comparisons.
 
-    With `ties`, thin intervals that overlap are taken to be equal.
+    With `ties`, thin intervals that overlap are taken to be equal. A constant of the machine
+    has its float64 value, unless it is given one.
     """
 
     def __init__(self, values: Mapping[Name, Any], bits: int, ties: bool = True) -> None:
@@ -52,9 +53,13 @@ class Sample(Enclosure):
         self.length, self.ties = self.length or 1, ties
 
     def _name(self, name: Any, i: int) -> Any:
-        return super()._name(name, i) if name in self.inputs else self.entry(exact(name.body), i)
+        if name in self.inputs:
+            return super()._name(name, i)
+        return self.entry(name.body[1] if name.role == "machine" else exact(name.body), i)
 
     def _compute(self, expr: Any, i: int) -> Any:
+        if hasattr(expr, "loop"):
+            return expr.enclose([self.entry(arg, i) for arg in expr.args], self.bits)
         try:
             return super()._compute(expr, i)
         except UndefinedError:

@@ -72,15 +72,16 @@ def approximately(
     points: Sequence[Mapping[Name, Any]],
     *,
     within: float = 0.1,
+    bits: int = 1400,
 ) -> Name:
     """A line that ends an iteration or a truncated expansion, and so is not quite what it means.
 
-    In exact arithmetic it must be `within` so many of float64's eps at each of the points.
+    Computed with `bits`, it must be `within` so many of float64's eps at each of the points.
     """
     if not points:
         raise StepError(f"{name} is checked at no point")
-    worst = mp.ldexp(1, -1400)
-    with mp.workprec(1400):
+    worst = mp.ldexp(1, -bits)
+    with mp.workprec(bits):
         for point in points:
             at = Evaluation(point)
             found, wanted = (mp.matrix([at(side)])[0] for side in (expr, means))

@@ -10,6 +10,7 @@ import sympy
 from sympy import Add, Expr, Mul, S, oo
 
 from ...codegen.ir import Level
+from ..language.incomplete import BetaI, GammaP, GammaQ
 from ..language.symbols import (
     Name,
     Phi,
@@ -146,6 +147,8 @@ def deciding(expr: Expr) -> tuple[int, Expr]:
 
 def _in_range(part: Expr) -> Expr:
     """A stand-in that knows the range of a bounded function."""
+    if isinstance(part, GammaP | GammaQ | BetaI):
+        return 1 / (1 + _size_of(part, "positive"))
     if not isinstance(part, sympy.exp | sympy.atan | sympy.erf | Phi):
         return _symbol_for(part)
     signs = evident(part.args[0])

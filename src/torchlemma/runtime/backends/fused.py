@@ -32,6 +32,9 @@ def _expand(roots: Sequence[Node], dtype: torch.dtype) -> list[Node]:
     """Replace exp, log and their kin by the polynomials that the book derives."""
 
     def rule(_old: Node, new: Node) -> Node:
+        if new.op == "loop":
+            body = new.attr._replace(updates=(*_expand(new.attr.updates, dtype),))
+            return ir.node("loop", *new.args, attr=body)
         if new.op not in _POLYNOMIALS or new.level == Level.SETTING:
             return new
         return link(stored(_POLYNOMIALS[new.op]).function(new.op), new.args, dtype)[0]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from importlib import resources
 
@@ -48,6 +48,42 @@ def _indented(lines: Iterable[str]) -> list[str]:
     return [f"  {line}" for line in lines]
 
 
+def _expression(current: Node, names: Mapping[Node, str]) -> str:
+    op, args = current.op, [names[arg] for arg in current.args]
+    if op == "constant":
+        return f"splat({_literal(current.attr)})"
+    if op == "loop":
+        return _loop(current.attr, args)
+    if op == "item":
+        return f"{args[0]}.at[{current.attr}]"
+    if op == "filled":
+        return args[1]
+    if op == "position":
+        return "first + tile.moved(i)"
+    if op in ir.OPERATORS:
+        return f"{args[0]} {ir.OPERATORS[op]} {args[1]}"
+    if op == "where" and current.args[0].op == "lt":
+        # The pattern of a clamp is one instruction.
+        low, high = current.args[0].args
+        if current.args[1:] in ((low, high), (high, low)):
+            return f"{'lesser' if current.args[1] is low else 'greater'}({args[1]}, {args[2]})"
+    return f"{op}({', '.join(args)})"
+
+
+def _loop(body: ir.Body, args: Sequence[str]) -> str:
+    count = len(body.updates)
+    names = {current: f"w{k}" for k, current in enumerate([*body.parameters, *body.nodes])}
+    parameters = ", ".join(f"Vector {names[x]}" for x in body.parameters)
+    lines = [f"auto {names[n]} = {_expression(n, names)};" for n in body.nodes]
+    lines.append(f"return State<{count}>{{{{{', '.join(names[n] for n in body.updates)}}}}};")
+    step = "\n".join([f"[]({parameters}) HOT {{", *_indented(lines), "}"])
+    state = f"State<{count}>{{{{{', '.join(args[:count])}}}}}"
+    now = ", ".join([*(f"s.at[{k}]" for k in range(count)), *args[count:]])
+    return (
+        f"repeat({body.cap}, {state}, [&](const State<{count}>& s) HOT {{ return {step}({now}); }})"
+    )
+
+
 class _Printer:
     def __init__(self, program: Program, reuse: bool) -> None:
         self.program = program
@@ -74,23 +110,6 @@ class _Printer:
     def stage(self, current: Node) -> tuple[Level, int]:
         return current.level, self.program.depth[current]
 
-    def expression(self, current: Node) -> str:
-        op, args = current.op, [self.names[arg] for arg in current.args]
-        if op == "constant":
-            return f"splat({_literal(current.attr)})"
-        if op == "filled":
-            return args[1]
-        if op == "position":
-            return "first + tile.moved(i)"
-        if op in ir.OPERATORS:
-            return f"{args[0]} {ir.OPERATORS[op]} {args[1]}"
-        if op == "where" and current.args[0].op == "lt":
-            # The pattern of a clamp is one instruction.
-            low, high = current.args[0].args
-            if current.args[1:] in ((low, high), (high, low)):
-                return f"{'lesser' if current.args[1] is low else 'greater'}({args[1]}, {args[2]})"
-        return f"{op}({', '.join(args)})"
-
     def place(self, k: int) -> str:
         dtype = "NATIVE" if k >= self.first_scratch else f"PLAIN ? NATIVE : tile{k}.type"
         return f"tile{k}.data, {dtype}, i"
@@ -104,12 +123,13 @@ class _Printer:
 
     def define(self, current: Node, loaded: bool) -> str:
         if not loaded:
-            text = self.expression(current)
+            text = _expression(current, self.names)
         elif current.level == Level.ELEMENT:
             text = f"load({self.place(self.tiles[current])})"
         else:
             text = f"row[{self.slots[current]}]" + " != splat(0)" * current.is_boolean
-        return f"const auto {self.names[current]} = {text};"
+        # Not const: g++ would keep such a pair of registers in memory.
+        return f"auto {self.names[current]} = {text};"
 
     def assign(self, values: Mapping[Node, Node], known: Callable[[Node], bool]) -> list[str]:
         """Compute a row value for the slot of each of these nodes."""
@@ -206,7 +226,7 @@ class _Printer:
             plain = " && ".join(f"tile{k}.type == NATIVE" for k in dict.fromkeys(touched))
             again = f"sweep{index}<true>(row, tiles, tile, totals)"
             lines.append(f"if (!PLAIN && {plain}) return {again};")
-        lines.append("const Vector first = tile.positions();")
+        lines.append("Vector first = tile.positions();")
         lines += [self.define(n, known(n)) for n in nodes if n.level < Level.ELEMENT]
         # Loads and stores branch on the type, so they stand outside the arithmetic.
         elements.sort(key=lambda n: not (known(n) and self.program.is_operand(n)))

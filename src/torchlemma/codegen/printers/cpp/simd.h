@@ -53,6 +53,7 @@ INLINE Flags lt(Register a, Register b) { return COMPARE(a, b, _CMP_LT_OQ); }
 INLINE Flags le(Register a, Register b) { return COMPARE(a, b, _CMP_LE_OQ); }
 INLINE Flags eq(Register a, Register b) { return COMPARE(a, b, _CMP_EQ_OQ); }
 INLINE Flags ne(Register a, Register b) { return COMPARE(a, b, _CMP_NEQ_UQ); }
+INLINE bool any(Flags c) { return c; }
 INLINE Register where(Flags c, Register a, Register b) { return AVX512(mask_blend)(c, b, a); }
 INLINE Register lesser(Register a, Register b) { return AVX512(min)(a, b); }
 INLINE Register greater(Register a, Register b) { return AVX512(max)(a, b); }
@@ -74,12 +75,17 @@ INLINE Flags eq(Register a, Register b) { return (Flags)(a == b); }
 INLINE Flags ne(Register a, Register b) { return (Flags)(a != b); }
 #ifdef HAS_AVX2
 #define AVX2(name) BY_WIDTH(_mm256_##name##_ps, _mm256_##name##_pd)
+INLINE bool any(Flags c) { return AVX2(movemask)((Register)c); }
 INLINE Register where(Flags c, Register a, Register b) { return AVX2(blendv)(b, a, (Register)c); }
 INLINE Register lesser(Register a, Register b) { return AVX2(min)(a, b); }
 INLINE Register greater(Register a, Register b) { return AVX2(max)(a, b); }
 INLINE Register fma(Register a, Register b, Register c) { return AVX2(fmadd)(a, b, c); }
 INLINE Register sqrt(Register x) { return AVX2(sqrt)(x); }
 #else
+INLINE bool any(Flags c) {
+  for (int l = 1; l < WIDTH; l++) c[0] |= c[l];
+  return c[0];
+}
 INLINE Register where(Flags c, Register a, Register b) { return c ? a : b; }
 INLINE Register lesser(Register a, Register b) { return a < b ? a : b; }
 INLINE Register greater(Register a, Register b) { return b < a ? a : b; }
@@ -124,11 +130,15 @@ LANE_BY_LANE(sin) LANE_BY_LANE(cos)
 struct Vector { Register r[REGISTERS]; };
 struct Mask { one::Flags r[REGISTERS]; };
 
-#define EACH(Result, signature, expression)                                  \
-  INLINE Result signature {                                                  \
-    Result out;                                                              \
-    _Pragma("GCC unroll 8") for (int k = 0; k < REGISTERS; k++) out.r[k] = expression; \
-    return out;                                                              \
+// Written out, not as a loop: g++ then keeps the pair out of memory from its first pass on, and
+// takes a third of the time.
+static_assert(REGISTERS == 2);
+#define EACH(Result, signature, expression)         \
+  INLINE Result signature {                         \
+    Result out;                                     \
+    { constexpr int k = 0; out.r[k] = expression; } \
+    { constexpr int k = 1; out.r[k] = expression; } \
+    return out;                                     \
   }
 #define UNARY(name) EACH(Vector, name(Vector a), one::name(a.r[k]))
 #define BINARY(Result, name, op) EACH(Result, name(Vector a, Vector b), one::op(a.r[k], b.r[k]))
@@ -149,6 +159,25 @@ EACH(Vector, fma(Vector a, Vector b, Vector c), one::fma(a.r[k], b.r[k], c.r[k])
 INLINE Vector product_error(Vector a, Vector b) { return fma(a, b, neg(a * b)); }
 INLINE Vector gpu_exp2(Vector, Vector otherwise) { return otherwise; }
 INLINE Vector gpu_reciprocal(Vector x) { return splat(1) / x; }
+
+INLINE bool any(Mask c) { return one::any(c.r[0] | c.r[1]); }
+
+template <int COUNT>
+struct State { Vector at[COUNT]; };
+
+// A lane that is done keeps its values, so its result does not depend on its neighbours.
+template <int COUNT, class Step>
+static __attribute__((noinline)) State<COUNT> repeat(int cap, State<COUNT> now, Step step) {
+  Mask going;
+  while (any(going = splat(0) < now.at[0]) && cap--) {
+    State<COUNT> next = step(now);
+    _Pragma("GCC unroll 32") for (int k = 0; k < COUNT; k++)
+      now.at[k] = where(going, next.at[k], now.at[k]);
+  }
+  _Pragma("GCC unroll 32") for (int k = 0; k < COUNT; k++)
+    now.at[k] = where(going, splat(__builtin_nan("")), now.at[k]);
+  return now;
+}
 
 // Each lane trades places with the one that is DISTANCE away, a power of two.
 template <int DISTANCE>

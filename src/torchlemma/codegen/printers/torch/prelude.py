@@ -5,7 +5,7 @@ None is a formula: each stands for a machine instruction or for a rule of shapes
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Annotated, Any
 
@@ -69,6 +69,34 @@ def gate(condition: Tensor, x: Tensor, when: bool = True) -> Tensor:
     if not torch.is_grad_enabled():
         return x
     return torch.where(condition, x, x.detach()) if when else torch.where(condition, x.detach(), x)
+
+
+def _is_over(going: Tensor) -> bool:
+    """Whether no entry goes on. A tracer or a CUDA graph cannot ask, and takes every step."""
+    if torch.compiler.is_compiling() or torch._C._get_tracing_state():
+        return False
+    modes = torch._C._TorchDispatchModeKey
+    if any(torch._C._get_dispatch_mode(key) is not None for key in (modes.FAKE, modes.PROXY)):
+        return False
+    while torch._C._functorch.is_functorch_wrapped_tensor(going):
+        going = torch._C._functorch.get_unwrapped(going)
+    if going.is_cuda and torch.cuda.is_current_stream_capturing():
+        return False
+    return going.is_meta or not going.any()
+
+
+def repeat(step: Callable[..., Any], count: int, cap: int, *args: Tensor) -> list[Tensor]:
+    """The first `count` arguments, replaced by what `step` gives while the very first is positive.
+
+    Where it still is after `cap` steps, they are all NaN.
+    """
+    state, fixed = list(torch.broadcast_tensors(*args)[:count]), args[count:]
+    for _ in range(cap):
+        if _is_over(going := state[0] > 0):
+            return state
+        new = step(*(gate(going, x) for x in (*state, *fixed)))
+        state = [torch.where(going, *pair) for pair in zip(new, state, strict=True)]
+    return [torch.where(state[0] > 0, torch.nan, x) for x in state]
 
 
 def fma(a: Any, b: Any, c: Any) -> Any:

@@ -197,7 +197,7 @@ class _Printer:
                 continue
             if current.op == "copy" and current.args[0] in self.variables:
                 self.variables[current] = self.variables[current.args[0]]
-            elif current.op == "call" and self.items(current):
+            elif current.op in ("call", "repeat") and self.items(current):
                 self.unpack(current)
             elif current in self.names or shared:
                 self.store(current)
@@ -211,7 +211,21 @@ class _Printer:
             self.variables[item] = self.fresh(self.names.get(item, "item"))
         count = next(iter(items.values())).attr[1]
         targets = [self.variables[items[k]] if k in items else "_" for k in range(count)]
-        self.assign(", ".join(targets), self.expression(call)[0])
+        if call.op == "call":
+            target = ", ".join(targets)
+            if len(f"{self.indent}{target} = (") > WIDTH:
+                target = _wrap(self.indent, targets).lstrip()
+            self.assign(target, self.expression(call)[0])
+            return
+        _, step, count, cap = call.attr
+        args = [self.variables.get(x) or self.store(x) for x in call.args]
+        self.lines.append(
+            _wrap(
+                f"{self.indent}{(ends := self.fresh('ends'))} = repeat",
+                [step, str(count), str(cap), *args],
+            )
+        )
+        self.lines += [f"{self.indent}{targets[k]} = {ends}[{k}]" for k in sorted(items)]
 
     def store(self, current: Node) -> str:
         name = self.fresh(self.name_for(current))

@@ -61,8 +61,10 @@ def print_kernel(program: Program, form: Form) -> str:
     pattern = rf"rows|segments|(size|high|low)\d+|(start|step|stride)({by_row})(_\d+)?"
     varying = [name for name in names if re.fullmatch(pattern, name)]
     signature = ", ".join([*names, *(f"{name}: tl.constexpr" for name in CONSTANTS)])
-    head = [_HEAD, f"@triton.jit(do_not_specialize={varying})", f"def kernel({signature}):"]
-    return "\n".join([*head, *_indented(_Printer(program, form).body())]) + "\n"
+    printer = _Printer(program, form, loops={})
+    head = [f"@triton.jit(do_not_specialize={varying})", f"def kernel({signature}):"]
+    body = _indented(printer.body())
+    return "\n".join([_HEAD, *printer.loops.values(), *head, *body]) + "\n"
 
 
 def _indented(lines: Iterable[str]) -> list[str]:
@@ -82,7 +84,8 @@ def _unravel(index: str, dims: range) -> list[str]:
 
 
 class _Printer:
-    def __init__(self, program: Program, form: Form) -> None:
+    def __init__(self, program: Program, form: Form, loops: dict[ir.Body, str]) -> None:
+        self.loops = loops  # the function that has been printed for each
         self.program, self.form, self.real = program, form, f"tl.{form.real}"
         self.operands = [*program.inputs, *program.settings]
         self.numbers = {current: k for k, current in enumerate(program.nodes)}
@@ -159,6 +162,13 @@ class _Printer:
                 repr(current.attr) if math.isfinite(current.attr) else f'float("{current.attr}")'
             )
             return self.filled(value)
+        if op == "loop":
+            if current.attr not in self.loops:
+                self.loops[current.attr] = ""  # its number is taken before an inner loop's is
+                self.loops[current.attr] = _Loop(current.attr, self).text()
+            return f"loop{[*self.loops].index(current.attr)}({', '.join(args)})"
+        if op == "item":
+            return f"{args[0]}[{current.attr}]"
         if op == "nearest":
             return f"nearest({self.product(current.args[0])})"
         if op == "scale_by_normal":
@@ -316,3 +326,37 @@ class _Printer:
         for self.index in range(stage, len(program.passes)):
             last += [f"end{self.index} = {self.end()}", *self.loop("begin", f"end{self.index}")]
         return lines + _when(f"STAGE == {stage}", last)
+
+
+class _Loop(_Printer):
+    """A function that takes steps until no entry of the tile goes on."""
+
+    def __init__(self, repeated: ir.Body, outer: _Printer) -> None:
+        super().__init__(Program(repeated.parameters, repeated.updates), outer.form, outer.loops)
+        self.repeated = repeated
+        self.numbers = {n: k for k, n in enumerate([*repeated.parameters, *repeated.nodes])}
+
+    def varies(self, current: Node) -> bool:
+        return False
+
+    def text(self) -> str:
+        loop = self.repeated
+        given = [*map(self.name, loop.parameters)]
+        state = given[: len(loop.updates)]
+        pairs = [
+            f"tl.where(going, {self.name(new)}, {old})"
+            for old, new in zip(state, loop.updates, strict=True)
+        ]
+        step = [f"going = {state[0]} > 0", *self.define(loop.nodes), "steps += 1"]
+        step.append(f"{', '.join(state)} = {', '.join(pairs)}")
+        ends = [f'tl.where({state[0]} > 0, float("nan"), {x})' for x in state]
+        lines = [
+            f"tile = {' + '.join(given)}",  # only its shape is used
+            *(f"{x} = tl.broadcast_to({x}, tile.shape)" for x in state),
+            "steps = tl.zeros([], tl.int32)",
+            f"while any_of({state[0]} > 0) & (steps < {loop.cap}):",
+            *_indented(step),
+            f"return {', '.join(ends)}",
+        ]
+        name = f"loop{[*self.loops].index(loop)}"
+        return "\n".join(["@triton.jit", f"def {name}({', '.join(given)}):", *_indented(lines), ""])
