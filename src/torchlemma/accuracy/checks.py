@@ -30,14 +30,18 @@ def check(
     formula: Formula,
     sampler: Callable[[torch.dtype], Sequence[Tensor]],
     slack: bool | None = None,
+    *,
+    kind: str | None = None,
     **options: float,
 ) -> None:
     """Assert that the function and its gradients are within budget of the formula's definition.
 
     It runs on the CPU and on `device()`, as the default back end and as torch code. What it
-    prints is the same on every machine, and covers both dtypes.
+    prints is the same on every machine, and covers both dtypes. `kind` names a budget in
+    `BUDGETS`, if the formula's shape does not tell it.
     """
-    budget = BUDGETS["elementwise" if formula.per_entry and formula.upstream is None else "row"]
+    by_shape = "elementwise" if formula.per_entry and formula.upstream is None else "row"
+    budget = BUDGETS[kind or by_shape]
     for dtype in (torch.float32, torch.float64):
         inputs = sampler(dtype)
         for place in dict.fromkeys([torch.device("cpu"), device()]):
