@@ -25,18 +25,17 @@ print("in float64:", at_the_peak(torch.distributions, torch.float64))
 # %% [markdown]
 # The float32 answers are what is left when log-gammas of a hundred million cancel. No better `lgamma` could help,
 # since floats of that size are whole multiples of 8 or more. The cancelling has to be done on paper.
+#
+# This chapter does it once, in lemmas. {doc}`gamma`, {doc}`beta`, {doc}`student` and {doc}`counts` put their families together from them.
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
 from functools import cache
 
 from mpmath import mp
 from sympy import EulerGamma, Rational, digamma, log, loggamma, oo, pi, polygamma, sqrt
-from sympy.codegen.cfunctions import log1p
 
-import torchlemma.distributions as D
-from torchlemma import accuracy
+from torchlemma.accuracy import error_in_eps, plot_errors
 from torchlemma.derive import (
-    Formula,
     Lemma,
     Where,
     approximately,
@@ -62,8 +61,7 @@ from torchlemma.derive import (
 )
 
 without_indices()
-notation(k="k", m="m", r="r", x="x", a="a", b="b", n="n", e="e", df=r"\nu")
-notation(rate=r"\lambda", loc=r"\mu", scale=r"\sigma", concentration="a")
+notation(k="k", m="m", r="r", x="x", a="a", b="b", n="n", e="e")
 HALF = Rational(1, 2)
 log_ratio, deviance = recall("special.log_ratio"), recall("special.deviance")
 stirling = recall("special.stirling")
@@ -88,11 +86,11 @@ show(h, delta, poisson_law, identity(poisson_law, regrouped))
 # All three terms have one sign, so nothing is left to cancel. {doc}`special` computes $\delta$, and $k\,h$ from the
 # difference $e = m - k$. A mean may be a product that underflows, so the caller also hands in its logarithm.
 
-# %% tags=["hide-input"]
+# %%
 e, log_m = given("e", m - k), given("log_m", log(m))
 floor = machine("floor", Rational(1, 10**25), Rational(1, 10**280))
-faint = let("faint", m < floor)
-r = Where(faint, log(k) - log_m, log_ratio(k, Where(faint, 1, m)))
+tiny = let("tiny", m < floor)
+r = Where(tiny, log(k) - log_m, log_ratio(k, Where(tiny, 1, m)))
 r = let("r", r, means=log(k / m))
 apart = let("D", deviance(k, r, e), means=k * h(r))
 about = "The deviance of a count k from a mean m, and their log-ratio."
@@ -107,6 +105,65 @@ apart, r = surprise.let("D r", k, m, e, log_m)
 r = let("r", Where(abs(e) < k / 3, (apart - e) / k, r), means=log(k / m))
 about = "The deviance of k from m, and their log-ratio to all its digits."
 mismatch = Lemma("large.mismatch", about, [k, m, e, log_m], apart, r)
+
+# %% [markdown]
+# The slope of $\log\Gamma$ is the digamma function $\psi$, and it is a logarithm less a small *lag*. In a gradient the
+# logarithm joins a log-ratio, and only the lag is computed. $\varepsilon$ is minus the slope of $\delta$.
+
+# %%
+z = elements("z", positive=True)
+_, fall = stirling.let("delta epsilon", z)
+lag = let("lag", 1 / (2 * z) + fall, means=log(z) - digamma(z))
+about = "How far digamma lies below the logarithm."
+digamma_lag = Lemma("large.digamma_lag", about, [z], lag)
+show(lag)
+
+# %% [markdown]
+# A formula of your own may take only whole counts. It can `recall` the test for one, derived here.
+
+# %%
+x = elements("x")
+whole = machine("whole", 2**22, 2**51)  # where `nearest` stops working
+flaw = Where(
+    less(x, 0), 1, Where(x < whole, abs(x - nearest(x)), Where(equal(x, oo), 1, 0))
+)
+off_lattice = Lemma(
+    "large.off_lattice", "Positive if x is no count.", [x], let("flaw", flaw)
+)
+
+# %% [markdown]
+# ## The Gamma kernel
+#
+# At rate 1, the Gamma log-density $T$ of shape $a$ at the point $m$ is Poisson's formula for the "count" $a - 1$.
+# That serves from $a = 2$ up. Below, nothing is large, and the textbook form is the better one. We call
+# $T$ the *kernel*.
+
+# %%
+a = elements("a", positive=True)
+e = given("e", m - (a - 1))
+T = define("T", (a - 1) * log(m) - m - loggamma(a))
+low = let("low", a < 2)
+
+k = let("k", Where(low, 1, a - 1))
+apart, r = surprise.let("D r", k, m, Where(low, m - 1, e), log_m)
+remainder, fall = stirling.let("delta epsilon", k)
+large = -apart - hold((log(k) + log(2 * pi)) / 2 + remainder)
+
+u = let("u", a - 1)
+bend, lean = recall("special.gamma_bend").let("bend lean", u)
+log_gamma = let(
+    "log_gamma", hold((1 - EulerGamma) * u + bend) - log(a), means=loggamma(a)
+)
+psi = let("psi", hold(lean + u / a) - EulerGamma, means=digamma(a))
+small = Where(equal(u, 0) & equal(log_m, -oo), 0, u * log_m) - m - log_gamma
+
+value = let("T", Where(low, small, large), means=T)
+slope = let(
+    "slope", Where(low, log_m - psi, fall - 1 / (2 * k) - r), means=log(m) - digamma(a)
+)
+about = "The log-density of the Gamma distribution of shape a and rate 1 at m, and its slope in a."
+kernel = Lemma("large.gamma_kernel", about, [a, m, e, log_m], value, slope)
+show(T, slope.step)
 
 # %% [markdown]
 # ## The distance from a tangent
@@ -249,367 +306,67 @@ chord_fall = Lemma("large.chord_fall", about, [a, c, b, d], value)
 value.step
 
 # %% [markdown]
-# ## Poisson
-#
-# A count of 0 has the probability $e^{-\lambda}$, and a negative one has none. As in {doc}`tails`, an impossible
-# value gets $-\infty$, and the gradient 0. People also feed this formula counts that are not whole, and differentiate
-# in them, so we follow its continuous extension. Below a count of 1 nothing is large, and the textbook form is the better one.
-#
-# The slope in the count is $\log \lambda - \psi(k + 1)$. The digamma function $\psi$ is a logarithm less a small
-# `lag`, so that is one log-ratio, plus the lag.
-
-# %% tags=["hide-input"]
-z = elements("z", positive=True)
-lag = let(
-    "lag", 1 / (2 * z) + stirling.let("delta epsilon", z)[1], means=log(z) - digamma(z)
-)
-digamma_lag = Lemma(
-    "large.digamma_lag", "How far digamma lies below the logarithm.", [z], lag
-)
-
-count, rate = elements("count", tex="k", positive=True), elements("rate", positive=True)
-none, few = let("none", equal(count, 0)), let("few", count < 1)
-barred = equal(rate, 0) & less(0, count)
-extreme = equal(rate, 0) | equal(rate, oo)
-impossible = let("impossible", less(count, 0) | equal(count, oo) | barred)
-remainder, _ = stirling.let("delta epsilon", count)
-apart = let("D", deviance(count, log_ratio(count, rate), rate - count))
-many = -apart - hold((log(count) + log(2 * pi)) / 2 + remainder)
-
-u = let("u", Where(few, count, HALF))
-bend, _ = recall("special.gamma_bend").let("bend lean", u)
-log_factorial = hold((1 - EulerGamma) * u + bend) - log1p(u)
-value = Where(few, hold(count * log(rate)) - rate - hold(log_factorial), many)
-in_count = let("in_count", log_ratio(rate, count + 1) + digamma_lag(count + 1))
-poisson = Formula.in_one_step(
-    "poisson_log_prob",
-    "The logarithm of the Poisson probability of a count.",
-    [count, rate],
-    define("f", count * log(rate) - rate - loggamma(count + 1)),
-    Where(impossible, -oo, Where(none, -rate, value)),
-    {
-        count: Where(impossible | equal(rate, 0), 0, in_count),
-        rate: Where(impossible, 0, Where(none & extreme, -1, (count - rate) / rate)),
-    },
-)
-show(lag.step, poisson.gradients[count])
-
-# %% [markdown]
-# A formula of your own may take only whole counts. It can `recall` the test for one, derived here.
-
-# %% tags=["hide-input"]
-x = elements("x")
-whole = machine("whole", 2**22, 2**51)  # where `nearest` stops working
-flaw = Where(
-    less(x, 0), 1, Where(x < whole, abs(x - nearest(x)), Where(equal(x, oo), 1, 0))
-)
-off_lattice = Lemma(
-    "large.off_lattice", "Positive if x is no count.", [x], let("flaw", flaw)
-)
-
-# %% [markdown]
-# The KL between two Poissons is the expectation of $k \log(\lambda_p / \lambda_q) - \lambda_p + \lambda_q$, and
-# the expectation of $k$ is $\lambda_p$. So it is the deviance itself.
-
-# %% tags=["hide-input"]
-p, q = (
-    elements("rate_p", tex=r"\lambda_p", positive=True),
-    elements("rate_q", tex=r"\lambda_q", positive=True),
-)
-log_odds = poisson.definition.body.subs(rate, p) - poisson.definition.body.subs(rate, q)
-r, idle, barred = let("r", log_ratio(p, q)), let("idle", equal(p, 0)), equal(q, 0)
-poisson_kl = Formula.in_one_step(
-    "poisson_kl",
-    "KL(p || q) between two Poisson distributions.",
-    [p, q],
-    define("KL", log_odds.subs(count, p)),
-    Where(idle, q, deviance(p, r, q - p)),
-    {p: Where(idle | barred, 0, r), q: Where(idle, 1, Where(barred, 0, (q - p) / q))},
-)
-show(poisson_kl.definition, identity(poisson_kl.definition, p * h(log(p / q))))
-
-# %% [markdown]
-# ## Gamma
-#
-# At rate 1, the Gamma log-density $T$ of shape $a$ at the point $m$ is Poisson's formula for the "count" $a - 1$.
-# That serves from $a = 2$ up. Below, nothing is large, and the textbook form is the better one. We call
-# $T$ the *kernel*, for the Beta is made of it too.
-
-# %% tags=["hide-input"]
-a, m = elements("a", positive=True), elements("m", positive=True)
-log_m = given("log_m", log(m))
-e = given("e", m - (a - 1))
-T = define("T", (a - 1) * log(m) - m - loggamma(a))
-low = let("low", a < 2)
-
-k = let("k", Where(low, 1, a - 1))
-apart, r = surprise.let("D r", k, m, Where(low, m - 1, e), log_m)
-remainder, fall = stirling.let("delta epsilon", k)
-large = -apart - hold((log(k) + log(2 * pi)) / 2 + remainder)
-
-u = let("u", a - 1)
-bend, lean = recall("special.gamma_bend").let("bend lean", u)
-log_gamma = let(
-    "log_gamma", hold((1 - EulerGamma) * u + bend) - log(a), means=loggamma(a)
-)
-psi = let("psi", hold(lean + u / a) - EulerGamma, means=digamma(a))
-small = Where(equal(u, 0) & equal(log_m, -oo), 0, u * log_m) - m - log_gamma
-
-value = let("T", Where(low, small, large), means=T)
-slope = let(
-    "slope", Where(low, log_m - psi, fall - 1 / (2 * k) - r), means=log(m) - digamma(a)
-)
-about = "The log-density of the Gamma distribution of shape a and rate 1 at m, and its slope in a."
-kernel = Lemma("large.gamma_kernel", about, [a, m, e, log_m], value, slope)
-show(T, slope.step)
-
-# %% [markdown]
-# Another rate only stretches it. At $x = 0$ the density is infinite, $\lambda$ or 0, as $a$ is under 1, 1 or over.
-# **Where a log-density is infinite, its gradients are 0**, and so is a slope in $a$ across that jump.
-
-# %% tags=["hide-input"]
-x, shape = elements("x", positive=True), elements("concentration", positive=True)
-m, log_rate = let("m", rate * x), let("log_rate", log(rate))
-log_m = let("log_m", Where(m < floor, log_rate + log(x), log(m)))
-value, slope = kernel.let("T slope", shape, m, m - hold(shape - 1), log_m)
-outside, edge = let("outside", less(x, 0) | equal(x, oo)), let("edge", equal(x, 0))
-flat = equal(shape, 1)
-
-
-def inside(gradient, if_flat):
-    return Where(outside, 0, Where(edge, Where(flat, if_flat, 0), gradient))
-
-
-gamma = Formula.in_one_step(
-    "gamma_log_prob",
-    "The logarithm of the Gamma density.",
-    [x, shape, rate],
-    define("f", shape * log(rate) + (shape - 1) * log(x) - rate * x - loggamma(shape)),
-    Where(outside, -oo, log_rate + value),
-    {
-        x: inside(hold(shape - 1) / x - rate, -rate),
-        shape: inside(slope, 0),
-        rate: inside(shape / rate - x, 1 / rate),
-    },
-)
-show(gamma.definition)
-
-# %% [markdown]
-# ## Beta
-#
-# A Beta variable is one Gamma's share of the sum of two, and its density is made of the same kernel. With
-# $n = a + b$, its log-density is this.
-
-# %%
-x, b = elements("x", domain=(0, 1)), elements("b", positive=True)
-
-
-def kernel_at(a, m):
-    return (a - 1) * log(m) - m - loggamma(a)
-
-
-log_beta = loggamma(a) + loggamma(b) - loggamma(a + b)
-f = define("f", (a - 1) * log(x) + (b - 1) * log(1 - x) - log_beta)
-n = define("n", a + b)
-heads, tails = (
-    define("T_a", kernel_at(a, n * x)),
-    define("T_b", kernel_at(b, n * (1 - x))),
-)
-show(
-    heads,
-    tails,
-    identity(f, heads + tails + 3 * log(n) / 2 + log(2 * pi) / 2 + delta(n)),
-)
-
-# %% [markdown]
-# When $b$ is huge, $n (1 - x)$ is too coarse to subtract $b$ from. But both kernels miss their peaks by the same
-# amount, $b x - a (1 - x)$, and that has no large part. The slopes in $a$ and $b$ are rises of the digamma function,
-# which the appendix computes without subtracting.
-
-# %% tags=["hide-input"]
-n, y = let("n", a + b), let("y", 1 - x)
-log_n, log_x, log_y = (
-    let("log_n", log(n)),
-    let("log_x", log(x)),
-    let("log_y", log1p(-x)),
-)
-miss = let("miss", hold(b * x) - hold(a * y))
-heads, _ = kernel.let("T_a slope_a", a, n * x, 1 + miss, log_n + log_x)
-tails, _ = kernel.let("T_b slope_b", b, n * y, 1 - miss, log_n + log_y)
-remainder, _ = stirling.let("delta epsilon", n)
-outside = let("outside", less(x, 0) | less(1, x))
-rise = recall("special.digamma_rise")
-
-
-def pull(shape, place):
-    return Where(equal(place, 0), 0, hold(shape - 1) / place)
-
-
-infinite = (equal(x, 0) & less(0, abs(a - 1))) | (equal(y, 0) & less(0, abs(b - 1)))
-still = let("still", outside | infinite)
-beta = Formula.in_one_step(
-    "beta_log_prob",
-    "The logarithm of the Beta density.",
-    [x, a, b],
-    f,
-    Where(
-        outside,
-        -oo,
-        hold(heads + tails) + hold(3 * log_n / 2 + log(2 * pi) / 2 + remainder),
-    ),
-    {
-        x: Where(still, 0, pull(a, x) - pull(b, y)),
-        a: Where(still | equal(x, 0), 0, log_x + rise(a, b)),
-        b: Where(still | equal(y, 0), 0, log_y + rise(b, a)),
-    },
-)
-
-# %% [markdown]
-# ## Student's $t$
-#
-# Here two log-gammas half a step apart cancel, and leave a constant $C$ that tends to the normal's. Stirling's
-# formula cancels them on paper, and leaves the difference of its remainders at the upper and the lower argument.
-
-# %% tags=["hide-input"]
-x, nu, loc, scale = (
-    elements("x"),
-    elements("df", positive=True),
-    elements("loc"),
-    elements("scale", positive=True),
-)
-constant = define("C", loggamma((nu + 1) / 2) - loggamma(nu / 2) - log(nu * pi) / 2)
-f = define(
-    "f",
-    constant - log(scale) - (nu + 1) / 2 * log(1 + (x - loc) ** 2 / (nu * scale**2)),
-)
-
-step = let(
-    "step", Where(nu < 1, log1p(nu) - log(nu), log1p(1 / nu)), means=log(1 + 1 / nu)
-)
-upper, upper_fall = stirling.let("delta_up epsilon_up", (nu + 1) / 2)
-lower, lower_fall = stirling.let("delta_down epsilon_down", nu / 2)
-C = let(
-    "C",
-    hold(nu * step / 2 - HALF) + hold(upper - lower) - log(2 * pi) / 2,
-    means=constant,
-)
-show(
-    constant,
-    step.step,
-    identity(constant, C.body),
-    limit(constant, nu, oo, -log(2 * pi) / 2),
-)
-
-# %% [markdown]
-# The slope in $\nu$ falls like $1 / \nu^2$, while its textbook terms fall like $1 / \nu$. They pair off into two more
-# values of $h$: one for the constant, and one for $L = \log(1 + z^2 / \nu)$.
-
-# %% tags=["hide-input"]
-width = let("width", scale * sqrt(nu))
-L, share, rest, half_slope = recall("cauchy.log1p_square").let(
-    "L share rest pull", x, loc, width
-)
-in_constant = let("in_constant", deviance(1, step, -1 / (nu + 1)), means=h(step))
-in_body = let("in_body", deviance(1, L, -share), means=h(L))
-in_nu = (
-    hold(in_constant + hold(lower_fall - upper_fall)) + hold(share / nu - in_body)
-) / 2
-pull = let("pull", (nu + 1) * half_slope)
-slopes = {x: -pull, nu: in_nu, loc: pull, scale: (nu * share - rest) / scale}
-student = Formula.in_one_step(
-    "student_t_log_prob",
-    "The logarithm of Student's t density.",
-    [x, nu, loc, scale],
-    f,
-    C - log(scale) - hold((nu + 1) / 2) * L,
-    {name: Where(equal(abs(x), oo), 0, slope) for name, slope in slopes.items()},
-)
-z2 = define("z", (x - loc) / scale) ** 2
-show(
-    identity(log(1 + 1 / nu) - 1 / (nu + 1), h(step)),
-    identity(L - z2 / (nu + z2), h(L)),
-)
-
-# %% [markdown]
 # ## The code
 
 # %%
-formulas = {D.Poisson: poisson, D.Gamma: gamma, D.Beta: beta, D.StudentT: student}
-items = [
-    off_lattice,
-    digamma_lag,
-    surprise,
-    kernel,
-    mismatch,
-    shortfall,
-    chord,
-    bregman,
-    trigamma,
-    chord_fall,
-    poisson_kl,
-    *formulas.values(),
-]
-emit("large", *items, chapter="Large parameters").listing("poisson_log_prob")
+lemmas = [off_lattice, digamma_lag, surprise, mismatch, kernel]
+lemmas += [shortfall, chord, bregman, trigamma, chord_fall]
+large = emit("large", *lemmas, chapter="Large parameters")
+large.listing("bregman")
+
+# %% [markdown]
+# Here is the Gamma's peak again. The figure has the Bregman divergence for a step of a thousandth, against the textbook's form.
 
 # %%
-print(at_the_peak(D))
+shape = torch.tensor(1e7)
+print(f"{large.gamma_kernel(shape, shape, torch.ones(()), shape.log())[0]:.4f}")
 
 
-# %% tags=["hide-input"]
-def near_the_peak(family, dtype):
-    """Parameters from small to huge, and values a few standard deviations from the mean."""
-    size = torch.logspace(-0.7, 8, 14, dtype=torch.float64)
-    miss = torch.tensor([0.3, -0.2, 2, 0.01, -0.9, 4, -0.4]).repeat(2)
-    value, *parameters = {
-        D.Poisson: ((size + miss * size.sqrt()).round().clamp(min=1), size),
-        D.Gamma: ((size + miss * size.sqrt()) / 0.3, size, 0.3 + 0 * size),
-        D.Beta: ((1.2 + miss / (2 + size).sqrt()).sigmoid(), 3.3 * size, size),
-        D.StudentT: (miss, size, 0.1 + 0 * size, 0.7 + 0 * size),
-    }[family]
-    return [x.to(dtype) for x in (value, *parameters)]
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Relative error of the Bregman divergence of G for a step of a thousandth, against the shape. The textbook's form has few digits or none, and the lemma stays within a few eps."}}
+def textbook(a, c, f=torch):
+    log_gamma = torch.lgamma if f is torch else mp.loggamma
+    heights = log_gamma(c) - log_gamma(a) - (c - a) * f.digamma(a)
+    return heights - c * f.log(c / a) + (c - a)
 
 
-# %%
-for family, formula in formulas.items():
-    method = accuracy.method_of(family, "log_prob")
-    accuracy.check(
-        method, formula, lambda dtype, family=family: near_the_peak(family, dtype)
-    )
-accuracy.check(
-    accuracy.method_of(D.Poisson, "kl"), poisson_kl, accuracy.spread_out(poisson_kl)
-)
-
-# %% tags=["hide-input"] mystnb={"image": {"alt": "Error of the Gamma log-density against the shape. PyTorch's error in the density grows with the shape; torchlemma's stays near one eps."}}
-shapes = torch.logspace(0.1, 7, 80) + 0.5
-inputs = (shapes + 0.7 * shapes.sqrt(), shapes, torch.ones(80))
-tables = {
-    name: accuracy.errors(
-        accuracy.method_of(module.Gamma, "log_prob"), gamma, *inputs, slack=False
-    )
-    for name, module in {"PyTorch": torch.distributions, "torchlemma": D}.items()
+shapes = torch.logspace(-6, 7, 60)
+pair = shapes, 1.001 * shapes
+found = {
+    "textbook": textbook(*pair),
+    "lemma": large.bregman(*pair, pair[1] - shapes)[0],
 }
-titles = ("Gamma.log_prob, float32, relative error",)
-accuracy.plot_errors(
-    shapes, tables, budget=16, titles=titles, xscale="log", xlabel="shape"
-)
+with mp.workprec(200):
+    exact = [textbook(*map(mp.mpf, row), mp) for row in torch.stack(pair, 1).tolist()]
+    tables = {
+        name: torch.tensor(
+            [
+                [error_in_eps([i], [j], torch.float32)]
+                for i, j in zip(values.tolist(), exact, strict=True)
+            ]
+        )
+        for name, values in found.items()
+    }
+assert tables["lemma"].max() < 16
+plot_errors(shapes, tables, budget=16, titles=["float32"], xscale="log", xlabel="shape")
 
 # %% [markdown]
 # ## Where it stops
 #
-# A narrow distribution is sensitive to its parameters. With a shape of $10^7$, rounding $\lambda x$ moves a value
-# that is one standard deviation out by thousands of eps, and so would rounding either factor. The budget allows for
-# that, and no formula can mend it. The other methods of these four families are PyTorch's.
+# The polynomial $W$ and its divided differences are only checked numerically, and all that recalls them carries that mark. A third
+# divided difference magnifies the fit's error, to some tens of eps. It is never more than a few hundredths of the KL that it goes into.
 #
 # ## Exercises
 #
-# **1.** Show that the deviance is, to leading order, the exponent of a normal with variance $k$.
+# **1.** Show that the deviance is, to leading order, the exponent of a normal with variance $k$. Put the mean $t$ standard deviations from the count.
 
 # %% tags=["hide-cell"]
 k, t = elements("k", positive=True), elements("t", positive=True)
 limit(k * h(-log(1 + t / sqrt(k))), k, oo, t**2 / 2)
 
 # %% [markdown]
-# **2.** How far is Student's constant from the normal's, for large $\nu$?
+# **2.** A step of the recurrence adds $-\log x$ to $\log\Gamma(x + 1)$. So what does it add to the Bregman divergence of $\log\Gamma$?
 
 # %% tags=["hide-cell"]
-limit(nu * (constant + log(2 * pi) / 2), nu, oo, -Rational(1, 4))
+log_gamma = function("Lambda", x, loggamma(x))
+step = above_tangent(log_gamma, a, c) - above_tangent(log_gamma, a + 1, c + 1)
+identity(step, phi(c / a - 1))

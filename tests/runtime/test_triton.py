@@ -41,7 +41,7 @@ TOPICS = {
 }
 TOPICS = {topic: names for topic, names in TOPICS.items() if names}
 #: With a setting, with a label, and with a value for each row.
-FEW = ("regression.huber", "large.poisson_log_prob", "entropy.entropy_logits")
+FEW = ("regression.huber", "counts.poisson_log_prob", "entropy.entropy_logits")
 
 
 def on_both(function, *inputs):

@@ -1,21 +1,78 @@
-"""Gamma and its relatives."""
+"""Gamma and its relatives. Derived in :doc:`/notebooks/gamma`."""
 
 from __future__ import annotations
 
+from typing import Any
+
+import torch
+from torch import Tensor
 from torch import distributions as theirs
 
 from ._adopted import adopt
-from ._base import HasDensity
+from ._base import HasDensity, HasEntropy, OpenAtZero, register_kl
+from ._draws import of_gammas
+from ._transformed import TransformedDistribution
+from ._values import is_foreign
 
-__all__: list[str] = ["Gamma"]
+__all__ = ["Chi2", "Gamma", "InverseGamma"]
 
 
+@register_kl
 @adopt
-class Gamma(HasDensity, theirs.Gamma):
-    """``Gamma(concentration, rate)``, with a derived ``log_prob``.
+class Gamma(HasDensity, HasEntropy, theirs.Gamma):
+    """``Gamma(concentration, rate)``.
 
-    >>> D.Gamma(1e7, 1).log_prob(1e7)
-    tensor(-8.9780)
+    >>> D.Gamma(1e7, 1).log_prob(1e7), D.Gamma(1e7, 1).entropy()
+    (tensor(-8.9780), tensor(9.4780))
     """
 
-    _formulas, _parameters = "large.gamma", ("concentration", "rate")
+    _formulas, _parameters = "gamma.gamma", ("concentration", "rate")
+
+    def rsample(self, sample_shape: Any = ()) -> Tensor:
+        if is_foreign((self.concentration, self.rate)):
+            return super().rsample(sample_shape)
+        shapes = self.concentration.expand(self._extended_shape(sample_shape))
+        return of_gammas(lambda z: z / self.rate, lambda log_z: log_z - self.rate.log(), shapes)
+
+
+@register_kl
+@adopt
+class Chi2(theirs.Chi2, Gamma):
+    """``Chi2(df)``, which is ``Gamma(df / 2, 1 / 2)``.
+
+    >>> D.Chi2(1e8).entropy()
+    tensor(10.9759)
+    """
+
+
+@register_kl
+@adopt
+class InverseGamma(
+    OpenAtZero, HasDensity, HasEntropy, theirs.InverseGamma, TransformedDistribution
+):
+    """``InverseGamma(concentration, rate)``.
+
+    >>> D.InverseGamma(1e7, 1e7).log_prob(1)
+    tensor(7.1401)
+    """
+
+    _formulas, _parameters = "gamma.inverse_gamma", ("concentration", "rate")
+
+    @classmethod
+    def _path(cls, stem: str, method: str) -> str:
+        return "gamma.gamma_kl" if method == "kl" else super()._path(stem, method)
+
+    def rsample(self, sample_shape: Any = ()) -> Tensor:
+        if is_foreign((self.concentration, self.rate)):
+            return super().rsample(sample_shape)
+        shapes, (invert,) = (
+            self.concentration.expand(self._extended_shape(sample_shape)),
+            self.transforms,
+        )
+        return of_gammas(
+            lambda z: invert(z / self.rate), lambda log_z: self.rate.log() - log_z, shapes
+        )
+
+    def sample(self, sample_shape: Any = ()) -> Tensor:
+        with torch.no_grad():
+            return self.rsample(sample_shape)

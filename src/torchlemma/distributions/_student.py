@@ -1,27 +1,35 @@
-"""StudentT and its relatives."""
+"""Student's t and Fisher's F. Derived in :doc:`/notebooks/student`."""
 
 from __future__ import annotations
 
 from typing import Any
 
+import torch
 from torch import Tensor
 from torch import distributions as theirs
+from torch.distributions.utils import _standard_normal, broadcast_all, lazy_property
 
 from ._adopted import adopt
-from ._base import HasDensity
+from ._base import HasDensity, HasEntropy, OpenAtZero
+from ._draws import held_within, of_gammas
+from ._values import is_foreign
 
-__all__: list[str] = ["StudentT"]
+__all__ = ["FisherSnedecor", "StudentT"]
+
+
+# PyTorch's constructors make the Gammas that its samplers use. That costs as much as a small
+# `log_prob`, and validates them, and so syncs, even when told not to. Ours are made on demand.
 
 
 @adopt
-class StudentT(HasDensity, theirs.StudentT):
-    """``StudentT(df, loc, scale)``, with a derived ``log_prob``.
+class StudentT(HasDensity, HasEntropy, theirs.StudentT):
+    """``StudentT(df, loc, scale)``.
 
-    >>> D.StudentT(1e8).log_prob(0)
-    tensor(-0.9189)
+    >>> D.StudentT(1e8).log_prob(0), D.StudentT(1e7).entropy()
+    (tensor(-0.9189), tensor(1.4189))
     """
 
-    _formulas, _parameters = "large.student_t", ("df", "loc", "scale")
+    _formulas, _parameters = "student.student_t", ("df", "loc", "scale")
 
     def __init__(
         self,
@@ -30,10 +38,64 @@ class StudentT(HasDensity, theirs.StudentT):
         scale: Tensor | float = 1.0,
         validate_args: bool | None = None,
     ) -> None:
-        # PyTorch's validates its sampler, and so syncs, even when told not to.
-        self.df, self.loc, self.scale = theirs.utils.broadcast_all(df, loc, scale)
-        self._chi2 = theirs.Chi2(self.df, validate_args=False)
+        self.df, self.loc, self.scale = broadcast_all(df, loc, scale)
         theirs.Distribution.__init__(self, self.df.shape, validate_args=validate_args)
+
+    @lazy_property
+    def _chi2(self) -> Any:  # type: ignore[override]
+        return theirs.Chi2(self.df, validate_args=False)
 
     def expand(self, batch_shape: Any, _instance: Any = None) -> Any:
         return super().expand(batch_shape, self._get_checked_instance(StudentT, _instance))
+
+    def rsample(self, sample_shape: Any = ()) -> Tensor:
+        df, shape = self.df, self._extended_shape(sample_shape)
+        if is_foreign([df]):
+            return super().rsample(sample_shape)
+        normal = _standard_normal(shape, dtype=df.dtype, device=df.device)
+        size = normal.abs().clamp(min=torch.finfo(df.dtype).tiny)
+        distance = of_gammas(
+            lambda z: size * (2 * z / df).rsqrt(),
+            lambda log_z: size.log() + ((0.5 * df).log() - log_z) / 2,
+            (0.5 * df).expand(shape),
+        )
+        return held_within(self.loc + self.scale * (normal.sign() * distance))
+
+
+@adopt
+class FisherSnedecor(OpenAtZero, HasDensity, HasEntropy, theirs.FisherSnedecor):
+    """``FisherSnedecor(df1, df2)``.
+
+    >>> D.FisherSnedecor(2, 1e8).log_prob(3), D.FisherSnedecor(2, 1e8).entropy()
+    (tensor(-3.0000), tensor(1.0000))
+    """
+
+    _formulas, _parameters = "student.fisher_snedecor", ("df1", "df2")
+
+    def __init__(
+        self, df1: Tensor | float, df2: Tensor | float, validate_args: bool | None = None
+    ) -> None:
+        self.df1, self.df2 = broadcast_all(df1, df2)
+        theirs.Distribution.__init__(self, self.df1.shape, validate_args=validate_args)
+
+    @lazy_property
+    def _gamma1(self) -> Any:  # type: ignore[override]
+        return theirs.Gamma(0.5 * self.df1, self.df1, validate_args=False)
+
+    @lazy_property
+    def _gamma2(self) -> Any:  # type: ignore[override]
+        return theirs.Gamma(0.5 * self.df2, self.df2, validate_args=False)
+
+    def expand(self, batch_shape: Any, _instance: Any = None) -> Any:
+        return super().expand(batch_shape, self._get_checked_instance(FisherSnedecor, _instance))
+
+    def rsample(self, sample_shape: Any = ()) -> Tensor:
+        first, second, shape = self.df1, self.df2, self._extended_shape(sample_shape)
+        if is_foreign([first, second]):
+            return super().rsample(sample_shape)
+        return of_gammas(
+            lambda y, z: (y / first) / (z / second),
+            lambda log_y, log_z: log_y - log_z + (second.log() - first.log()),
+            (0.5 * first).expand(shape),
+            (0.5 * second).expand(shape),
+        )

@@ -1,0 +1,98 @@
+"""PyTorch's Gamma draws, with those that underflow mended; see the chapter gamma."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.autograd.function import once_differentiable
+
+from ..runtime import can_look, has_values
+from ._values import evaluate
+
+
+def _uniform_aside(like: Tensor, stream: int) -> Tensor:
+    """Numbers in (0, 1] that follow from the state of PyTorch's generator, and leave it alone."""
+    if not has_values(like):
+        return 1 - torch.rand_like(like)
+    source: Any = torch.get_device_module(like.device)
+    state = torch.get_rng_state() if like.is_cpu else source.get_rng_state(like.device)
+    seed = int.from_bytes(hashlib.blake2b(bytes(state.tolist()), digest_size=7).digest())
+    aside = torch.Generator(like.device).manual_seed(seed + stream)
+    return 1 - torch.rand(like.shape, generator=aside, dtype=like.dtype, device=like.device)
+
+
+def _may_reach(draws: Tensor, floor: float) -> bool:
+    """Only a CPU is asked: any other device would have to be waited for."""
+    return not (draws.is_cpu and can_look(draws)) or bool((draws <= floor).any())
+
+
+def _small(draws: Tensor) -> float:
+    """Under this, the cdf is a power, and 1 over a draw may overflow in a gradient."""
+    info = torch.finfo(draws.dtype)
+    return max(info.eps**2, info.tiny)
+
+
+def _logarithm(draws: Tensor, shapes: Tensor, stream: int = 0) -> Tensor:
+    """The logarithms of the draws as they were before PyTorch lifted them, with their gradients."""
+    from ..generated.gamma import level_at  # generated code loads on first use
+
+    small, lifted = draws <= _small(draws), draws <= torch.finfo(draws.dtype).tiny
+    draws, shapes = (x.to(torch.promote_types(x.dtype, torch.float32)) for x in (draws, shapes))
+    share = torch.where(lifted, _uniform_aside(draws.detach(), stream), 1)
+    point = evaluate("gamma.point_at", level_at(shapes.detach(), draws.detach(), share), shapes)
+    return torch.where(small, point, draws.masked_fill(small, 1).log())
+
+
+def held_within(x: Tensor, low: float | None = None) -> Tensor:
+    """Held finite, and not under `low`. As in PyTorch's samplers, the gradient passes."""
+    x, top = x.clone(), torch.finfo(x.dtype).max
+    x.detach().clamp_min_(-top if low is None else low).clamp_max_(top)
+    return x
+
+
+def of_gammas(plain: Callable[..., Tensor], log: Callable[..., Tensor], *shapes: Tensor) -> Tensor:
+    """A positive sample from a standard Gamma draw for each of `shapes`.
+
+    `plain` makes it from the draws, as PyTorch does, and `log` its logarithm from theirs.
+    """
+    draws = [torch._standard_gamma(each) for each in shapes]
+    sample = plain(*draws)
+    info = torch.finfo(sample.dtype)
+    if not any(_may_reach(each, _small(each)) for each in draws):
+        return held_within(sample, info.tiny)
+    logarithm = log(*map(_logarithm, draws, shapes, range(len(draws))))
+    lifted = torch.stack([each <= info.tiny for each in draws]).any(0)
+    sample = torch.where(lifted, logarithm.exp().to(sample.dtype), sample).detach()
+    return held_within(sample, info.tiny) * (logarithm - logarithm.detach()).exp().to(sample)
+
+
+class DirichletDraw(torch.autograd.Function):
+    """PyTorch's sample, and its implicit gradient."""
+
+    @staticmethod
+    def forward(ctx: Any, shapes: Tensor) -> Tensor:
+        info, wide = torch.finfo(shapes.dtype), shapes.double() if shapes.is_cpu else shapes
+        draws = torch._standard_gamma(wide)
+        x, tiny, depth = draws / draws.sum(-1, True), torch.finfo(wide.dtype).tiny, None
+        if _may_reach(torch.minimum(x, draws), info.tiny):
+            logs = _logarithm(draws, wide).log_softmax(-1).nan_to_num()
+            x = torch.where((draws <= tiny).any(-1, True), logs.exp(), x)
+            depth = (logs.new_full((), info.tiny).log() - logs).clamp(min=0)
+        x = x.to(shapes.dtype).clamp(info.tiny, 1 - info.eps / (2 if shapes.is_cpu else 1))
+        ctx.save_for_backward(x, shapes, depth)
+        return x
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, upstream: Tensor) -> Tensor:
+        x, shapes, depth = ctx.saved_tensors
+        slope = torch._dirichlet_grad(x, shapes, shapes.sum(-1, True).expand_as(shapes))
+        if depth is not None:  # the logarithm of a lifted entry moves as the true one does
+            slope = slope + (x * (depth / shapes).nan_to_num()).to(x.dtype)
+        # Measured from the largest entry's, which may have rounded to 1, nothing cancels.
+        upstream = upstream - upstream.gather(-1, x.argmax(-1, True))
+        return slope * (upstream - (x * upstream).sum(-1, True))  # type: ignore[no-any-return]
