@@ -5,10 +5,12 @@ from .choice import use_backend
 from .entry import apply, apply_broadcasting, held
 from .modes import can_look, has_values, holds_nan, is_finite, look, step, warn
 from .planning import planned
+from .small import apply_small
 
 __all__ = [
     "apply",
     "apply_broadcasting",
+    "apply_small",
     "can_look",
     "has_values",
     "held",
