@@ -37,22 +37,29 @@ from sympy import (
 )
 from sympy.codegen.cfunctions import expm1, log1p
 
+import torchlemma.distributions as D
+from torchlemma import accuracy
 from torchlemma.derive import (
     EPS,
+    Derivation,
     Formula,
     Lemma,
+    Phi,
     RowMax,
     RowSum,
     Where,
     define,
+    derivative,
     elements,
     emit,
     equal,
     guess,
     hold,
     identity,
+    integral,
     less,
     let,
+    limit,
     machine,
     notation,
     per_row,
@@ -190,6 +197,20 @@ integrand = Lemma("intervals.integrand", about, inputs, term, log_length, W)
 show(landed, rise, run, back, term)
 
 # %% [markdown]
+# Autograd takes the poles and the cut for constants, as it may: the integral does not depend on them. Only Laplace's
+# tip matters, because it moves with `loc`. If it is $\delta$ past the cut, the sliver between them gets the wrong side's
+# formula. We take that excess away to second order. Since $\delta$ is 0, only second derivatives will notice.
+
+# %%
+delta, scale = elements("delta"), elements("scale", positive=True, tex=r"\sigma")
+z = elements("z")
+sliver = integral((exp(z / scale) - exp(-z / scale)) / (2 * scale), z, 0, delta).value
+tipped = let("tipped", u - hold(hold(delta / scale) * exp(-u / 2)) ** 2 / 2)
+about = "The logarithm u of a Laplace probability, once the tip has moved by delta."
+with_tip = Lemma("intervals.with_tip", about, [u, delta, scale], tipped)
+limit(sliver / delta**2, delta, 0, 1 / (2 * scale**2))
+
+# %% [markdown]
 # ### Counts
 #
 # For a count, the interval holds $n$ whole numbers. Up to $N$ of them we simply add. Beyond that, `log_prob` has a
@@ -263,6 +284,9 @@ choice = Lemma("intervals.better", about, [by_tails, by_nodes, u, bend], better)
 show(gap, better)
 
 # %% [markdown]
+# The rule gets a hearing in two more places. One is far out, where $u$ is coarse, up to a share of 7/8. The other is close to an end that is a
+# parameter, such as a uniform's `low`: both tails have a huge slope in it, and the interval has not.
+#
 # All this runs in float64 where the device has it. A float32 result then has digits to spare: the difference serves down
 # to a share of 1/64, and four nodes below that.
 #
@@ -318,7 +342,11 @@ smaller = Lemma("intervals.by_smaller", about, [own, other], tail)
 # %%
 before, after = elements("before"), elements("after")
 old, log_slope = elements("width", positive=True), elements("log_slope")
-stretched = Where(less(0, before) & less(before, oo), after * hold(old / before), after)
+stretched = Where(
+    less(0, before) & less(before, oo) & less(after, oo),
+    after * hold(old / before),
+    after,
+)
 new = let("new", Where(bend < HALF, exp(log(old) - log_slope), stretched))
 about = "The width of an interval that has gone back, from how far apart its ends were and are."
 inputs = [after, before, old, log_slope, bend]
@@ -362,6 +390,7 @@ lemmas = [
     weighted,
     nodes,
     integrand,
+    with_tip,
     choice,
     smaller,
     undone,
@@ -376,3 +405,63 @@ emitted = emit(
     chapter="Intervals, mixtures and transforms",
 )
 emitted.listing("log_difference")
+
+# %% [markdown]
+# Now through the public class, against the definition. The rounding of the bounds excuses nothing here.
+
+# %%
+print(D.Normal(0, 1).log_interval(lows, highs))
+low = elements("low")
+high = elements("high", domain=(low, oo))
+f = define("f", log(Phi(high) - Phi(low)))
+slopes = {end: derivative(f, end) for end in (low, high)}
+textbook = Formula("normal", "", [low, high], Derivation(f), slopes)
+
+widths = torch.logspace(-6.9, 0.7, 60)
+ways = {
+    "cdf(b) - cdf(a)": lambda a, b: (usual.cdf(b) - usual.cdf(a)).log(),
+    "log_interval": D.Normal(0, 1).log_interval,
+}
+tables = {
+    name: accuracy.errors(way, textbook, torch.ones(60), 1 + widths, slack=False)
+    for name, way in ways.items()
+}
+assert tables["log_interval"].max() < 1
+
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Error of the log-probability of a normal interval that starts at 1, and of its gradient, against the width. The difference of cdfs loses a digit for each digit that the width shrinks; log_interval stays under one eps."}}
+titles = ("log P(1 < X ≤ 1 + width), float32", "gradient in the lower bound")
+accuracy.plot_errors(
+    widths, tables, budget=64, titles=titles, xscale="log", xlabel="width"
+)
+
+# %% [markdown]
+# ## Where it stops
+#
+# A call costs four log-tails, and up to $2N$ log-densities if an interval is narrow. On the CPU, work that no entry needs is skipped.
+# Elsewhere all of it is done, so that nothing waits for the device.
+#
+# The budget is 64 eps, with the sensitivity to the parameters allowed for, and not that to the bounds. Float32 results meet it with ease.
+# In float64, and in float32 on a device that has nothing wider, there are no digits to spare, and these miss it:
+#
+# - **The gradient in a bound, very far out.** It is a density over a probability, both known by their logarithms, so its error grows with those. For a
+#   normal in float64 it was 58 eps at 30 deviations, and 590 at 100. The value and the gradients in the parameters stay within 1 eps.
+# - **A gradient that all but vanishes by symmetry.** In `loc`, for an interval that is centred to 6 digits, it loses those 6.
+#
+# At an end of the support, and at Laplace's tip, the gradient in a bound is that of the family's tail. The bounds of a count have no gradient.
+#
+# ## Exercises
+#
+# **1.** An interval starts $z$ deviations out in a normal's tail. Up to what width is it narrow?
+
+# %% tags=["hide-cell"]
+# The tail falls like exp(-z * width), so half of it is gone at a width near log(2) / z.
+far = D.Normal(torch.tensor(0, dtype=torch.float64), 1)
+print(f"{(far.log_interval(30, 30 + float(log(2)) / 30) - far.log_sf(30)).exp():.2f}")
+
+# %% [markdown]
+# **2.** Show that $m_2 = -1 / (2n^2)$. What does the rule for counts become as $n$ grows?
+
+# %% tags=["hide-cell"]
+# Every m_k but the first tends to 0, which leaves Gauss's weights: the sum becomes the integral.
+assert mean_of(2).as_expr() == -y / 2
+assert all(mean_of(k).eval(0) == 0 for k in range(2, 16, 2))

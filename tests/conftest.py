@@ -86,3 +86,11 @@ def place(request):
         name, where = "triton" if device().type == "cuda" else "auto", device()
     with torchlemma.use_backend(name):
         yield where
+
+
+@pytest.fixture
+def on_torch_code(monkeypatch):
+    """Unless a test takes a `place`. Each kernel would take seconds to compile."""
+    monkeypatch.setattr(torch.distributions.Distribution, "_validate_args", True)  # compiling turns it off
+    with torchlemma.use_backend("torch"):
+        yield

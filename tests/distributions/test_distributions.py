@@ -2,6 +2,7 @@
 
 import copy
 import importlib
+import itertools
 import math
 import pickle
 
@@ -16,6 +17,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 import torchlemma.distributions as D
 from torchlemma.accuracy import device
+from torchlemma.distributions._values import tensors_in
 
 SCALAR = {
     **dict.fromkeys(
@@ -354,3 +356,92 @@ def test_a_categorical_is_a_snapshot_and_sums_each_row_once():
 def test_bad_input(question, kind, message):
     with pytest.raises(kind, match=message):
         question()
+
+
+@pytest.mark.parametrize("name", ["Pareto", "Weibull", "Uniform", "HalfCauchy"])
+def test_a_tail_that_pytorch_lacks_takes_any_value(name, on_torch_code):
+    family = make(name, validate_args=True)
+    assert family.sf([-1, math.inf]).tolist() == [1, 0]
+    assert (family.log_cdf(-1), family.log_sf(-1)) == (-math.inf, 0)
+    with pytest.raises(ValueError, match="within the support"):
+        family.cdf(-1)
+
+
+def test_a_number_that_the_dtype_would_lose(on_torch_code):
+    normal, wanted = D.Normal(0, 1), torch.tensor([21.2734536, -6.36134089, 0])
+    for shares in ([1e-100, 1 - 1e-10, 0.5], np.array([1e-100, 1 - 1e-10, 0.5])):
+        assert torch.equal(normal.isf(shares), wanted)
+    assert normal.isf(1e-100) == wanted[0] and normal.icdf(1 - 1e-10) == -wanted[1]
+    assert normal.to(torch.float16).isf(1e-100) == wanted[0].half()
+    mirror = D.TransformedDistribution(normal, D.AffineTransform(0, -1))
+    assert mirror.icdf(1e-100) == -wanted[0]
+    assert D.Exponential(1).log_cdf(1e-100) == torch.tensor(math.log(1e-100))
+    assert D.Pareto(1, 1).log_sf(1e100) == torch.tensor(math.log(1e-100))
+    assert with_gradients(lambda s: D.Normal(0, s).isf(1e-100), torch.tensor(2.0))[1] == wanted[0]
+    with pytest.raises(ValueError, match="within the support"):
+        D.Exponential(1).log_prob(-1e-100)
+
+
+def inside(family):
+    return [(x.dtype, x.device.type) for x in tensors_in(family) if x.is_floating_point()]
+
+
+@every_scalar
+def test_to_gives_the_family_of_the_moved_parameters(name, on_torch_code):
+    torch.set_default_dtype(torch.float32)
+    for start, end in itertools.permutations([torch.float32, torch.float64]):
+        family = make(name, dtype=start, batch=(2,), validate_args=False)
+        before, moved = inside(family), family.to(dtype=end)
+        assert type(moved) is type(family) and inside(family) == before
+        assert {dtype for dtype, _ in inside(moved)} == {end}
+        values = draws(moved, 3)
+        wanted = make(name, dtype=end, batch=(2,)).log_prob(values)
+        assert_close(moved.log_prob(values), wanted, rtol=1e-5, atol=1e-5)
+    assert {place for _, place in inside(family.to("meta"))} == {"meta"}
+
+
+def test_to_reaches_inside_and_keeps_gradients_and_digits(on_torch_code):
+    def function(x):
+        weights = D.Categorical(torch.stack([x, 1e-12 * x]))
+        assert weights.logits.min() > -17  # PyTorch's clamped attribute, now cached
+        mixture = D.MixtureSameFamily(weights, D.Normal(torch.tensor([0.0, 20]), x))
+        family = D.TransformedDistribution(mixture, D.AffineTransform(0, x, cache_size=1).inv)
+        moved = family.to(torch.float64)
+        assert {dtype for dtype, _ in inside(moved)} == {torch.float64}
+        return moved.log_prob(20 / x.detach().double())
+
+    assert_close(
+        with_gradients(function, torch.tensor(1.0))[0].item(), -28.5499597, atol=1e-6, rtol=0
+    )
+    assert with_gradients(function, torch.tensor(1.0))[1].abs() < 1e-9  # two scales that cancel
+    assert (
+        with_gradients(lambda x: D.Normal(0, x).to(torch.float64).entropy(), torch.ones(()))[1] == 1
+    )
+    vector = D.MultivariateNormal(torch.zeros(2), torch.eye(2)).to(dtype=torch.float64)
+    assert vector.sample().dtype == vector.covariance_matrix.dtype == torch.float64
+    assert D.Gumbel(torch.zeros(()).double(), 1).to(torch.float32).base_dist.high < 1
+    with pytest.raises(TypeError, match="floating-point"):
+        vector.to(dtype=torch.int64)
+
+
+@pytest.mark.parametrize("method", ["cdf", "log_cdf", "sf", "log_sf", "icdf", "isf"])
+def test_a_method_with_no_closed_form_says_so(method):
+    with pytest.raises(NotImplementedError):
+        getattr(D.Dirichlet(torch.ones(2)), method)([0.5, 0.5])
+
+
+def test_a_small_call_may_be_changed_broadcast_and_differentiated_again():
+    results = []
+    for module in (D, theirs):
+        leaves = [torch.tensor(x, requires_grad=True) for x in ([[0.5], [2]], [0.1, 0.2, 0.3], 1.5)]
+        found = []
+        for upstream in (torch.ones(()).expand(2, 3), torch.arange(6.0).view(3, 2).T._neg_view()):
+            value = leaves[0] * 1
+            log_prob = module.Normal(*leaves[1:]).log_prob(value)
+            value.mul_(3)
+            for options in ({"retain_graph": True}, {"create_graph": True}, {}):
+                found += [log_prob, *torch.autograd.grad(log_prob, leaves, upstream, **options)]
+            with pytest.raises(RuntimeError, match="second time"):
+                log_prob.sum().backward()
+        results.append(found)
+    assert_close(*results)

@@ -21,8 +21,19 @@ _METHODS = ("log_prob", "cdf", "icdf", "log_cdf", "log_survival_function")
 _WRAPPERS = ("Independent", "MixtureSameFamily", "TransformedDistribution")
 
 
+def support_of(family: Any) -> Any:
+    """Someone's own distribution need not have one."""
+    try:
+        return family.support or theirs.constraints.real
+    except NotImplementedError:
+        return theirs.constraints.real
+
+
 def ends(support: Any, like: Tensor) -> tuple[Tensor, Tensor]:
     """The ends of a support, which are infinite where it does not say."""
+    if isinstance(support, theirs.constraints.MixtureSameFamilyConstraint):
+        first, last = ends(support.base_constraint, like)
+        return first.amin(-1), last.amax(-1)
     low, high = (
         getattr(support, "lower_bound", -math.inf),
         getattr(support, "upper_bound", math.inf),

@@ -10,7 +10,8 @@ from torch import Tensor
 from torch import distributions as theirs
 
 from .._ops.arguments import TensorLike
-from ._adopted import inner_point, within_support
+from ..runtime import apply_small
+from ._adopted import inner_point, support_of, within_support
 from ._copies import unchecked
 from ._mass import Interval, is_spare, log_mass
 from ._values import (
@@ -18,6 +19,7 @@ from ._values import (
     device_of,
     dtype_of,
     evaluate,
+    evaluate_any,
     has_float64,
     is_foreign,
     moved,
@@ -73,9 +75,9 @@ def _is_pytorchs(family: Any, method: str) -> bool:
     return False
 
 
-def check_shape(family: Any, value: Tensor) -> None:
+def check_shape(family: Any, value: Tensor, whole_event: bool = True) -> None:
     event, shape = family.event_shape, family.batch_shape + family.event_shape
-    if value.shape[value.ndim - len(event) :] != event:
+    if whole_event and value.shape[value.ndim - len(event) :] != event:
         raise ValueError(
             f"The right-most size of value must match event_shape: {value.shape} vs {event}."
         )
@@ -117,11 +119,14 @@ class Derived:
             if unrounded(value, dtype_of(parameters), method in QUANTILES) is not None:
                 return self._at_unrounded(method, value)
             value = as_value(value, parameters)
-        if is_foreign((value, *parameters)) and hasattr(theirs.Distribution, method):
-            return getattr(super(), method)(value)  # type: ignore[no-any-return]
         if self._validate_args:
             self._check(method, value)
-        return evaluate(self._path(stem, method), value, *parameters)
+        path, tensors = self._path(stem, method), (value, *parameters)
+        if (found := apply_small(path, tensors)) is not None:
+            return found
+        if is_foreign(tensors) and hasattr(theirs.Distribution, method):
+            return getattr(super(), method)(value)  # type: ignore[no-any-return]
+        return evaluate_any(path, *tensors)
 
     def _at_unrounded(self, method: str, value: TensorLike) -> Tensor:
         def answer(copy: Any, x: Tensor) -> Tensor:
@@ -170,7 +175,7 @@ class HasIntervals:
         def answer(copy: Any, low: Tensor, high: Tensor) -> Tensor:
             interval = Interval.of(low, high)
             if self._validate_args:
-                check_shape(self, interval.width)
+                check_shape(self, interval.width, whole_event=False)
             return copy._log_mass(interval)  # type: ignore[no-any-return]
 
         return in_float64(self, answer, low, high)
@@ -269,15 +274,17 @@ class FromCdf(HasIntervals):
 
     def __init__(self, family: Any) -> None:
         self.family, self._spare = family, is_spare(family)
-        self.support, self.batch_shape = family.support, family.batch_shape
+        self.support, self.batch_shape = support_of(family), family.batch_shape
 
     def _inside(self, method: str, value: Tensor) -> Tensor:
-        return within_support(method, lambda d, x: getattr(d, method)(x), self.family, value)
+        return within_support(method, lambda d, x: getattr(d.family, method)(x), self, value)
 
     def log_prob(self, value: Tensor) -> Tensor:
         return self._inside("log_prob", value)
 
     def cdf(self, value: Tensor) -> Tensor:
+        if self.family.event_shape:
+            return self.family.cdf(value)  # type: ignore[no-any-return]
         far = value.isinf()
         found = self._inside("cdf", torch.where(far, inner_point(self.support, value), value))
         return torch.where(far, (value > 0).to(found.dtype), found)

@@ -2,27 +2,27 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TypeVar
 
 import torch
 from torch import Tensor
 from torch import distributions as theirs
 
 from .._ops.arguments import TensorLike
-from .._ops.softmax import log_softmax, logsumexp
+from .._ops.softmax import logsumexp
 from ..runtime import apply
 from ._adopted import adopt
 from ._base import OPPOSITE, Composed, Derived, check_shape, with_tails
-from ._copies import unchecked
+from ._dice import log_weights
 from ._mass import Interval
-from ._spaces import given
 from ._values import as_value, is_foreign, tensors_in
 
 __all__ = ["Independent", "MixtureSameFamily"]
+Base = TypeVar("Base", bound=theirs.Distribution)
 
 
 @adopt
-class Independent(Composed, theirs.Independent):  # type: ignore[type-arg]
+class Independent(Composed, theirs.Independent[Base]):
     """``Independent(base_distribution, reinterpreted_batch_ndims)``, with joint tails.
 
     Each is about the event that holds in **every** coordinate, so ``cdf`` and ``sf`` do not add up
@@ -57,13 +57,7 @@ class MixtureSameFamily(Composed, theirs.MixtureSameFamily):
     """
 
     def _log_weights(self) -> Tensor:
-        weights: Any = self.mixture_distribution
-        space, rows = given(weights)
-        if space == "logits":
-            return log_softmax(rows, -1)
-        classes = torch.arange(rows.shape[-1], device=rows.device)
-        found: Tensor = unchecked(weights).log_prob(classes.view(-1, *[1] * (rows.ndim - 1)))
-        return found.movedim(0, -1)
+        return log_weights(self.mixture_distribution)
 
     def log_prob(self, x: TensorLike) -> Tensor:
         x = as_value(x, tensors_in(self))
@@ -103,5 +97,6 @@ class MixtureSameFamily(Composed, theirs.MixtureSameFamily):
         return by_smaller(own, other)
 
     def _log_mass(self, interval: Interval) -> Tensor:
-        padded = Interval(*map(self._pad, torch.broadcast_tensors(*interval)))
+        whole = interval.width.new_zeros(self.event_shape)  # one bound may serve all coordinates
+        padded = Interval(*map(self._pad, torch.broadcast_tensors(*interval, whole)[:3]))
         return self._log_average(with_tails(self.component_distribution)._log_mass(padded))

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from ..runtime import can_look
-from ._adopted import ends, inner_point
+from ._adopted import ends, inner_point, support_of
 from ._values import evaluate
 
 
@@ -65,7 +65,14 @@ def _middle(family: Any, like: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     loc, scale = (like.new_zeros(()) + _scalar(family, *x) for x in [("loc", 0), ("scale", 1)])
     starts, stops = first > -math.inf, last < math.inf
     middle = torch.where(starts | stops, first / 2 + last / 2, loc)
+    if _has_moving_end(family):  # the density is smooth there
+        margin = torch.where(stops, last - first, scale)
+        first, last = first - margin, last + margin
     return middle, torch.where(starts, first, loc + scale), torch.where(stops, last, loc - scale)
+
+
+def _has_moving_end(family: Any) -> bool:
+    return isinstance(getattr(family.support, "lower_bound", None), Tensor)
 
 
 def _scalar(family: Any, name: str, default: float) -> Any:
@@ -93,7 +100,8 @@ def _integral(family: Any, part: Interval, wanted: Tensor) -> tuple[Tensor, Tens
 
     pole = pole_of(family, part.low)
     start = torch.where(pole < part.low, part.low, part.high)
-    wanted = wanted & (part.width / (start - pole)).isfinite()
+    ratio = part.width / (start - pole).abs()
+    wanted = wanted & ((ratio < 1) | (ratio / (start - pole)).isfinite())  # or its slope overflows
     a, r, width = (
         torch.where(wanted, x, 1.0)[..., None] for x in (start, start - pole, part.width)
     )
@@ -116,6 +124,10 @@ def _by_density(family: Any, interval: Interval, narrow: Tensor) -> tuple[Tensor
         return total, bend
     more, more_bend = _integral(family, Interval(middle, high, width - before), cut)
     both = log_sum(total, more)
+    if isinstance(family, torch.distributions.Laplace):
+        from ..generated.intervals import with_tip
+
+        both = with_tip(torch.where(cut, both, 0.0), family.loc - middle, family.scale.detach())
     return torch.where(cut, both, total), torch.where(cut, bend.maximum(more_bend), bend)
 
 
@@ -142,17 +154,26 @@ def log_mass(family: Any, interval: Interval) -> Tensor:
     outer = torch.where(left, below, above)
     inner = torch.where(left, family.log_cdf(low), family.log_sf(high))
     found = evaluate("intervals.log_difference", outer, inner)
-    narrow = (found - outer < math.log(1 / 64 if is_spare(family) else 1 / 2)) & (width > 0)
-    if may_hold(narrow):
-        by_nodes, bend = (_by_counts if is_discrete else _by_density)(family, interval, narrow)
-        found = torch.where(by_nodes.isnan(), found, better(found, by_nodes, outer, bend))
+    log_share = (found - outer).detach()
+    if is_spare(family):
+        narrow = log_share < math.log(1 / 64)
+    else:  # the tails' logarithms are coarse far out
+        narrow = (log_share < math.log(1 / 2)) | ((log_share < math.log(7 / 8)) & (outer < -32))
+    narrow = narrow & (width > 0)
+    wanted = narrow
+    if _has_moving_end(family) and not is_discrete:
+        wanted = narrow | ((outer < math.log(1 / 16)) & (inner > -math.inf) & (width > 0))
+    if may_hold(wanted):
+        by_nodes, bend = (_by_counts if is_discrete else _by_density)(family, interval, wanted)
+        usable = ~by_nodes.isnan() & (narrow | (bend < 1 / 8))
+        found = torch.where(usable, better(found, by_nodes, outer, bend), found)
     found = found.masked_fill(width <= 0, -math.inf).masked_fill(width.isnan(), math.nan)
     return found + 0.0  # which would print as -0
 
 
 def has_atoms(family: Any) -> bool:
     """Whether a single value may have a probability."""
-    if getattr(family, "_has_atoms", False) or family.support.is_discrete:
+    if getattr(family, "_has_atoms", False) or support_of(family).is_discrete:
         return True
     inner = getattr(family, "base_dist", None) or getattr(family, "component_distribution", None)
     return inner is not None and has_atoms(inner)
@@ -160,7 +181,7 @@ def has_atoms(family: Any) -> bool:
 
 def just_below(family: Any, x: Tensor) -> Tensor:
     """The y for which X > y is the event X >= x."""
-    if family.support.is_discrete:
+    if support_of(family).is_discrete:
         return x.detach().ceil() - 1
     return x + (next_to(x, -math.inf) - x).detach().nan_to_num(0.0) if has_atoms(family) else x
 

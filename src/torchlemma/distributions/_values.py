@@ -14,7 +14,7 @@ from torch.distributions.transforms import _InverseTransform
 from torch.distributions.utils import lazy_property
 
 from .._ops.arguments import ORDINARY, TensorLike, as_like, under_autocast
-from ..runtime import apply_broadcasting, has_values, held, planned
+from ..runtime import apply_broadcasting, apply_small, has_values, held, planned
 
 _ORDINARY = frozenset(ORDINARY)
 
@@ -30,7 +30,8 @@ def tensors_in(part: Any) -> Iterator[Tensor]:
         inverse = isinstance(part, _InverseTransform)
         for name, item in vars(part).items():
             # A cache holds no parameter, and a transform's inverse leads back to it.
-            cache = isinstance(getattr(type(part), name, None), lazy_property)
+            known = name in ("probs", "logits") or torch.compiler.is_compiling()
+            cache = not known and isinstance(getattr(type(part), name, None), lazy_property)
             if not (cache or name == "_cached_x_y" or (name == "_inv" and not inverse)):
                 yield from tensors_in(item)
 
@@ -100,9 +101,14 @@ def require_real(tensors: Sequence[Tensor], device: torch.device) -> None:
         raise TypeError("the value and the parameters must be real, not complex")
 
 
-@planned
 def evaluate(formula: str, *tensors: Tensor) -> Tensor:
     """An elementwise formula, with torch's rules for shapes, dtypes and devices."""
+    found = apply_small(formula, tensors)
+    return evaluate_any(formula, *tensors) if found is None else found
+
+
+@planned
+def evaluate_any(formula: str, *tensors: Tensor) -> Tensor:
     first = tensors[0]
     dtype = first.dtype
     if not all(x.dtype == dtype and x.device == first.device for x in tensors):

@@ -594,6 +594,18 @@ def integrand(
     return term, log_length, W
 
 
+def with_tip(u: Tensor, delta: Tensor, scale: Tensor) -> Tensor:
+    """The logarithm u of a Laplace probability, once the tip has moved by delta.
+
+        tipped = -delta**2*exp(-u)/(2*scale**2) + u
+
+    Derived in "Intervals, mixtures and transforms".
+    """
+    part = delta / scale * torch.exp(-0.5 * u)
+    tipped = u - 0.5 * (part * part)
+    return tipped
+
+
 def better(by_tails: Tensor, by_nodes: Tensor, u: Tensor, bend: Tensor) -> Tensor:
     """The better of two logarithms of an interval's probability, in a tail of exp(u).
 
@@ -630,7 +642,7 @@ def undone(after: Tensor, before: Tensor, width: Tensor, log_slope: Tensor, bend
     Derived in "Intervals, mixtures and transforms".
     """
     test = bend < 0.5
-    test_2 = (before > 0.0) & (before < math.inf)
+    test_2 = (before > 0.0) & (after < math.inf) & (before < math.inf)
     part = gate(test_2, gate(test, width, False)) / gate(test_2, before)
     part_2 = torch.where(test_2, gate(test_2, after) * part, after)
     new = torch.where(test, gate(test, width) * torch.exp(-log_slope), part_2)
