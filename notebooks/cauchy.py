@@ -73,7 +73,8 @@ density = 2 * shape.subs(v, y / scale) / scale
 half_cauchy = Family("cauchy.half_cauchy", y, [scale], density)
 cauchy.comes_from(shape, v, loc + scale * v)
 half_cauchy.comes_from(2 * shape.subs(v, t), t, scale * t)
-integral(shape, v, -oo, x)
+area, half_area = integral(shape, v, -oo, x), integral(2 * shape, v, 0, y)
+show(area, half_area)
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "The normal, Laplace and Cauchy densities on a logarithmic axis. The normal falls as a parabola, the Laplace as a line, and the Cauchy hardly at all."}}
 grid = torch.linspace(-8, 8, 321, dtype=torch.float64)
@@ -141,32 +142,32 @@ about = "The Cauchy tail beyond |z|, and its logarithm."
 beyond = Lemma("cauchy.beyond", about, [x, loc, scale], tail, log_tail)
 
 # %% [markdown]
-# The slopes of the tail hold the density $f$ and $z f$, and those of its logarithm the same two over the tail. Far out, $f$ and
+# The slopes of the tail hold the density $p$ and $z p$, and those of its logarithm the same two over the tail. Far out, $p$ and
 # the tail both hold the factor $t$, which may have underflowed. We cancel it on paper.
 
 # %%
-side, pull = let("side", Where(z < 0, -1, 1)), let("pull", pull / pi)  # z f
-f = let("f", Where(far, pull * small, bulk / (pi * scale)))
+side, pull = let("side", Where(z < 0, -1, 1)), let("pull", pull / pi)  # z p
+p = let("p", Where(far, pull * small, bulk / (pi * scale)))
 over = let("over", Where(far, ratio, tail))
-in_x = let("in_x", -side * Where(far, side * pull, f) / over)
+in_x = let("in_x", -side * Where(far, side * pull, p) / over)
 in_scale = let("in_scale", Where(far, bulk / (pi * scale), side * pull) / over)
 about = "The density, z times it, and the slopes of the small tail's logarithm."
-slopes = Lemma("cauchy.beyond_slopes", about, [x, loc, scale], f, pull, in_x, in_scale)
+slopes = Lemma("cauchy.beyond_slopes", about, [x, loc, scale], p, pull, in_x, in_scale)
 
 # %% [markdown]
 # Left of the location the small tail is $F$. On the right, the picture is the same in a mirror.
 
 # %%
 tail, log_tail = beyond.let("tail log_tail", x, loc, scale)
-f, pull, in_x, in_scale = slopes.let("f pull in_x in_scale", x, loc, scale)
-of_tail = {x: -side * f, loc: side * f, scale: side * pull}
+p, pull, in_x, in_scale = slopes.let("p pull in_x in_scale", x, loc, scale)
+of_tail = {x: -side * p, loc: side * p, scale: side * pull}
 of_small = {x: in_x, loc: -in_x, scale: in_scale}
 of_large = {name: -slope / (1 - tail) for name, slope in of_tail.items()}
 left = Tails(tail, 1 - tail, log_tail, log1p(-tail), of_tail, of_small, of_large)
 tails = either(z < 0, left, left.swapped())
-F = let("F", tails.F, means=HALF + atan(z) / pi)
+F = let("F", tails.F, means=area.value.subs(x, z))
 S = let("S", tails.S, means=HALF - atan(z) / pi)
-cauchy.tails(tails._replace(F=F, S=S, slopes={x: f, loc: -f, scale: -pull}))
+cauchy.tails(tails._replace(F=F, S=S, slopes={x: p, loc: -p, scale: -pull}))
 
 # %% [markdown]
 # The half-Cauchy's $S$ is twice that tail. Its $F$ is small near 0, and here a symmetry helps: 1 over a standard half-Cauchy is
@@ -175,15 +176,18 @@ cauchy.tails(tails._replace(F=F, S=S, slopes={x: f, loc: -f, scale: -pull}))
 # %%
 upper, log_upper = beyond.let("upper log_upper", y, 0, scale)
 lower, log_lower = beyond.let("lower log_lower", scale, 0, y)
-f, pull, *of_S = slopes.let("f pull in_x in_scale", y, 0, scale)
-_, _, *of_F = slopes.let("f pull in_scale in_x", scale, 0, y)
-F, S = let("F", 2 * lower, means=2 * atan(y / scale) / pi), let("S", 2 * upper)
+p, pull, *of_S = slopes.let("p pull in_x in_scale", y, 0, scale)
+_, _, *of_F = slopes.let("p pull in_scale in_x", scale, 0, y)
+F, S = (
+    let("F", 2 * lower, means=half_area.value.subs(y, y / scale)),
+    let("S", 2 * upper),
+)
 tails = Tails(
     F,
     S,
     log_F=Where(y < scale, log_lower + log(2), log1p(-S)),
     log_S=Where(y < scale, log1p(-F), log_upper + log(2)),
-    slopes={y: 2 * f, scale: -2 * pull},
+    slopes={y: 2 * p, scale: -2 * pull},
     log_F_slopes=dict(zip([scale, y], of_F, strict=True)),
     log_S_slopes=dict(zip([y, scale], of_S, strict=True)),
 )

@@ -102,16 +102,32 @@ gradients = [-(alpha + 1) / x, alpha / scale, 1 / alpha - L]
 show(*pareto.log_prob(log_ratio(alpha, x) - alpha * L, gradients))
 
 # %% [markdown]
-# On the way back, $e^{z / \alpha}$ may overflow although a small scale would have tamed it. So it too comes as two roots.
-
+# The way back is $\sigma e^{z / \alpha}$. That exponential may overflow although a small scale would have tamed it, so it too
+# comes as two roots. So does its slope in $p$, where that of $z$ is $1 / b$. And we divide by $\alpha$ early only if it is
+# large, since a small one might overflow a product that $z$ was about to shrink.
 
 # %%
+z, b = elements("z"), elements("b", positive=True)
+root = let("root", exp(z / alpha / 2))
+part, steep = (
+    let("part", scale * root),
+    let("steep", root / sqrt(b) / hold(sqrt(alpha))),
+)
+once = Where(alpha < 1, part * hold(z / alpha), hold(part / alpha) * z)
+results = {
+    "x": part * root,
+    "in_p": hold(scale * steep) * steep,
+    "in_scale": root**2,
+    "in_alpha": -hold(once / alpha) * root,
+}
+about = "scale exp(z / alpha), and its gradients if the slope of z in p is 1 / b."
+results = [let(*line) for line in results.items()]
+power = Lemma("exponential.power", about, [z, b, scale, alpha], *results)
+
+
 def undo(z, top, bottom):
-    root, half = let("root", exp(z / alpha / 2)), let("half", sqrt(bottom))
-    part = let("part", scale * root)
-    in_p = hold(hold(part / half) * hold(top / alpha)) * hold(root / half)
-    in_alpha = -hold(hold(hold(part / alpha) * z) / alpha) * root
-    return Quantile(part * root, in_p, {scale: root**2, alpha: in_alpha})
+    x, in_p, *rest = power.let("x in_p in_scale in_alpha", z, bottom, scale, alpha)
+    return Quantile(x, top * in_p, dict(zip([scale, alpha], rest, strict=True)))
 
 
 by_logarithm = Map(
@@ -227,7 +243,7 @@ show(identity(apart, rho * h), line)
 # ## The code
 
 # %%
-items = [*exponential, *pareto, *tent, *laplace]
+items = [*exponential, power, *pareto, *tent, *laplace]
 code = emit("exponential", *items, chapter="Exponential, Laplace and Pareto")
 code.listing("exponential_log_cdf")
 
@@ -255,7 +271,8 @@ accuracy.plot_errors(grid, tables, budget=16, titles=titles, xscale="log", xlabe
 # ## Where it stops
 #
 # Two equal Paretos stand at the edge of a cliff, since KL is infinite as soon as $p$ starts earlier. There the gradient in
-# the scale is the one-sided one, which is not 0. The KL between *different* families is PyTorch's.
+# the scale is the one-sided one, which is not 0. Between two Laplaces, the gradient in a location underflows with $t$, although
+# a tiny $\sigma_q$ might have brought it back. The KL between *different* families is PyTorch's.
 #
 # ## Exercises
 #

@@ -18,7 +18,7 @@ print(f"so soon: {part.cdf(torch.tensor(1.0)):.2e}")
 # families need no law of their own, only a map.
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
-from sympy import EulerGamma, Le, Rational, exp, log, loggamma, oo, sqrt
+from sympy import EulerGamma, Le, Rational, exp, log, loggamma, oo
 from sympy.codegen.cfunctions import expm1, log1p
 
 import torchlemma.distributions as D
@@ -66,7 +66,8 @@ show(slope, *gumbel.log_prob(-hold(z + exp(-z)) - log(scale), gradients))
 
 # %% [markdown]
 # Weibull's density has the factor $(x/\sigma)^{k - 1}$. We work with $L = \log(x / \sigma)$, which is safe where the power is not. And we
-# keep $k - 1$ together, so that at $k = 1$ the density is the exponential's to the last digits, however small $x$ is.
+# keep $k - 1$ together, so that at $k = 1$ the density is the exponential's to the last digits, however small $x$ is. For a small $k$
+# it is $\sigma$ that hardly matters, and there we cancel its logarithm on paper.
 
 # %%
 k, no_log = elements("concentration", positive=True, tex="k"), Le(y, 0, evaluate=False)
@@ -77,7 +78,8 @@ weibull.comes_from(exp(-w), w, scale * w ** (1 / k))
 L = let("L", log_ratio(y, scale))
 log_w = let("log_w", k * L)
 power, excess = let("w", exp(log_w)), let("excess", expm1(log_w))
-value = log_ratio(k, scale) + hold(k - 1) * L - power
+flat = let("flat", k < Rational(1, 2))
+value = log_ratio(k, Where(flat, y, scale)) + Where(flat, k, k - 1) * L - power
 gradients = [(hold(k - 1) - k * power) / y, k * excess / scale, 1 / k - L * excess]
 show(power, excess, *weibull.log_prob(value, gradients))
 
@@ -115,16 +117,14 @@ falling = exponential_of(
 gumbel.carry(decay, falling)
 
 # %% [markdown]
-# On Weibull's way back, $w^{1/k}$ may leave the range although the scale would have brought it in. So it too comes as two roots.
+# Weibull's way back is $\sigma e^{\log w / k}$, which is {doc}`Pareto's <exponential>` with $k$ for $\alpha$.
 
 
 # %%
 def undo(log_w, top, bottom):
-    root, half = let("root", exp(log_w / k / 2)), let("half", sqrt(bottom))
-    part = let("part", scale * root)
-    in_p = hold(hold(part / half) * hold(top / k)) * hold(root / half)
-    in_k = -hold(hold(hold(part / k) * log_w) / k) * root
-    return Quantile(part * root, in_p, {scale: root**2, k: in_k})
+    names, power = "x in_p in_scale in_k", recall("exponential.power")
+    x, in_p, in_scale, in_k = power.let(names, log_w, bottom, scale, k)
+    return Quantile(x, top * in_p, {scale: in_scale, k: in_k})
 
 
 inner = Map(log_w, {y: (k, 1 / y), scale: (-k, 1 / scale), k: (capped(L), 1)})
@@ -266,6 +266,9 @@ print("log_sf:      ", fit(lambda model, t: model.log_sf(t)))
 # ## Where it stops
 #
 # KL rests on the polynomials for $\log\Gamma$, which the checker has only tried numerically, and it carries that mark.
+# It grows like a gamma function of the ratio of the scales. Once it, or Weibull's $w$, is within a factor of a million or so
+# of the largest float, a gradient may overflow on the way, even if it would have fitted. And the slope of Weibull's quantile loses
+# its digits where even the square root of $w^{1/k}$ underflows.
 #
 # ## Exercises
 #

@@ -22,7 +22,7 @@ ask(torch.distributions)
 # They should be $10^{-9}$, $-4.2$ and $10^{-8}$. We follow {doc}`the recipe <tails>`, with the bell as the standard law.
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
-from sympy import Le, Rational, erf, exp, log, oo, pi, sqrt
+from sympy import Le, Rational, exp, log, oo, pi, sqrt
 from sympy.codegen.cfunctions import log1p
 
 import torchlemma.distributions as D
@@ -82,8 +82,8 @@ log_normal = Family("normal.log_normal", y, [loc, scale], density, below=no_log)
 normal.comes_from(phi(z), z, loc + scale * z)
 half_normal.comes_from(2 * phi(t), t, scale * t)
 log_normal.comes_from(phi(z), z, exp(loc + scale * z))
-identity(integral(phi(z), z, -oo, x).value, Phi(x))
-integral(phi(z), z, -oo, oo)
+bell_area = integral(phi(z), z, -oo, x)
+show(bell_area, identity(bell_area.value, Phi(x)))
 
 # %% [markdown]
 # Taking the logarithm on paper removes most of the danger. What is left is overflow on the way: a squared scale, say, where only
@@ -177,7 +177,8 @@ normal.carry(bell, shift)
 # %%
 def undo(z, top, bottom):
     root = let("root", exp((loc + scale * z) / 2))
-    in_p = hold(root * scale * top) * hold(root / bottom)
+    steep = let("steep", root / sqrt(bottom))
+    in_p = hold(hold(scale * steep) * top) * steep
     return Quantile(root**2, in_p, {loc: root**2, scale: root * hold(root * z)})
 
 
@@ -194,7 +195,8 @@ log_normal.carry(bell, Map(of_log, slopes, undo=undo))
 
 # %%
 root, height, M, tail, log_tail, middle, near = pieces(t)
-area, tangent, log_t = erf(t / sqrt(2)), sqrt(2 / pi), given("log_z", log(t))
+area = integral(2 * phi(z), z, 0, t).value
+tangent, log_t = sqrt(2 / pi), given("log_z", log(t))
 F = let("F", Where(near, 2 * middle, 1 - 2 * tail), means=area)
 S = let("S", Where(near, 1 - 2 * middle, 2 * tail), means=2 * Phi(-t))
 
@@ -280,7 +282,8 @@ accuracy.plot_errors(grid, tables, budget=16, titles=titles, xlabel="z")
 # %% [markdown]
 # ## Where it stops
 #
-# The polynomials of the quantile are only checked numerically, and `icdf` and `isf` carry that mark.
+# The polynomials of the quantile are only checked numerically, and `icdf` and `isf` carry that mark. A log-normal's `log_prob` adds
+# $\log x$ to $\log\sigma$. Where those cancel, with $\sigma$ beyond $10^{13}$, it misses its budget: we measured up to 36 eps in float32.
 #
 # ## Exercises
 #

@@ -23,6 +23,7 @@ print("Exponential.cdf(1e-9):", Exponential(1).cdf(torch.tensor(1e-9)))
 # family's cdf is $F(z)$. This chapter derives one law, one map, and the way to join them. The next ones apply that.
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
+from mpmath import mp
 from sympy import Rational, exp, log, nan, oo, sqrt
 from sympy.codegen.cfunctions import expm1, log1p
 
@@ -159,7 +160,7 @@ show(in_x, in_scale)
 # %%
 plain = let("plain", loc + scale * z)
 back = Where(less(abs(plain), oo), plain, 2 * hold(loc / 2 + hold(scale / 2) * z))
-back, slope = let("x", back, means=plain), let("slope", hold(scale * a) / b)
+back, slope = let("x", back, means=loc + scale * z), let("slope", hold(scale * a) / b)
 about = "loc + scale z, and its slope if that of z is a / b."
 unshifted = Lemma("tails.unshifted", about, [z, a, b, loc, scale], back, slope)
 show(back)
@@ -195,16 +196,25 @@ lemmas = [*decay, chances, shifted, shifted_log, unshifted, mismatch]
 code = emit("tails", *lemmas, chapter="Tails and quantiles")
 code.listing("decay_tails")
 
-# %% tags=["hide-input"] mystnb={"image": {"alt": "The logarithm of the exponential cdf, negated, from z = 1e-12 to 60 in float32. The plain formula is infinite below 3e-8 and 0 above 17; the lemma's curve goes on at both ends."}}
-grid = torch.logspace(-12, 1.8, 400)
-curves = {
-    "log(1 - exp(-z))": -(1 - (-grid).exp()).log(),
-    "decay_tails": -code.decay_tails(grid, grid.log())[2],
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Error of the logarithm of the exponential cdf in float32, from z = 1e-10 to 50. The plain formula fails at both ends; the lemma stays near one eps."}}
+grid = torch.logspace(-10, 1.7, 200)
+with mp.workprec(200):
+    wanted = [mp.log(1 - mp.exp(-value)) for value in grid.tolist()]
+
+
+def errors(found):
+    pairs = zip(found.tolist(), wanted, strict=True)
+    return torch.tensor(
+        [[accuracy.error_in_eps([a], [b], found.dtype)] for a, b in pairs]
+    )
+
+
+tables = {
+    "log(1 - exp(-z)); × is inf": errors((1 - (-grid).exp()).log()),
+    "decay_tails": errors(code.decay_tails(grid, grid.log())[2]),
 }
-curves["decay_tails"][curves["decay_tails"] == 0] = torch.nan
-accuracy.plot_curves(
-    grid, curves, xscale="log", yscale="log", xlabel="z", ylabel="-log F, float32"
-)
+titles = ["log F, float32"]
+accuracy.plot_errors(grid, tables, budget=16, titles=titles, xscale="log", xlabel="z")
 
 # %% [markdown]
 # ## The recipe at work
@@ -242,6 +252,9 @@ rayleigh.carry(decay, by_square)
 print(*(formula.name for formula in rayleigh), sep="\n")
 
 # %% [markdown]
+# A family's `log_prob`, `entropy` and `kl` each take the code of a value and of its gradients, and check them in the same way.
+# The pages that follow write $f$ for the logarithm of a density, and $H$ for an entropy.
+#
 # ## At the edges
 #
 # Every family gets the same conventions.

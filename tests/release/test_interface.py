@@ -8,9 +8,11 @@ import pkgutil
 from pathlib import Path
 
 import pytest
+import sympy
 import torch
 
 import torchlemma
+from torchlemma.derive import recall
 
 RELEASED = json.loads((Path(__file__).parent / "fixtures" / "interface.json").read_text())
 
@@ -73,6 +75,42 @@ def test_released_names_and_signatures(path):
         if not exported and name not in getattr(module, "__all__", [name]):
             faults.append(f"{name} is not in __all__")
     assert not faults, "\n".join(faults)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("densities.normal_log_prob", "normal.normal_log_prob"),
+        ("information.weibull_kl_grad", "extremes.weibull_kl_grad"),
+        ("tails.pareto_isf", "exponential.pareto_isf"),
+        ("coins.binomial_logits_log_prob", "counts.binomial_logits_log_prob"),
+    ],
+)
+def test_a_formula_that_moved_is_found_under_its_old_topic(old, new):
+    first, second = (pkgutil.resolve_name(f"torchlemma.generated.{path}") for path in (old, new))
+    assert first is second
+    with pytest.raises(AttributeError, match=f"{old.split('.')[0]}' has no attribute"):
+        pkgutil.resolve_name(f"torchlemma.generated.{old}_nothing")
+
+
+_FAMILIES = "uniform normal laplace cauchy gumbel exponential half_normal log_normal weibull pareto"
+
+
+@pytest.mark.parametrize("family", _FAMILIES.split())
+def test_a_released_density_can_be_recalled(family):
+    density, shape, point = (recall(f"densities.{family}{end}") for end in ("", "_shape", "_point"))
+    _, *own = density.parameters
+    values = [sympy.Rational(k, 3) for k in (2, 5)][: len(own)]
+    z = sympy.Symbol("z", positive=True)
+    x = point.means(z, *values)
+    carried = density.means(x, *values) * abs(x.diff(z)) - shape.means(z)
+    assert abs(carried.subs(z, sympy.Rational(2, 5)).evalf()) < 1e-12
+
+
+def test_released_lemmas_can_be_recalled():
+    assert [len(recall(f"densities.{n}").results) for n in ("halving", "log1p_square")] == [1, 4]
+    with pytest.raises(KeyError):
+        recall("densities.nothing")
 
 
 @pytest.mark.parametrize(

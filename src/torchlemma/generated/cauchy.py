@@ -129,7 +129,7 @@ def beyond(x: Tensor, loc: Tensor, scale: Tensor) -> tuple[Tensor, ...]:
 def beyond_slopes(x: Tensor, loc: Tensor, scale: Tensor) -> tuple[Tensor, ...]:
     """The density, z times it, and the slopes of the small tail's logarithm.
 
-        f = ((-loc + x)*(scale/(-loc + x) if (-loc + x)**2/scale**2 > 1 else (-loc +
+        p = ((-loc + x)*(scale/(-loc + x) if (-loc + x)**2/scale**2 > 1 else (-loc +
             x)/scale)/(scale**2*pi*(1 + (-loc + x)**2/scale**2)) if (-loc + x)**2/scale**2 > 1 else
             1/(scale*pi*((scale/(-loc + x) if (-loc + x)**2/scale**2 > 1 else (-loc + x)/scale)**2 +
             1)))
@@ -180,14 +180,14 @@ def beyond_slopes(x: Tensor, loc: Tensor, scale: Tensor) -> tuple[Tensor, ...]:
     small = torch.where(far, gate(far, scale) / (gate(far, x) - gate(far, loc)), z)
     bulk = 1.0 / (1.0 + small * small)
     part = 0.3183098861837907 * bulk / scale
-    f = torch.where(far, gate(far, pull_2) * gate(far, small), part)
+    p = torch.where(far, gate(far, pull_2) * gate(far, small), part)
     side = torch.where(z < 0.0, x.new_full((), -1.0), 1.0)
     part_2 = pull_2 * side
     tail, ratio = arc(z)
     over = torch.where(far, ratio, tail)
-    in_x = -side * torch.where(far, part_2, f) / over
+    in_x = -side * torch.where(far, part_2, p) / over
     in_scale = torch.where(far, part, part_2) / over
-    return f, pull_2, in_x, in_scale
+    return p, pull_2, in_x, in_scale
 
 
 def cauchy_log_prob(x: Elements, loc: Elements, scale: Elements) -> Tensor:
@@ -263,11 +263,11 @@ def cauchy_cdf_grad(
     grad_x: Tensor | None = None
     grad_loc: Tensor | None = None
     grad_scale: Tensor | None = None
-    f, pull, _, _ = beyond_slopes(x, loc, scale)
+    p, pull, _, _ = beyond_slopes(x, loc, scale)
     if needs[0]:
-        grad_x = f
+        grad_x = p
     if needs[1]:
-        grad_loc = -f
+        grad_loc = -p
     if needs[2]:
         grad_scale = -pull
     return grad_x, grad_loc, grad_scale
@@ -309,17 +309,17 @@ def cauchy_log_cdf_grad(
     z = standard(x, loc, scale)
     test_2 = z < 0.0
     x_gated = gate(test, x, False)
-    f, pull, in_x, in_scale = beyond_slopes(x_gated, loc, scale)
+    p, pull, in_x, in_scale = beyond_slopes(x_gated, loc, scale)
     side = torch.where(test_2, x.new_full((), -1.0), 1.0)
     x_gated_2 = gate(test_2, x_gated, False)
     tail, _ = beyond(x_gated_2, gate(test_2, loc, False), gate(test_2, scale, False))
     part = 1.0 - tail
     if needs[0] or needs[1]:
-        f_gated = gate(test_2, f, False)
+        p_gated = gate(test_2, p, False)
     if needs[0]:
-        grad_x = torch.where(test, 0.0, torch.where(test_2, in_x, f_gated * side / part))
+        grad_x = torch.where(test, 0.0, torch.where(test_2, in_x, p_gated * side / part))
     if needs[1]:
-        part_2 = torch.where(test_2, -in_x, -f_gated * side / part)
+        part_2 = torch.where(test_2, -in_x, -p_gated * side / part)
         grad_loc = torch.where(test, 0.0, part_2)
     if needs[2]:
         part_3 = torch.where(test_2, in_scale, -gate(test_2, pull, False) * side / part)
@@ -359,11 +359,11 @@ def cauchy_sf_grad(
     grad_x: Tensor | None = None
     grad_loc: Tensor | None = None
     grad_scale: Tensor | None = None
-    f, pull, _, _ = beyond_slopes(x, loc, scale)
+    p, pull, _, _ = beyond_slopes(x, loc, scale)
     if needs[0]:
-        grad_x = -f
+        grad_x = -p
     if needs[1]:
-        grad_loc = f
+        grad_loc = p
     if needs[2]:
         grad_scale = pull
     return grad_x, grad_loc, grad_scale
@@ -405,16 +405,16 @@ def cauchy_log_sf_grad(
     z = standard(x, loc, scale)
     test_2 = z < 0.0
     x_gated = gate(test, x, False)
-    f, pull, in_x, in_scale = beyond_slopes(x_gated, loc, scale)
+    p, pull, in_x, in_scale = beyond_slopes(x_gated, loc, scale)
     side = torch.where(test_2, x.new_full((), -1.0), 1.0)
     tail, _ = beyond(gate(test_2, x_gated), gate(test_2, loc), gate(test_2, scale))
     part = 1.0 - tail
     if needs[0] or needs[1]:
-        f_gated = gate(test_2, f)
+        p_gated = gate(test_2, p)
     if needs[0]:
-        grad_x = torch.where(test, 0.0, torch.where(test_2, f_gated * side / part, in_x))
+        grad_x = torch.where(test, 0.0, torch.where(test_2, p_gated * side / part, in_x))
     if needs[1]:
-        part_2 = torch.where(test_2, -f_gated * side / part, -in_x)
+        part_2 = torch.where(test_2, -p_gated * side / part, -in_x)
         grad_loc = torch.where(test, 0.0, part_2)
     if needs[2]:
         part_3 = torch.where(test_2, -gate(test_2, pull) * side / part, in_scale)
@@ -682,9 +682,9 @@ def half_cauchy_cdf_grad(
     grad_x: Tensor | None = None
     grad_scale: Tensor | None = None
     test = x < 0.0
-    f, pull, _, _ = beyond_slopes(gate(test, x, False), x.new_full((), 0.0), scale)
+    p, pull, _, _ = beyond_slopes(gate(test, x, False), x.new_full((), 0.0), scale)
     if needs[0]:
-        grad_x = torch.where(test, 0.0, 2.0 * f)
+        grad_x = torch.where(test, 0.0, 2.0 * p)
     if needs[1]:
         grad_scale = torch.where(test, 0.0, -2.0 * pull)
     return grad_x, grad_scale
@@ -761,9 +761,9 @@ def half_cauchy_sf_grad(
     grad_x: Tensor | None = None
     grad_scale: Tensor | None = None
     test = x < 0.0
-    f, pull, _, _ = beyond_slopes(gate(test, x, False), x.new_full((), 0.0), scale)
+    p, pull, _, _ = beyond_slopes(gate(test, x, False), x.new_full((), 0.0), scale)
     if needs[0]:
-        grad_x = torch.where(test, 0.0, -2.0 * f)
+        grad_x = torch.where(test, 0.0, -2.0 * p)
     if needs[1]:
         grad_scale = torch.where(test, 0.0, 2.0 * pull)
     return grad_x, grad_scale

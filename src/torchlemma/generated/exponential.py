@@ -340,6 +340,30 @@ def exponential_kl_grad(
     return grad_rate_p, grad_rate_q
 
 
+def power(z: Tensor, b: Tensor, scale: Tensor, alpha: Tensor) -> tuple[Tensor, ...]:
+    """scale exp(z / alpha), and its gradients if the slope of z in p is 1 / b.
+
+        x = scale*exp(z/alpha)
+        in_p = scale*exp(z/alpha)/(alpha*b)
+        in_scale = exp(z/alpha)
+        in_alpha = -scale*z*exp(z/alpha)/alpha**2
+
+    Derived in "Exponential, Laplace and Pareto".
+    """
+    root = torch.exp(0.5 * z / alpha)
+    part = root * scale
+    x = part * root
+    steep = root / (torch.sqrt(b) * torch.sqrt(alpha))
+    in_p = steep * (scale * steep)
+    in_scale = root * root
+    test = alpha < 1.0
+    part_2 = gate(test, part, False) / gate(test, alpha, False)
+    part_3 = gate(test, part) * (gate(test, z) / gate(test, alpha))
+    part_4 = torch.where(test, part_3, gate(test, z, False) * part_2) / alpha
+    in_alpha = -root * part_4
+    return x, in_p, in_scale, in_alpha
+
+
 def pareto_log_prob(x: Elements, scale: Elements, alpha: Elements) -> Tensor:
     """The log_prob of the pareto distribution.
 
@@ -578,10 +602,9 @@ def pareto_icdf(p: Elements, scale: Elements, alpha: Elements) -> Tensor:
     """
     p, scale, alpha = operands((p, scale, alpha))
     given, rest = chances(p)
-    z, _ = decay_quantile(given, rest)
-    root = torch.exp(0.5 * z / alpha)
-    part = root * scale
-    return part * root
+    z, bottom = decay_quantile(given, rest)
+    x, _, _, _ = power(z, bottom, scale, alpha)
+    return x
 
 
 def pareto_icdf_grad(
@@ -603,17 +626,15 @@ def pareto_icdf_grad(
     given, rest = chances(p)
     z, bottom = decay_quantile(given, rest)
     test = abs(z) == math.inf
-    z_gated = gate(test, z, False)
-    root = torch.exp(0.5 * z_gated / alpha)
-    if needs[0] or needs[2]:
-        part = root * scale
+    _, in_p, in_scale, in_alpha = (
+        power(gate(test, z, False), gate(test, bottom, False), scale, alpha)
+    )
     if needs[0]:
-        half = torch.sqrt(gate(test, bottom, False))
-        grad_p = torch.where(test, 0.0, root / half * (1.0 / alpha * (part / half)))
+        grad_p = torch.where(test, 0.0, in_p)
     if needs[1]:
-        grad_scale = torch.where(test, 0.0, root * root)
+        grad_scale = torch.where(test, 0.0, in_scale)
     if needs[2]:
-        grad_alpha = torch.where(test, 0.0, -root * (z_gated * (part / alpha) / alpha))
+        grad_alpha = torch.where(test, 0.0, in_alpha)
     return grad_p, grad_scale, grad_alpha
 
 
@@ -626,10 +647,9 @@ def pareto_isf(p: Elements, scale: Elements, alpha: Elements) -> Tensor:
     """
     p, scale, alpha = operands((p, scale, alpha))
     given, rest = chances(p)
-    z, _ = decay_quantile(rest, given)
-    root = torch.exp(0.5 * z / alpha)
-    part = root * scale
-    return part * root
+    z, bottom = decay_quantile(rest, given)
+    x, _, _, _ = power(z, bottom, scale, alpha)
+    return x
 
 
 def pareto_isf_grad(
@@ -651,17 +671,15 @@ def pareto_isf_grad(
     given, rest = chances(p)
     z, bottom = decay_quantile(rest, given)
     test = abs(z) == math.inf
-    z_gated = gate(test, z, False)
-    root = torch.exp(0.5 * z_gated / alpha)
-    if needs[0] or needs[2]:
-        part = root * scale
+    _, in_p, in_scale, in_alpha = (
+        power(gate(test, z, False), gate(test, bottom, False), scale, alpha)
+    )
     if needs[0]:
-        half = torch.sqrt(gate(test, bottom, False))
-        grad_p = torch.where(test, 0.0, -(root / half) * (1.0 / alpha * (part / half)))
+        grad_p = torch.where(test, 0.0, -in_p)
     if needs[1]:
-        grad_scale = torch.where(test, 0.0, root * root)
+        grad_scale = torch.where(test, 0.0, in_scale)
     if needs[2]:
-        grad_alpha = torch.where(test, 0.0, -root * (z_gated * (part / alpha) / alpha))
+        grad_alpha = torch.where(test, 0.0, in_alpha)
     return grad_p, grad_scale, grad_alpha
 
 

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from ._prelude import Elements, filled, gate, operands
+from .exponential import power
 from .special import capped, deviance, gamma_bend, log_ratio, standard
 from .tails import chances, decay_quantile, decay_slopes, decay_tails, mismatch, shifted, unshifted
 
@@ -456,11 +457,14 @@ def weibull_log_prob(x: Elements, scale: Elements, concentration: Elements) -> T
     """
     x, scale, concentration = operands((x, scale, concentration))
     outside = (x == math.inf) | (x <= 0.0)
-    L = log_ratio(gate(outside, x, False), scale)
+    x_gated = gate(outside, x, False)
+    L = log_ratio(x_gated, scale)
+    flat = concentration < 0.5
     log_w = L * concentration
     w = torch.exp(log_w)
-    part = (L * (concentration - 1.0) - w) + log_ratio(concentration, scale)
-    return torch.where(outside, -math.inf, part)
+    part = torch.where(flat, concentration, gate(flat, concentration, False) - 1.0)
+    part_2 = log_ratio(concentration, torch.where(flat, x_gated, scale))
+    return torch.where(outside, -math.inf, (L * part - w) + part_2)
 
 
 def weibull_log_prob_grad(
@@ -700,11 +704,11 @@ def weibull_icdf(p: Elements, scale: Elements, concentration: Elements) -> Tenso
     """
     p, scale, concentration = operands((p, scale, concentration))
     given, rest = chances(p)
-    z, _ = decay_quantile(given, rest)
+    z, bottom = decay_quantile(given, rest)
     log_w = torch.log(z)
-    root = torch.exp(0.5 * log_w / concentration)
-    part = root * scale
-    return part * root
+    bottom_2 = bottom * z
+    x, _, _, _ = power(log_w, bottom_2, scale, concentration)
+    return x
 
 
 def weibull_icdf_grad(
@@ -728,20 +732,14 @@ def weibull_icdf_grad(
     z, bottom = decay_quantile(given, rest)
     log_w = torch.log(z)
     test = abs(log_w) == math.inf
-    log_w_gated = gate(test, log_w, False)
-    root = torch.exp(0.5 * log_w_gated / concentration)
-    if needs[0] or needs[2]:
-        part = root * scale
+    bottom_2 = gate(test, bottom, False) * gate(test, z, False)
+    _, in_p, in_scale, in_k = power(gate(test, log_w, False), bottom_2, scale, concentration)
     if needs[0]:
-        bottom_2 = gate(test, bottom, False) * gate(test, z, False)
-        half = torch.sqrt(bottom_2)
-        part_2 = root / half * (1.0 / concentration * (part / half))
-        grad_p = torch.where(test, 0.0, part_2)
+        grad_p = torch.where(test, 0.0, in_p)
     if needs[1]:
-        grad_scale = torch.where(test, 0.0, root * root)
+        grad_scale = torch.where(test, 0.0, in_scale)
     if needs[2]:
-        part_3 = -root * (log_w_gated * (part / concentration) / concentration)
-        grad_concentration = torch.where(test, 0.0, part_3)
+        grad_concentration = torch.where(test, 0.0, in_k)
     return grad_p, grad_scale, grad_concentration
 
 
@@ -754,11 +752,11 @@ def weibull_isf(p: Elements, scale: Elements, concentration: Elements) -> Tensor
     """
     p, scale, concentration = operands((p, scale, concentration))
     given, rest = chances(p)
-    z, _ = decay_quantile(rest, given)
+    z, bottom = decay_quantile(rest, given)
     log_w = torch.log(z)
-    root = torch.exp(0.5 * log_w / concentration)
-    part = root * scale
-    return part * root
+    bottom_2 = bottom * z
+    x, _, _, _ = power(log_w, bottom_2, scale, concentration)
+    return x
 
 
 def weibull_isf_grad(
@@ -782,20 +780,14 @@ def weibull_isf_grad(
     z, bottom = decay_quantile(rest, given)
     log_w = torch.log(z)
     test = abs(log_w) == math.inf
-    log_w_gated = gate(test, log_w, False)
-    root = torch.exp(0.5 * log_w_gated / concentration)
-    if needs[0] or needs[2]:
-        part = root * scale
+    bottom_2 = gate(test, bottom, False) * gate(test, z, False)
+    _, in_p, in_scale, in_k = power(gate(test, log_w, False), bottom_2, scale, concentration)
     if needs[0]:
-        bottom_2 = gate(test, bottom, False) * gate(test, z, False)
-        half = torch.sqrt(bottom_2)
-        part_2 = -(root / half) * (1.0 / concentration * (part / half))
-        grad_p = torch.where(test, 0.0, part_2)
+        grad_p = torch.where(test, 0.0, -in_p)
     if needs[1]:
-        grad_scale = torch.where(test, 0.0, root * root)
+        grad_scale = torch.where(test, 0.0, in_scale)
     if needs[2]:
-        part_3 = -root * (log_w_gated * (part / concentration) / concentration)
-        grad_concentration = torch.where(test, 0.0, part_3)
+        grad_concentration = torch.where(test, 0.0, in_k)
     return grad_p, grad_scale, grad_concentration
 
 

@@ -770,8 +770,9 @@ def log_normal_icdf_grad(
     z_gated = gate(test, z, False)
     root = torch.exp(0.5 * loc + 0.5 * scale * z_gated)
     if needs[0]:
-        part = root * scale * gate(test, top, False)
-        grad_p = torch.where(test, 0.0, root / gate(test, bottom, False) * part)
+        steep = root / torch.sqrt(gate(test, bottom, False))
+        part = steep * (gate(test, top, False) * (scale * steep))
+        grad_p = torch.where(test, 0.0, part)
     if needs[1]:
         grad_loc = torch.where(test, 0.0, root * root)
     if needs[2]:
@@ -817,8 +818,9 @@ def log_normal_isf_grad(
     z_gated = gate(test, z, False)
     root = torch.exp(0.5 * loc + 0.5 * scale * z_gated)
     if needs[0]:
-        part = root * scale * gate(test, top, False)
-        grad_p = torch.where(test, 0.0, -(root / gate(test, bottom, False)) * part)
+        steep = root / torch.sqrt(gate(test, bottom, False))
+        part = -steep * (gate(test, top, False) * (scale * steep))
+        grad_p = torch.where(test, 0.0, part)
     if needs[1]:
         grad_loc = torch.where(test, 0.0, root * root)
     if needs[2]:
@@ -1186,11 +1188,10 @@ def half_normal_log_sf_grad(
     still = (x == math.inf) | (x < 0.0)
     z = gate(still, x, False) / scale
     _, _, _, _, down = half_bell_slopes(z)
-    part = 1.0 / scale
     if needs[0]:
-        grad_x = torch.where(still, 0.0, -down * part)
+        grad_x = torch.where(still, 0.0, -down / scale)
     if needs[1]:
-        grad_scale = torch.where(still, 0.0, part * (down * capped(z)))
+        grad_scale = torch.where(still, 0.0, down / scale * capped(z))
     return grad_x, grad_scale
 
 

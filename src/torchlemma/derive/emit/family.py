@@ -177,7 +177,8 @@ class Law(NamedTuple):
         F, S, log_F, log_S = self.tails.let("F S log_F log_S", at.z, *[at.log_z] * half_line)
         a, b, c, d, e, f = _padded(self.slopes, "f f_2 up up_2 down down_2", at.z)
         up = (at.log_chain if half_line else at.chain)(c, d)
-        tails = Tails(F, S, log_F, log_S, at.chain(a, b), up, at.chain(-e, f))
+        down = at.chain(-1, e) if f == 1 else at.chain(-e, f)  # a lone factor goes last
+        tails = Tails(F, S, log_F, log_S, at.chain(a, b), up, down)
         return tails.swapped() if at.decreasing else tails
 
     def quantile_at(self, at: Map, p: Expr, q: Expr) -> Quantile:
