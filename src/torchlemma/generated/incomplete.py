@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from ._prelude import Elements, gate, operands, repeat
+from .coins import of_logits
 from .exprel import log_complement
 from .large import bregman, digamma_lag, mismatch
 from .special import deviance, gamma_bend, log_ratio, mills, probit, stirling
@@ -37,7 +38,7 @@ def fraction(
     y: Tensor,
     gap: Tensor,
 ) -> tuple[Tensor, ...]:
-    """A step of the continued fraction for the hazard C.
+    """A step of the continued fraction.
 
     Derived in "The incomplete gamma and beta functions". Its weakest step is only checked
     numerically.
@@ -46,180 +47,15 @@ def fraction(
     rest = m * (s - m * x)
     part = 2.0 * m
     shrink = 1.0 / (1.0 + u * (part - 1.0))
-    rho = shrink * u
-    theta = 1.0 - m * rho
-    alpha = rest * theta * (rho * s + theta * x)
+    theta = 1.0 - m * shrink * u
+    alpha = rest * theta * (s * shrink * u + theta * x)
     shrink_2 = 1.0 / (1.0 + u * (1.0 + part))
-    rho_2 = shrink_2 * u
     part_2 = 1.0 + m
-    part_3 = (1.0 - rho_2 * part_2) * ((1.0 + gap) + m * (1.0 + y))
-    beta = (m + rest * rho) + part_3
+    part_3 = (1.0 - shrink_2 * u * part_2) * ((1.0 + gap) + m * (1.0 + y))
+    beta = (m + rest * shrink * u) + part_3
     next_D = 1.0 / (D * alpha + beta)
     change = E * (alpha * next_D)
-    test = abs(change) - TOLERANCE[dtype] * (abs(C) + abs(gap)) > 0.0
-    return (
-        torch.where(test, going.new_full((), 1.0), 0.0),
-        part_2,
-        next_D,
-        -change * next_D,
-        C + change,
-    )
-
-
-def expansion(
-    going: Tensor,
-    C: Tensor,
-    u: Tensor,
-    v: Tensor,
-    s: Tensor,
-    gap: Tensor,
-) -> tuple[Tensor, ...]:
-    """The hazard C, for large shapes.
-
-    Derived in "The incomplete gamma and beta functions". Its weakest step is only checked
-    numerically.
-    """
-    tau = torch.sqrt(u + v)
-    t = -gap * u
-    part = t * (0.05555555555555555 + t * (0.05 * t - 0.05263157894736842))
-    part_2 = t * (0.0625 + t * (part - 0.058823529411764705)) - 0.06666666666666667
-    part_3 = t * (t * (0.07142857142857142 + t * part_2) - 0.07692307692307693)
-    part_4 = 0.1 + t * (t * (0.08333333333333333 + part_3) - 0.09090909090909091)
-    part_5 = t * (0.125 + t * (t * part_4 - 0.1111111111111111))
-    part_6 = t * (0.16666666666666666 + t * (part_5 - 0.14285714285714285)) - 0.2
-    bend = 0.5 + t * (t * (0.25 + t * part_6) - 0.3333333333333333)
-    t_2 = gap * v
-    part_7 = t_2 * (0.05555555555555555 + t_2 * (0.05 * t_2 - 0.05263157894736842))
-    part_8 = t_2 * (0.0625 + t_2 * (part_7 - 0.058823529411764705))
-    part_9 = t_2 * (0.07142857142857142 + t_2 * (part_8 - 0.06666666666666667))
-    part_10 = t_2 * (0.08333333333333333 + t_2 * (part_9 - 0.07692307692307693))
-    part_11 = t_2 * (0.1 + t_2 * (part_10 - 0.09090909090909091)) - 0.1111111111111111
-    part_12 = t_2 * (t_2 * (0.125 + t_2 * part_11) - 0.14285714285714285)
-    part_13 = t_2 * (0.25 + t_2 * (t_2 * (0.16666666666666666 + part_12) - 0.2))
-    bend_2 = 0.5 + t_2 * (part_13 - 0.3333333333333333)
-    stretch = torch.sqrt(2.0 * bend * u + 2.0 * bend_2 * v)
-    depth = gap * stretch
-    M = mills(depth)
-    alpha = u / tau
-    beta = v / tau
-    skew = alpha - beta
-    part_14 = skew * skew
-    taper = alpha * beta
-    part_15 = taper * taper
-    part_16 = part_15 * taper
-    part_17 = part_15 * part_15
-    part_18 = part_16 * part_15
-    part_19 = 6.707853543401498e-09 * part_14 + 1.2074136378122699e-07 * taper
-    part_20 = part_14 * (part_14 * part_19 + 8.715984944783032e-07 * part_15)
-    part_21 = part_14 * (part_20 + 3.180738372985121e-06 * part_16)
-    part_22 = part_14 * (part_21 + 6.013793101854238e-06 * part_17)
-    part_23 = part_14 * (part_22 + 5.22193864130248e-06 * part_18)
-    g = part_23 + 1.2756024718915344e-06 * (part_16 * part_16)
-    part_24 = 8.296711340953087e-07 * part_14 + 1.2445067011429629e-05 * taper
-    part_25 = part_14 * (part_14 * part_24 + 7.050181076374308e-05 * part_15)
-    part_26 = part_14 * (part_25 + 0.00018232529315738641 * part_16)
-    part_27 = 11.0 * g + part_14 * (part_26 + 0.00019845329624905517 * part_17)
-    g_2 = part_27 + 5.154079861111111e-05 * part_18
-    part_28 = -2.185448510679992e-06 * part_14 - 2.6225382128159905e-05 * taper
-    part_29 = part_14 * (part_14 * part_28 - 0.00011140046296296297 * part_15)
-    part_30 = 9.0 * g_2 + part_14 * (part_29 - 0.00018973214285714286 * part_16)
-    g_3 = part_30 - 9.765625e-05 * part_17
-    part_31 = -0.0001787551440329218 * part_14 - 0.0016087962962962963 * taper
-    part_32 = part_14 * (part_14 * part_31 - 0.004270833333333333 * part_15)
-    g_4 = (7.0 * g_3 + part_32) - 0.0026041666666666665 * part_16
-    part_33 = 0.0011574074074074073 * part_14 + 0.006944444444444444 * taper
-    g_5 = (5.0 * g_4 + part_14 * part_33) + 0.010416666666666666 * part_15
-    g_6 = (3.0 * g_5 + 0.08333333333333333 * part_14) + 0.25 * taper
-    part_34 = -1.7665952736826078e-07 * part_14 - 2.914882201576303e-06 * taper
-    part_35 = part_14 * (part_14 * part_34 - 1.8719277978537237e-05 * part_15)
-    part_36 = part_14 * (part_35 - 5.786805786805787e-05 * part_16)
-    part_37 = part_14 * (part_36 - 8.45080845080845e-05 * part_17)
-    g_7 = skew * (part_37 - 4.4955044955044955e-05 * part_18)
-    part_38 = -1.85406221071516e-06 * part_14 - 2.502983984465466e-05 * taper
-    part_39 = part_14 * (part_14 * part_38 - 0.00012265512265512266 * part_15)
-    part_40 = part_14 * (part_39 - 0.0002541285874619208 * part_16)
-    g_8 = 10.0 * g_7 + skew * (part_40 - 0.00018037518037518038 * part_17)
-    part_41 = 3.919263178522438e-05 * part_14 + 0.00041152263374485596 * taper
-    part_42 = part_14 * (part_14 * part_41 + 0.0014109347442680777 * part_15)
-    g_9 = 8.0 * g_8 + skew * (part_42 + 0.0015873015873015873 * part_16)
-    part_43 = 0.0003527336860670194 * part_14 + 0.0026455026455026454 * taper
-    g_10 = 6.0 * g_9 + skew * (part_14 * part_43 + 0.004761904761904762 * part_15)
-    part_44 = skew * (-0.014814814814814815 * part_14 - 0.06666666666666667 * taper)
-    g_11 = 4.0 * g_10 + part_44
-    g_12 = 2.0 * g_11 - 0.3333333333333333 * skew
-    total = g_7 - depth * g
-    total_2 = g_2 - depth * total
-    total_3 = g_8 - depth * total_2
-    total_4 = g_3 - depth * total_3
-    total_5 = g_9 - depth * total_4
-    total_6 = g_4 - depth * total_5
-    total_7 = g_10 - depth * total_6
-    total_8 = g_5 - depth * total_7
-    total_9 = g_11 - depth * total_8
-    total_10 = g_6 - depth * total_9
-    total_11 = g_12 - depth * total_10
-    hazard = 1.0 / (tau * (M * (1.0 + g_6) - total_11))
-    return going.new_full((), 0.0), hazard
-
-
-def series(
-    going: Tensor,
-    m: Tensor,
-    T: Tensor,
-    total: Tensor,
-    a: Tensor,
-    s: Tensor,
-    x: Tensor,
-) -> tuple[Tensor, ...]:
-    """A term of the power series.
-
-    Derived in "The incomplete gamma and beta functions". Its weakest step is only checked
-    numerically.
-    """
-    dtype = going.dtype
-    term = T * (x - s / m)
-    per = 1.0 / (a + m)
-    test = abs(term) - TOLERANCE[dtype] > 0.0
-    return torch.where(test, going.new_full((), 1.0), 0.0), 1.0 + m, term, per * term + total
-
-
-def small_shape(
-    going: Tensor,
-    log_I: Tensor,
-    C: Tensor,
-    a: Tensor,
-    v: Tensor,
-    s: Tensor,
-    x: Tensor,
-    log_s: Tensor,
-    log_decay: Tensor,
-    total: Tensor,
-) -> tuple[Tensor, ...]:
-    """log I and C, for a small shape.
-
-    Derived in "The incomplete gamma and beta functions". Its weakest step is only checked
-    numerically.
-    """
-    dtype = going.dtype
-    part = s + x
-    test = part < FLOOR[dtype]
-    part_2 = log_s + torch.log1p(gate(test, v))
-    lead = torch.where(test, part_2, torch.log(gate(test, part, False)))
-    test_2 = v == 0.0
-    c = torch.where(test_2, 1.0, 1.0 + 1.0 / gate(test_2, v, False))
-    a_gated = gate(test_2, a, False)
-    part_3 = a_gated + c
-    above, _ = bregman(c, part_3, a_gated)
-    lag = digamma_lag(c)
-    growth = torch.log1p(a_gated / c)
-    part_4 = (above - a_gated * lag) + deviance(part_3, growth, -a_gated)
-    excess = torch.where(test_2, 0.0, part_4)
-    bend, _ = gamma_bend(a)
-    log_factorial = (0.42278433509846713 * a + bend) - torch.log1p(a)
-    part_5 = a * total
-    part_6 = ((a * lead + excess) - log_factorial) + torch.log1p(part_5)
-    value = part_6 - torch.log1p(a * v)
-    return going.new_full((), 0.0), value, a * torch.exp(log_decay) / (1.0 + part_5)
+    return abs(change) - TOLERANCE[dtype] * abs(C), part_2, next_D, -change * next_D, C + change
 
 
 def fraction_twins(
@@ -240,7 +76,7 @@ def fraction_twins(
     y: Tensor,
     gap: Tensor,
 ) -> tuple[Tensor, ...]:
-    """A step of the continued fraction for the hazard C.
+    """A step of the continued fraction. It has rates too.
 
     Derived in "The incomplete gamma and beta functions". Its weakest step is only checked
     numerically.
@@ -250,58 +86,192 @@ def fraction_twins(
     part = 2.0 * m
     part_2 = part - 1.0
     shrink = 1.0 / (1.0 + u * part_2)
-    rho = shrink * u
-    theta = 1.0 - m * rho
-    part_3 = rest * theta
-    part_4 = rho * s + theta * x
-    alpha = part_3 * part_4
-    part_5 = E * alpha
-    part_6 = rest * rho
-    part_7 = 1.0 + part
-    shrink_2 = 1.0 / (1.0 + u * part_7)
-    rho_2 = shrink_2 * u
-    part_8 = 1.0 + m
-    part_9 = 1.0 - rho_2 * part_8
-    part_10 = (1.0 + gap) + m * (1.0 + y)
-    beta = (m + part_6) + part_9 * part_10
+    part_3 = m * shrink * u
+    theta = 1.0 - part_3
+    part_4 = rest * theta
+    part_5 = s * shrink * u + theta * x
+    alpha = part_4 * part_5
+    part_6 = E * alpha
+    part_7 = rest * shrink
+    part_8 = 1.0 + part
+    shrink_2 = 1.0 / (1.0 + u * part_8)
+    part_9 = 1.0 + m
+    part_10 = 1.0 - shrink_2 * u * part_9
+    part_11 = (1.0 + gap) + m * (1.0 + y)
+    beta = (m + part_7 * u) + part_10 * part_11
     next_D = 1.0 / (D * alpha + beta)
-    part_11 = -next_D
+    part_12 = -next_D
+    part_13 = rest * s
+    part_14 = part_13 * shrink * theta * u
     rest_b = m * s
-    alpha_b = part_6 * s * theta + rest_b * theta * part_4
-    beta_b = rest_b * rho - s * part_9
-    next_D_b = part_11 * (next_D * ((D * alpha_b + D_b * alpha) + beta_b))
-    change_b = (part_5 * next_D_b + E * alpha_b * next_D) + E_b * alpha * next_D
-    change = E * (alpha * next_D)
-    part_12 = -shrink
-    shrink_a = part_12 * (part_12 * u * part_2)
-    rho_a = shrink_a * u - rho
-    part_13 = rest * rho_a
-    theta_a = -m * rho_a
-    alpha_a = part_13 * s * theta + theta_a * (part_3 * x + rest * part_4)
-    part_14 = -shrink_2
-    shrink_a_2 = part_14 * (part_14 * u * part_7)
-    rho_a_2 = shrink_a_2 * u - rho_2
+    alpha_b = part_14 + rest_b * theta * part_5
+    beta_b = rest_b * shrink * u - s * part_10
+    next_D_b = part_12 * (next_D * ((D * alpha_b + D_b * alpha) + beta_b))
+    change_b = (part_6 * next_D_b + E * alpha_b * next_D) + E_b * alpha * next_D
     part_15 = gap + s
-    beta_a = (part_13 + rho_a_2 * (-1.0 - m) * part_10) + part_15 * part_9
-    next_D_a = part_11 * (next_D * ((D * alpha_a + D_a * alpha) + beta_a))
-    change_a = (part_5 * next_D_a + E * alpha_a * next_D) + E_a * alpha * next_D
-    part_16 = -change
-    test = abs(change) - TOLERANCE[dtype] * (abs(C) + abs(gap)) > 0.0
-    test_2 = abs(change_a) - TOLERANCE[dtype] * (abs(C_a) + abs(part_15)) > 0.0
-    test_3 = (abs(change_b) - TOLERANCE[dtype] * (s + abs(C_b)) > 0.0) | test
+    part_16 = -shrink
+    shrink_a = part_16 * (part_16 * u * part_2)
+    theta_a = part_3 - m * shrink_a * u
+    part_17 = part_13 * shrink_a * theta * u - part_14
+    alpha_a = part_17 + theta_a * (part_4 * x + rest * part_5)
+    part_18 = -shrink_2
+    shrink_a_2 = part_18 * (part_18 * u * part_8)
+    part_19 = rest * shrink_a * u - shrink_a_2 * u * part_9 * part_11
+    part_20 = part_19 - u * (part_7 - shrink_2 * part_9 * part_11)
+    beta_a = part_20 + part_15 * part_10
+    next_D_a = part_12 * (next_D * ((D * alpha_a + D_a * alpha) + beta_a))
+    change_a = (part_6 * next_D_a + E * alpha_a * next_D) + E_a * alpha * next_D
+    change = E * (alpha * next_D)
+    part_21 = -change
+    test = TOLERANCE[dtype] * (abs(C_a) + abs(part_15)) < abs(change_a)
+    part_22 = torch.where(test, 1.0, abs(change) - TOLERANCE[dtype] * abs(C))
+    test_2 = TOLERANCE[dtype] * (s + abs(C_b)) < abs(change_b)
     return (
-        torch.where(test_3 | test_2, going.new_full((), 1.0), 0.0),
-        part_8,
+        torch.where(test_2, 1.0, part_22),
+        part_9,
         next_D,
-        part_16 * next_D,
+        part_21 * next_D,
         C + change,
         next_D_a,
-        part_16 * next_D_a - change_a * next_D,
+        part_21 * next_D_a - change_a * next_D,
         C_a + change_a,
         next_D_b,
-        part_16 * next_D_b - change_b * next_D,
+        part_21 * next_D_b - change_b * next_D,
         C_b + change_b,
     )
+
+
+def expansion(
+    going: Tensor,
+    C: Tensor,
+    u: Tensor,
+    v: Tensor,
+    s: Tensor,
+    gap: Tensor,
+) -> tuple[Tensor, ...]:
+    """The hazard, for large shapes.
+
+    Derived in "The incomplete gamma and beta functions". Its weakest step is only checked
+    numerically.
+    """
+    tau = torch.sqrt(u + v)
+    t = -gap * u
+    per = 1.0 / (2.0 + t)
+    r = per * t
+    r2 = r * r
+    part = r2 * (0.05263157894736842 + 0.047619047619047616 * r2)
+    part_2 = r2 * (0.06666666666666667 + r2 * (0.058823529411764705 + part))
+    part_3 = r2 * (0.09090909090909091 + r2 * (0.07692307692307693 + part_2))
+    part_4 = 0.2 + r2 * (0.14285714285714285 + r2 * (0.1111111111111111 + part_3))
+    bend = per * (1.0 - 2.0 * per * r * (0.3333333333333333 + r2 * part_4))
+    t_2 = gap * v
+    per_2 = 1.0 / (2.0 + t_2)
+    r_2 = per_2 * t_2
+    r2_2 = r_2 * r_2
+    part_5 = r2_2 * (0.05263157894736842 + 0.047619047619047616 * r2_2)
+    part_6 = r2_2 * (0.06666666666666667 + r2_2 * (0.058823529411764705 + part_5))
+    part_7 = r2_2 * (0.09090909090909091 + r2_2 * (0.07692307692307693 + part_6))
+    part_8 = r2_2 * (0.14285714285714285 + r2_2 * (0.1111111111111111 + part_7))
+    part_9 = 1.0 - 2.0 * per_2 * r_2 * (0.3333333333333333 + r2_2 * (0.2 + part_8))
+    bend_2 = per_2 * part_9
+    squares = bend * u + bend_2 * v
+    depth = 1.4142135623730951 * torch.sqrt(squares) * gap
+    M = mills(depth)
+    mu = u / tau
+    nu = v / tau
+    skew = mu - nu
+    part_10 = skew * skew
+    taper = mu * nu
+    part_11 = taper * taper
+    part_12 = part_11 * taper
+    part_13 = part_11 * part_11
+    part_14 = part_12 * part_11
+    part_15 = part_12 * part_12
+    part_16 = part_13 * part_12
+    part_17 = -2.5514193994946248e-11 * part_10 - 6.1234065587871e-10 * taper
+    part_18 = part_10 * (part_10 * part_17 - 6.249807979313848e-09 * part_11)
+    part_19 = part_10 * (part_18 - 3.5161852079519195e-08 * part_12)
+    part_20 = part_10 * (part_19 - 1.1788769477840138e-07 * part_13)
+    part_21 = part_10 * (part_20 - 2.3656845335854667e-07 * part_14)
+    part_22 = part_10 * (part_21 - 2.6753011886026547e-07 * part_15)
+    part_23 = part_10 * (part_22 - 1.4299542136901854e-07 * part_16)
+    of_g = part_23 - 1.9670584004181822e-08 * (part_13 * part_13)
+    part_24 = -4.382036018453353e-09 * part_10 - 9.202275638752042e-08 * taper
+    part_25 = part_10 * (part_10 * part_24 - 7.974875562973347e-07 * part_11)
+    part_26 = part_10 * (part_25 - 3.649548018392833e-06 * part_12)
+    part_27 = part_10 * (part_26 - 9.320724443007894e-06 * part_13)
+    part_28 = part_10 * (part_27 - 1.2748071889685078e-05 * part_14)
+    part_29 = 15.0 * of_g + part_10 * (part_28 - 7.836058025848297e-06 * part_15)
+    of_g_2 = part_29 - 1.110097087880291e-06 * part_16
+    part_30 = 6.707853543401498e-09 * part_10 + 1.2074136378122699e-07 * taper
+    part_31 = part_10 * (part_10 * part_30 + 8.715984944783032e-07 * part_11)
+    part_32 = part_10 * (part_31 + 3.180738372985121e-06 * part_12)
+    part_33 = part_10 * (part_32 + 6.013793101854238e-06 * part_13)
+    part_34 = 13.0 * of_g_2 + part_10 * (part_33 + 5.22193864130248e-06 * part_14)
+    of_g_3 = part_34 + 1.2756024718915344e-06 * part_15
+    part_35 = 8.296711340953087e-07 * part_10 + 1.2445067011429629e-05 * taper
+    part_36 = part_10 * (part_10 * part_35 + 7.050181076374308e-05 * part_11)
+    part_37 = part_10 * (part_36 + 0.00018232529315738641 * part_12)
+    part_38 = 11.0 * of_g_3 + part_10 * (part_37 + 0.00019845329624905517 * part_13)
+    of_g_4 = part_38 + 5.154079861111111e-05 * part_14
+    part_39 = -2.185448510679992e-06 * part_10 - 2.6225382128159905e-05 * taper
+    part_40 = part_10 * (part_10 * part_39 - 0.00011140046296296297 * part_11)
+    part_41 = 9.0 * of_g_4 + part_10 * (part_40 - 0.00018973214285714286 * part_12)
+    of_g_5 = part_41 - 9.765625e-05 * part_13
+    part_42 = -0.0001787551440329218 * part_10 - 0.0016087962962962963 * taper
+    part_43 = part_10 * (part_10 * part_42 - 0.004270833333333333 * part_11)
+    of_g_6 = (7.0 * of_g_5 + part_43) - 0.0026041666666666665 * part_12
+    part_44 = 0.0011574074074074073 * part_10 + 0.006944444444444444 * taper
+    of_g_7 = (5.0 * of_g_6 + part_10 * part_44) + 0.010416666666666666 * part_11
+    of_g_8 = (3.0 * of_g_7 + 0.08333333333333333 * part_10) + 0.25 * taper
+    part_45 = 9.14769958223679e-10 * part_10 + 2.0582324060032778e-08 * taper
+    part_46 = part_10 * (part_10 * part_45 + 1.9387796709973866e-07 * part_11)
+    part_47 = part_10 * (part_46 + 9.847325092215916e-07 * part_12)
+    part_48 = part_10 * (part_47 + 2.884274100908903e-06 * part_13)
+    part_49 = part_10 * (part_48 + 4.793965735675753e-06 * part_14)
+    part_50 = part_10 * (part_49 + 4.063834929514534e-06 * part_15)
+    of_g_9 = skew * (part_50 + 1.2677953854424443e-06 * part_16)
+    part_51 = 1.0261809784240309e-08 * part_10 + 2.0010529079268601e-07 * taper
+    part_52 = part_10 * (part_10 * part_51 + 1.5829400831687069e-06 * part_11)
+    part_53 = part_10 * (part_52 + 6.443944715549654e-06 * part_12)
+    part_54 = part_10 * (part_53 + 1.402712513823625e-05 * part_13)
+    part_55 = part_10 * (part_54 + 1.505284838618172e-05 * part_14)
+    of_g_10 = 14.0 * of_g_9 + skew * (part_55 + 5.8275058275058275e-06 * part_15)
+    part_56 = -1.7665952736826078e-07 * part_10 - 2.914882201576303e-06 * taper
+    part_57 = part_10 * (part_10 * part_56 - 1.8719277978537237e-05 * part_11)
+    part_58 = part_10 * (part_57 - 5.786805786805787e-05 * part_12)
+    part_59 = part_10 * (part_58 - 8.45080845080845e-05 * part_13)
+    of_g_11 = 12.0 * of_g_10 + skew * (part_59 - 4.4955044955044955e-05 * part_14)
+    part_60 = -1.85406221071516e-06 * part_10 - 2.502983984465466e-05 * taper
+    part_61 = part_10 * (part_10 * part_60 - 0.00012265512265512266 * part_11)
+    part_62 = part_10 * (part_61 - 0.0002541285874619208 * part_12)
+    of_g_12 = 10.0 * of_g_11 + skew * (part_62 - 0.00018037518037518038 * part_13)
+    part_63 = 3.919263178522438e-05 * part_10 + 0.00041152263374485596 * taper
+    part_64 = part_10 * (part_10 * part_63 + 0.0014109347442680777 * part_11)
+    of_g_13 = 8.0 * of_g_12 + skew * (part_64 + 0.0015873015873015873 * part_12)
+    part_65 = 0.0003527336860670194 * part_10 + 0.0026455026455026454 * taper
+    part_66 = skew * (part_10 * part_65 + 0.004761904761904762 * part_11)
+    of_g_14 = 6.0 * of_g_13 + part_66
+    part_67 = skew * (-0.014814814814814815 * part_10 - 0.06666666666666667 * taper)
+    of_g_15 = 4.0 * of_g_14 + part_67
+    of_g_16 = 2.0 * of_g_15 - 0.3333333333333333 * skew
+    g = of_g_9 - depth * of_g
+    g_2 = of_g_2 - depth * g
+    g_3 = of_g_10 - depth * g_2
+    g_4 = of_g_3 - depth * g_3
+    g_5 = of_g_11 - depth * g_4
+    g_6 = of_g_4 - depth * g_5
+    g_7 = of_g_12 - depth * g_6
+    g_8 = of_g_5 - depth * g_7
+    g_9 = of_g_13 - depth * g_8
+    g_10 = of_g_6 - depth * g_9
+    g_11 = of_g_14 - depth * g_10
+    g_12 = of_g_7 - depth * g_11
+    g_13 = of_g_15 - depth * g_12
+    g_14 = of_g_8 - depth * g_13
+    g_15 = of_g_16 - depth * g_14
+    hazard = 1.0 / (tau * (M * (1.0 + of_g_8) - g_15))
+    return going.new_full((), 0.0), hazard
 
 
 def expansion_twins(
@@ -314,7 +284,7 @@ def expansion_twins(
     s: Tensor,
     gap: Tensor,
 ) -> tuple[Tensor, ...]:
-    """The hazard C, for large shapes.
+    """The hazard, for large shapes. It has rates too.
 
     Derived in "The incomplete gamma and beta functions". Its weakest step is only checked
     numerically.
@@ -322,254 +292,394 @@ def expansion_twins(
     tau = torch.sqrt(u + v)
     part = -gap
     t = part * u
-    part_2 = 0.05555555555555555 + t * (0.05 * t - 0.05263157894736842)
-    part_3 = t * part_2 - 0.058823529411764705
-    part_4 = 0.0625 + t * part_3
-    part_5 = t * part_4 - 0.06666666666666667
-    part_6 = 0.07142857142857142 + t * part_5
-    part_7 = t * part_6 - 0.07692307692307693
-    part_8 = 0.08333333333333333 + t * part_7
-    part_9 = t * part_8 - 0.09090909090909091
-    part_10 = 0.1 + t * part_9
-    part_11 = t * part_10 - 0.1111111111111111
-    part_12 = 0.125 + t * part_11
-    part_13 = t * part_12 - 0.14285714285714285
-    part_14 = 0.16666666666666666 + t * part_13
-    part_15 = t * part_14 - 0.2
-    part_16 = 0.25 + t * part_15
-    part_17 = t * part_16 - 0.3333333333333333
-    bend = 0.5 + t * part_17
+    per = 1.0 / (2.0 + t)
+    r = per * t
+    r2 = r * r
+    part_3 = r2 * (0.05263157894736842 + 0.047619047619047616 * r2)
+    part_2 = 0.058823529411764705 + part_3
+    part_4 = 0.06666666666666667 + r2 * part_2
+    part_5 = 0.07692307692307693 + r2 * part_4
+    part_6 = 0.09090909090909091 + r2 * part_5
+    part_7 = 0.1111111111111111 + r2 * part_6
+    part_8 = 0.14285714285714285 + r2 * part_7
+    part_9 = 0.2 + r2 * part_8
+    part_10 = 0.3333333333333333 + r2 * part_9
+    bend = per * (1.0 - 2.0 * per * r * part_10)
+    part_11 = bend * u
     t_2 = gap * v
-    part_18 = 0.05555555555555555 + t_2 * (0.05 * t_2 - 0.05263157894736842)
-    part_19 = t_2 * part_18 - 0.058823529411764705
-    part_20 = 0.0625 + t_2 * part_19
-    part_21 = t_2 * part_20 - 0.06666666666666667
-    part_22 = 0.07142857142857142 + t_2 * part_21
-    part_23 = t_2 * part_22 - 0.07692307692307693
-    part_24 = 0.08333333333333333 + t_2 * part_23
-    part_25 = t_2 * part_24 - 0.09090909090909091
-    part_26 = 0.1 + t_2 * part_25
-    part_27 = t_2 * part_26 - 0.1111111111111111
-    part_28 = 0.125 + t_2 * part_27
-    part_29 = t_2 * part_28 - 0.14285714285714285
-    part_30 = 0.16666666666666666 + t_2 * part_29
-    part_31 = t_2 * part_30 - 0.2
-    part_32 = 0.25 + t_2 * part_31
-    part_33 = t_2 * part_32 - 0.3333333333333333
-    bend_2 = 0.5 + t_2 * part_33
-    stretch = torch.sqrt(2.0 * bend * u + 2.0 * bend_2 * v)
-    depth = gap * stretch
+    per_2 = 1.0 / (2.0 + t_2)
+    r_2 = per_2 * t_2
+    r2_2 = r_2 * r_2
+    part_13 = r2_2 * (0.05263157894736842 + 0.047619047619047616 * r2_2)
+    part_12 = 0.058823529411764705 + part_13
+    part_14 = 0.06666666666666667 + r2_2 * part_12
+    part_15 = 0.07692307692307693 + r2_2 * part_14
+    part_16 = 0.09090909090909091 + r2_2 * part_15
+    part_17 = 0.1111111111111111 + r2_2 * part_16
+    part_18 = 0.14285714285714285 + r2_2 * part_17
+    part_19 = 0.2 + r2_2 * part_18
+    part_20 = 0.3333333333333333 + r2_2 * part_19
+    bend_2 = per_2 * (1.0 - 2.0 * per_2 * r_2 * part_20)
+    part_21 = bend_2 * v
+    squares = part_11 + part_21
+    part_22 = torch.sqrt(squares)
+    part_23 = 1.4142135623730951 * part_22
+    depth = part_23 * gap
     M = mills(depth)
-    alpha = u / tau
-    beta = v / tau
-    skew = alpha - beta
-    part_34 = skew * skew
-    taper = alpha * beta
-    part_35 = 6.707853543401498e-09 * part_34 + 1.2074136378122699e-07 * taper
-    part_36 = taper * taper
-    part_37 = part_34 * part_35 + 8.715984944783032e-07 * part_36
-    part_38 = part_36 * taper
-    part_39 = part_34 * part_37 + 3.180738372985121e-06 * part_38
-    part_40 = part_36 * part_36
-    part_41 = part_34 * part_39 + 6.013793101854238e-06 * part_40
-    part_42 = part_38 * part_36
-    part_43 = part_34 * part_41 + 5.22193864130248e-06 * part_42
-    g = part_34 * part_43 + 1.2756024718915344e-06 * (part_38 * part_38)
-    part_44 = 8.296711340953087e-07 * part_34 + 1.2445067011429629e-05 * taper
-    part_45 = part_34 * part_44 + 7.050181076374308e-05 * part_36
-    part_46 = part_34 * part_45 + 0.00018232529315738641 * part_38
-    part_47 = part_34 * part_46 + 0.00019845329624905517 * part_40
-    g_2 = (11.0 * g + part_34 * part_47) + 5.154079861111111e-05 * part_42
-    part_48 = -2.185448510679992e-06 * part_34 - 2.6225382128159905e-05 * taper
-    part_49 = part_34 * part_48 - 0.00011140046296296297 * part_36
-    part_50 = part_34 * part_49 - 0.00018973214285714286 * part_38
-    g_3 = (9.0 * g_2 + part_34 * part_50) - 9.765625e-05 * part_40
-    part_51 = -0.0001787551440329218 * part_34 - 0.0016087962962962963 * taper
-    part_52 = part_34 * part_51 - 0.004270833333333333 * part_36
-    g_4 = (7.0 * g_3 + part_34 * part_52) - 0.0026041666666666665 * part_38
-    part_53 = 0.0011574074074074073 * part_34 + 0.006944444444444444 * taper
-    g_5 = (5.0 * g_4 + part_34 * part_53) + 0.010416666666666666 * part_36
-    g_6 = (3.0 * g_5 + 0.08333333333333333 * part_34) + 0.25 * taper
-    part_54 = 1.0 + g_6
-    part_55 = -1.7665952736826078e-07 * part_34 - 2.914882201576303e-06 * taper
-    part_56 = part_34 * part_55 - 1.8719277978537237e-05 * part_36
-    part_57 = part_34 * part_56 - 5.786805786805787e-05 * part_38
-    part_58 = part_34 * part_57 - 8.45080845080845e-05 * part_40
-    part_59 = part_34 * part_58
-    part_60 = 4.4955044955044955e-05 * part_42
-    g_7 = skew * (part_59 - part_60)
-    part_61 = -1.85406221071516e-06 * part_34 - 2.502983984465466e-05 * taper
-    part_62 = part_34 * part_61 - 0.00012265512265512266 * part_36
-    part_63 = part_34 * part_62 - 0.0002541285874619208 * part_38
-    part_64 = part_34 * part_63
-    part_65 = 0.00018037518037518038 * part_40
-    g_8 = 10.0 * g_7 + skew * (part_64 - part_65)
-    part_66 = 3.919263178522438e-05 * part_34 + 0.00041152263374485596 * taper
-    part_67 = part_34 * part_66 + 0.0014109347442680777 * part_36
-    part_68 = part_34 * part_67
-    part_69 = 0.0015873015873015873 * part_38
-    g_9 = 8.0 * g_8 + skew * (part_68 + part_69)
-    part_70 = 0.0003527336860670194 * part_34 + 0.0026455026455026454 * taper
-    part_71 = part_34 * part_70
-    part_72 = 0.004761904761904762 * part_36
-    g_10 = 6.0 * g_9 + skew * (part_71 + part_72)
-    part_73 = 0.06666666666666667 * taper
-    g_11 = 4.0 * g_10 + skew * (-0.014814814814814815 * part_34 - part_73)
-    g_12 = 2.0 * g_11 - 0.3333333333333333 * skew
-    total = g_7 - depth * g
-    total_2 = g_2 - depth * total
-    total_3 = g_8 - depth * total_2
-    total_4 = g_3 - depth * total_3
-    total_5 = g_9 - depth * total_4
-    total_6 = g_4 - depth * total_5
-    total_7 = g_10 - depth * total_6
-    total_8 = g_5 - depth * total_7
-    total_9 = g_11 - depth * total_8
-    total_10 = g_6 - depth * total_9
-    total_11 = g_12 - depth * total_10
-    part_74 = M * part_54 - total_11
-    hazard = 1.0 / (tau * part_74)
-    part_75 = -hazard
+    mu = u / tau
+    nu = v / tau
+    skew = mu - nu
+    part_24 = skew * skew
+    taper = mu * nu
+    part_25 = -2.5514193994946248e-11 * part_24 - 6.1234065587871e-10 * taper
+    part_26 = taper * taper
+    part_27 = part_24 * part_25 - 6.249807979313848e-09 * part_26
+    part_28 = part_26 * taper
+    part_29 = part_24 * part_27 - 3.5161852079519195e-08 * part_28
+    part_30 = part_26 * part_26
+    part_31 = part_24 * part_29 - 1.1788769477840138e-07 * part_30
+    part_32 = part_28 * part_26
+    part_33 = part_24 * part_31 - 2.3656845335854667e-07 * part_32
+    part_34 = part_28 * part_28
+    part_35 = part_24 * part_33 - 2.6753011886026547e-07 * part_34
+    part_36 = part_30 * part_28
+    part_37 = part_24 * part_35 - 1.4299542136901854e-07 * part_36
+    of_g = part_24 * part_37 - 1.9670584004181822e-08 * (part_30 * part_30)
+    part_38 = -4.382036018453353e-09 * part_24 - 9.202275638752042e-08 * taper
+    part_39 = part_24 * part_38 - 7.974875562973347e-07 * part_26
+    part_40 = part_24 * part_39 - 3.649548018392833e-06 * part_28
+    part_41 = part_24 * part_40 - 9.320724443007894e-06 * part_30
+    part_42 = part_24 * part_41 - 1.2748071889685078e-05 * part_32
+    part_43 = part_24 * part_42 - 7.836058025848297e-06 * part_34
+    of_g_2 = (15.0 * of_g + part_24 * part_43) - 1.110097087880291e-06 * part_36
+    part_44 = 6.707853543401498e-09 * part_24 + 1.2074136378122699e-07 * taper
+    part_45 = part_24 * part_44 + 8.715984944783032e-07 * part_26
+    part_46 = part_24 * part_45 + 3.180738372985121e-06 * part_28
+    part_47 = part_24 * part_46 + 6.013793101854238e-06 * part_30
+    part_48 = part_24 * part_47 + 5.22193864130248e-06 * part_32
+    of_g_3 = (13.0 * of_g_2 + part_24 * part_48) + 1.2756024718915344e-06 * part_34
+    part_49 = 8.296711340953087e-07 * part_24 + 1.2445067011429629e-05 * taper
+    part_50 = part_24 * part_49 + 7.050181076374308e-05 * part_26
+    part_51 = part_24 * part_50 + 0.00018232529315738641 * part_28
+    part_52 = part_24 * part_51 + 0.00019845329624905517 * part_30
+    of_g_4 = (11.0 * of_g_3 + part_24 * part_52) + 5.154079861111111e-05 * part_32
+    part_53 = -2.185448510679992e-06 * part_24 - 2.6225382128159905e-05 * taper
+    part_54 = part_24 * part_53 - 0.00011140046296296297 * part_26
+    part_55 = part_24 * part_54 - 0.00018973214285714286 * part_28
+    of_g_5 = (9.0 * of_g_4 + part_24 * part_55) - 9.765625e-05 * part_30
+    part_56 = -0.0001787551440329218 * part_24 - 0.0016087962962962963 * taper
+    part_57 = part_24 * part_56 - 0.004270833333333333 * part_26
+    of_g_6 = (7.0 * of_g_5 + part_24 * part_57) - 0.0026041666666666665 * part_28
+    part_58 = 0.0011574074074074073 * part_24 + 0.006944444444444444 * taper
+    of_g_7 = (5.0 * of_g_6 + part_24 * part_58) + 0.010416666666666666 * part_26
+    of_g_8 = (3.0 * of_g_7 + 0.08333333333333333 * part_24) + 0.25 * taper
+    part_59 = 9.14769958223679e-10 * part_24 + 2.0582324060032778e-08 * taper
+    part_60 = part_24 * part_59 + 1.9387796709973866e-07 * part_26
+    part_61 = part_24 * part_60 + 9.847325092215916e-07 * part_28
+    part_62 = part_24 * part_61 + 2.884274100908903e-06 * part_30
+    part_63 = part_24 * part_62 + 4.793965735675753e-06 * part_32
+    part_64 = part_24 * part_63 + 4.063834929514534e-06 * part_34
+    part_65 = part_24 * part_64
+    part_66 = 1.2677953854424443e-06 * part_36
+    of_g_9 = skew * (part_65 + part_66)
+    part_67 = 1.0261809784240309e-08 * part_24 + 2.0010529079268601e-07 * taper
+    part_68 = part_24 * part_67 + 1.5829400831687069e-06 * part_26
+    part_69 = part_24 * part_68 + 6.443944715549654e-06 * part_28
+    part_70 = part_24 * part_69 + 1.402712513823625e-05 * part_30
+    part_71 = part_24 * part_70 + 1.505284838618172e-05 * part_32
+    part_72 = part_24 * part_71
+    part_73 = 5.8275058275058275e-06 * part_34
+    of_g_10 = 14.0 * of_g_9 + skew * (part_72 + part_73)
+    part_74 = -1.7665952736826078e-07 * part_24 - 2.914882201576303e-06 * taper
+    part_75 = part_24 * part_74 - 1.8719277978537237e-05 * part_26
+    part_76 = part_24 * part_75 - 5.786805786805787e-05 * part_28
+    part_77 = part_24 * part_76 - 8.45080845080845e-05 * part_30
+    part_78 = part_24 * part_77
+    part_79 = 4.4955044955044955e-05 * part_32
+    of_g_11 = 12.0 * of_g_10 + skew * (part_78 - part_79)
+    part_80 = -1.85406221071516e-06 * part_24 - 2.502983984465466e-05 * taper
+    part_81 = part_24 * part_80 - 0.00012265512265512266 * part_26
+    part_82 = part_24 * part_81 - 0.0002541285874619208 * part_28
+    part_83 = part_24 * part_82
+    part_84 = 0.00018037518037518038 * part_30
+    of_g_12 = 10.0 * of_g_11 + skew * (part_83 - part_84)
+    part_85 = 3.919263178522438e-05 * part_24 + 0.00041152263374485596 * taper
+    part_86 = part_24 * part_85 + 0.0014109347442680777 * part_26
+    part_87 = part_24 * part_86
+    part_88 = 0.0015873015873015873 * part_28
+    of_g_13 = 8.0 * of_g_12 + skew * (part_87 + part_88)
+    part_89 = 0.0003527336860670194 * part_24 + 0.0026455026455026454 * taper
+    part_90 = part_24 * part_89
+    part_91 = 0.004761904761904762 * part_26
+    of_g_14 = 6.0 * of_g_13 + skew * (part_90 + part_91)
+    part_92 = 0.06666666666666667 * taper
+    of_g_15 = 4.0 * of_g_14 + skew * (-0.014814814814814815 * part_24 - part_92)
+    of_g_16 = 2.0 * of_g_15 - 0.3333333333333333 * skew
+    g = of_g_9 - depth * of_g
+    g_2 = of_g_2 - depth * g
+    g_3 = of_g_10 - depth * g_2
+    g_4 = of_g_3 - depth * g_3
+    g_5 = of_g_11 - depth * g_4
+    g_6 = of_g_4 - depth * g_5
+    g_7 = of_g_12 - depth * g_6
+    g_8 = of_g_5 - depth * g_7
+    g_9 = of_g_13 - depth * g_8
+    g_10 = of_g_6 - depth * g_9
+    g_11 = of_g_14 - depth * g_10
+    g_12 = of_g_7 - depth * g_11
+    g_13 = of_g_15 - depth * g_12
+    g_14 = of_g_8 - depth * g_13
+    g_15 = of_g_16 - depth * g_14
+    part_93 = M * (1.0 + of_g_8) - g_15
+    hazard = 1.0 / (tau * part_93)
+    part_94 = gap + s
+    part_95 = 0.7071067811865476 * gap
+    part_96 = per * per
+    part_97 = -2.0 * part_96 * r
+    part_98 = 2.0 * r
+    t_a = gap * u - u * part_94
+    part_99 = per * t_a
+    part_100 = -per
+    per_a = part_100 * part_99
+    r_a = part_99 + per_a * t
+    r2_a = part_98 * r_a
+    part_102 = r2 * (part_2 + r2 * (0.05263157894736842 + 0.09523809523809523 * r2))
+    part_103 = r2 * (part_7 + r2 * (part_6 + r2 * (part_5 + r2 * (part_4 + part_102))))
+    part_101 = part_9 + r2 * (part_8 + part_103)
+    part_104 = 2.0 * part_96
+    part_105 = 1.0 - 4.0 * per * r * part_10
+    part_106 = part_97 * r2_a * part_101 - part_104 * r_a * part_10
+    bend_a = part_106 + per_a * part_105
+    part_107 = per_2 * per_2
+    part_108 = -2.0 * part_107 * r_2
+    part_109 = 2.0 * r_2
+    t_a_2 = v * part_94
+    part_110 = per_2 * t_a_2
+    part_111 = -per_2
+    per_a_2 = part_111 * part_110
+    r_a_2 = part_110 + per_a_2 * t_2
+    r2_a_2 = part_109 * r_a_2
+    part_113 = part_12 + r2_2 * (0.05263157894736842 + 0.09523809523809523 * r2_2)
+    part_114 = r2_2 * (part_16 + r2_2 * (part_15 + r2_2 * (part_14 + r2_2 * part_113)))
+    part_112 = part_19 + r2_2 * (part_18 + r2_2 * (part_17 + part_114))
+    part_115 = 2.0 * part_107
+    part_116 = 1.0 - 4.0 * per_2 * r_2 * part_20
+    part_117 = part_108 * r2_a_2 * part_112 - part_115 * r_a_2 * part_20
+    bend_a_2 = part_117 + per_a_2 * part_116
+    squares_a = (bend_a * u - part_11) + bend_a_2 * v
+    depth_a = part_23 * part_94 + part_95 * squares_a / part_22
+    part_118 = -1.0 - of_g_8
+    part_119 = M * depth - 1.0
+    part_120 = tau * (part_93 * part_93)
     tau_a = -0.5 * u / tau
-    part_76 = tau * tau
-    alpha_a = -u / tau - tau_a * u / part_76
-    beta_a = -tau_a * v / part_76
-    skew_a = alpha_a - beta_a
-    part_77 = part_34 * skew
-    part_78 = 2.0 * skew
-    part_80 = part_34 * (1.3415707086802997e-08 * part_77 + part_78 * part_35)
-    part_81 = part_34 * (part_34 * (part_80 + part_78 * part_37) + part_78 * part_39)
-    part_79 = part_34 * (part_81 + part_78 * part_41) + part_78 * part_43
-    taper_a = alpha * beta_a + alpha_a * beta
-    part_83 = 1.2074136378122699e-07 * part_34 + 1.7431969889566064e-06 * taper
-    part_84 = part_34 * (part_34 * part_83 + 9.542215118955363e-06 * part_36)
-    part_85 = part_34 * (part_84 + 2.4055172407416952e-05 * part_38)
-    part_86 = part_34 * (part_85 + 2.6109693206512402e-05 * part_40)
-    part_82 = part_86 + 7.653614831349206e-06 * part_42
-    g_a = skew_a * part_79 + taper_a * part_82
-    part_88 = part_34 * (1.6593422681906173e-06 * part_77 + part_78 * part_44)
-    part_89 = part_34 * (part_34 * (part_88 + part_78 * part_45) + part_78 * part_46)
-    part_87 = part_89 + part_78 * part_47
-    part_91 = 1.2445067011429629e-05 * part_34 + 0.00014100362152748617 * taper
-    part_92 = part_34 * (part_34 * part_91 + 0.0005469758794721593 * part_36)
-    part_93 = part_34 * (part_92 + 0.0007938131849962207 * part_38)
-    part_90 = part_93 + 0.00025770399305555556 * part_40
-    g_a_2 = (11.0 * g_a + skew_a * part_87) + taper_a * part_90
-    part_95 = part_34 * (part_78 * part_48 - 4.370897021359984e-06 * part_77)
-    part_94 = part_34 * (part_95 + part_78 * part_49) + part_78 * part_50
-    part_97 = -2.6225382128159905e-05 * part_34 - 0.00022280092592592593 * taper
-    part_98 = part_34 * (part_34 * part_97 - 0.0005691964285714286 * part_36)
-    part_96 = part_98 - 0.000390625 * part_38
-    g_a_3 = (9.0 * g_a_2 + skew_a * part_94) + taper_a * part_96
-    part_100 = part_34 * (part_78 * part_51 - 0.0003575102880658436 * part_77)
-    part_99 = part_100 + part_78 * part_52
-    part_102 = -0.0016087962962962963 * part_34 - 0.008541666666666666 * taper
-    part_101 = part_34 * part_102 - 0.0078125 * part_36
-    g_a_4 = (7.0 * g_a_3 + skew_a * part_99) + taper_a * part_101
-    part_103 = 0.0023148148148148147 * part_77 + part_78 * part_53
-    part_104 = 0.006944444444444444 * part_34 + 0.020833333333333332 * taper
-    g_a_5 = (5.0 * g_a_4 + skew_a * part_103) + taper_a * part_104
-    part_105 = 0.16666666666666666 * skew
-    g_a_6 = (3.0 * g_a_5 + part_105 * skew_a) + 0.25 * taper_a
-    part_106 = gap + s
-    t_a = gap * u - u * part_106
-    part_108 = t * (part_3 + t * (part_2 + t * (0.1 * t - 0.05263157894736842)))
-    part_109 = t * (part_7 + t * (part_6 + t * (part_5 + t * (part_4 + part_108))))
-    part_110 = t * (part_11 + t * (part_10 + t * (part_9 + t * (part_8 + part_109))))
-    part_111 = t * (part_15 + t * (part_14 + t * (part_13 + t * (part_12 + part_110))))
-    part_107 = part_17 + t * (part_16 + part_111)
-    bend_a = t_a * part_107
-    t_a_2 = v * part_106
-    part_113 = part_19 + t_2 * (part_18 + t_2 * (0.1 * t_2 - 0.05263157894736842))
-    part_114 = t_2 * (part_22 + t_2 * (part_21 + t_2 * (part_20 + t_2 * part_113)))
-    part_115 = part_26 + t_2 * (part_25 + t_2 * (part_24 + t_2 * (part_23 + part_114)))
-    part_116 = t_2 * (part_29 + t_2 * (part_28 + t_2 * (part_27 + t_2 * part_115)))
-    part_112 = part_33 + t_2 * (part_32 + t_2 * (part_31 + t_2 * (part_30 + part_116)))
-    bend_a_2 = t_a_2 * part_112
-    stretch_a = (bend_a * u / stretch - bend * u / stretch) + bend_a_2 * v / stretch
-    depth_a = gap * stretch_a + stretch * part_106
-    part_117 = M * depth - 1.0
-    part_118 = -depth
-    part_119 = skew * taper_a
-    part_121 = -2.914882201576303e-06 * part_34 - 3.7438555957074475e-05 * taper
-    part_122 = part_34 * (part_34 * part_121 - 0.0001736041736041736 * part_36)
-    part_123 = part_34 * (part_122 - 0.000338032338032338 * part_38)
-    part_120 = part_123 - 0.00022477522477522478 * part_40
-    part_125 = part_34 * (part_78 * part_55 - 3.5331905473652156e-07 * part_77)
-    part_126 = part_34 * (part_34 * (part_125 + part_78 * part_56) + part_78 * part_57)
-    part_124 = (part_59 + skew * (part_126 + part_78 * part_58)) - part_60
-    g_a_7 = part_119 * part_120 + skew_a * part_124
-    total_a = (part_118 * g_a - depth_a * g) + g_a_7
-    total_a_2 = (part_118 * total_a - depth_a * total) + g_a_2
-    part_128 = -2.502983984465466e-05 * part_34 - 0.0002453102453102453 * taper
-    part_129 = part_34 * (part_34 * part_128 - 0.0007623857623857623 * part_36)
-    part_127 = part_129 - 0.0007215007215007215 * part_38
-    part_131 = part_34 * (part_78 * part_61 - 3.70812442143032e-06 * part_77)
-    part_132 = skew * (part_34 * (part_131 + part_78 * part_62) + part_78 * part_63)
-    part_130 = (part_64 + part_132) - part_65
-    g_a_8 = (10.0 * g_a_7 + part_119 * part_127) + skew_a * part_130
-    total_a_3 = (part_118 * total_a_2 - depth_a * total_2) + g_a_8
-    total_a_4 = (part_118 * total_a_3 - depth_a * total_3) + g_a_3
-    part_134 = 0.00041152263374485596 * part_34 + 0.0028218694885361554 * taper
-    part_133 = part_34 * part_134 + part_72
-    part_136 = part_34 * (7.838526357044875e-05 * part_77 + part_78 * part_66)
-    part_135 = (part_68 + skew * (part_136 + part_78 * part_67)) + part_69
-    g_a_9 = (8.0 * g_a_8 + part_119 * part_133) + skew_a * part_135
-    total_a_5 = (part_118 * total_a_4 - depth_a * total_4) + g_a_9
-    total_a_6 = (part_118 * total_a_5 - depth_a * total_5) + g_a_4
-    part_137 = 0.0026455026455026454 * part_34 + 0.009523809523809525 * taper
-    part_139 = part_71 + skew * (0.0007054673721340388 * part_77 + part_78 * part_70)
-    part_138 = part_139 + part_72
-    g_a_10 = (6.0 * g_a_9 + part_119 * part_137) + skew_a * part_138
-    total_a_7 = (part_118 * total_a_6 - depth_a * total_6) + g_a_10
-    total_a_8 = (part_118 * total_a_7 - depth_a * total_7) + g_a_5
-    part_140 = 0.06666666666666667 * skew
-    part_141 = -0.044444444444444446 * part_34 - part_73
-    g_a_11 = (4.0 * g_a_10 - part_140 * taper_a) + skew_a * part_141
-    total_a_9 = (part_118 * total_a_8 - depth_a * total_8) + g_a_11
-    total_a_10 = (part_118 * total_a_9 - depth_a * total_9) + g_a_6
-    g_a_12 = 2.0 * g_a_11 - 0.3333333333333333 * skew_a
-    total_a_11 = (part_118 * total_a_10 - depth_a * total_10) + g_a_12
-    part_142 = M * g_a_6 * tau + depth_a * tau * part_54 * part_117
-    hazard_a = part_75 * (hazard * ((part_142 - tau * total_a_11) + tau_a * part_74))
-    tau_b = -0.5 * v / tau
-    alpha_b = -tau_b * u / part_76
-    beta_b = -v / tau - tau_b * v / part_76
-    skew_b = alpha_b - beta_b
-    taper_b = alpha * beta_b + alpha_b * beta
-    g_b = skew_b * part_79 + taper_b * part_82
-    g_b_2 = (11.0 * g_b + skew_b * part_87) + taper_b * part_90
-    g_b_3 = (9.0 * g_b_2 + skew_b * part_94) + taper_b * part_96
-    g_b_4 = (7.0 * g_b_3 + skew_b * part_99) + taper_b * part_101
-    g_b_5 = (5.0 * g_b_4 + skew_b * part_103) + taper_b * part_104
-    g_b_6 = (3.0 * g_b_5 + part_105 * skew_b) + 0.25 * taper_b
+    part_121 = tau * tau
+    mu_a = -u / tau - tau_a * u / part_121
+    nu_a = -tau_a * v / part_121
+    skew_a = mu_a - nu_a
+    part_122 = 2.0 * skew
+    part_123 = part_24 * skew
+    part_125 = part_24 * (part_122 * part_25 - 5.1028387989892496e-11 * part_123)
+    part_126 = part_24 * (part_125 + part_122 * part_27) + part_122 * part_29
+    part_127 = part_24 * (part_24 * part_126 + part_122 * part_31) + part_122 * part_33
+    part_124 = part_24 * (part_24 * part_127 + part_122 * part_35) + part_122 * part_37
+    taper_a = mu * nu_a + mu_a * nu
+    part_129 = -6.1234065587871e-10 * part_24 - 1.2499615958627696e-08 * taper
+    part_130 = part_24 * (part_24 * part_129 - 1.0548555623855759e-07 * part_26)
+    part_131 = part_24 * (part_130 - 4.715507791136055e-07 * part_28)
+    part_132 = part_24 * (part_131 - 1.1828422667927334e-06 * part_30)
+    part_133 = part_24 * (part_132 - 1.6051807131615926e-06 * part_32)
+    part_134 = part_24 * (part_133 - 1.0009679495831298e-06 * part_34)
+    part_128 = part_134 - 1.5736467203345458e-07 * part_36
+    of_g_a = skew_a * part_124 + taper_a * part_128
+    part_136 = part_24 * (part_122 * part_38 - 8.764072036906706e-09 * part_123)
+    part_137 = part_24 * (part_136 + part_122 * part_39) + part_122 * part_40
+    part_138 = part_24 * (part_24 * part_137 + part_122 * part_41) + part_122 * part_42
+    part_135 = part_24 * part_138 + part_122 * part_43
+    part_140 = -9.202275638752042e-08 * part_24 - 1.5949751125946693e-06 * taper
+    part_141 = part_24 * (part_24 * part_140 - 1.0948644055178499e-05 * part_26)
+    part_142 = part_24 * (part_141 - 3.7282897772031575e-05 * part_28)
+    part_143 = part_24 * (part_142 - 6.37403594484254e-05 * part_30)
+    part_144 = part_24 * (part_143 - 4.7016348155089785e-05 * part_32)
+    part_139 = part_144 - 7.770679615162038e-06 * part_34
+    of_g_a_2 = (15.0 * of_g_a + skew_a * part_135) + taper_a * part_139
+    part_146 = part_24 * (1.3415707086802997e-08 * part_123 + part_122 * part_44)
+    part_147 = part_24 * (part_146 + part_122 * part_45) + part_122 * part_46
+    part_145 = part_24 * (part_24 * part_147 + part_122 * part_47) + part_122 * part_48
+    part_149 = 1.2074136378122699e-07 * part_24 + 1.7431969889566064e-06 * taper
+    part_150 = part_24 * (part_24 * part_149 + 9.542215118955363e-06 * part_26)
+    part_151 = part_24 * (part_150 + 2.4055172407416952e-05 * part_28)
+    part_152 = part_24 * (part_151 + 2.6109693206512402e-05 * part_30)
+    part_148 = part_152 + 7.653614831349206e-06 * part_32
+    of_g_a_3 = (13.0 * of_g_a_2 + skew_a * part_145) + taper_a * part_148
+    part_154 = part_24 * (1.6593422681906173e-06 * part_123 + part_122 * part_49)
+    part_155 = part_24 * (part_154 + part_122 * part_50) + part_122 * part_51
+    part_153 = part_24 * part_155 + part_122 * part_52
+    part_157 = 1.2445067011429629e-05 * part_24 + 0.00014100362152748617 * taper
+    part_158 = part_24 * (part_24 * part_157 + 0.0005469758794721593 * part_26)
+    part_159 = part_24 * (part_158 + 0.0007938131849962207 * part_28)
+    part_156 = part_159 + 0.00025770399305555556 * part_30
+    of_g_a_4 = (11.0 * of_g_a_3 + skew_a * part_153) + taper_a * part_156
+    part_161 = part_24 * (part_122 * part_53 - 4.370897021359984e-06 * part_123)
+    part_160 = part_24 * (part_161 + part_122 * part_54) + part_122 * part_55
+    part_163 = -2.6225382128159905e-05 * part_24 - 0.00022280092592592593 * taper
+    part_164 = part_24 * (part_24 * part_163 - 0.0005691964285714286 * part_26)
+    part_162 = part_164 - 0.000390625 * part_28
+    of_g_a_5 = (9.0 * of_g_a_4 + skew_a * part_160) + taper_a * part_162
+    part_166 = part_24 * (part_122 * part_56 - 0.0003575102880658436 * part_123)
+    part_165 = part_166 + part_122 * part_57
+    part_168 = -0.0016087962962962963 * part_24 - 0.008541666666666666 * taper
+    part_167 = part_24 * part_168 - 0.0078125 * part_26
+    of_g_a_6 = (7.0 * of_g_a_5 + skew_a * part_165) + taper_a * part_167
+    part_169 = 0.0023148148148148147 * part_123 + part_122 * part_58
+    part_170 = 0.006944444444444444 * part_24 + 0.020833333333333332 * taper
+    of_g_a_7 = (5.0 * of_g_a_6 + skew_a * part_169) + taper_a * part_170
+    part_171 = 0.16666666666666666 * skew
+    of_g_a_8 = (3.0 * of_g_a_7 + part_171 * skew_a) + 0.25 * taper_a
+    part_172 = -depth
+    part_173 = skew * taper_a
+    part_175 = 2.0582324060032778e-08 * part_24 + 3.877559341994773e-07 * taper
+    part_176 = part_24 * (part_24 * part_175 + 2.954197527664775e-06 * part_26)
+    part_177 = part_24 * (part_176 + 1.1537096403635612e-05 * part_28)
+    part_178 = part_24 * (part_177 + 2.3969828678378766e-05 * part_30)
+    part_179 = part_24 * (part_178 + 2.4383009577087208e-05 * part_32)
+    part_174 = part_179 + 8.87456769809711e-06 * part_34
+    part_181 = part_24 * (1.829539916447358e-09 * part_123 + part_122 * part_59)
+    part_182 = part_24 * (part_181 + part_122 * part_60) + part_122 * part_61
+    part_183 = part_24 * (part_24 * part_182 + part_122 * part_62) + part_122 * part_63
+    part_180 = (part_65 + skew * (part_24 * part_183 + part_122 * part_64)) + part_66
+    of_g_a_9 = part_173 * part_174 + skew_a * part_180
+    g_a = (part_172 * of_g_a - depth_a * of_g) + of_g_a_9
+    g_a_2 = (part_172 * g_a - depth_a * g) + of_g_a_2
+    part_185 = 2.0010529079268601e-07 * part_24 + 3.1658801663374138e-06 * taper
+    part_186 = part_24 * (part_24 * part_185 + 1.9331834146648962e-05 * part_26)
+    part_187 = part_24 * (part_186 + 5.6108500552945e-05 * part_28)
+    part_188 = part_24 * (part_187 + 7.526424193090859e-05 * part_30)
+    part_184 = part_188 + 3.4965034965034965e-05 * part_32
+    part_190 = part_24 * (2.0523619568480617e-08 * part_123 + part_122 * part_67)
+    part_191 = part_24 * (part_190 + part_122 * part_68) + part_122 * part_69
+    part_192 = part_24 * (part_24 * part_191 + part_122 * part_70) + part_122 * part_71
+    part_189 = (part_72 + skew * part_192) + part_73
+    of_g_a_10 = (14.0 * of_g_a_9 + part_173 * part_184) + skew_a * part_189
+    g_a_3 = (part_172 * g_a_2 - depth_a * g_2) + of_g_a_10
+    g_a_4 = (part_172 * g_a_3 - depth_a * g_3) + of_g_a_3
+    part_194 = -2.914882201576303e-06 * part_24 - 3.7438555957074475e-05 * taper
+    part_195 = part_24 * (part_24 * part_194 - 0.0001736041736041736 * part_26)
+    part_196 = part_24 * (part_195 - 0.000338032338032338 * part_28)
+    part_193 = part_196 - 0.00022477522477522478 * part_30
+    part_198 = part_24 * (part_122 * part_74 - 3.5331905473652156e-07 * part_123)
+    part_199 = part_24 * (part_198 + part_122 * part_75) + part_122 * part_76
+    part_197 = (part_78 + skew * (part_24 * part_199 + part_122 * part_77)) - part_79
+    of_g_a_11 = (12.0 * of_g_a_10 + part_173 * part_193) + skew_a * part_197
+    g_a_5 = (part_172 * g_a_4 - depth_a * g_4) + of_g_a_11
+    g_a_6 = (part_172 * g_a_5 - depth_a * g_5) + of_g_a_4
+    part_201 = -2.502983984465466e-05 * part_24 - 0.0002453102453102453 * taper
+    part_202 = part_24 * (part_24 * part_201 - 0.0007623857623857623 * part_26)
+    part_200 = part_202 - 0.0007215007215007215 * part_28
+    part_204 = part_24 * (part_122 * part_80 - 3.70812442143032e-06 * part_123)
+    part_205 = skew * (part_24 * (part_204 + part_122 * part_81) + part_122 * part_82)
+    part_203 = (part_83 + part_205) - part_84
+    of_g_a_12 = (10.0 * of_g_a_11 + part_173 * part_200) + skew_a * part_203
+    g_a_7 = (part_172 * g_a_6 - depth_a * g_6) + of_g_a_12
+    g_a_8 = (part_172 * g_a_7 - depth_a * g_7) + of_g_a_5
+    part_207 = 0.00041152263374485596 * part_24 + 0.0028218694885361554 * taper
+    part_206 = part_24 * part_207 + part_91
+    part_209 = part_24 * (7.838526357044875e-05 * part_123 + part_122 * part_85)
+    part_208 = (part_87 + skew * (part_209 + part_122 * part_86)) + part_88
+    of_g_a_13 = (8.0 * of_g_a_12 + part_173 * part_206) + skew_a * part_208
+    g_a_9 = (part_172 * g_a_8 - depth_a * g_8) + of_g_a_13
+    g_a_10 = (part_172 * g_a_9 - depth_a * g_9) + of_g_a_6
+    part_210 = 0.0026455026455026454 * part_24 + 0.009523809523809525 * taper
+    part_212 = part_90 + skew * (0.0007054673721340388 * part_123 + part_122 * part_89)
+    part_211 = part_212 + part_91
+    of_g_a_14 = (6.0 * of_g_a_13 + part_173 * part_210) + skew_a * part_211
+    g_a_11 = (part_172 * g_a_10 - depth_a * g_10) + of_g_a_14
+    g_a_12 = (part_172 * g_a_11 - depth_a * g_11) + of_g_a_7
+    part_213 = 0.06666666666666667 * skew
+    part_214 = -0.044444444444444446 * part_24 - part_92
+    of_g_a_15 = (4.0 * of_g_a_14 - part_213 * taper_a) + skew_a * part_214
+    g_a_13 = (part_172 * g_a_12 - depth_a * g_12) + of_g_a_15
+    g_a_14 = (part_172 * g_a_13 - depth_a * g_13) + of_g_a_8
+    of_g_a_16 = 2.0 * of_g_a_15 - 0.3333333333333333 * skew_a
+    g_a_15 = (part_172 * g_a_14 - depth_a * g_14) + of_g_a_16
+    part_215 = part_121 * part_93
+    part_216 = depth_a * part_118 * part_119 / part_120 - M * of_g_a_8 / part_120
+    hazard_a = (part_216 + g_a_15 / part_120) - tau_a / part_215
     t_b = s * u
-    bend_b = t_b * part_107
+    part_217 = per * t_b
+    per_b = part_100 * part_217
+    r_b = part_217 + per_b * t
+    r2_b = part_98 * r_b
+    part_218 = part_97 * r2_b * part_101 - part_104 * r_b * part_10
+    bend_b = part_218 + per_b * part_105
     t_b_2 = part * v - s * v
-    bend_b_2 = t_b_2 * part_112
-    stretch_b = (bend_b * u / stretch - bend_2 * v / stretch) + bend_b_2 * v / stretch
-    depth_b = gap * stretch_b - s * stretch
-    part_143 = skew * taper_b
-    g_b_7 = part_143 * part_120 + skew_b * part_124
-    total_b = (part_118 * g_b - depth_b * g) + g_b_7
-    total_b_2 = (part_118 * total_b - depth_b * total) + g_b_2
-    g_b_8 = (10.0 * g_b_7 + part_143 * part_127) + skew_b * part_130
-    total_b_3 = (part_118 * total_b_2 - depth_b * total_2) + g_b_8
-    total_b_4 = (part_118 * total_b_3 - depth_b * total_3) + g_b_3
-    g_b_9 = (8.0 * g_b_8 + part_143 * part_133) + skew_b * part_135
-    total_b_5 = (part_118 * total_b_4 - depth_b * total_4) + g_b_9
-    total_b_6 = (part_118 * total_b_5 - depth_b * total_5) + g_b_4
-    g_b_10 = (6.0 * g_b_9 + part_143 * part_137) + skew_b * part_138
-    total_b_7 = (part_118 * total_b_6 - depth_b * total_6) + g_b_10
-    total_b_8 = (part_118 * total_b_7 - depth_b * total_7) + g_b_5
-    g_b_11 = (4.0 * g_b_10 - part_140 * taper_b) + skew_b * part_141
-    total_b_9 = (part_118 * total_b_8 - depth_b * total_8) + g_b_11
-    total_b_10 = (part_118 * total_b_9 - depth_b * total_9) + g_b_6
-    g_b_12 = 2.0 * g_b_11 - 0.3333333333333333 * skew_b
-    total_b_11 = (part_118 * total_b_10 - depth_b * total_10) + g_b_12
-    part_144 = M * g_b_6 * tau + depth_b * tau * part_54 * part_117
-    hazard_b = part_75 * (hazard * ((part_144 - tau * total_b_11) + tau_b * part_74))
+    part_219 = per_2 * t_b_2
+    per_b_2 = part_111 * part_219
+    r_b_2 = part_219 + per_b_2 * t_2
+    r2_b_2 = part_109 * r_b_2
+    part_220 = part_108 * r2_b_2 * part_112 - part_115 * r_b_2 * part_20
+    bend_b_2 = part_220 + per_b_2 * part_116
+    squares_b = (bend_b * u - part_21) + bend_b_2 * v
+    depth_b = part_95 * squares_b / part_22 - part_23 * s
+    tau_b = -0.5 * v / tau
+    mu_b = -tau_b * u / part_121
+    nu_b = -v / tau - tau_b * v / part_121
+    skew_b = mu_b - nu_b
+    taper_b = mu * nu_b + mu_b * nu
+    of_g_b = skew_b * part_124 + taper_b * part_128
+    of_g_b_2 = (15.0 * of_g_b + skew_b * part_135) + taper_b * part_139
+    of_g_b_3 = (13.0 * of_g_b_2 + skew_b * part_145) + taper_b * part_148
+    of_g_b_4 = (11.0 * of_g_b_3 + skew_b * part_153) + taper_b * part_156
+    of_g_b_5 = (9.0 * of_g_b_4 + skew_b * part_160) + taper_b * part_162
+    of_g_b_6 = (7.0 * of_g_b_5 + skew_b * part_165) + taper_b * part_167
+    of_g_b_7 = (5.0 * of_g_b_6 + skew_b * part_169) + taper_b * part_170
+    of_g_b_8 = (3.0 * of_g_b_7 + part_171 * skew_b) + 0.25 * taper_b
+    part_221 = skew * taper_b
+    of_g_b_9 = part_221 * part_174 + skew_b * part_180
+    g_b = (part_172 * of_g_b - depth_b * of_g) + of_g_b_9
+    g_b_2 = (part_172 * g_b - depth_b * g) + of_g_b_2
+    of_g_b_10 = (14.0 * of_g_b_9 + part_221 * part_184) + skew_b * part_189
+    g_b_3 = (part_172 * g_b_2 - depth_b * g_2) + of_g_b_10
+    g_b_4 = (part_172 * g_b_3 - depth_b * g_3) + of_g_b_3
+    of_g_b_11 = (12.0 * of_g_b_10 + part_221 * part_193) + skew_b * part_197
+    g_b_5 = (part_172 * g_b_4 - depth_b * g_4) + of_g_b_11
+    g_b_6 = (part_172 * g_b_5 - depth_b * g_5) + of_g_b_4
+    of_g_b_12 = (10.0 * of_g_b_11 + part_221 * part_200) + skew_b * part_203
+    g_b_7 = (part_172 * g_b_6 - depth_b * g_6) + of_g_b_12
+    g_b_8 = (part_172 * g_b_7 - depth_b * g_7) + of_g_b_5
+    of_g_b_13 = (8.0 * of_g_b_12 + part_221 * part_206) + skew_b * part_208
+    g_b_9 = (part_172 * g_b_8 - depth_b * g_8) + of_g_b_13
+    g_b_10 = (part_172 * g_b_9 - depth_b * g_9) + of_g_b_6
+    of_g_b_14 = (6.0 * of_g_b_13 + part_221 * part_210) + skew_b * part_211
+    g_b_11 = (part_172 * g_b_10 - depth_b * g_10) + of_g_b_14
+    g_b_12 = (part_172 * g_b_11 - depth_b * g_11) + of_g_b_7
+    of_g_b_15 = (4.0 * of_g_b_14 - part_213 * taper_b) + skew_b * part_214
+    g_b_13 = (part_172 * g_b_12 - depth_b * g_12) + of_g_b_15
+    g_b_14 = (part_172 * g_b_13 - depth_b * g_13) + of_g_b_8
+    of_g_b_16 = 2.0 * of_g_b_15 - 0.3333333333333333 * skew_b
+    g_b_15 = (part_172 * g_b_14 - depth_b * g_14) + of_g_b_16
+    part_222 = depth_b * part_118 * part_119 / part_120 - M * of_g_b_8 / part_120
+    hazard_b = (part_222 + g_b_15 / part_120) - tau_b / part_215
     return going.new_full((), 0.0), hazard, hazard_a, hazard_b
+
+
+def series(
+    going: Tensor,
+    m: Tensor,
+    T: Tensor,
+    total: Tensor,
+    a: Tensor,
+    s: Tensor,
+    x: Tensor,
+) -> tuple[Tensor, ...]:
+    """A term of the series.
+
+    Derived in "The incomplete gamma and beta functions". Its weakest step is only checked
+    numerically.
+    """
+    dtype = going.dtype
+    term = T * (x - s / m)
+    per = 1.0 / (a + m)
+    return abs(term) - TOLERANCE[dtype], 1.0 + m, term, per * term + total
 
 
 def series_twins(
@@ -585,23 +695,22 @@ def series_twins(
     s: Tensor,
     x: Tensor,
 ) -> tuple[Tensor, ...]:
-    """A term of the power series.
+    """A term of the series. It has rates too.
 
     Derived in "The incomplete gamma and beta functions". Its weakest step is only checked
     numerically.
     """
     dtype = going.dtype
     part = x - s / m
-    term = T * part
-    term_a = T_a * part
     term_b = T_b * part - T * s / m
+    term_a = T_a * part
+    term = T * part
     per = 1.0 / (a + m)
     per_a = -per * (a * per)
-    test = abs(term_a) - TOLERANCE[dtype] > 0.0
-    test_2 = (abs(term) - TOLERANCE[dtype] > 0.0) | test
-    test_3 = test_2 | (abs(term_b) - TOLERANCE[dtype] > 0.0)
+    test = abs(term_a) > TOLERANCE[dtype]
+    part_2 = torch.where(test, 1.0, abs(term) - TOLERANCE[dtype])
     return (
-        torch.where(test_3, going.new_full((), 1.0), 0.0),
+        torch.where(abs(term_b) > TOLERANCE[dtype], 1.0, part_2),
         1.0 + m,
         term,
         per * term + total,
@@ -612,7 +721,49 @@ def series_twins(
     )
 
 
-def small_shape_twins(
+def logarithm(
+    going: Tensor,
+    log_I: Tensor,
+    C: Tensor,
+    a: Tensor,
+    v: Tensor,
+    s: Tensor,
+    x: Tensor,
+    log_s: Tensor,
+    log_decay: Tensor,
+    total: Tensor,
+) -> tuple[Tensor, ...]:
+    """log I, for a small shape.
+
+    Derived in "The incomplete gamma and beta functions". Its weakest step is only checked
+    numerically.
+    """
+    dtype = going.dtype
+    part = s + x
+    test = part < FLOOR[dtype]
+    part_2 = log_s + torch.log1p(gate(test, v))
+    log_xc = torch.where(test, part_2, torch.log(gate(test, part, False)))
+    test_2 = v == 0.0
+    c = torch.where(test_2, 1.0, 1.0 + 1.0 / gate(test_2, v, False))
+    a_gated = gate(test_2, a, False)
+    part_3 = a_gated + c
+    height, _ = bregman(c, part_3, a_gated)
+    lag = digamma_lag(c)
+    growth = torch.log1p(a_gated / c)
+    part_4 = (height - a_gated * lag) + deviance(part_3, growth, -a_gated)
+    excess = torch.where(test_2, 0.0, part_4)
+    B, _ = gamma_bend(a)
+    log_factorial = (B + 0.42278433509846713 * a) - torch.log1p(a)
+    part_5 = a * total
+    part_6 = ((a * log_xc + excess) - log_factorial) + torch.log1p(part_5)
+    return (
+        going.new_full((), 0.0),
+        part_6 - torch.log1p(a * v),
+        a * torch.exp(log_decay) / (1.0 + part_5),
+    )
+
+
+def logarithm_twins(
     going: Tensor,
     log_I: Tensor,
     C: Tensor,
@@ -628,7 +779,7 @@ def small_shape_twins(
     total_a: Tensor,
     total_b: Tensor,
 ) -> tuple[Tensor, ...]:
-    """log I and C, for a small shape.
+    """log I, for a small shape. It has rates too.
 
     Derived in "The incomplete gamma and beta functions". Its weakest step is only checked
     numerically.
@@ -638,38 +789,109 @@ def small_shape_twins(
     test = part < FLOOR[dtype]
     v_gated = gate(test, v)
     part_gated = gate(test, part, False)
-    lead = torch.where(test, log_s + torch.log1p(v_gated), torch.log(part_gated))
+    log_xc = torch.where(test, log_s + torch.log1p(v_gated), torch.log(part_gated))
     test_2 = v == 0.0
     v_gated_2 = gate(test_2, v, False)
     c = torch.where(test_2, 1.0, 1.0 + 1.0 / v_gated_2)
     a_gated = gate(test_2, a, False)
     part_2 = a_gated + c
-    above, rise = bregman(c, part_2, a_gated)
+    height, rise = bregman(c, part_2, a_gated)
     lag = digamma_lag(c)
     part_3 = a_gated / c
     growth = torch.log1p(part_3)
-    part_4 = (above - a_gated * lag) + deviance(part_2, growth, -a_gated)
+    part_4 = (height - a_gated * lag) + deviance(part_2, growth, -a_gated)
     excess = torch.where(test_2, 0.0, part_4)
-    bend, lean = gamma_bend(a)
-    log_factorial = (0.42278433509846713 * a + bend) - torch.log1p(a)
+    B, lean = gamma_bend(a)
+    log_factorial = (B + 0.42278433509846713 * a) - torch.log1p(a)
     part_5 = a * total
     part_6 = a * v
-    part_7 = ((a * lead + excess) - log_factorial) + torch.log1p(part_5)
-    value = part_7 - torch.log1p(part_6)
-    part_8 = 1.0 + part_5
-    part_9 = 1.0 + part_6
-    part_10 = a * total_a / part_8 + a * ((lead + total / part_8) - v / part_9)
-    part_11 = part_10 - a * ((a / (1.0 + a) - 0.5772156649015329) + lean)
-    value_a = part_11 + torch.where(test_2, 0.0, a_gated * ((growth - lag) + rise))
-    part_12 = gate(test, s, False) / part_gated
-    lead_b = torch.where(test, 1.0 - v_gated / (1.0 + v_gated), part_12)
+    part_7 = 1.0 + part_5
+    part_8 = 1.0 + part_6
+    part_9 = gate(test, s, False) / part_gated
+    log_xc_b = torch.where(test, 1.0 - v_gated / (1.0 + v_gated), part_9)
+    part_10 = ((a * log_xc + excess) - log_factorial) + torch.log1p(part_5)
+    part_11 = a * total_a / part_7 + a * ((log_xc + total / part_7) - v / part_8)
+    part_12 = part_11 - a * ((a / (1.0 + a) - 0.5772156649015329) + lean)
     part_13 = torch.where(test_2, 0.0, ((growth - part_3) + rise) / v_gated_2)
-    value_b = ((a * lead_b + a * total_b / part_8) + part_6 / part_9) + part_13
-    return going.new_full((), 0.0), value, a * torch.exp(log_decay) / part_8, value_a, value_b
+    return (
+        going.new_full((), 0.0),
+        part_10 - torch.log1p(part_6),
+        a * torch.exp(log_decay) / part_7,
+        part_12 + torch.where(test_2, 0.0, a_gated * ((growth - lag) + rise)),
+        ((a * log_xc_b + a * total_b / part_7) + part_6 / part_8) + part_13,
+    )
+
+
+def gamma_newton(
+    going: Tensor,
+    t: Tensor,
+    a: Tensor,
+    log_share: Tensor,
+    upper: Tensor,
+) -> tuple[Tensor, ...]:
+    """A step towards the root.
+
+    Derived in "The incomplete gamma and beta functions". Its weakest step is only checked
+    numerically.
+    """
+    dtype = going.dtype
+    test = upper > 0.0
+    z = a * torch.exp(t)
+    log_z = t + torch.log(a)
+    part = -a * torch.expm1(t)
+    _, _, log_lower, log_upper, _, up, down = gamma_parts(a, z, log_z, part)
+    miss = torch.where(test, log_upper, log_lower) - log_share
+    h = torch.where(test, -down, up)
+    straight = -miss / h
+    part_2 = straight * (part - h)
+    greater = torch.where(part_2 < -0.9, -0.9, part_2)
+    test_2 = abs(greater) < SMALL_MISS[dtype]
+    greater_gated = gate(test_2, greater, False)
+    part_3 = torch.log1p(greater_gated) / greater_gated
+    return (
+        abs(miss) - SMALL_MISS[dtype] * (1.0 - 0.25 * log_share),
+        straight * torch.where(test_2, 1.0 - 0.5 * greater, part_3) + t,
+    )
+
+
+def beta_newton(
+    going: Tensor,
+    t: Tensor,
+    a: Tensor,
+    b: Tensor,
+    log_share: Tensor,
+    upper: Tensor,
+) -> tuple[Tensor, ...]:
+    """A step towards the root.
+
+    Derived in "The incomplete gamma and beta functions". Its weakest step is only checked
+    numerically.
+    """
+    dtype = going.dtype
+    test = upper > 0.0
+    logit = t + log_ratio(a, b)
+    x, y, log_x, log_y = of_logits(logit)
+    test_2 = t < 0.0
+    part = gate(test_2, b, False) * gate(test_2, x, False)
+    part_2 = torch.where(test_2, -gate(test_2, a) * gate(test_2, y), part)
+    gap = part_2 * torch.expm1(torch.where(test_2, t, -t))
+    _, _, log_lower, log_upper, _, up, down = beta_parts(a, b, x, y, log_x, log_y, gap)
+    miss = torch.where(test, log_upper, log_lower) - log_share
+    h = torch.where(test, -down, up)
+    straight = -miss / h
+    part_3 = straight * (gap - h)
+    greater = torch.where(part_3 < -0.9, -0.9, part_3)
+    test_3 = abs(greater) < SMALL_MISS[dtype]
+    greater_gated = gate(test_3, greater, False)
+    part_4 = torch.log1p(greater_gated) / greater_gated
+    return (
+        abs(miss) - SMALL_MISS[dtype] * (1.0 - 0.25 * log_share),
+        straight * torch.where(test_3, 1.0 - 0.5 * greater, part_4) + t,
+    )
 
 
 def gamma_parts(a: Tensor, z: Tensor, log_z: Tensor, gap: Tensor) -> tuple[Tensor, ...]:
-    """Both tails, their logarithms and their hazards.
+    """Both tails, their logarithms and their slopes.
 
         given log_z = log(z)
         given gap = a - z
@@ -684,60 +906,60 @@ def gamma_parts(a: Tensor, z: Tensor, log_z: Tensor, gap: Tensor) -> tuple[Tenso
     Derived in "The incomplete gamma and beta functions". Its weakest step is only checked
     numerically.
     """
-    mirror = gap + torch.where(a > 400.0, a.new_full((), 0.0), 1.0) < 0.0
-    small = torch.where(mirror, 1.0, a) < 0.5
-    part = torch.where(small, a.new_full((), 1.0), 0.0)
-    test = z == math.inf
-    a_gated = gate(test, a, False)
-    part_2 = -gap
-    part_gated = gate(test, part_2, False)
-    log_z_gated = gate(test, log_z, False)
-    D, _ = mismatch(a_gated, gate(test, z, False), part_gated, log_z_gated)
+    part = 1.0 / a
+    mirror = gap + torch.where(part < 0.01, a.new_full((), 0.0), 1.0) < 0.0
+    test = torch.where(mirror, 1.0, a) < 0.5
+    part_2 = torch.where(test, a.new_full((), 1.0), 0.0)
+    test_2 = z == math.inf
+    a_gated = gate(test_2, a, False)
+    part_3 = -gap
+    part_gated = gate(test_2, part_3, False)
+    log_z_gated = gate(test_2, log_z, False)
+    D, _ = mismatch(a_gated, gate(test_2, z, False), part_gated, log_z_gated)
     delta, _ = stirling(a_gated)
-    part_3 = ((-0.9189385332046728 - D) - delta) + 0.5 * torch.log(a_gated)
-    log_K = torch.where(test, -math.inf, part_3)
-    part_4 = 1.0 / a
-    u = torch.where(mirror, 0.0, part_4)
-    v = torch.where(mirror, part_4, 0.0)
+    part_4 = ((-0.9189385332046728 - D) - delta) + 0.5 * torch.log(a_gated)
+    log_K = torch.where(test_2, -math.inf, part_4)
+    u = torch.where(mirror, 0.0, part)
+    v = torch.where(mirror, part, 0.0)
     variance = u + v
-    gap_2 = torch.where(mirror, part_2, gap)
-    test_2 = (variance < 0.0025) & (gap_2 * (gap_2 * variance) < 9.0)
+    gap_2 = torch.where(mirror, part_3, gap)
+    test_3 = (variance < 0.01) & (gap_2 * (gap_2 * variance) < 9.0)
     part_5 = a.new_full((), 1.0)
     part_6 = a.new_full((), 0.0)
     theta = 1.0 / (1.0 + u)
-    first = theta * (1.0 + gap_2)
     s = torch.where(mirror, a, z)
     x = torch.where(mirror, a.new_full((), 1.0), 0.0)
     y = torch.where(mirror, a.new_full((), 0.0), 1.0)
-    part_7 = torch.where(small | test_2, a.new_full((), 0.0), 1.0)
-    ends = repeat(fraction, 5, 150, part_7, part_5, part_6, part_5, first, u, s, x, y, gap_2)
+    part_7 = torch.where(test | test_3, a.new_full((), 0.0), 1.0)
+    part_8 = theta * (1.0 + gap_2)
+    ends = repeat(fraction, 5, 150, part_7, part_5, part_6, part_5, part_8, u, s, x, y, gap_2)
     C = ends[4]
-    part_8 = torch.where(test_2, a.new_full((), 1.0), 0.0)
-    ends_2 = repeat(expansion, 2, 1, part_8, C, u, v, s, gap_2)
+    part_9 = torch.where(test_3, a.new_full((), 1.0), 0.0)
+    ends_2 = repeat(expansion, 2, 1, part_9, C, u, v, s, gap_2)
     C_2 = ends_2[1]
-    ends_3 = repeat(series, 4, 150, part, part_5, part_5, part_6, a, s, x)
+    ends_3 = repeat(series, 4, 150, part_2, part_5, part_5, part_6, a, s, x)
     total = ends_3[3]
-    part_9 = log_K - torch.log(C_2)
-    part_10 = -z
-    ends_4 = repeat(small_shape, 3, 1, part, part_9, C_2, a, v, s, x, log_z, part_10, total)
+    part_10 = log_K - torch.log(C_2)
+    part_11 = -z
+    ends_4 = repeat(logarithm, 3, 1, part_2, part_10, C_2, a, v, s, x, log_z, part_11, total)
     log_I = ends_4[1]
     C_3 = ends_4[2]
     far = -torch.expm1(log_I)
     near = torch.exp(log_I)
     lower = torch.where(mirror, far, near)
     upper = torch.where(mirror, near, far)
-    part_11 = log_complement(log_I)
-    log_lower = torch.where(mirror, part_11, log_I)
-    log_upper = torch.where(mirror, log_I, part_11)
+    part_12 = log_complement(log_I)
+    log_lower = torch.where(mirror, part_12, log_I)
+    log_upper = torch.where(mirror, log_I, part_12)
     root = torch.exp(0.5 * log_K)
-    part_12 = C_3 * (near / far)
-    up = torch.where(mirror, part_12, C_3)
-    down = torch.where(mirror, C_3, part_12)
+    part_13 = C_3 * (near / far)
+    up = torch.where(mirror, part_13, C_3)
+    down = torch.where(mirror, C_3, part_13)
     return lower, upper, log_lower, log_upper, root, up, down
 
 
 def gamma_parts_twins(a: Tensor, z: Tensor, log_z: Tensor, gap: Tensor) -> tuple[Tensor, ...]:
-    """The same, and their slopes in each shape.
+    """Both tails, their logarithms and their slopes.
 
         given log_z = log(z)
         given gap = a - z
@@ -755,48 +977,50 @@ def gamma_parts_twins(a: Tensor, z: Tensor, log_z: Tensor, gap: Tensor) -> tuple
     Derived in "The incomplete gamma and beta functions". Its weakest step is only checked
     numerically.
     """
-    mirror = gap + torch.where(a > 400.0, a.new_full((), 0.0), 1.0) < 0.0
-    small = torch.where(mirror, 1.0, a) < 0.5
-    part = torch.where(small, a.new_full((), 1.0), 0.0)
-    test = z == math.inf
-    part_2 = -gap
-    D, r = mismatch(a, z, part_2, log_z)
+    part = 1.0 / a
+    mirror = gap + torch.where(part < 0.01, a.new_full((), 0.0), 1.0) < 0.0
+    test = torch.where(mirror, 1.0, a) < 0.5
+    part_2 = torch.where(test, a.new_full((), 1.0), 0.0)
+    test_2 = z == math.inf
+    part_3 = -gap
+    D, r = mismatch(a, z, part_3, log_z)
     delta, epsilon = stirling(a)
-    part_3 = 0.5 * torch.log(gate(test, a, False))
-    part_4 = ((-0.9189385332046728 - D) - delta) + part_3
-    log_K = torch.where(test, -math.inf, part_4)
-    part_5 = 1.0 / a
-    u = torch.where(mirror, 0.0, part_5)
-    v = torch.where(mirror, part_5, 0.0)
+    part_4 = 0.5 * torch.log(gate(test_2, a, False))
+    part_5 = ((-0.9189385332046728 - D) - delta) + part_4
+    log_K = torch.where(test_2, -math.inf, part_5)
+    u = torch.where(mirror, 0.0, part)
+    v = torch.where(mirror, part, 0.0)
     variance = u + v
-    gap_2 = torch.where(mirror, part_2, gap)
-    test_2 = (variance < 0.0025) & (gap_2 * (gap_2 * variance) < 9.0)
+    gap_2 = torch.where(mirror, part_3, gap)
+    test_3 = (variance < 0.01) & (gap_2 * (gap_2 * variance) < 9.0)
     part_6 = a.new_full((), 1.0)
     part_7 = a.new_full((), 0.0)
-    part_8 = 1.0 + u
-    theta = 1.0 / part_8
-    first = theta * (1.0 + gap_2)
+    theta = 1.0 / (1.0 + u)
+    part_8 = 1.0 + gap_2
     s = torch.where(mirror, a, z)
+    part_9 = -theta
+    theta_a = part_9 * (part_9 * u)
     x = torch.where(mirror, a.new_full((), 1.0), 0.0)
     y = torch.where(mirror, a.new_full((), 0.0), 1.0)
-    part_9 = torch.where(small | test_2, a.new_full((), 0.0), 1.0)
-    part_10 = ((first * u + gap_2) + s) / part_8
-    part_11 = -s / part_8
+    part_10 = torch.where(test | test_3, a.new_full((), 0.0), 1.0)
+    part_11 = theta * part_8
+    part_12 = theta * (gap_2 + s) + theta_a * part_8
+    part_13 = -s * theta
     ends = repeat(
         fraction_twins,
         11,
         150,
-        part_9,
-        part_6,
-        part_7,
-        part_6,
-        first,
-        part_7,
-        part_7,
         part_10,
+        part_6,
         part_7,
-        part_7,
+        part_6,
         part_11,
+        part_7,
+        part_7,
+        part_12,
+        part_7,
+        part_7,
+        part_13,
         u,
         s,
         x,
@@ -806,8 +1030,8 @@ def gamma_parts_twins(a: Tensor, z: Tensor, log_z: Tensor, gap: Tensor) -> tuple
     C = ends[4]
     C_a = ends[7]
     C_b = ends[10]
-    part_12 = torch.where(test_2, a.new_full((), 1.0), 0.0)
-    ends_2 = repeat(expansion_twins, 4, 1, part_12, C, C_a, C_b, u, v, s, gap_2)
+    part_14 = torch.where(test_3, a.new_full((), 1.0), 0.0)
+    ends_2 = repeat(expansion_twins, 4, 1, part_14, C, C_a, C_b, u, v, s, gap_2)
     C_2 = ends_2[1]
     C_a_2 = ends_2[2]
     C_b_2 = ends_2[3]
@@ -816,7 +1040,7 @@ def gamma_parts_twins(a: Tensor, z: Tensor, log_z: Tensor, gap: Tensor) -> tuple
         series_twins,
         8,
         150,
-        part,
+        part_2,
         part_6,
         part_6,
         part_7,
@@ -831,25 +1055,25 @@ def gamma_parts_twins(a: Tensor, z: Tensor, log_z: Tensor, gap: Tensor) -> tuple
     total = ends_3[3]
     total_a = ends_3[5]
     total_b = ends_3[7]
-    part_13 = log_K - torch.log(C_2)
-    part_14 = rate - C_a_2 / C_2
-    part_15 = rate - C_b_2 / C_2
-    part_16 = -z
+    part_15 = log_K - torch.log(C_2)
+    part_16 = rate - C_a_2 / C_2
+    part_17 = rate - C_b_2 / C_2
+    part_18 = -z
     ends_4 = repeat(
-        small_shape_twins,
+        logarithm_twins,
         5,
         1,
-        part,
-        part_13,
-        C_2,
-        part_14,
+        part_2,
         part_15,
+        C_2,
+        part_16,
+        part_17,
         a,
         v,
         s,
         x,
         log_z,
-        part_16,
+        part_18,
         total,
         total_a,
         total_b,
@@ -862,21 +1086,58 @@ def gamma_parts_twins(a: Tensor, z: Tensor, log_z: Tensor, gap: Tensor) -> tuple
     near = torch.exp(log_I)
     lower = torch.where(mirror, far, near)
     upper = torch.where(mirror, near, far)
-    part_17 = log_complement(log_I)
-    log_lower = torch.where(mirror, part_17, log_I)
-    log_upper = torch.where(mirror, log_I, part_17)
+    part_19 = log_complement(log_I)
+    log_lower = torch.where(mirror, part_19, log_I)
+    log_upper = torch.where(mirror, log_I, part_19)
     root = torch.exp(0.5 * log_K)
-    part_18 = C_3 * (near / far)
-    up = torch.where(mirror, part_18, C_3)
-    down = torch.where(mirror, C_3, part_18)
-    log_near_a = torch.where(mirror, log_I_b, log_I_a) / a
-    near_a = log_near_a * near
-    part_19 = -near_a
-    lower_a = torch.where(mirror, part_19, near_a)
-    part_20 = part_19 / far
-    log_lower_a = torch.where(mirror, part_20, log_near_a)
-    log_upper_a = torch.where(mirror, log_near_a, part_20)
+    part_20 = C_3 * (near / far)
+    up = torch.where(mirror, part_20, C_3)
+    down = torch.where(mirror, C_3, part_20)
+    slope = torch.where(mirror, log_I_b, log_I_a) / a
+    part_21 = near * slope
+    lower_a = part_21 * torch.where(mirror, a.new_full((), -1.0), 1.0)
+    part_22 = -part_21 / far
+    log_lower_a = torch.where(mirror, part_22, slope)
+    log_upper_a = torch.where(mirror, slope, part_22)
     return lower, upper, log_lower, log_upper, root, up, down, lower_a, log_lower_a, log_upper_a
+
+
+def gamma_tails(a: Tensor, z: Tensor, log_z: Tensor, gap: Tensor) -> tuple[Tensor, ...]:
+    """Both tails, and their logarithms.
+
+        given log_z = log(z)
+        given gap = a - z
+        lower = GammaP(a, z)
+        upper = GammaQ(a, z)
+        log_lower = log(GammaP(a, z))
+        log_upper = log(GammaQ(a, z))
+
+    Derived in "The incomplete gamma and beta functions". Its weakest step is only checked
+    numerically.
+    """
+    lower, upper, log_lower, log_upper, _, _, _ = gamma_parts(a, z, log_z, gap)
+    return lower, upper, log_lower, log_upper
+
+
+def gamma_slopes(a: Tensor, z: Tensor, log_z: Tensor, gap: Tensor) -> tuple[Tensor, ...]:
+    """Their slopes.
+
+        given log_z = log(z)
+        given gap = a - z
+        root = exp(a*log(z)/2 - z/2 - loggamma(a)/2)
+        up = exp(a*log(z) - z - loggamma(a))/GammaP(a, z)
+        down = exp(a*log(z) - z - loggamma(a))/GammaQ(a, z)
+        lower_a = GammaSlope(a, z)
+        log_lower_a = GammaSlope(a, z)/GammaP(a, z)
+        log_upper_a = -GammaSlope(a, z)/GammaQ(a, z)
+
+    Derived in "The incomplete gamma and beta functions". Its weakest step is only checked
+    numerically.
+    """
+    _, _, _, _, root, up, down, lower_a, log_lower_a, log_upper_a = (
+        gamma_parts_twins(a, z, log_z, gap)
+    )
+    return root, up, down, lower_a, log_lower_a, log_upper_a
 
 
 def beta_parts(
@@ -888,7 +1149,7 @@ def beta_parts(
     log_y: Tensor,
     gap: Tensor,
 ) -> tuple[Tensor, ...]:
-    """Both tails, their logarithms and their hazards.
+    """Both tails, their logarithms and their slopes.
 
         given y = 1 - x
         given log_x = log(x)
@@ -907,63 +1168,90 @@ def beta_parts(
     Derived in "The incomplete gamma and beta functions". Its weakest step is only checked
     numerically.
     """
-    mirror = gap + torch.where(1.0 / b + 1.0 / a < 0.0025, 0.0, y - x) < 0.0
-    a_2 = torch.where(mirror, b, a)
-    small = a_2 < 0.5
-    part = torch.where(small, a.new_full((), 1.0), 0.0)
+    mirror = gap + torch.where(1.0 / b + 1.0 / a < 0.01, 0.0, y - x) < 0.0
+    turned = torch.where(mirror, b, a)
+    test = turned < 0.5
+    part = torch.where(test, a.new_full((), 1.0), 0.0)
     delta, _ = stirling(a)
     delta_2, _ = stirling(b)
     n = a + b
     delta_3, _ = stirling(n)
-    test = a < b
-    least = torch.where(test, a, b)
+    test_2 = a < b
     part_2 = -gap
     part_3 = torch.log(n)
     D_a, _ = mismatch(a, n * x, part_2, log_x + part_3)
     D_b, _ = mismatch(b, n * y, gap, log_y + part_3)
-    part_4 = 0.5 * torch.log(least * (torch.where(test, b, a) / n))
-    part_5 = (((-delta - delta_2) + delta_3) - 0.9189385332046728) + part_4
+    part_4 = torch.log(torch.where(test_2, b, a) / n * torch.where(test_2, a, b))
+    part_5 = (((-delta - delta_2) + delta_3) - 0.9189385332046728) + 0.5 * part_4
     log_K = part_5 - (D_a + D_b)
-    u = 1.0 / a_2
-    b_2 = torch.where(mirror, a, b)
-    v = 1.0 / b_2
+    u = 1.0 / turned
+    turned_2 = torch.where(mirror, a, b)
+    v = 1.0 / turned_2
     variance = u + v
-    gap_2 = torch.where(mirror, part_2, gap)
-    test_2 = (variance < 0.0025) & (gap_2 * (gap_2 * variance) < 9.0)
+    turned_3 = torch.where(mirror, part_2, gap)
+    test_3 = (variance < 0.01) & (turned_3 * (turned_3 * variance) < 9.0)
     part_6 = a.new_full((), 1.0)
     part_7 = a.new_full((), 0.0)
     theta = 1.0 / (1.0 + u)
-    first = theta * (1.0 + gap_2)
-    x_2 = torch.where(mirror, y, x)
-    s = b_2 * x_2
-    y_2 = torch.where(mirror, x, y)
-    part_8 = torch.where(small | test_2, a.new_full((), 0.0), 1.0)
-    ends = repeat(fraction, 5, 150, part_8, part_6, part_7, part_6, first, u, s, x_2, y_2, gap_2)
+    turned_4 = torch.where(mirror, y, x)
+    s = turned_2 * turned_4
+    turned_5 = torch.where(mirror, x, y)
+    part_8 = torch.where(test | test_3, a.new_full((), 0.0), 1.0)
+    part_9 = theta * (1.0 + turned_3)
+    ends = repeat(
+        fraction,
+        5,
+        150,
+        part_8,
+        part_6,
+        part_7,
+        part_6,
+        part_9,
+        u,
+        s,
+        turned_4,
+        turned_5,
+        turned_3,
+    )
     C = ends[4]
-    part_9 = torch.where(test_2, a.new_full((), 1.0), 0.0)
-    ends_2 = repeat(expansion, 2, 1, part_9, C, u, v, s, gap_2)
+    part_10 = torch.where(test_3, a.new_full((), 1.0), 0.0)
+    ends_2 = repeat(expansion, 2, 1, part_10, C, u, v, s, turned_3)
     C_2 = ends_2[1]
-    log_x_2 = torch.where(mirror, log_y, log_x)
-    log_y_2 = torch.where(mirror, log_x, log_y)
-    ends_3 = repeat(series, 4, 150, part, part_6, part_6, part_7, a_2, s, x_2)
+    turned_6 = torch.where(mirror, log_y, log_x)
+    turned_7 = torch.where(mirror, log_x, log_y)
+    ends_3 = repeat(series, 4, 150, part, part_6, part_6, part_7, turned, s, turned_4)
     total = ends_3[3]
-    part_10 = log_K - torch.log(C_2)
-    part_11 = log_x_2 + torch.log(b_2)
-    part_12 = b_2 * log_y_2
-    ends_4 = repeat(small_shape, 3, 1, part, part_10, C_2, a_2, v, s, x_2, part_11, part_12, total)
+    part_11 = log_K - torch.log(C_2)
+    part_12 = turned_6 + torch.log(turned_2)
+    part_13 = turned_2 * turned_7
+    ends_4 = repeat(
+        logarithm,
+        3,
+        1,
+        part,
+        part_11,
+        C_2,
+        turned,
+        v,
+        s,
+        turned_4,
+        part_12,
+        part_13,
+        total,
+    )
     log_I = ends_4[1]
     C_3 = ends_4[2]
     far = -torch.expm1(log_I)
     near = torch.exp(log_I)
     lower = torch.where(mirror, far, near)
     upper = torch.where(mirror, near, far)
-    part_13 = log_complement(log_I)
-    log_lower = torch.where(mirror, part_13, log_I)
-    log_upper = torch.where(mirror, log_I, part_13)
+    part_14 = log_complement(log_I)
+    log_lower = torch.where(mirror, part_14, log_I)
+    log_upper = torch.where(mirror, log_I, part_14)
     root = torch.exp(0.5 * log_K)
-    part_14 = C_3 * (near / far)
-    up = torch.where(mirror, part_14, C_3)
-    down = torch.where(mirror, C_3, part_14)
+    part_15 = C_3 * (near / far)
+    up = torch.where(mirror, part_15, C_3)
+    down = torch.where(mirror, C_3, part_15)
     return lower, upper, log_lower, log_upper, root, up, down
 
 
@@ -976,7 +1264,7 @@ def beta_parts_twins(
     log_y: Tensor,
     gap: Tensor,
 ) -> tuple[Tensor, ...]:
-    """The same, and their slopes in each shape.
+    """Both tails, their logarithms and their slopes.
 
         given y = 1 - x
         given log_x = log(x)
@@ -1001,75 +1289,76 @@ def beta_parts_twins(
     Derived in "The incomplete gamma and beta functions". Its weakest step is only checked
     numerically.
     """
-    mirror = gap + torch.where(1.0 / b + 1.0 / a < 0.0025, 0.0, y - x) < 0.0
-    a_2 = torch.where(mirror, b, a)
-    small = a_2 < 0.5
-    part = torch.where(small, a.new_full((), 1.0), 0.0)
+    mirror = gap + torch.where(1.0 / b + 1.0 / a < 0.01, 0.0, y - x) < 0.0
+    turned = torch.where(mirror, b, a)
+    test = turned < 0.5
+    part = torch.where(test, a.new_full((), 1.0), 0.0)
     delta, epsilon = stirling(a)
     delta_2, epsilon_2 = stirling(b)
     n = a + b
     delta_3, epsilon_3 = stirling(n)
-    test = a < b
-    least = torch.where(test, a, b)
+    test_2 = a < b
     part_2 = -gap
     part_3 = torch.log(n)
     D_a, r_a = mismatch(a, n * x, part_2, log_x + part_3)
     D_b, r_b = mismatch(b, n * y, gap, log_y + part_3)
-    part_4 = 0.5 * torch.log(least * (torch.where(test, b, a) / n))
-    part_5 = (((-delta - delta_2) + delta_3) - 0.9189385332046728) + part_4
+    part_4 = torch.log(torch.where(test_2, b, a) / n * torch.where(test_2, a, b))
+    part_5 = (((-delta - delta_2) + delta_3) - 0.9189385332046728) + 0.5 * part_4
     log_K = part_5 - (D_a + D_b)
-    u = 1.0 / a_2
-    b_2 = torch.where(mirror, a, b)
-    v = 1.0 / b_2
+    u = 1.0 / turned
+    turned_2 = torch.where(mirror, a, b)
+    v = 1.0 / turned_2
     variance = u + v
-    gap_2 = torch.where(mirror, part_2, gap)
-    test_2 = (variance < 0.0025) & (gap_2 * (gap_2 * variance) < 9.0)
+    turned_3 = torch.where(mirror, part_2, gap)
+    test_3 = (variance < 0.01) & (turned_3 * (turned_3 * variance) < 9.0)
     part_6 = a.new_full((), 1.0)
     part_7 = a.new_full((), 0.0)
-    part_8 = 1.0 + u
-    theta = 1.0 / part_8
-    first = theta * (1.0 + gap_2)
-    x_2 = torch.where(mirror, y, x)
-    s = b_2 * x_2
-    y_2 = torch.where(mirror, x, y)
-    part_9 = torch.where(small | test_2, a.new_full((), 0.0), 1.0)
-    part_10 = ((first * u + gap_2) + s) / part_8
-    part_11 = -s / part_8
+    theta = 1.0 / (1.0 + u)
+    part_8 = 1.0 + turned_3
+    turned_4 = torch.where(mirror, y, x)
+    s = turned_2 * turned_4
+    part_9 = -theta
+    theta_a = part_9 * (part_9 * u)
+    turned_5 = torch.where(mirror, x, y)
+    part_10 = torch.where(test | test_3, a.new_full((), 0.0), 1.0)
+    part_11 = theta * part_8
+    part_12 = theta * (s + turned_3) + theta_a * part_8
+    part_13 = -s * theta
     ends = repeat(
         fraction_twins,
         11,
         150,
-        part_9,
-        part_6,
-        part_7,
-        part_6,
-        first,
-        part_7,
-        part_7,
         part_10,
+        part_6,
         part_7,
-        part_7,
+        part_6,
         part_11,
+        part_7,
+        part_7,
+        part_12,
+        part_7,
+        part_7,
+        part_13,
         u,
         s,
-        x_2,
-        y_2,
-        gap_2,
+        turned_4,
+        turned_5,
+        turned_3,
     )
     C = ends[4]
     C_a = ends[7]
     C_b = ends[10]
-    part_12 = torch.where(test_2, a.new_full((), 1.0), 0.0)
-    ends_2 = repeat(expansion_twins, 4, 1, part_12, C, C_a, C_b, u, v, s, gap_2)
+    part_14 = torch.where(test_3, a.new_full((), 1.0), 0.0)
+    ends_2 = repeat(expansion_twins, 4, 1, part_14, C, C_a, C_b, u, v, s, turned_3)
     C_2 = ends_2[1]
     C_a_2 = ends_2[2]
     C_b_2 = ends_2[3]
-    rate = 0.5 * a / n + b * ((epsilon_2 - epsilon_3) - r_b)
-    rate_2 = a * ((epsilon - epsilon_3) - r_a) + 0.5 * b / n
-    rate_3 = torch.where(mirror, rate, rate_2)
-    rate_4 = torch.where(mirror, rate_2, rate)
-    log_x_2 = torch.where(mirror, log_y, log_x)
-    log_y_2 = torch.where(mirror, log_x, log_y)
+    part_15 = 0.5 * a / n + b * ((epsilon_2 - epsilon_3) - r_b)
+    part_16 = a * ((epsilon - epsilon_3) - r_a) + 0.5 * b / n
+    turned_6 = torch.where(mirror, part_15, part_16)
+    turned_7 = torch.where(mirror, part_16, part_15)
+    turned_8 = torch.where(mirror, log_y, log_x)
+    turned_9 = torch.where(mirror, log_x, log_y)
     ends_3 = repeat(
         series_twins,
         8,
@@ -1082,33 +1371,33 @@ def beta_parts_twins(
         part_7,
         part_7,
         part_7,
-        a_2,
+        turned,
         s,
-        x_2,
+        turned_4,
     )
     total = ends_3[3]
     total_a = ends_3[5]
     total_b = ends_3[7]
-    part_13 = log_K - torch.log(C_2)
-    part_14 = rate_3 - C_a_2 / C_2
-    part_15 = rate_4 - C_b_2 / C_2
-    part_16 = log_x_2 + torch.log(b_2)
-    part_17 = b_2 * log_y_2
+    part_17 = log_K - torch.log(C_2)
+    part_18 = turned_6 - C_a_2 / C_2
+    part_19 = turned_7 - C_b_2 / C_2
+    part_20 = turned_8 + torch.log(turned_2)
+    part_21 = turned_2 * turned_9
     ends_4 = repeat(
-        small_shape_twins,
+        logarithm_twins,
         5,
         1,
         part,
-        part_13,
+        part_17,
         C_2,
-        part_14,
-        part_15,
-        a_2,
+        part_18,
+        part_19,
+        turned,
         v,
         s,
-        x_2,
-        part_16,
-        part_17,
+        turned_4,
+        part_20,
+        part_21,
         total,
         total_a,
         total_b,
@@ -1121,29 +1410,28 @@ def beta_parts_twins(
     near = torch.exp(log_I)
     lower = torch.where(mirror, far, near)
     upper = torch.where(mirror, near, far)
-    part_18 = log_complement(log_I)
-    log_lower = torch.where(mirror, part_18, log_I)
-    log_upper = torch.where(mirror, log_I, part_18)
+    part_22 = log_complement(log_I)
+    log_lower = torch.where(mirror, part_22, log_I)
+    log_upper = torch.where(mirror, log_I, part_22)
     root = torch.exp(0.5 * log_K)
-    part_19 = C_3 * (near / far)
-    up = torch.where(mirror, part_19, C_3)
-    down = torch.where(mirror, C_3, part_19)
-    rate_5 = torch.where(mirror, log_I_b, log_I_a)
-    log_near_a = rate_5 / a
-    near_a = log_near_a * near
-    part_20 = -near_a
-    lower_a = torch.where(mirror, part_20, near_a)
-    part_21 = part_20 / far
-    log_lower_a = torch.where(mirror, part_21, log_near_a)
-    log_upper_a = torch.where(mirror, log_near_a, part_21)
-    rate_6 = torch.where(mirror, log_I_a, log_I_b)
-    log_near_b = rate_6 / b
-    near_b = log_near_b * near
-    part_22 = -near_b
-    lower_b = torch.where(mirror, part_22, near_b)
-    part_23 = part_22 / far
-    log_lower_b = torch.where(mirror, part_23, log_near_b)
-    log_upper_b = torch.where(mirror, log_near_b, part_23)
+    part_23 = C_3 * (near / far)
+    up = torch.where(mirror, part_23, C_3)
+    down = torch.where(mirror, C_3, part_23)
+    turned_10 = torch.where(mirror, log_I_b, log_I_a)
+    slope = turned_10 / a
+    part_24 = near * slope
+    part_25 = torch.where(mirror, a.new_full((), -1.0), 1.0)
+    lower_a = part_24 * part_25
+    part_26 = -part_24 / far
+    log_lower_a = torch.where(mirror, part_26, slope)
+    log_upper_a = torch.where(mirror, slope, part_26)
+    turned_11 = torch.where(mirror, log_I_a, log_I_b)
+    slope_2 = turned_11 / b
+    part_27 = near * slope_2
+    lower_b = part_27 * part_25
+    part_28 = -part_27 / far
+    log_lower_b = torch.where(mirror, part_28, slope_2)
+    log_upper_b = torch.where(mirror, slope_2, part_28)
     return (
         lower,
         upper,
@@ -1159,44 +1447,6 @@ def beta_parts_twins(
         log_lower_b,
         log_upper_b,
     )
-
-
-def gamma_tails(a: Tensor, z: Tensor, log_z: Tensor, gap: Tensor) -> tuple[Tensor, ...]:
-    """Both tails, and their logarithms.
-
-        given log_z = log(z)
-        given gap = a - z
-        lower = GammaP(a, z)
-        upper = GammaQ(a, z)
-        log_lower = log(GammaP(a, z))
-        log_upper = log(GammaQ(a, z))
-
-    Derived in "The incomplete gamma and beta functions". Its weakest step is only checked
-    numerically.
-    """
-    lower, upper, log_lower, log_upper, _, _, _ = gamma_parts(a, z, log_z, gap)
-    return lower, upper, log_lower, log_upper
-
-
-def gamma_slopes(a: Tensor, z: Tensor, log_z: Tensor, gap: Tensor) -> tuple[Tensor, ...]:
-    """The slopes of both tails, and of their logarithms.
-
-        given log_z = log(z)
-        given gap = a - z
-        root = exp(a*log(z)/2 - z/2 - loggamma(a)/2)
-        up = exp(a*log(z) - z - loggamma(a))/GammaP(a, z)
-        down = exp(a*log(z) - z - loggamma(a))/GammaQ(a, z)
-        lower_a = GammaSlope(a, z)
-        log_lower_a = GammaSlope(a, z)/GammaP(a, z)
-        log_upper_a = -GammaSlope(a, z)/GammaQ(a, z)
-
-    Derived in "The incomplete gamma and beta functions". Its weakest step is only checked
-    numerically.
-    """
-    _, _, _, _, root, up, down, lower_a, log_lower_a, log_upper_a = (
-        gamma_parts_twins(a, z, log_z, gap)
-    )
-    return root, up, down, lower_a, log_lower_a, log_upper_a
 
 
 def beta_tails(
@@ -1235,7 +1485,7 @@ def beta_slopes(
     log_y: Tensor,
     gap: Tensor,
 ) -> tuple[Tensor, ...]:
-    """The slopes of both tails, and of their logarithms.
+    """Their slopes.
 
         given y = 1 - x
         given log_x = log(x)
@@ -1276,37 +1526,6 @@ def beta_slopes(
     return root, up, down, lower_a, lower_b, log_lower_a, log_lower_b, log_upper_a, log_upper_b
 
 
-def gamma_newton(
-    going: Tensor,
-    t: Tensor,
-    a: Tensor,
-    log_share: Tensor,
-    upper: Tensor,
-) -> tuple[Tensor, ...]:
-    """A step towards the root.
-
-    Derived in "The incomplete gamma and beta functions". Its weakest step is only checked
-    numerically.
-    """
-    dtype = going.dtype
-    test = upper > 0.0
-    z = a * torch.exp(t)
-    log_z = t + torch.log(a)
-    gap = -a * torch.expm1(t)
-    _, _, log_lower, log_upper, _, up, down = gamma_parts(a, z, log_z, gap)
-    miss = torch.where(test, log_upper, log_lower) - log_share
-    h = torch.where(test, -down, up)
-    straight = -miss / h
-    bend = straight * (gap - h)
-    bend_2 = torch.where(bend < -0.9, -0.9, bend)
-    test_2 = abs(bend_2) < SMALL_MISS[dtype]
-    bend_gated = gate(test_2, bend_2, False)
-    part = torch.log1p(bend_gated) / bend_gated
-    next_t = straight * torch.where(test_2, 1.0 - 0.5 * bend_2, part) + t
-    test_3 = SMALL_MISS[dtype] * (1.0 - 0.25 * log_share) < abs(miss)
-    return torch.where(test_3, going.new_full((), 1.0), 0.0), next_t
-
-
 def gamma_quantile(a: Tensor, p: Tensor, q: Tensor) -> tuple[Tensor, ...]:
     """The point with the tails p and q.
 
@@ -1323,29 +1542,29 @@ def gamma_quantile(a: Tensor, p: Tensor, q: Tensor) -> tuple[Tensor, ...]:
     share_gated = gate(test_2, share)
     w, _ = probit(p - q, 2.0 * share)
     inside = 0.3333333333333333 * w / torch.sqrt(a) - 0.1111111111111111 / a
-    part = -1000.0 - 1000.0 / (a * a)
-    cube_root = 3.0 * torch.where(inside > -1.0, torch.log1p(inside), part)
-    log_p = torch.where(test, torch.log(p), torch.log1p(-q))
-    part_2 = torch.log(a)
-    part_4 = ((a * torch.log(0.5 + a) - a) + log_p) + 0.5 * torch.log1p(2.0 * a)
-    part_3 = part_4 / a - part_2
-    greater = torch.where(cube_root < part_3, part_3, cube_root)
-    first = greater.detach()
-    log_share = torch.log(share_gated)
+    part = 1.0 + 1.0 / a
+    part_3 = torch.where(inside > -1.0, torch.log1p(inside), -1000.0 * (part * part))
+    part_2 = 3.0 * part_3
+    log = torch.where(test, torch.log(p), torch.log1p(-q))
+    part_4 = torch.log(a)
+    part_6 = (((a * torch.log(0.5 + a) - a) + log) + 0.5 * torch.log1p(2.0 * a)) / a
+    part_5 = part_6 - part_4
+    greater = torch.where(part_2 < part_5, part_5, part_2)
+    start = greater.detach()
     upper = torch.where(test, a.new_full((), 0.0), 1.0)
     a_gated = gate(test_2, a)
-    ends = repeat(gamma_newton, 2, 16, share_gated, first, a_gated, log_share, upper)
+    part_7 = torch.log(share_gated)
+    ends = repeat(gamma_newton, 2, 12, share_gated, start, a_gated, part_7, upper)
     t = ends[1]
-    part_5 = torch.where(test, a.new_full((), -math.inf), math.inf)
-    t_2 = torch.where(test_2, t, torch.where(share == 0.0, part_5, math.nan))
+    part_8 = torch.where(test, a.new_full((), -math.inf), math.inf)
+    t_2 = torch.where(test_2, t, torch.where(share == 0.0, part_8, math.nan))
     z = a * torch.exp(t_2)
-    log_z = t_2 + part_2
+    log_z = t_2 + part_4
     return z, log_z
 
 
 def gamma_quantile_slopes(a: Tensor, p: Tensor, q: Tensor) -> tuple[Tensor, ...]:
-    """That point, and the slopes of its logarithm or logit: in p, times the smaller tail, and in
-    each shape.
+    """That point, and the slopes of its log or logit: in log min(p, q), and in each shape.
 
         given q = 1 - p
         z = GammaRoot(a, p)
@@ -1371,98 +1590,54 @@ def gamma_quantile_slopes(a: Tensor, p: Tensor, q: Tensor) -> tuple[Tensor, ...]
     share_gated = gate(test_2, share)
     w, _ = probit(p - q, 2.0 * share)
     inside = 0.3333333333333333 * w / torch.sqrt(a) - 0.1111111111111111 / a
-    part = -1000.0 - 1000.0 / (a * a)
-    cube_root = 3.0 * torch.where(inside > -1.0, torch.log1p(inside), part)
-    log_p = torch.where(test, torch.log(p), torch.log1p(-q))
-    part_2 = torch.log(a)
-    part_4 = ((a * torch.log(0.5 + a) - a) + log_p) + 0.5 * torch.log1p(2.0 * a)
-    part_3 = part_4 / a - part_2
-    greater = torch.where(cube_root < part_3, part_3, cube_root)
-    first = greater.detach()
-    log_share = torch.log(share_gated)
-    ends = repeat(gamma_newton, 2, 16, share_gated, first, a_gated, log_share, upper)
+    part = 1.0 + 1.0 / a
+    part_3 = torch.where(inside > -1.0, torch.log1p(inside), -1000.0 * (part * part))
+    part_2 = 3.0 * part_3
+    log = torch.where(test, torch.log(p), torch.log1p(-q))
+    part_4 = torch.log(a)
+    part_6 = (((a * torch.log(0.5 + a) - a) + log) + 0.5 * torch.log1p(2.0 * a)) / a
+    part_5 = part_6 - part_4
+    greater = torch.where(part_2 < part_5, part_5, part_2)
+    start = greater.detach()
+    part_7 = torch.log(share_gated)
+    ends = repeat(gamma_newton, 2, 12, share_gated, start, a_gated, part_7, upper)
     t = ends[1]
-    part_6 = torch.where(test, a.new_full((), -math.inf), math.inf)
-    part_5 = torch.where(share == 0.0, part_6, math.nan)
-    t_2 = torch.where(test_2, t, part_5)
+    part_9 = torch.where(test, a.new_full((), -math.inf), math.inf)
+    part_8 = torch.where(share == 0.0, part_9, math.nan)
+    t_2 = torch.where(test_2, t, part_8)
     z = a_gated * torch.exp(t_2)
-    log_z = t_2 + gate(test_2, part_2)
-    part_7 = -a
-    gap = gate(test_2, part_7) * torch.expm1(t_2)
-    _, _, log_lower, log_upper, _, up, down, _, _, _ = gamma_parts_twins(a_gated, z, log_z, gap)
-    miss = torch.where(test_3, log_upper, log_lower) - log_share
+    log_z = t_2 + gate(test_2, part_4)
+    part_10 = -a
+    part_11 = gate(test_2, part_10) * torch.expm1(t_2)
+    _, _, log_lower, log_upper, _, up, down, _, _, _ = gamma_parts_twins(a_gated, z, log_z, part_11)
+    miss = torch.where(test_3, log_upper, log_lower) - part_7
     h = torch.where(test_3, -gate(test_3, down), up)
     straight = -miss / h
-    bend = straight * (gap - h)
-    bend_2 = torch.where(bend < -0.9, -0.9, bend)
-    test_4 = abs(bend_2) < SMALL_MISS[dtype]
-    bend_gated = gate(test_4, bend_2, False)
-    part_8 = torch.log1p(bend_gated) / bend_gated
-    part_9 = straight * torch.where(test_4, 1.0 - 0.5 * gate(test_4, bend_2), part_8)
-    next_t = part_9 + t_2
-    t_3 = torch.where(test_2, next_t, part_5)
+    part_12 = straight * (part_11 - h)
+    greater_2 = torch.where(part_12 < -0.9, -0.9, part_12)
+    test_4 = abs(greater_2) < SMALL_MISS[dtype]
+    greater_gated = gate(test_4, greater_2, False)
+    part_13 = torch.log1p(greater_gated) / greater_gated
+    part_14 = torch.where(test_4, 1.0 - 0.5 * gate(test_4, greater_2), part_13)
+    t_3 = torch.where(test_2, straight * part_14 + t_2, part_8)
     z_2 = a * torch.exp(t_3)
-    log_z_2 = t_3 + part_2
-    gap_2 = part_7 * torch.expm1(t_3)
+    log_z_2 = t_3 + part_4
     _, _, _, _, _, up_2, down_2, _, log_lower_a, log_upper_a = (
-        gamma_parts_twins(a, z_2, log_z_2, gap_2)
+        gamma_parts_twins(a, z_2, log_z_2, part_10 * torch.expm1(t_3))
     )
     spread = 1.0 / torch.where(test, up_2, down_2)
     t_a = spread * torch.where(test, -log_lower_a, log_upper_a)
     return z_2, log_z_2, spread, t_a
 
 
-def beta_newton(
-    going: Tensor,
-    t: Tensor,
-    a: Tensor,
-    b: Tensor,
-    log_share: Tensor,
-    upper: Tensor,
-) -> tuple[Tensor, ...]:
-    """A step towards the root.
-
-    Derived in "The incomplete gamma and beta functions". Its weakest step is only checked
-    numerically.
-    """
-    dtype = going.dtype
-    test = upper > 0.0
-    logit = t + log_ratio(a, b)
-    low = logit < 0.0
-    part = -logit
-    odds = torch.exp(torch.where(low, logit, part))
-    part_2 = 1.0 + odds
-    x = torch.where(low, odds, 1.0) / part_2
-    y = torch.where(low, 1.0, odds) / part_2
-    part_3 = torch.log1p(odds)
-    log_x = torch.where(low, logit, 0.0) - part_3
-    log_y = torch.where(low, 0.0, part) - part_3
-    test_2 = t < 0.0
-    part_4 = gate(test_2, b, False) * gate(test_2, x, False)
-    part_5 = torch.where(test_2, -gate(test_2, a) * gate(test_2, y), part_4)
-    gap = part_5 * torch.expm1(torch.where(test_2, t, -t))
-    _, _, log_lower, log_upper, _, up, down = beta_parts(a, b, x, y, log_x, log_y, gap)
-    miss = torch.where(test, log_upper, log_lower) - log_share
-    h = torch.where(test, -down, up)
-    straight = -miss / h
-    bend = straight * (gap - h)
-    bend_2 = torch.where(bend < -0.9, -0.9, bend)
-    test_3 = abs(bend_2) < SMALL_MISS[dtype]
-    bend_gated = gate(test_3, bend_2, False)
-    part_6 = torch.log1p(bend_gated) / bend_gated
-    next_t = straight * torch.where(test_3, 1.0 - 0.5 * bend_2, part_6) + t
-    test_4 = SMALL_MISS[dtype] * (1.0 - 0.25 * log_share) < abs(miss)
-    return torch.where(test_4, going.new_full((), 1.0), 0.0), next_t
-
-
 def beta_quantile(a: Tensor, b: Tensor, p: Tensor, q: Tensor) -> tuple[Tensor, ...]:
     """The point with the tails p and q.
 
         given q = 1 - p
-        x = b*BetaOdds(a, b, p)/(b*BetaOdds(a, b, p) + b)
-        y = -b*BetaOdds(a, b, p)/(b*BetaOdds(a, b, p) + b) + 1
-        log_x = log(b*BetaOdds(a, b, p)/(b*BetaOdds(a, b, p) + b))
-        log_y = log(-b*BetaOdds(a, b, p)/(b*BetaOdds(a, b, p) + b) + 1)
+        x = 1/(1 + 1/BetaOdds(a, b, p))
+        y = 1 - 1/(1 + 1/BetaOdds(a, b, p))
+        log_x = log(1/(1 + 1/BetaOdds(a, b, p)))
+        log_y = log(1 - 1/(1 + 1/BetaOdds(a, b, p)))
 
     Derived in "The incomplete gamma and beta functions". Its weakest step is only checked
     numerically.
@@ -1471,80 +1646,67 @@ def beta_quantile(a: Tensor, b: Tensor, p: Tensor, q: Tensor) -> tuple[Tensor, .
     share = torch.where(test, p, q)
     test_2 = share > 0.0
     share_gated = gate(test_2, share)
-    skew = (b - a) / (a + b)
-    skew_2 = torch.where(abs(skew) < 0.001, 0.001, skew)
+    lopsided = torch.where(abs(a - b) < 0.001 * a, 0.001, (b - a) / (a + b))
     w, _ = probit(p - q, 2.0 * share)
-    part = 1.0 / b + 1.0 / a
-    part_2 = 0.3333333333333333 * w * torch.sqrt(part) + 0.1111111111111111 / b
-    inside = skew_2 * (part_2 - 0.1111111111111111 / a)
-    part_3 = -1000.0 - 1000.0 * (part * part)
-    cube_root = 3.0 * torch.where(inside > -1.0, torch.log1p(inside), part_3) / skew_2
-    log_p = torch.where(test, torch.log(p), torch.log1p(-q))
-    part_4 = 0.5 + a
-    part_5 = a * torch.log1p(b / part_4) + b * torch.log1p(a / (0.5 + b))
-    ways = part_5 - 0.5 * torch.log1p(2.0 * a * (b / (part_4 + b)))
-    part_6 = log_ratio(a, b)
-    part_7 = ((log_p - ways) + torch.log1p(a / b)) / a - part_6
-    greater = torch.where(cube_root < part_7, part_7, cube_root)
-    part_8 = -greater
-    log_q = torch.where(test, torch.log1p(-p), torch.log(q))
-    part_9 = part_6 - ((ways - log_q) - torch.log1p(b / a)) / b
-    greater_2 = torch.where(part_8 < part_9, part_9, part_8)
-    first = (-greater_2).detach()
-    log_share = torch.log(share_gated)
+    part = 1.0 / b
+    part_2 = 1.0 / a
+    part_3 = 0.3333333333333333 * w * torch.sqrt(part + part_2)
+    inside = lopsided * ((part_3 + 0.1111111111111111 / b) - 0.1111111111111111 / a)
+    part_4 = (1.0 + part) + part_2
+    part_6 = -1000.0 * (part_4 * part_4)
+    part_5 = 3.0 * torch.where(inside > -1.0, torch.log1p(inside), part_6) / lopsided
+    log = torch.where(test, torch.log(p), torch.log1p(-q))
+    part_7 = 0.5 + a
+    part_8 = a * torch.log1p(b / part_7) + b * torch.log1p(a / (0.5 + b))
+    log_ways = part_8 - 0.5 * torch.log1p(2.0 * a * (b / (part_7 + b)))
+    part_9 = log_ratio(a, b)
+    part_10 = ((log - log_ways) + torch.log1p(a / b)) / a - part_9
+    greater = torch.where(part_5 < part_10, part_10, part_5)
+    part_11 = -greater
+    log_2 = torch.where(q < p, torch.log(q), torch.log1p(-p))
+    part_12 = part_9 - ((log_ways - log_2) - torch.log1p(b / a)) / b
+    greater_2 = torch.where(part_11 < part_12, part_12, part_11)
+    start = (-greater_2).detach()
     upper = torch.where(test, a.new_full((), 0.0), 1.0)
     a_gated = gate(test_2, a)
     b_gated = gate(test_2, b)
-    ends = repeat(beta_newton, 2, 16, share_gated, first, a_gated, b_gated, log_share, upper)
+    part_13 = torch.log(share_gated)
+    ends = repeat(beta_newton, 2, 12, share_gated, start, a_gated, b_gated, part_13, upper)
     t = ends[1]
-    part_10 = torch.where(test, a.new_full((), -math.inf), math.inf)
-    t_2 = torch.where(test_2, t, torch.where(share == 0.0, part_10, math.nan))
-    logit = t_2 + part_6
-    low = logit < 0.0
-    part_11 = -logit
-    odds = torch.exp(torch.where(low, logit, part_11))
-    part_12 = 1.0 + odds
-    x = torch.where(low, odds, 1.0) / part_12
-    y = torch.where(low, 1.0, odds) / part_12
-    part_13 = torch.log1p(odds)
-    log_x = torch.where(low, logit, 0.0) - part_13
-    log_y = torch.where(low, 0.0, part_11) - part_13
+    part_14 = torch.where(test, a.new_full((), -math.inf), math.inf)
+    t_2 = torch.where(test_2, t, torch.where(share == 0.0, part_14, math.nan))
+    logit = t_2 + part_9
+    x, y, log_x, log_y = of_logits(logit)
     return x, y, log_x, log_y
 
 
 def beta_quantile_slopes(a: Tensor, b: Tensor, p: Tensor, q: Tensor) -> tuple[Tensor, ...]:
-    """That point, and the slopes of its logarithm or logit: in p, times the smaller tail, and in
-    each shape.
+    """That point, and the slopes of its log or logit: in log min(p, q), and in each shape.
 
         given q = 1 - p
-        x = b*BetaOdds(a, b, p)/(b*BetaOdds(a, b, p) + b)
-        y = -b*BetaOdds(a, b, p)/(b*BetaOdds(a, b, p) + b) + 1
-        log_x = log(b*BetaOdds(a, b, p)/(b*BetaOdds(a, b, p) + b))
-        log_y = log(-b*BetaOdds(a, b, p)/(b*BetaOdds(a, b, p) + b) + 1)
-        spread = 1/(exp(a*log(b*BetaOdds(a, b, p)/(b*BetaOdds(a, b, p) + b)) + b*log(-b*BetaOdds(a,
-            b, p)/(b*BetaOdds(a, b, p) + b) + 1) - loggamma(a) - loggamma(b) + loggamma(a +
-            b))/BetaI(a, b, b*BetaOdds(a, b, p)/(b*BetaOdds(a, b, p) + b)) if p < 1 - p else
-            exp(a*log(b*BetaOdds(a, b, p)/(b*BetaOdds(a, b, p) + b)) + b*log(-b*BetaOdds(a, b,
-            p)/(b*BetaOdds(a, b, p) + b) + 1) - loggamma(a) - loggamma(b) + loggamma(a +
-            b))/BetaI(b, a, -b*BetaOdds(a, b, p)/(b*BetaOdds(a, b, p) + b) + 1))
-        t_a = (-BetaSlope(a, b, b*BetaOdds(a, b, p)/(b*BetaOdds(a, b, p) + b))/BetaI(a, b,
-            b*BetaOdds(a, b, p)/(b*BetaOdds(a, b, p) + b)) if p < 1 - p else -BetaSlope(a, b,
-            b*BetaOdds(a, b, p)/(b*BetaOdds(a, b, p) + b))/BetaI(b, a, -b*BetaOdds(a, b,
-            p)/(b*BetaOdds(a, b, p) + b) + 1))/(exp(a*log(b*BetaOdds(a, b, p)/(b*BetaOdds(a, b, p) +
-            b)) + b*log(-b*BetaOdds(a, b, p)/(b*BetaOdds(a, b, p) + b) + 1) - loggamma(a) -
-            loggamma(b) + loggamma(a + b))/BetaI(a, b, b*BetaOdds(a, b, p)/(b*BetaOdds(a, b, p) +
-            b)) if p < 1 - p else exp(a*log(b*BetaOdds(a, b, p)/(b*BetaOdds(a, b, p) + b)) +
-            b*log(-b*BetaOdds(a, b, p)/(b*BetaOdds(a, b, p) + b) + 1) - loggamma(a) - loggamma(b) +
-            loggamma(a + b))/BetaI(b, a, -b*BetaOdds(a, b, p)/(b*BetaOdds(a, b, p) + b) + 1))
-        t_b = (BetaSlope(b, a, -b*BetaOdds(a, b, p)/(b*BetaOdds(a, b, p) + b) + 1)/BetaI(a, b,
-            b*BetaOdds(a, b, p)/(b*BetaOdds(a, b, p) + b)) if p < 1 - p else BetaSlope(b, a,
-            -b*BetaOdds(a, b, p)/(b*BetaOdds(a, b, p) + b) + 1)/BetaI(b, a, -b*BetaOdds(a, b,
-            p)/(b*BetaOdds(a, b, p) + b) + 1))/(exp(a*log(b*BetaOdds(a, b, p)/(b*BetaOdds(a, b, p) +
-            b)) + b*log(-b*BetaOdds(a, b, p)/(b*BetaOdds(a, b, p) + b) + 1) - loggamma(a) -
-            loggamma(b) + loggamma(a + b))/BetaI(a, b, b*BetaOdds(a, b, p)/(b*BetaOdds(a, b, p) +
-            b)) if p < 1 - p else exp(a*log(b*BetaOdds(a, b, p)/(b*BetaOdds(a, b, p) + b)) +
-            b*log(-b*BetaOdds(a, b, p)/(b*BetaOdds(a, b, p) + b) + 1) - loggamma(a) - loggamma(b) +
-            loggamma(a + b))/BetaI(b, a, -b*BetaOdds(a, b, p)/(b*BetaOdds(a, b, p) + b) + 1))
+        x = 1/(1 + 1/BetaOdds(a, b, p))
+        y = 1 - 1/(1 + 1/BetaOdds(a, b, p))
+        log_x = log(1/(1 + 1/BetaOdds(a, b, p)))
+        log_y = log(1 - 1/(1 + 1/BetaOdds(a, b, p)))
+        spread = 1/(exp(a*log(1/(1 + 1/BetaOdds(a, b, p))) + b*log(1 - 1/(1 + 1/BetaOdds(a, b, p)))
+            - loggamma(a) - loggamma(b) + loggamma(a + b))/BetaI(a, b, 1/(1 + 1/BetaOdds(a, b, p)))
+            if p < 1 - p else exp(a*log(1/(1 + 1/BetaOdds(a, b, p))) + b*log(1 - 1/(1 +
+            1/BetaOdds(a, b, p))) - loggamma(a) - loggamma(b) + loggamma(a + b))/BetaI(b, a, 1 -
+            1/(1 + 1/BetaOdds(a, b, p))))
+        t_a = (-BetaSlope(a, b, 1/(1 + 1/BetaOdds(a, b, p)))/BetaI(a, b, 1/(1 + 1/BetaOdds(a, b,
+            p))) if p < 1 - p else -BetaSlope(a, b, 1/(1 + 1/BetaOdds(a, b, p)))/BetaI(b, a, 1 -
+            1/(1 + 1/BetaOdds(a, b, p))))/(exp(a*log(1/(1 + 1/BetaOdds(a, b, p))) + b*log(1 - 1/(1 +
+            1/BetaOdds(a, b, p))) - loggamma(a) - loggamma(b) + loggamma(a + b))/BetaI(a, b, 1/(1 +
+            1/BetaOdds(a, b, p))) if p < 1 - p else exp(a*log(1/(1 + 1/BetaOdds(a, b, p))) + b*log(1
+            - 1/(1 + 1/BetaOdds(a, b, p))) - loggamma(a) - loggamma(b) + loggamma(a + b))/BetaI(b,
+            a, 1 - 1/(1 + 1/BetaOdds(a, b, p))))
+        t_b = (BetaSlope(b, a, 1 - 1/(1 + 1/BetaOdds(a, b, p)))/BetaI(a, b, 1/(1 + 1/BetaOdds(a, b,
+            p))) if p < 1 - p else BetaSlope(b, a, 1 - 1/(1 + 1/BetaOdds(a, b, p)))/BetaI(b, a, 1 -
+            1/(1 + 1/BetaOdds(a, b, p))))/(exp(a*log(1/(1 + 1/BetaOdds(a, b, p))) + b*log(1 - 1/(1 +
+            1/BetaOdds(a, b, p))) - loggamma(a) - loggamma(b) + loggamma(a + b))/BetaI(a, b, 1/(1 +
+            1/BetaOdds(a, b, p))) if p < 1 - p else exp(a*log(1/(1 + 1/BetaOdds(a, b, p))) + b*log(1
+            - 1/(1 + 1/BetaOdds(a, b, p))) - loggamma(a) - loggamma(b) + loggamma(a + b))/BetaI(b,
+            a, 1 - 1/(1 + 1/BetaOdds(a, b, p))))
 
     Derived in "The incomplete gamma and beta functions". Its weakest step is only checked
     numerically.
@@ -1558,76 +1720,60 @@ def beta_quantile_slopes(a: Tensor, b: Tensor, p: Tensor, q: Tensor) -> tuple[Te
     a_gated = gate(test_2, a)
     b_gated = gate(test_2, b)
     share_gated = gate(test_2, share)
-    skew = (b - a) / (a + b)
-    skew_2 = torch.where(abs(skew) < 0.001, 0.001, skew)
+    lopsided = torch.where(abs(a - b) < 0.001 * a, 0.001, (b - a) / (a + b))
     w, _ = probit(p - q, 2.0 * share)
-    part = 1.0 / b + 1.0 / a
-    part_2 = 0.3333333333333333 * w * torch.sqrt(part) + 0.1111111111111111 / b
-    inside = skew_2 * (part_2 - 0.1111111111111111 / a)
-    part_3 = -1000.0 - 1000.0 * (part * part)
-    cube_root = 3.0 * torch.where(inside > -1.0, torch.log1p(inside), part_3) / skew_2
-    log_p = torch.where(test, torch.log(p), torch.log1p(-q))
-    part_4 = 0.5 + a
-    part_5 = a * torch.log1p(b / part_4) + b * torch.log1p(a / (0.5 + b))
-    ways = part_5 - 0.5 * torch.log1p(2.0 * a * (b / (part_4 + b)))
-    part_6 = log_ratio(a, b)
-    part_7 = ((log_p - ways) + torch.log1p(a / b)) / a - part_6
-    greater = torch.where(cube_root < part_7, part_7, cube_root)
-    part_8 = -greater
-    log_q = torch.where(test, torch.log1p(-p), torch.log(q))
-    part_9 = part_6 - ((ways - log_q) - torch.log1p(b / a)) / b
-    greater_2 = torch.where(part_8 < part_9, part_9, part_8)
-    first = (-greater_2).detach()
-    log_share = torch.log(share_gated)
-    ends = repeat(beta_newton, 2, 16, share_gated, first, a_gated, b_gated, log_share, upper)
+    part = 1.0 / b
+    part_2 = 1.0 / a
+    part_3 = 0.3333333333333333 * w * torch.sqrt(part + part_2)
+    inside = lopsided * ((part_3 + 0.1111111111111111 / b) - 0.1111111111111111 / a)
+    part_4 = (1.0 + part) + part_2
+    part_6 = -1000.0 * (part_4 * part_4)
+    part_5 = 3.0 * torch.where(inside > -1.0, torch.log1p(inside), part_6) / lopsided
+    log = torch.where(test, torch.log(p), torch.log1p(-q))
+    part_7 = 0.5 + a
+    part_8 = a * torch.log1p(b / part_7) + b * torch.log1p(a / (0.5 + b))
+    log_ways = part_8 - 0.5 * torch.log1p(2.0 * a * (b / (part_7 + b)))
+    part_9 = log_ratio(a, b)
+    part_10 = ((log - log_ways) + torch.log1p(a / b)) / a - part_9
+    greater = torch.where(part_5 < part_10, part_10, part_5)
+    part_11 = -greater
+    log_2 = torch.where(q < p, torch.log(q), torch.log1p(-p))
+    part_12 = part_9 - ((log_ways - log_2) - torch.log1p(b / a)) / b
+    greater_2 = torch.where(part_11 < part_12, part_12, part_11)
+    start = (-greater_2).detach()
+    part_13 = torch.log(share_gated)
+    ends = repeat(beta_newton, 2, 12, share_gated, start, a_gated, b_gated, part_13, upper)
     t = ends[1]
-    part_11 = torch.where(test, a.new_full((), -math.inf), math.inf)
-    part_10 = torch.where(share == 0.0, part_11, math.nan)
-    t_2 = torch.where(test_2, t, part_10)
-    logit = t_2 + gate(test_2, part_6)
-    low = logit < 0.0
-    part_12 = -gate(low, logit, False)
-    odds = torch.exp(torch.where(low, logit, part_12))
-    part_13 = 1.0 + odds
-    x = torch.where(low, odds, 1.0) / part_13
-    y = torch.where(low, 1.0, odds) / part_13
-    part_14 = torch.log1p(odds)
-    log_x = torch.where(low, logit, 0.0) - part_14
-    log_y = torch.where(low, 0.0, part_12) - part_14
+    part_15 = torch.where(test, a.new_full((), -math.inf), math.inf)
+    part_14 = torch.where(share == 0.0, part_15, math.nan)
+    t_2 = torch.where(test_2, t, part_14)
+    logit = t_2 + gate(test_2, part_9)
+    x, y, log_x, log_y = of_logits(logit)
     test_4 = t_2 < 0.0
-    part_15 = -a
-    part_16 = gate(test_4, gate(test_2, part_15)) * gate(test_4, y)
-    part_17 = gate(test_4, b_gated, False) * gate(test_4, x, False)
-    part_18 = torch.expm1(torch.where(test_4, t_2, -gate(test_4, t_2, False)))
-    gap = torch.where(test_4, part_16, part_17) * part_18
+    part_16 = -a
+    part_17 = gate(test_4, gate(test_2, part_16)) * gate(test_4, y)
+    part_18 = gate(test_4, b_gated, False) * gate(test_4, x, False)
+    part_19 = torch.expm1(torch.where(test_4, t_2, -gate(test_4, t_2, False)))
+    gap = torch.where(test_4, part_17, part_18) * part_19
     _, _, log_lower, log_upper, _, up, down, _, _, _, _, _, _ = (
         beta_parts_twins(a_gated, b_gated, x, y, log_x, log_y, gap)
     )
-    miss = torch.where(test_3, log_upper, log_lower) - log_share
+    miss = torch.where(test_3, log_upper, log_lower) - part_13
     h = torch.where(test_3, -gate(test_3, down), up)
     straight = -miss / h
-    bend = straight * (gap - h)
-    bend_2 = torch.where(bend < -0.9, -0.9, bend)
-    test_5 = abs(bend_2) < SMALL_MISS[dtype]
-    bend_gated = gate(test_5, bend_2, False)
-    part_19 = torch.log1p(bend_gated) / bend_gated
-    part_20 = torch.where(test_5, 1.0 - 0.5 * gate(test_5, bend_2), part_19)
-    next_t = straight * part_20 + t_2
-    t_3 = torch.where(test_2, next_t, part_10)
-    logit_2 = t_3 + part_6
-    low_2 = logit_2 < 0.0
-    part_21 = -logit_2
-    odds_2 = torch.exp(torch.where(low_2, logit_2, part_21))
-    part_22 = 1.0 + odds_2
-    x_2 = torch.where(low_2, odds_2, 1.0) / part_22
-    y_2 = torch.where(low_2, 1.0, odds_2) / part_22
-    part_23 = torch.log1p(odds_2)
-    log_x_2 = torch.where(low_2, logit_2, 0.0) - part_23
-    log_y_2 = torch.where(low_2, 0.0, part_21) - part_23
+    part_20 = straight * (gap - h)
+    greater_3 = torch.where(part_20 < -0.9, -0.9, part_20)
+    test_5 = abs(greater_3) < SMALL_MISS[dtype]
+    greater_gated = gate(test_5, greater_3, False)
+    part_21 = torch.log1p(greater_gated) / greater_gated
+    part_22 = torch.where(test_5, 1.0 - 0.5 * gate(test_5, greater_3), part_21)
+    t_3 = torch.where(test_2, straight * part_22 + t_2, part_14)
+    logit_2 = t_3 + part_9
+    x_2, y_2, log_x_2, log_y_2 = of_logits(logit_2)
     test_6 = t_3 < 0.0
-    part_24 = gate(test_6, b, False) * gate(test_6, x_2, False)
-    part_25 = torch.where(test_6, gate(test_6, part_15) * gate(test_6, y_2), part_24)
-    gap_2 = part_25 * torch.expm1(torch.where(test_6, t_3, -t_3))
+    part_23 = gate(test_6, b, False) * gate(test_6, x_2, False)
+    part_24 = torch.where(test_6, gate(test_6, part_16) * gate(test_6, y_2), part_23)
+    gap_2 = part_24 * torch.expm1(torch.where(test_6, t_3, -t_3))
     _, _, _, _, _, up_2, down_2, _, log_lower_a, log_upper_a, _, log_lower_b, log_upper_b = (
         beta_parts_twins(a, b, x_2, y_2, log_x_2, log_y_2, gap_2)
     )
@@ -1638,7 +1784,7 @@ def beta_quantile_slopes(a: Tensor, b: Tensor, p: Tensor, q: Tensor) -> tuple[Te
 
 
 def gammainc(a: Elements, x: Elements) -> Tensor:
-    """The lower tail of the gamma distribution.
+    """The lower tail of the Gamma distribution.
 
         f = GammaP(a, x)
 
@@ -1647,13 +1793,13 @@ def gammainc(a: Elements, x: Elements) -> Tensor:
     """
     a, x = operands((a, x))
     valid = (a >= 0.0) & (x >= 0.0)
-    empty = (a == math.inf) | (x == 0.0)
-    full = (a == 0.0) | (x == math.inf)
-    a_gated = gate(full, gate(empty, gate(valid, a), False), False)
-    x_gated = gate(full, gate(empty, gate(valid, x), False), False)
+    test = (a == math.inf) | (x == 0.0)
+    test_2 = (a == 0.0) | (x == math.inf)
+    a_gated = gate(test_2, gate(test, gate(valid, a), False), False)
+    x_gated = gate(test_2, gate(test, gate(valid, x), False), False)
     lower, _, _, _, _, _, _ = gamma_parts(a_gated, x_gated, torch.log(x_gated), a_gated - x_gated)
-    part = torch.where(full, a.new_full((), math.nan), 0.0)
-    part_2 = torch.where(empty, part, torch.where(full, 1.0, lower))
+    part = torch.where(test_2, a.new_full((), math.nan), 0.0)
+    part_2 = torch.where(test, part, torch.where(test_2, 1.0, lower))
     return torch.where(valid, part_2, math.nan)
 
 
@@ -1673,29 +1819,29 @@ def gammainc_grad(
     grad_a: Tensor | None = None
     grad_x: Tensor | None = None
     valid = (a >= 0.0) & (x >= 0.0)
-    empty = (a == math.inf) | (x == 0.0)
-    full = (a == 0.0) | (x == math.inf)
-    a_gated = gate(full, gate(empty, gate(valid, a), False), False)
-    x_gated = gate(full, gate(empty, gate(valid, x), False), False)
+    test = (a == math.inf) | (x == 0.0)
+    test_2 = (a == 0.0) | (x == math.inf)
+    a_gated = gate(test_2, gate(test, gate(valid, a), False), False)
+    x_gated = gate(test_2, gate(test, gate(valid, x), False), False)
     part = torch.log(x_gated)
     _, _, _, _, root, _, _, lower_a, _, _ = (
         gamma_parts_twins(a_gated, x_gated, part, a_gated - x_gated)
     )
     if needs[0]:
-        part_2 = torch.where(full, a.new_full((), math.nan), 0.0)
-        part_3 = torch.where(empty, part_2, torch.where(full, 0.0, lower_a))
+        part_2 = torch.where(test_2, a.new_full((), math.nan), 0.0)
+        part_3 = torch.where(test, part_2, torch.where(test_2, 0.0, lower_a))
         grad_a = torch.where(valid, part_3, math.nan)
     if needs[1]:
         density = root * (root / x_gated)
         part_4 = torch.where(a == 1.0, a.new_full((), 1.0), 0.0)
-        part_5 = torch.where(full, math.nan, part_4)
-        part_6 = torch.where(empty, part_5, torch.where(full, 0.0, density))
+        part_5 = torch.where(test_2, math.nan, part_4)
+        part_6 = torch.where(test, part_5, torch.where(test_2, 0.0, density))
         grad_x = torch.where(valid, part_6, math.nan)
     return grad_a, grad_x
 
 
 def log_gammainc(a: Elements, x: Elements) -> Tensor:
-    """The logarithm of the lower tail of the Gamma distribution.
+    """The log of the lower tail of the Gamma distribution.
 
         f = log(GammaP(a, x))
 
@@ -1704,15 +1850,15 @@ def log_gammainc(a: Elements, x: Elements) -> Tensor:
     """
     a, x = operands((a, x))
     valid = (a >= 0.0) & (x >= 0.0)
-    empty = (a == math.inf) | (x == 0.0)
-    full = (a == 0.0) | (x == math.inf)
-    a_gated = gate(full, gate(empty, gate(valid, a), False), False)
-    x_gated = gate(full, gate(empty, gate(valid, x), False), False)
+    test = (a == math.inf) | (x == 0.0)
+    test_2 = (a == 0.0) | (x == math.inf)
+    a_gated = gate(test_2, gate(test, gate(valid, a), False), False)
+    x_gated = gate(test_2, gate(test, gate(valid, x), False), False)
     _, _, log_lower, _, _, _, _ = (
         gamma_parts(a_gated, x_gated, torch.log(x_gated), a_gated - x_gated)
     )
-    part = torch.where(full, a.new_full((), math.nan), -math.inf)
-    part_2 = torch.where(empty, part, torch.where(full, 0.0, log_lower))
+    part = torch.where(test_2, a.new_full((), math.nan), -math.inf)
+    part_2 = torch.where(test, part, torch.where(test_2, 0.0, log_lower))
     return torch.where(valid, part_2, math.nan)
 
 
@@ -1732,31 +1878,31 @@ def log_gammainc_grad(
     grad_a: Tensor | None = None
     grad_x: Tensor | None = None
     valid = (a >= 0.0) & (x >= 0.0)
-    empty = (a == math.inf) | (x == 0.0)
-    full = (a == 0.0) | (x == math.inf)
-    part = torch.where(full, a.new_full((), math.nan), 0.0)
-    a_gated = gate(full, gate(empty, gate(valid, a), False), False)
-    x_gated = gate(full, gate(empty, gate(valid, x), False), False)
+    test = (a == math.inf) | (x == 0.0)
+    test_2 = (a == 0.0) | (x == math.inf)
+    part = torch.where(test_2, a.new_full((), math.nan), 0.0)
+    a_gated = gate(test_2, gate(test, gate(valid, a), False), False)
+    x_gated = gate(test_2, gate(test, gate(valid, x), False), False)
     part_2 = torch.log(x_gated)
     lower, _, _, _, root, up, _, _, log_lower_a, _ = (
         gamma_parts_twins(a_gated, x_gated, part_2, a_gated - x_gated)
     )
     if needs[0]:
-        part_3 = torch.where(empty, part, torch.where(full, 0.0, log_lower_a))
+        part_3 = torch.where(test, part, torch.where(test_2, 0.0, log_lower_a))
         grad_a = torch.where(valid, part_3, math.nan)
     if needs[1]:
-        test = lower < 0.5
-        root_gated = gate(test, root, False)
-        density = root_gated * (root_gated / gate(test, x_gated, False))
-        part_4 = gate(test, up) / gate(test, x_gated)
-        part_5 = torch.where(test, part_4, density / gate(test, lower, False))
-        part_6 = torch.where(empty, part, torch.where(full, 0.0, part_5))
+        test_3 = lower < 0.5
+        root_gated = gate(test_3, root, False)
+        density = root_gated * (root_gated / gate(test_3, x_gated, False))
+        part_4 = gate(test_3, up) / gate(test_3, x_gated)
+        part_5 = torch.where(test_3, part_4, density / gate(test_3, lower, False))
+        part_6 = torch.where(test, part, torch.where(test_2, 0.0, part_5))
         grad_x = torch.where(valid, part_6, math.nan)
     return grad_a, grad_x
 
 
 def gammaincc(a: Elements, x: Elements) -> Tensor:
-    """The upper tail of the gamma distribution.
+    """The upper tail of the Gamma distribution.
 
         f = GammaQ(a, x)
 
@@ -1765,13 +1911,13 @@ def gammaincc(a: Elements, x: Elements) -> Tensor:
     """
     a, x = operands((a, x))
     valid = (a >= 0.0) & (x >= 0.0)
-    empty = (a == math.inf) | (x == 0.0)
-    full = (a == 0.0) | (x == math.inf)
-    a_gated = gate(full, gate(empty, gate(valid, a), False), False)
-    x_gated = gate(full, gate(empty, gate(valid, x), False), False)
+    test = (a == math.inf) | (x == 0.0)
+    test_2 = (a == 0.0) | (x == math.inf)
+    a_gated = gate(test_2, gate(test, gate(valid, a), False), False)
+    x_gated = gate(test_2, gate(test, gate(valid, x), False), False)
     _, upper, _, _, _, _, _ = gamma_parts(a_gated, x_gated, torch.log(x_gated), a_gated - x_gated)
-    part = torch.where(full, a.new_full((), math.nan), 1.0)
-    part_2 = torch.where(empty, part, torch.where(full, 0.0, upper))
+    part = torch.where(test_2, a.new_full((), math.nan), 1.0)
+    part_2 = torch.where(test, part, torch.where(test_2, 0.0, upper))
     return torch.where(valid, part_2, math.nan)
 
 
@@ -1791,29 +1937,29 @@ def gammaincc_grad(
     grad_a: Tensor | None = None
     grad_x: Tensor | None = None
     valid = (a >= 0.0) & (x >= 0.0)
-    empty = (a == math.inf) | (x == 0.0)
-    full = (a == 0.0) | (x == math.inf)
-    a_gated = gate(full, gate(empty, gate(valid, a), False), False)
-    x_gated = gate(full, gate(empty, gate(valid, x), False), False)
+    test = (a == math.inf) | (x == 0.0)
+    test_2 = (a == 0.0) | (x == math.inf)
+    a_gated = gate(test_2, gate(test, gate(valid, a), False), False)
+    x_gated = gate(test_2, gate(test, gate(valid, x), False), False)
     part = torch.log(x_gated)
     _, _, _, _, root, _, _, lower_a, _, _ = (
         gamma_parts_twins(a_gated, x_gated, part, a_gated - x_gated)
     )
     if needs[0]:
-        part_2 = torch.where(full, a.new_full((), math.nan), 0.0)
-        part_3 = torch.where(empty, part_2, torch.where(full, 0.0, -lower_a))
-        grad_a = torch.where(valid, part_3, math.nan)
+        part_2 = torch.where(test_2, a.new_full((), math.nan), 0.0)
+        part_3 = torch.where(test, part_2, torch.where(test_2, 0.0, lower_a))
+        grad_a = -torch.where(valid, part_3, math.nan)
     if needs[1]:
         density = root * (root / x_gated)
-        part_4 = -torch.where(a == 1.0, a.new_full((), 1.0), 0.0)
-        part_5 = torch.where(full, math.nan, part_4)
-        part_6 = torch.where(empty, part_5, torch.where(full, 0.0, -density))
-        grad_x = torch.where(valid, part_6, math.nan)
+        part_4 = torch.where(a == 1.0, a.new_full((), 1.0), 0.0)
+        part_5 = torch.where(test_2, math.nan, part_4)
+        part_6 = torch.where(test, part_5, torch.where(test_2, 0.0, density))
+        grad_x = -torch.where(valid, part_6, math.nan)
     return grad_a, grad_x
 
 
 def log_gammaincc(a: Elements, x: Elements) -> Tensor:
-    """The logarithm of the upper tail of the Gamma distribution.
+    """The log of the upper tail of the Gamma distribution.
 
         f = log(GammaQ(a, x))
 
@@ -1822,15 +1968,15 @@ def log_gammaincc(a: Elements, x: Elements) -> Tensor:
     """
     a, x = operands((a, x))
     valid = (a >= 0.0) & (x >= 0.0)
-    empty = (a == math.inf) | (x == 0.0)
-    full = (a == 0.0) | (x == math.inf)
-    a_gated = gate(full, gate(empty, gate(valid, a), False), False)
-    x_gated = gate(full, gate(empty, gate(valid, x), False), False)
+    test = (a == math.inf) | (x == 0.0)
+    test_2 = (a == 0.0) | (x == math.inf)
+    a_gated = gate(test_2, gate(test, gate(valid, a), False), False)
+    x_gated = gate(test_2, gate(test, gate(valid, x), False), False)
     _, _, _, log_upper, _, _, _ = (
         gamma_parts(a_gated, x_gated, torch.log(x_gated), a_gated - x_gated)
     )
-    part = torch.where(full, a.new_full((), math.nan), 0.0)
-    part_2 = torch.where(empty, part, torch.where(full, -math.inf, log_upper))
+    part = torch.where(test_2, a.new_full((), math.nan), 0.0)
+    part_2 = torch.where(test, part, torch.where(test_2, -math.inf, log_upper))
     return torch.where(valid, part_2, math.nan)
 
 
@@ -1850,33 +1996,33 @@ def log_gammaincc_grad(
     grad_a: Tensor | None = None
     grad_x: Tensor | None = None
     valid = (a >= 0.0) & (x >= 0.0)
-    empty = (a == math.inf) | (x == 0.0)
-    full = (a == 0.0) | (x == math.inf)
-    a_gated = gate(full, gate(empty, gate(valid, a), False), False)
-    x_gated = gate(full, gate(empty, gate(valid, x), False), False)
+    test = (a == math.inf) | (x == 0.0)
+    test_2 = (a == 0.0) | (x == math.inf)
+    a_gated = gate(test_2, gate(test, gate(valid, a), False), False)
+    x_gated = gate(test_2, gate(test, gate(valid, x), False), False)
     part = torch.log(x_gated)
     _, upper, _, _, root, _, down, _, _, log_upper_a = (
         gamma_parts_twins(a_gated, x_gated, part, a_gated - x_gated)
     )
     if needs[0]:
-        part_2 = torch.where(full, a.new_full((), math.nan), 0.0)
-        part_3 = torch.where(empty, part_2, torch.where(full, 0.0, log_upper_a))
+        part_2 = torch.where(test_2, a.new_full((), math.nan), 0.0)
+        part_3 = torch.where(test, part_2, torch.where(test_2, 0.0, log_upper_a))
         grad_a = torch.where(valid, part_3, math.nan)
     if needs[1]:
-        test = upper < 0.5
-        root_gated = gate(test, root, False)
-        density = root_gated * (root_gated / gate(test, x_gated, False))
-        part_4 = -torch.where(a == 1.0, a.new_full((), 1.0), 0.0)
-        part_5 = gate(test, down) / gate(test, x_gated)
-        part_6 = -torch.where(test, part_5, density / gate(test, upper, False))
-        part_7 = torch.where(full, math.nan, part_4)
-        part_8 = torch.where(empty, part_7, torch.where(full, 0.0, part_6))
-        grad_x = torch.where(valid, part_8, math.nan)
+        test_3 = upper < 0.5
+        root_gated = gate(test_3, root, False)
+        density = root_gated * (root_gated / gate(test_3, x_gated, False))
+        part_4 = torch.where(a == 1.0, a.new_full((), 1.0), 0.0)
+        part_5 = gate(test_3, down) / gate(test_3, x_gated)
+        part_6 = torch.where(test_3, part_5, density / gate(test_3, upper, False))
+        part_7 = torch.where(test_2, math.nan, part_4)
+        part_8 = torch.where(test, part_7, torch.where(test_2, 0.0, part_6))
+        grad_x = -torch.where(valid, part_8, math.nan)
     return grad_a, grad_x
 
 
 def betainc(a: Elements, b: Elements, x: Elements) -> Tensor:
-    """The lower tail of the beta distribution.
+    """The lower tail of the Beta distribution.
 
         f = BetaI(a, b, x)
 
@@ -1885,19 +2031,19 @@ def betainc(a: Elements, b: Elements, x: Elements) -> Tensor:
     """
     a, b, x = operands((a, b, x))
     y = 1.0 - x
-    valid = (a >= 0.0) & (b >= 0.0) & (x >= 0.0) & (y >= 0.0)
-    empty = (a == math.inf) | (b == 0.0) | (x == 0.0)
-    full = (a == 0.0) | (b == math.inf) | (y == 0.0)
-    a_gated = gate(full, gate(empty, gate(valid, a), False), False)
-    b_gated = gate(full, gate(empty, gate(valid, b), False), False)
-    x_gated = gate(full, gate(empty, gate(valid, x), False), False)
-    y_gated = gate(full, gate(empty, gate(valid, y), False), False)
+    valid = (a >= 0.0) & (b >= 0.0) & (x >= 0.0) & (x * y >= 0.0)
+    test = (a == math.inf) | (b == 0.0) | (x == 0.0)
+    test_2 = (a == 0.0) | (b == math.inf) | (y == 0.0)
+    a_gated = gate(test_2, gate(test, gate(valid, a), False), False)
+    b_gated = gate(test_2, gate(test, gate(valid, b), False), False)
+    x_gated = gate(test_2, gate(test, gate(valid, x), False), False)
+    y_gated = gate(test_2, gate(test, gate(valid, y), False), False)
     part = a_gated * y_gated - b_gated * x_gated
     part_2 = torch.log1p(-x_gated)
     part_3 = torch.log(x_gated)
     lower, _, _, _, _, _, _ = beta_parts(a_gated, b_gated, x_gated, y_gated, part_3, part_2, part)
-    part_4 = torch.where(full, a.new_full((), math.nan), 0.0)
-    part_5 = torch.where(empty, part_4, torch.where(full, 1.0, lower))
+    part_4 = torch.where(test_2, a.new_full((), math.nan), 0.0)
+    part_5 = torch.where(test, part_4, torch.where(test_2, 1.0, lower))
     return torch.where(valid, part_5, math.nan)
 
 
@@ -1919,39 +2065,41 @@ def betainc_grad(
     grad_b: Tensor | None = None
     grad_x: Tensor | None = None
     y = 1.0 - x
-    valid = (a >= 0.0) & (b >= 0.0) & (x >= 0.0) & (y >= 0.0)
+    part = x * y
+    valid = (a >= 0.0) & (b >= 0.0) & (x >= 0.0) & (part >= 0.0)
     test = x == 0.0
-    empty = (a == math.inf) | (b == 0.0) | test
-    test_2 = y == 0.0
-    full = (a == 0.0) | (b == math.inf) | test_2
-    a_gated = gate(full, gate(empty, gate(valid, a), False), False)
-    b_gated = gate(full, gate(empty, gate(valid, b), False), False)
-    x_gated = gate(full, gate(empty, gate(valid, x), False), False)
-    y_gated = gate(full, gate(empty, gate(valid, y), False), False)
-    part = a_gated * y_gated - b_gated * x_gated
-    part_2 = torch.log1p(-x_gated)
-    part_3 = torch.log(x_gated)
+    test_2 = (a == math.inf) | (b == 0.0) | test
+    test_3 = y == 0.0
+    test_4 = (a == 0.0) | (b == math.inf) | test_3
+    a_gated = gate(test_4, gate(test_2, gate(valid, a), False), False)
+    b_gated = gate(test_4, gate(test_2, gate(valid, b), False), False)
+    x_gated = gate(test_4, gate(test_2, gate(valid, x), False), False)
+    y_gated = gate(test_4, gate(test_2, gate(valid, y), False), False)
+    part_2 = a_gated * y_gated - b_gated * x_gated
+    part_3 = torch.log1p(-x_gated)
+    part_4 = torch.log(x_gated)
     _, _, _, _, root, _, _, lower_a, _, _, lower_b, _, _ = (
-        beta_parts_twins(a_gated, b_gated, x_gated, y_gated, part_3, part_2, part)
+        beta_parts_twins(a_gated, b_gated, x_gated, y_gated, part_4, part_3, part_2)
     )
     if needs[0] or needs[1]:
-        part_4 = torch.where(full, a.new_full((), math.nan), 0.0)
+        part_5 = torch.where(test_4, a.new_full((), math.nan), 0.0)
     if needs[0]:
-        part_5 = torch.where(empty, part_4, torch.where(full, 0.0, lower_a))
-        grad_a = torch.where(valid, part_5, math.nan)
+        part_6 = torch.where(test_2, part_5, torch.where(test_4, 0.0, lower_a))
+        grad_a = torch.where(valid, part_6, math.nan)
     if needs[1]:
-        part_6 = torch.where(empty, part_4, torch.where(full, 0.0, lower_b))
-        grad_b = torch.where(valid, part_6, math.nan)
+        part_7 = torch.where(test_2, part_5, torch.where(test_4, 0.0, lower_b))
+        grad_b = torch.where(valid, part_7, math.nan)
     if needs[2]:
-        density = root * (root / (x_gated * y_gated))
-        part_7 = torch.where(full, torch.where((b == 1.0) & test_2, a, 0.0), density)
-        part_8 = torch.where(full, math.nan, torch.where((a == 1.0) & test, b, 0.0))
-        grad_x = torch.where(valid, torch.where(empty, part_8, part_7), math.nan)
+        part_8 = root / gate(test_4, gate(test_2, gate(valid, part), False), False)
+        density = root * part_8
+        part_9 = torch.where(test_4, torch.where((b == 1.0) & test_3, a, 0.0), density)
+        part_10 = torch.where(test_4, math.nan, torch.where((a == 1.0) & test, b, 0.0))
+        grad_x = torch.where(valid, torch.where(test_2, part_10, part_9), math.nan)
     return grad_a, grad_b, grad_x
 
 
 def log_betainc(a: Elements, b: Elements, x: Elements) -> Tensor:
-    """The logarithm of the lower tail of the Beta distribution.
+    """The log of the lower tail of the Beta distribution.
 
         f = log(BetaI(a, b, x))
 
@@ -1960,21 +2108,21 @@ def log_betainc(a: Elements, b: Elements, x: Elements) -> Tensor:
     """
     a, b, x = operands((a, b, x))
     y = 1.0 - x
-    valid = (a >= 0.0) & (b >= 0.0) & (x >= 0.0) & (y >= 0.0)
-    empty = (a == math.inf) | (b == 0.0) | (x == 0.0)
-    full = (a == 0.0) | (b == math.inf) | (y == 0.0)
-    a_gated = gate(full, gate(empty, gate(valid, a), False), False)
-    b_gated = gate(full, gate(empty, gate(valid, b), False), False)
-    x_gated = gate(full, gate(empty, gate(valid, x), False), False)
-    y_gated = gate(full, gate(empty, gate(valid, y), False), False)
+    valid = (a >= 0.0) & (b >= 0.0) & (x >= 0.0) & (x * y >= 0.0)
+    test = (a == math.inf) | (b == 0.0) | (x == 0.0)
+    test_2 = (a == 0.0) | (b == math.inf) | (y == 0.0)
+    a_gated = gate(test_2, gate(test, gate(valid, a), False), False)
+    b_gated = gate(test_2, gate(test, gate(valid, b), False), False)
+    x_gated = gate(test_2, gate(test, gate(valid, x), False), False)
+    y_gated = gate(test_2, gate(test, gate(valid, y), False), False)
     part = a_gated * y_gated - b_gated * x_gated
     part_2 = torch.log1p(-x_gated)
     part_3 = torch.log(x_gated)
     _, _, log_lower, _, _, _, _ = (
         beta_parts(a_gated, b_gated, x_gated, y_gated, part_3, part_2, part)
     )
-    part_4 = torch.where(full, a.new_full((), math.nan), -math.inf)
-    part_5 = torch.where(empty, part_4, torch.where(full, 0.0, log_lower))
+    part_4 = torch.where(test_2, a.new_full((), math.nan), -math.inf)
+    part_5 = torch.where(test, part_4, torch.where(test_2, 0.0, log_lower))
     return torch.where(valid, part_5, math.nan)
 
 
@@ -1996,41 +2144,42 @@ def log_betainc_grad(
     grad_b: Tensor | None = None
     grad_x: Tensor | None = None
     y = 1.0 - x
-    valid = (a >= 0.0) & (b >= 0.0) & (x >= 0.0) & (y >= 0.0)
-    empty = (a == math.inf) | (b == 0.0) | (x == 0.0)
-    test = y == 0.0
-    full = (a == 0.0) | (b == math.inf) | test
-    part = torch.where(full, a.new_full((), math.nan), 0.0)
-    a_gated = gate(full, gate(empty, gate(valid, a), False), False)
-    b_gated = gate(full, gate(empty, gate(valid, b), False), False)
-    x_gated = gate(full, gate(empty, gate(valid, x), False), False)
-    y_gated = gate(full, gate(empty, gate(valid, y), False), False)
-    part_2 = a_gated * y_gated - b_gated * x_gated
-    part_3 = torch.log1p(-x_gated)
-    part_4 = torch.log(x_gated)
+    part = x * y
+    valid = (a >= 0.0) & (b >= 0.0) & (x >= 0.0) & (part >= 0.0)
+    test = (a == math.inf) | (b == 0.0) | (x == 0.0)
+    test_2 = y == 0.0
+    test_3 = (a == 0.0) | (b == math.inf) | test_2
+    part_2 = torch.where(test_3, a.new_full((), math.nan), 0.0)
+    a_gated = gate(test_3, gate(test, gate(valid, a), False), False)
+    b_gated = gate(test_3, gate(test, gate(valid, b), False), False)
+    x_gated = gate(test_3, gate(test, gate(valid, x), False), False)
+    y_gated = gate(test_3, gate(test, gate(valid, y), False), False)
+    part_3 = a_gated * y_gated - b_gated * x_gated
+    part_4 = torch.log1p(-x_gated)
+    part_5 = torch.log(x_gated)
     lower, _, _, _, root, up, _, _, log_lower_a, _, _, log_lower_b, _ = (
-        beta_parts_twins(a_gated, b_gated, x_gated, y_gated, part_4, part_3, part_2)
+        beta_parts_twins(a_gated, b_gated, x_gated, y_gated, part_5, part_4, part_3)
     )
     if needs[0]:
-        part_5 = torch.where(empty, part, torch.where(full, 0.0, log_lower_a))
-        grad_a = torch.where(valid, part_5, math.nan)
+        part_6 = torch.where(test, part_2, torch.where(test_3, 0.0, log_lower_a))
+        grad_a = torch.where(valid, part_6, math.nan)
     if needs[1]:
-        part_6 = torch.where(empty, part, torch.where(full, 0.0, log_lower_b))
-        grad_b = torch.where(valid, part_6, math.nan)
+        part_7 = torch.where(test, part_2, torch.where(test_3, 0.0, log_lower_b))
+        grad_b = torch.where(valid, part_7, math.nan)
     if needs[2]:
-        test_2 = lower < 0.5
-        part_7 = x_gated * y_gated
-        root_gated = gate(test_2, root, False)
-        density = root_gated * (root_gated / gate(test_2, part_7, False))
-        part_8 = gate(test_2, up) / gate(test_2, part_7)
-        part_9 = torch.where(test_2, part_8, density / gate(test_2, lower, False))
-        part_10 = torch.where(full, torch.where((b == 1.0) & test, a, 0.0), part_9)
-        grad_x = torch.where(valid, torch.where(empty, part, part_10), math.nan)
+        test_4 = lower < 0.5
+        part_gated = gate(test_3, gate(test, gate(valid, part), False), False)
+        root_gated = gate(test_4, root, False)
+        density = root_gated * (root_gated / gate(test_4, part_gated, False))
+        part_8 = gate(test_4, up) / gate(test_4, part_gated)
+        part_9 = torch.where(test_4, part_8, density / gate(test_4, lower, False))
+        part_10 = torch.where(test_3, torch.where((b == 1.0) & test_2, a, 0.0), part_9)
+        grad_x = torch.where(valid, torch.where(test, part_2, part_10), math.nan)
     return grad_a, grad_b, grad_x
 
 
 def betaincc(a: Elements, b: Elements, x: Elements) -> Tensor:
-    """The upper tail of the beta distribution.
+    """The upper tail of the Beta distribution.
 
         f = BetaI(b, a, 1 - x)
 
@@ -2039,19 +2188,19 @@ def betaincc(a: Elements, b: Elements, x: Elements) -> Tensor:
     """
     a, b, x = operands((a, b, x))
     y = 1.0 - x
-    valid = (a >= 0.0) & (b >= 0.0) & (x >= 0.0) & (y >= 0.0)
-    empty = (a == math.inf) | (b == 0.0) | (x == 0.0)
-    full = (a == 0.0) | (b == math.inf) | (y == 0.0)
-    a_gated = gate(full, gate(empty, gate(valid, a), False), False)
-    b_gated = gate(full, gate(empty, gate(valid, b), False), False)
-    x_gated = gate(full, gate(empty, gate(valid, x), False), False)
-    y_gated = gate(full, gate(empty, gate(valid, y), False), False)
+    valid = (a >= 0.0) & (b >= 0.0) & (x >= 0.0) & (x * y >= 0.0)
+    test = (a == math.inf) | (b == 0.0) | (x == 0.0)
+    test_2 = (a == 0.0) | (b == math.inf) | (y == 0.0)
+    a_gated = gate(test_2, gate(test, gate(valid, a), False), False)
+    b_gated = gate(test_2, gate(test, gate(valid, b), False), False)
+    x_gated = gate(test_2, gate(test, gate(valid, x), False), False)
+    y_gated = gate(test_2, gate(test, gate(valid, y), False), False)
     part = a_gated * y_gated - b_gated * x_gated
     part_2 = torch.log1p(-x_gated)
     part_3 = torch.log(x_gated)
     _, upper, _, _, _, _, _ = beta_parts(a_gated, b_gated, x_gated, y_gated, part_3, part_2, part)
-    part_4 = torch.where(full, a.new_full((), math.nan), 1.0)
-    part_5 = torch.where(empty, part_4, torch.where(full, 0.0, upper))
+    part_4 = torch.where(test_2, a.new_full((), math.nan), 1.0)
+    part_5 = torch.where(test, part_4, torch.where(test_2, 0.0, upper))
     return torch.where(valid, part_5, math.nan)
 
 
@@ -2073,39 +2222,41 @@ def betaincc_grad(
     grad_b: Tensor | None = None
     grad_x: Tensor | None = None
     y = 1.0 - x
-    valid = (a >= 0.0) & (b >= 0.0) & (x >= 0.0) & (y >= 0.0)
+    part = x * y
+    valid = (a >= 0.0) & (b >= 0.0) & (x >= 0.0) & (part >= 0.0)
     test = x == 0.0
-    empty = (a == math.inf) | (b == 0.0) | test
-    test_2 = y == 0.0
-    full = (a == 0.0) | (b == math.inf) | test_2
-    a_gated = gate(full, gate(empty, gate(valid, a), False), False)
-    b_gated = gate(full, gate(empty, gate(valid, b), False), False)
-    x_gated = gate(full, gate(empty, gate(valid, x), False), False)
-    y_gated = gate(full, gate(empty, gate(valid, y), False), False)
-    part = a_gated * y_gated - b_gated * x_gated
-    part_2 = torch.log1p(-x_gated)
-    part_3 = torch.log(x_gated)
+    test_2 = (a == math.inf) | (b == 0.0) | test
+    test_3 = y == 0.0
+    test_4 = (a == 0.0) | (b == math.inf) | test_3
+    a_gated = gate(test_4, gate(test_2, gate(valid, a), False), False)
+    b_gated = gate(test_4, gate(test_2, gate(valid, b), False), False)
+    x_gated = gate(test_4, gate(test_2, gate(valid, x), False), False)
+    y_gated = gate(test_4, gate(test_2, gate(valid, y), False), False)
+    part_2 = a_gated * y_gated - b_gated * x_gated
+    part_3 = torch.log1p(-x_gated)
+    part_4 = torch.log(x_gated)
     _, _, _, _, root, _, _, lower_a, _, _, lower_b, _, _ = (
-        beta_parts_twins(a_gated, b_gated, x_gated, y_gated, part_3, part_2, part)
+        beta_parts_twins(a_gated, b_gated, x_gated, y_gated, part_4, part_3, part_2)
     )
     if needs[0] or needs[1]:
-        part_4 = torch.where(full, a.new_full((), math.nan), 0.0)
+        part_5 = torch.where(test_4, a.new_full((), math.nan), 0.0)
     if needs[0]:
-        part_5 = torch.where(empty, part_4, torch.where(full, 0.0, -lower_a))
-        grad_a = torch.where(valid, part_5, math.nan)
+        part_6 = torch.where(test_2, part_5, torch.where(test_4, 0.0, lower_a))
+        grad_a = -torch.where(valid, part_6, math.nan)
     if needs[1]:
-        part_6 = torch.where(empty, part_4, torch.where(full, 0.0, -lower_b))
-        grad_b = torch.where(valid, part_6, math.nan)
+        part_7 = torch.where(test_2, part_5, torch.where(test_4, 0.0, lower_b))
+        grad_b = -torch.where(valid, part_7, math.nan)
     if needs[2]:
-        density = root * (root / (x_gated * y_gated))
-        part_7 = torch.where(full, -torch.where((b == 1.0) & test_2, a, 0.0), -density)
-        part_8 = torch.where(full, math.nan, -torch.where((a == 1.0) & test, b, 0.0))
-        grad_x = torch.where(valid, torch.where(empty, part_8, part_7), math.nan)
+        part_8 = root / gate(test_4, gate(test_2, gate(valid, part), False), False)
+        density = root * part_8
+        part_9 = torch.where(test_4, torch.where((b == 1.0) & test_3, a, 0.0), density)
+        part_10 = torch.where(test_4, math.nan, torch.where((a == 1.0) & test, b, 0.0))
+        grad_x = -torch.where(valid, torch.where(test_2, part_10, part_9), math.nan)
     return grad_a, grad_b, grad_x
 
 
 def log_betaincc(a: Elements, b: Elements, x: Elements) -> Tensor:
-    """The logarithm of the upper tail of the Beta distribution.
+    """The log of the upper tail of the Beta distribution.
 
         f = log(BetaI(b, a, 1 - x))
 
@@ -2114,21 +2265,21 @@ def log_betaincc(a: Elements, b: Elements, x: Elements) -> Tensor:
     """
     a, b, x = operands((a, b, x))
     y = 1.0 - x
-    valid = (a >= 0.0) & (b >= 0.0) & (x >= 0.0) & (y >= 0.0)
-    empty = (a == math.inf) | (b == 0.0) | (x == 0.0)
-    full = (a == 0.0) | (b == math.inf) | (y == 0.0)
-    a_gated = gate(full, gate(empty, gate(valid, a), False), False)
-    b_gated = gate(full, gate(empty, gate(valid, b), False), False)
-    x_gated = gate(full, gate(empty, gate(valid, x), False), False)
-    y_gated = gate(full, gate(empty, gate(valid, y), False), False)
+    valid = (a >= 0.0) & (b >= 0.0) & (x >= 0.0) & (x * y >= 0.0)
+    test = (a == math.inf) | (b == 0.0) | (x == 0.0)
+    test_2 = (a == 0.0) | (b == math.inf) | (y == 0.0)
+    a_gated = gate(test_2, gate(test, gate(valid, a), False), False)
+    b_gated = gate(test_2, gate(test, gate(valid, b), False), False)
+    x_gated = gate(test_2, gate(test, gate(valid, x), False), False)
+    y_gated = gate(test_2, gate(test, gate(valid, y), False), False)
     part = a_gated * y_gated - b_gated * x_gated
     part_2 = torch.log1p(-x_gated)
     part_3 = torch.log(x_gated)
     _, _, _, log_upper, _, _, _ = (
         beta_parts(a_gated, b_gated, x_gated, y_gated, part_3, part_2, part)
     )
-    part_4 = torch.where(full, a.new_full((), math.nan), 0.0)
-    part_5 = torch.where(empty, part_4, torch.where(full, -math.inf, log_upper))
+    part_4 = torch.where(test_2, a.new_full((), math.nan), 0.0)
+    part_5 = torch.where(test, part_4, torch.where(test_2, -math.inf, log_upper))
     return torch.where(valid, part_5, math.nan)
 
 
@@ -2150,43 +2301,44 @@ def log_betaincc_grad(
     grad_b: Tensor | None = None
     grad_x: Tensor | None = None
     y = 1.0 - x
-    valid = (a >= 0.0) & (b >= 0.0) & (x >= 0.0) & (y >= 0.0)
+    part = x * y
+    valid = (a >= 0.0) & (b >= 0.0) & (x >= 0.0) & (part >= 0.0)
     test = x == 0.0
-    empty = (a == math.inf) | (b == 0.0) | test
-    full = (a == 0.0) | (b == math.inf) | (y == 0.0)
-    a_gated = gate(full, gate(empty, gate(valid, a), False), False)
-    b_gated = gate(full, gate(empty, gate(valid, b), False), False)
-    x_gated = gate(full, gate(empty, gate(valid, x), False), False)
-    y_gated = gate(full, gate(empty, gate(valid, y), False), False)
-    part = a_gated * y_gated - b_gated * x_gated
-    part_2 = torch.log1p(-x_gated)
-    part_3 = torch.log(x_gated)
+    test_2 = (a == math.inf) | (b == 0.0) | test
+    test_3 = (a == 0.0) | (b == math.inf) | (y == 0.0)
+    a_gated = gate(test_3, gate(test_2, gate(valid, a), False), False)
+    b_gated = gate(test_3, gate(test_2, gate(valid, b), False), False)
+    x_gated = gate(test_3, gate(test_2, gate(valid, x), False), False)
+    y_gated = gate(test_3, gate(test_2, gate(valid, y), False), False)
+    part_2 = a_gated * y_gated - b_gated * x_gated
+    part_3 = torch.log1p(-x_gated)
+    part_4 = torch.log(x_gated)
     _, upper, _, _, root, _, down, _, _, log_upper_a, _, _, log_upper_b = (
-        beta_parts_twins(a_gated, b_gated, x_gated, y_gated, part_3, part_2, part)
+        beta_parts_twins(a_gated, b_gated, x_gated, y_gated, part_4, part_3, part_2)
     )
     if needs[0] or needs[1]:
-        part_4 = torch.where(full, a.new_full((), math.nan), 0.0)
+        part_5 = torch.where(test_3, a.new_full((), math.nan), 0.0)
     if needs[0]:
-        part_5 = torch.where(empty, part_4, torch.where(full, 0.0, log_upper_a))
-        grad_a = torch.where(valid, part_5, math.nan)
+        part_6 = torch.where(test_2, part_5, torch.where(test_3, 0.0, log_upper_a))
+        grad_a = torch.where(valid, part_6, math.nan)
     if needs[1]:
-        part_6 = torch.where(empty, part_4, torch.where(full, 0.0, log_upper_b))
-        grad_b = torch.where(valid, part_6, math.nan)
+        part_7 = torch.where(test_2, part_5, torch.where(test_3, 0.0, log_upper_b))
+        grad_b = torch.where(valid, part_7, math.nan)
     if needs[2]:
-        test_2 = upper < 0.5
-        part_7 = x_gated * y_gated
-        root_gated = gate(test_2, root, False)
-        density = root_gated * (root_gated / gate(test_2, part_7, False))
-        part_8 = gate(test_2, down) / gate(test_2, part_7)
-        part_9 = -torch.where(test_2, part_8, density / gate(test_2, upper, False))
-        part_10 = torch.where(full, math.nan, -torch.where((a == 1.0) & test, b, 0.0))
-        part_11 = torch.where(empty, part_10, torch.where(full, 0.0, part_9))
-        grad_x = torch.where(valid, part_11, math.nan)
+        test_4 = upper < 0.5
+        part_gated = gate(test_3, gate(test_2, gate(valid, part), False), False)
+        root_gated = gate(test_4, root, False)
+        density = root_gated * (root_gated / gate(test_4, part_gated, False))
+        part_8 = gate(test_4, down) / gate(test_4, part_gated)
+        part_9 = torch.where(test_4, part_8, density / gate(test_4, upper, False))
+        part_10 = torch.where(test_3, math.nan, torch.where((a == 1.0) & test, b, 0.0))
+        part_11 = torch.where(test_2, part_10, torch.where(test_3, 0.0, part_9))
+        grad_x = -torch.where(valid, part_11, math.nan)
     return grad_a, grad_b, grad_x
 
 
 def gammaincinv(a: Elements, p: Elements) -> Tensor:
-    """The point at which the lower tail of the Gamma distribution is p.
+    """The point at which gammainc is p.
 
         f = GammaRoot(a, p)
 
@@ -2194,11 +2346,10 @@ def gammaincinv(a: Elements, p: Elements) -> Tensor:
     numerically.
     """
     a, p = operands((a, p))
-    valid = (p >= 0.0) & (p <= 1.0) & (a > 0.0) & (a < math.inf)
-    p_gated = gate(valid, p)
-    q = 1.0 - p_gated
-    z, _ = gamma_quantile(gate(valid, a), p_gated, q)
-    return torch.where(valid, z, math.nan)
+    q = 1.0 - p
+    test = (p >= 0.0) & (a > 0.0) & (a < math.inf) & (q >= 0.0)
+    z, _ = gamma_quantile(gate(test, a), gate(test, p), gate(test, q))
+    return torch.where(test, z, math.nan)
 
 
 def gammaincinv_grad(
@@ -2216,38 +2367,38 @@ def gammaincinv_grad(
     a, p = operands((a, p))
     grad_a: Tensor | None = None
     grad_p: Tensor | None = None
-    valid = (p >= 0.0) & (p <= 1.0) & (a > 0.0) & (a < math.inf)
-    p_gated = gate(valid, p)
-    q = 1.0 - p_gated
-    part = torch.where(p < q, p_gated, q)
-    test = part == 0.0
-    a_gated = gate(test, gate(valid, a), False)
-    p_gated_2 = gate(test, p_gated, False)
-    _, log_z, spread, t_a = gamma_quantile_slopes(a_gated, p_gated_2, gate(test, q, False))
-    root = torch.exp(0.5 * log_z)
+    q = 1.0 - p
+    test = (p >= 0.0) & (a > 0.0) & (a < math.inf) & (q >= 0.0)
+    p_gated = gate(test, p)
+    q_gated = gate(test, q)
+    least = torch.where(p < 0.5, p_gated, q_gated)
+    test_2 = least == 0.0
+    a_gated = gate(test_2, gate(test, a), False)
+    p_gated_2 = gate(test_2, p_gated, False)
+    _, log_z, spread, t_a = gamma_quantile_slopes(a_gated, p_gated_2, gate(test_2, q_gated, False))
+    half = torch.exp(0.5 * log_z)
     if needs[0]:
-        part_2 = torch.where(test, 0.0, root * (root * t_a))
-        grad_a = torch.where(valid, part_2, math.nan)
+        part = torch.where(test_2, 0.0, half * (half * t_a))
+        grad_a = torch.where(test, part, math.nan)
     if needs[1]:
-        part_3 = torch.where(test, 0.0, root * spread * (root / gate(test, part, False)))
-        grad_p = torch.where(valid, part_3, math.nan)
+        part_2 = half * (half * spread / gate(test_2, least, False))
+        grad_p = torch.where(test, torch.where(test_2, 0.0, part_2), math.nan)
     return grad_a, grad_p
 
 
 def gammainccinv(a: Elements, p: Elements) -> Tensor:
-    """The point at which the upper tail of the Gamma distribution is p.
+    """The point at which gammaincc is p.
 
-        f = GammaRoot(a, 1 - p)
+        f = GammaRoot(a, q)
 
     Derived in "The incomplete gamma and beta functions". Its weakest step is only checked
     numerically.
     """
     a, p = operands((a, p))
-    valid = (p >= 0.0) & (p <= 1.0) & (a > 0.0) & (a < math.inf)
-    p_gated = gate(valid, p)
-    q = 1.0 - p_gated
-    z, _ = gamma_quantile(gate(valid, a), q, p_gated)
-    return torch.where(valid, z, math.nan)
+    q = 1.0 - p
+    test = (p >= 0.0) & (a > 0.0) & (a < math.inf) & (q >= 0.0)
+    z, _ = gamma_quantile(gate(test, a), gate(test, q), gate(test, p))
+    return torch.where(test, z, math.nan)
 
 
 def gammainccinv_grad(
@@ -2257,7 +2408,7 @@ def gammainccinv_grad(
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `gammainccinv` in a, p. Each is None if it is not needed.
 
-        f = GammaRoot(a, 1 - p)
+        f = GammaRoot(a, q)
 
     Derived in "The incomplete gamma and beta functions". Its weakest step is only checked
     numerically.
@@ -2265,26 +2416,27 @@ def gammainccinv_grad(
     a, p = operands((a, p))
     grad_a: Tensor | None = None
     grad_p: Tensor | None = None
-    valid = (p >= 0.0) & (p <= 1.0) & (a > 0.0) & (a < math.inf)
-    p_gated = gate(valid, p)
-    q = 1.0 - p_gated
-    part = torch.where(q < p, q, p_gated)
-    test = part == 0.0
-    a_gated = gate(test, gate(valid, a), False)
-    p_gated_2 = gate(test, p_gated, False)
-    _, log_z, spread, t_a = gamma_quantile_slopes(a_gated, gate(test, q, False), p_gated_2)
-    root = torch.exp(0.5 * log_z)
+    q = 1.0 - p
+    test = (p >= 0.0) & (a > 0.0) & (a < math.inf) & (q >= 0.0)
+    p_gated = gate(test, p)
+    q_gated = gate(test, q)
+    least = torch.where(p < 0.5, p_gated, q_gated)
+    test_2 = least == 0.0
+    a_gated = gate(test_2, gate(test, a), False)
+    q_gated_2 = gate(test_2, q_gated, False)
+    _, log_z, spread, t_a = gamma_quantile_slopes(a_gated, q_gated_2, gate(test_2, p_gated, False))
+    half = torch.exp(0.5 * log_z)
     if needs[0]:
-        part_2 = torch.where(test, 0.0, root * (root * t_a))
-        grad_a = torch.where(valid, part_2, math.nan)
+        part = torch.where(test_2, 0.0, half * (half * t_a))
+        grad_a = torch.where(test, part, math.nan)
     if needs[1]:
-        part_3 = -(root * spread) * (root / gate(test, part, False))
-        grad_p = torch.where(valid, torch.where(test, 0.0, part_3), math.nan)
+        part_2 = -half * (half * spread / gate(test_2, least, False))
+        grad_p = torch.where(test, torch.where(test_2, 0.0, part_2), math.nan)
     return grad_a, grad_p
 
 
 def betaincinv(a: Elements, b: Elements, p: Elements) -> Tensor:
-    """The point at which the lower tail of the Beta distribution is p.
+    """The point at which betainc is p.
 
         f = BetaOdds(a, b, p)/(BetaOdds(a, b, p) + 1)
 
@@ -2292,12 +2444,12 @@ def betaincinv(a: Elements, b: Elements, p: Elements) -> Tensor:
     numerically.
     """
     a, b, p = operands((a, b, p))
-    test = (p >= 0.0) & (p <= 1.0) & (a > 0.0) & (b > 0.0) & (a < math.inf)
-    valid = test & (b < math.inf)
-    p_gated = gate(valid, p)
-    q = 1.0 - p_gated
-    x, _, _, _ = beta_quantile(gate(valid, a), gate(valid, b), p_gated, q)
-    return torch.where(valid, x, math.nan)
+    q = 1.0 - p
+    test_2 = (p >= 0.0) & (a > 0.0) & (b > 0.0) & (a < math.inf) & (b < math.inf)
+    test = test_2 & (q >= 0.0)
+    a_gated = gate(test, a)
+    x, _, _, _ = beta_quantile(a_gated, gate(test, b), gate(test, p), gate(test, q))
+    return torch.where(test, x, math.nan)
 
 
 def betaincinv_grad(
@@ -2317,47 +2469,48 @@ def betaincinv_grad(
     grad_a: Tensor | None = None
     grad_b: Tensor | None = None
     grad_p: Tensor | None = None
-    test = (p >= 0.0) & (p <= 1.0) & (a > 0.0) & (b > 0.0) & (a < math.inf)
-    valid = test & (b < math.inf)
-    p_gated = gate(valid, p)
-    q = 1.0 - p_gated
-    part = torch.where(p < q, p_gated, q)
-    test_2 = part == 0.0
-    a_gated = gate(test_2, gate(valid, a), False)
-    b_gated = gate(test_2, gate(valid, b), False)
-    p_gated_2 = gate(test_2, p_gated, False)
-    q_gated = gate(test_2, q, False)
+    q = 1.0 - p
+    test_2 = (p >= 0.0) & (a > 0.0) & (b > 0.0) & (a < math.inf) & (b < math.inf)
+    test = test_2 & (q >= 0.0)
+    p_gated = gate(test, p)
+    q_gated = gate(test, q)
+    least = torch.where(p < 0.5, p_gated, q_gated)
+    test_3 = least == 0.0
+    a_gated = gate(test_3, gate(test, a), False)
+    b_gated = gate(test_3, gate(test, b), False)
+    p_gated_2 = gate(test_3, p_gated, False)
+    q_gated_2 = gate(test_3, q_gated, False)
     _, _, log_x, log_y, spread, t_a, t_b = (
-        beta_quantile_slopes(a_gated, b_gated, p_gated_2, q_gated)
+        beta_quantile_slopes(a_gated, b_gated, p_gated_2, q_gated_2)
     )
-    root = torch.exp(0.5 * log_x + 0.5 * log_y)
+    half = torch.exp(0.5 * log_x + 0.5 * log_y)
     if needs[0]:
-        part_2 = torch.where(test_2, 0.0, root * (root * t_a))
-        grad_a = torch.where(valid, part_2, math.nan)
+        part = torch.where(test_3, 0.0, half * (half * t_a))
+        grad_a = torch.where(test, part, math.nan)
     if needs[1]:
-        part_3 = torch.where(test_2, 0.0, root * (root * t_b))
-        grad_b = torch.where(valid, part_3, math.nan)
+        part_2 = torch.where(test_3, 0.0, half * (half * t_b))
+        grad_b = torch.where(test, part_2, math.nan)
     if needs[2]:
-        part_4 = root * spread * (root / gate(test_2, part, False))
-        grad_p = torch.where(valid, torch.where(test_2, 0.0, part_4), math.nan)
+        part_3 = half * (half * spread / gate(test_3, least, False))
+        grad_p = torch.where(test, torch.where(test_3, 0.0, part_3), math.nan)
     return grad_a, grad_b, grad_p
 
 
 def betainccinv(a: Elements, b: Elements, p: Elements) -> Tensor:
-    """The point at which the upper tail of the Beta distribution is p.
+    """The point at which betaincc is p.
 
-        f = BetaOdds(a, b, 1 - p)/(BetaOdds(a, b, 1 - p) + 1)
+        f = BetaOdds(a, b, q)/(BetaOdds(a, b, q) + 1)
 
     Derived in "The incomplete gamma and beta functions". Its weakest step is only checked
     numerically.
     """
     a, b, p = operands((a, b, p))
-    test = (p >= 0.0) & (p <= 1.0) & (a > 0.0) & (b > 0.0) & (a < math.inf)
-    valid = test & (b < math.inf)
-    p_gated = gate(valid, p)
-    q = 1.0 - p_gated
-    x, _, _, _ = beta_quantile(gate(valid, a), gate(valid, b), q, p_gated)
-    return torch.where(valid, x, math.nan)
+    q = 1.0 - p
+    test_2 = (p >= 0.0) & (a > 0.0) & (b > 0.0) & (a < math.inf) & (b < math.inf)
+    test = test_2 & (q >= 0.0)
+    a_gated = gate(test, a)
+    x, _, _, _ = beta_quantile(a_gated, gate(test, b), gate(test, q), gate(test, p))
+    return torch.where(test, x, math.nan)
 
 
 def betainccinv_grad(
@@ -2368,7 +2521,7 @@ def betainccinv_grad(
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `betainccinv` in a, b, p. Each is None if it is not needed.
 
-        f = BetaOdds(a, b, 1 - p)/(BetaOdds(a, b, 1 - p) + 1)
+        f = BetaOdds(a, b, q)/(BetaOdds(a, b, q) + 1)
 
     Derived in "The incomplete gamma and beta functions". Its weakest step is only checked
     numerically.
@@ -2377,27 +2530,28 @@ def betainccinv_grad(
     grad_a: Tensor | None = None
     grad_b: Tensor | None = None
     grad_p: Tensor | None = None
-    test = (p >= 0.0) & (p <= 1.0) & (a > 0.0) & (b > 0.0) & (a < math.inf)
-    valid = test & (b < math.inf)
-    p_gated = gate(valid, p)
-    q = 1.0 - p_gated
-    part = torch.where(q < p, q, p_gated)
-    test_2 = part == 0.0
-    a_gated = gate(test_2, gate(valid, a), False)
-    b_gated = gate(test_2, gate(valid, b), False)
-    p_gated_2 = gate(test_2, p_gated, False)
-    q_gated = gate(test_2, q, False)
+    q = 1.0 - p
+    test_2 = (p >= 0.0) & (a > 0.0) & (b > 0.0) & (a < math.inf) & (b < math.inf)
+    test = test_2 & (q >= 0.0)
+    p_gated = gate(test, p)
+    q_gated = gate(test, q)
+    least = torch.where(p < 0.5, p_gated, q_gated)
+    test_3 = least == 0.0
+    a_gated = gate(test_3, gate(test, a), False)
+    b_gated = gate(test_3, gate(test, b), False)
+    q_gated_2 = gate(test_3, q_gated, False)
+    p_gated_2 = gate(test_3, p_gated, False)
     _, _, log_x, log_y, spread, t_a, t_b = (
-        beta_quantile_slopes(a_gated, b_gated, q_gated, p_gated_2)
+        beta_quantile_slopes(a_gated, b_gated, q_gated_2, p_gated_2)
     )
-    root = torch.exp(0.5 * log_x + 0.5 * log_y)
+    half = torch.exp(0.5 * log_x + 0.5 * log_y)
     if needs[0]:
-        part_2 = torch.where(test_2, 0.0, root * (root * t_a))
-        grad_a = torch.where(valid, part_2, math.nan)
+        part = torch.where(test_3, 0.0, half * (half * t_a))
+        grad_a = torch.where(test, part, math.nan)
     if needs[1]:
-        part_3 = torch.where(test_2, 0.0, root * (root * t_b))
-        grad_b = torch.where(valid, part_3, math.nan)
+        part_2 = torch.where(test_3, 0.0, half * (half * t_b))
+        grad_b = torch.where(test, part_2, math.nan)
     if needs[2]:
-        part_4 = -(root * spread) * (root / gate(test_2, part, False))
-        grad_p = torch.where(valid, torch.where(test_2, 0.0, part_4), math.nan)
+        part_3 = -half * (half * spread / gate(test_3, least, False))
+        grad_p = torch.where(test, torch.where(test_3, 0.0, part_3), math.nan)
     return grad_a, grad_b, grad_p

@@ -5,7 +5,7 @@ A proof does not look inside one. What its results mean is claimed by `approxima
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -97,13 +97,43 @@ class Loop:
         ]
         self.trace = cache(self._trace)
 
-    def run(self, given: Mapping[Name, Any]) -> dict[Name, Name]:
-        """The variables at the end. `given` has the fixed values, and each start that is not 0."""
-        starts = dict.fromkeys(self.variables, 0) | dict(given)
-        args = [starts[x] for x in self.parameters]
-        return {
-            x: let(x.name, end(*args)) for x, end in zip(self.variables, self._results, strict=True)
-        }
+    def differentiate(
+        self,
+        directions: Sequence[Rates],
+        moving: Sequence[Name],
+        unsettled: Callable[[Rates], Any] = lambda _: sympy.false,
+    ) -> Loop:
+        """The loop in which each input that is `moving` has a twin: its rate, in each direction.
+
+        It also goes on while `unsettled` holds for one of them. `run` takes it when given rates.
+        """
+        updates = dict(zip(self.variables, self.updates, strict=True))
+        fixed, going = self.parameters[len(updates) :], self.variables[0]
+        self._twins = [{x: rate.twin(x) for x in moving} for rate in directions]
+        for rate, twins in zip(directions, self._twins, strict=True):
+            fixed += [twin for x, twin in twins.items() if x not in self.variables]
+            updates |= {twin: rate(updates[x]) for x, twin in twins.items() if x in self.variables}
+            updates[going] = Where(unsettled(rate), 1, updates[going])
+        path, summary = f"{self.topic}.{self.name}_twins", f"{self.summary} It has rates too."
+        self._with_twins = Loop(path, summary, updates, fixed, self.cap)
+        return self._with_twins
+
+    def run(self, given: Mapping[Name, Any], directions: Sequence[Rates] = ()) -> dict[Name, Name]:
+        """The variables at the end. `given` has the fixed values, and each start that is not 0.
+
+        Each of the `directions` learns the rates of those results.
+        """
+        given = dict.fromkeys(self.variables, 0) | dict(given)
+        if not directions:
+            args = [given[x] for x in self.parameters]
+            pairs = zip(self.variables, self._results, strict=True)
+            return {x: let(x.name, end(*args)) for x, end in pairs}
+        both = list(zip(directions, self._twins, strict=True))
+        starts = {twin: rate(given[x]) for rate, twins in both for x, twin in twins.items()}
+        ends = self._with_twins.run(given | starts)
+        for rate, twins in both:
+            rate.known |= {ends[x]: ends[twin] for x, twin in twins.items() if x in ends}
+        return ends
 
     def _trace(self, args: tuple[Interval, ...], bits: int) -> list[Sequence[Interval]]:
         """The variables before each step, and after the last."""
@@ -126,20 +156,19 @@ class Loop:
 class Rates:
     """The chain rule, line by line: how fast each line changes, given how fast the inputs do.
 
-    The rate of a variable is one more variable, and the rate of its update is the update of that.
+    A lemma's result has no rate until one is put into `known`.
     """
 
     def __init__(self, tag: str, known: Mapping[Name, Any]) -> None:
         self.tag, self.known = tag, dict(known)
 
-    def variable(self, x: Name) -> Name:
+    def twin(self, x: Name) -> Name:
+        """A new input, which is the rate of x."""
         self.known[x] = elements(f"{x.name}_{self.tag}")
         return self.known[x]  # type: ignore[no-any-return]
 
     def _of_line(self, line: Name) -> Any:
-        if (
-            line.body.is_Pow and line.body.exp == -1
-        ):  # with no square to overflow
+        if line.body.is_Pow and line.body.exp == -1:  # with no square to overflow
             inner = self(line.body.base)
             return -line * hold(line * inner) if inner != 0 else inner
         return self(line.body)

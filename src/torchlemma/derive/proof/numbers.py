@@ -26,12 +26,13 @@ def _slope(tails: Callable[..., Any], a: Any, *others: Any) -> Any:
         return (p - r if p < q else s - q) / (2 * step)
 
 
+#: A tail comes with the other one.
 _FUNCTIONS: dict[Any, Callable[..., Any]] = {
-    heads.GammaP: lambda *args: exact.gamma_tails(*args)[0],
-    heads.GammaQ: lambda *args: exact.gamma_tails(*args)[1],
+    heads.GammaP: exact.gamma_tails,
+    heads.GammaQ: lambda *args: exact.gamma_tails(*args)[::-1],
     heads.GammaSlope: lambda *args: _slope(exact.gamma_tails, *args),
     heads.GammaRoot: exact.gamma_root,
-    heads.BetaI: lambda *args: exact.beta_tails(*args)[0],
+    heads.BetaI: exact.beta_tails,
     heads.BetaSlope: lambda *args: _slope(exact.beta_tails, *args),
     heads.BetaOdds: lambda *args: mp.fdiv(*exact.beta_root(*args)),
 }
@@ -52,7 +53,10 @@ def enclose(head: Any, args: Sequence[Interval], bits: int) -> Any:
         return ANYTHING
     known = int(known) // 16 * 16  # so that the same point, found another way, is remembered
     point = tuple(mp.make_mpf(libmp.mpf_pos(low, known, "n")) for low, _ in args)
-    value = _value(head, point, known)
+    found = _value(head, point, known)
+    value = min(found) if isinstance(found, tuple) else found
     with mp.workprec(bits):
         slack = mp.ldexp(abs(value), _MARGIN - known)
-        return (value - slack)._mpf_, (value + slack)._mpf_
+        ends = (value - slack)._mpf_, (value + slack)._mpf_
+    is_other = isinstance(found, tuple) and found[1] < found[0]
+    return libmpi.mpi_sub(ONE, ends, bits) if is_other else ends
