@@ -186,39 +186,48 @@ def apart(k, n, p, log_p, e):
 
 
 # %% [markdown]
-# Weights $w$ are measured from the peak, so that their total $Z$ cannot overflow. The gradient in a logit is minus the shortfall,
-# $e_i = np_i - k_i$. For a side that is all but certain, that is a difference of two numbers near $n$. But the shortfalls add up to 0, so
-# we measure their sum, the *drift*, and take it out where it came from. The slope in a count is a {doc}`score <counts>`.
+# Weights $w$ are measured from the peak, so that their total $Z$ cannot overflow. The deviances and the gradients all rest on the shortfall,
+# $e_i = np_i - k_i$. A rounded $p_i$ would cost it $n$ eps, which is all there is if a side is nearly certain, or the die nearly fair. In both cases
+# each weight is close to a whole number $c_i$, 0 or 1. So we split off the small rest, $v_i = w_i - c_i$, and let the whole parts cancel exactly.
+
 
 # %%
-for space in reversed(SPACES):
+def shortfall(k, n, w, w_less_one):
+    heavy = let("heavy", w > Rational(1, 2))
+    c, v = let("c", Where(heavy, 1, 0)), let("v", Where(heavy, w_less_one, w))
+    whole, rest = n * c - k * RowSum(c), n * v - k * RowSum(v)
+    return (hold(whole) + hold(rest)) / RowSum(w)
+
+
+# %% [markdown]
+# The gradient in a logit is $-e_i$, and in a weight it is that over the weight. A light weight may be 0, so there we use the textbook's form,
+# $k_i / x_i - n / \sum x$. The slope in a count is a {doc}`score <counts>`.
+
+# %%
+for space in SPACES:
     x = elements("x", positive=True) if space == "probs" else elements("x")
     top = recall(f"softmax.peak_{space}").let("top", x)
     if space == "probs":
-        w, log_w, absent, weight = x / top, log(x) - log(top), equal(x, 0), x
+        w, below, log_w = x / top, (x - top) / top, log(x) - log(top)
+        share, absent = x / RowSum(x), equal(x, 0)
     else:
-        w, log_w, absent, weight = exp(x - top), x - top, equal(x, -oo), exp(x)
-    w, share, total = let("w", w), weight / RowSum(weight), let("n", RowSum(k))
+        w, below, log_w = exp(x - top), expm1(x - top), x - top
+        share, absent = exp(x) / RowSum(exp(x)), equal(x, -oo)
+    w, total = let("w", w), let("n", RowSum(k))
     Z = let("Z", RowSum(w))
     p = let("p", w / Z, means=share)
     log_p = let("log_p", hold(log_w) - log(Z), means=log(share))
-    e = let("e", total * p - k)
+    e = let("e", shortfall(k, total, w, below), means=total * share - k)
     value = hold(leftover(total) - RowSum(leftover(k)))
     value -= RowSum(apart(k, total, p, log_p, e))
 
-    drift = let("drift", RowSum(e), means=0)
-    in_x = let("excess", p * drift - e)
-    if (
-        space == "probs"
-    ):  # a small weight may be 0, so nothing is divided by it needlessly
-        in_x = Where(
-            p < Rational(1, 2), times(k, 1 / x) - hold(total / Z) / top, in_x / x
-        )
+    plain = times(k, 1 / x) - hold(total / Z) / top
+    in_x = -e if space == "logits" else Where(w > Rational(1, 2), -e / x, plain)
     in_k = score(k + 1, total + 1, hold(e + p) - 1, p, log_p)
 
     flaws = RowSum(Where(less(k, 0) | equal(k, oo) | (absent & less(0, k)), 1, 0))
     impossible = let("impossible", less(0, flaws))
-    found = add(
+    add(
         f"multinomial_{space}_log_prob",
         "The logarithm of the probability of the counts k.",
         [k, x],
@@ -226,7 +235,7 @@ for space in reversed(SPACES):
         Where(impossible, -oo, value),
         {k: Where(impossible, 0, finite(in_k)), x: Where(impossible, 0, finite(in_x))},
     )
-show(e, drift.step, in_x)
+show(e, e.step)
 
 # %% [markdown]
 # As for the binomial, the KL of two multinomials with the same $n$ is $n$ times that of their dice.
@@ -312,6 +321,9 @@ accuracy.plot_errors(
 
 # %% [markdown]
 # ## Where it stops
+#
+# The gradient of a multinomial's entropy is a sum over counts whose terms are $\sqrt{n}$ times its size. Its absolute error grows from 5 eps at a thousand
+# throws to 160 at ten million; the value stays within 2 eps. A cdf costs a whole row for each value.
 #
 # The `probs` and `logits` attributes are PyTorch's, rounding and clamp and all, and samples are drawn from them.
 #

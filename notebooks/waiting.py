@@ -25,7 +25,7 @@ towards_poisson(torch.distributions)
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
 from itertools import product
 
-from sympy import Rational, log, loggamma, oo, pi
+from sympy import Rational, exp, log, loggamma, oo, pi
 from sympy.codegen.cfunctions import expm1, log1p
 
 import torchlemma.distributions as D
@@ -33,21 +33,28 @@ from torchlemma import accuracy
 from torchlemma.derive import (
     Formula,
     Where,
+    cut_off,
     define,
     elements,
     emit,
     equal,
     function,
+    guess,
     hold,
     identity,
+    label,
     less,
     let,
     limit,
+    machine,
+    nearest,
     notation,
     recall,
+    scale,
     show,
     without_indices,
 )
+from torchlemma.derive.emit.family import Family, Law, Map, either
 
 without_indices()
 notation(k="k", n="n", p="p", q="q", r="r", x="x", y="y", e="e", a="a", b="b", u="u")
@@ -113,7 +120,7 @@ for space in SPACES:
     in_k = Where(equal(N, 0), 0, score(k + 1, N, e - 1, p, log_p))
 
     no_heads = (equal(log_p, -oo) | equal(n, 0)) & less(0, k)
-    no_tails = equal(log_q, -oo) & less(0, n)
+    no_tails = equal(log_q, -oo) & less(0, n) & less(-1, k)  # a NaN count stays NaN
     impossible = let("impossible", less(k, 0) | equal(k, oo) | no_heads | no_tails)
     slopes = {k: in_k, n: in_n, x: in_x}
     found = add(
@@ -137,7 +144,7 @@ for space in SPACES:
     in_x = 1 / p - times(k, 1 / q)
     if space == "logits":
         in_x = -shortfall[space](1, k, k - 1, x)
-    barred = equal(log_p, -oo) | (equal(log_q, -oo) & less(0, k))
+    barred = (equal(log_p, -oo) & less(-1, k)) | (equal(log_q, -oo) & less(0, k))
     impossible = let("impossible", less(k, 0) | equal(k, oo) | barred)
     add(
         f"geometric_{space}_log_prob",
@@ -150,13 +157,21 @@ for space in SPACES:
 
 # %% [markdown]
 # That is linear in $k$, so its mean is its value at the mean count, $q / p$. This gives the entropy. For a rare head, $-\log q$ and $p$
-# are both tiny and may underflow together, so we take their `ratio` first, and give it its limit.
+# are both tiny and may underflow together, so we take their `ratio` first. Below a `floor` it is 1.
 
 # %%
-a = elements("a", domain=(0, 1))
+w = elements("w", positive=True)  # stands for -log q
+floor = machine("floor", Rational(1, 10**30), Rational(1, 10**290))
+flat = cut_off(w / (1 - exp(-w)), w, Where(w < floor, 1, w / (1 - exp(-w))))
+
+
+def ratio_of(p, log_q):
+    return flat.let("ratio", Where(-log_q < floor, 1, -log_q / p), at=-log_q)
+
+
 for space in SPACES:
     x, p, q, log_p, log_q = coin(space)
-    ratio = let("ratio", Where(equal(p, 0), 1, -log_q / p))
+    ratio = ratio_of(p, log_q)
     slope = -times(q, ratio) if space == "logits" else -ratio / p
     entropy = add(
         f"geometric_{space}_entropy",
@@ -166,9 +181,69 @@ for space in SPACES:
         times(q, ratio) - log_p,
         {x: Where(equal(log_p, -oo), 0, finite(slope))},
     )
-show(limit(-log(1 - a) / a, a, 0, 1), entropy.value)
+show(flat, entropy.value)
 
 # %% [markdown]
+# ## Tails
+#
+# A geometric count exceeds $k$ if the first $m = k + 1$ tosses all fail. That has the probability $e^{-z}$, with $z = -m \log q$. So it is
+# the {doc}`exponential decay <tails>` behind a map. The class takes the floor of its value, so $k$ is whole, and has no gradient. We
+# write $z$ as $mp$ times the ratio, and if $p$ is about to underflow we multiply by way of logarithms.
+
+# %%
+k = label("k", positive=True)
+m = let("m", k + 1)
+
+
+def decaying(space, x, p, q, log_p, log_q):
+    ratio = ratio_of(p, log_q)
+    mp = let("mp", Where(p < floor, exp(hold(log(m) + log_p)), m * p), means=m * p.meaning)
+    log_z = let("log_z", log(m) + log_p + log(ratio), means=log(-m * log(q.meaning)))
+    slope, log_slope = (mp, 1 / ratio)
+    if space == "probs":
+        slope, log_slope = finite(m / q), finite(-1 / (q * log_q))
+    by_tosses = Map(let("z", mp * ratio), {x: (slope, 1)}, log_z, {x: (log_slope, 1)})
+    return Law.recall("tails.decay").tails_at(by_tosses)
+
+
+# %% [markdown]
+# An exponential turns the rounding of a large $z$ into as many eps. Rounding the parameter would do the same, unless that is a logit near 0,
+# which pins $q$ down far more finely than a float. There $2q$ is near 1, and we take the power of 2 out exactly.
+
+
+# %%
+def nearly_fair(x, p, tails):
+    even = let("even", (abs(x) < Rational(1, 4)) & (abs(x) * m < 150))
+    halvings = guess("halvings", nearest(Where(m < 2000, m, 2000)))
+    rest = let("rest", m * log1p(expm1(x) / 2) + hold(m - halvings) * log(2))
+    S = let("S", Where(even, scale(exp(-rest), -halvings), tails.S), means=tails.S.meaning)
+    log_F = let("log_F", Where(even, log1p(-S), tails.log_F), means=tails.log_F.meaning)
+    slopes = either(even, {x: m * p * S}, tails.slopes)
+    in_log = either(even, {x: m * p * S / tails.F}, tails.log_F_slopes)
+    return tails._replace(S=S, log_F=log_F, slopes=slopes, log_F_slopes=in_log)
+
+
+# %% [markdown]
+# At $p = 1$ only the first step still has a slope. An infinite logit has none.
+
+# %%
+families = []
+for space in SPACES:
+    x, p, q, log_p, log_q = coin(space)
+    tails = decaying(space, x, p, q, log_p, log_q)
+    if space == "logits":
+        tails = nearly_fair(x, p, tails)
+    else:
+        first = Where(equal(q, 0) & equal(k, 0), 1, 0)
+        slopes = {s: getattr(tails, s) + {x: first} for s in ("slopes", "log_F_slopes")}
+        tails = tails._replace(**slopes)
+    families.append(Family(f"waiting.geometric_{space}", k, [x], above=equal(k, oo), discrete=True))
+    families[-1].tails(tails, still=equal(abs(x), oo))
+
+# %% [markdown]
+# A negative binomial count exceeds $k$ if head number $k + 1$ comes before tail number $n$. That is the {doc}`race <counts>` from which
+# the binomial has its tails, and the class calls the same formulas.
+#
 # ## Two waits
 #
 # KL is also a value at the mean count. Say that the side which ends the wait has the probability $a$ for one coin, and $b$ for the other.
@@ -176,7 +251,8 @@ show(limit(-log(1 - a) / a, a, 0, 1), entropy.value)
 # overflows. So we multiply on paper, and get two deviances, with the weights 1 and $m = (1 - a) / a$.
 
 # %%
-b, r = elements("b", domain=(0, 1)), elements("r")
+a, b = elements("a", domain=(0, 1)), elements("b", domain=(0, 1))
+r = elements("r")
 h = function("h", r, recall("kl.h").means(r))
 
 
@@ -253,7 +329,8 @@ for (family, sign), spaces in product(SIGNS.items(), product(SPACES, SPACES)):
 # ## The code
 
 # %%
-generated = emit("waiting", *formulas.values(), chapter="Waiting for a coin")
+items = [*formulas.values(), *families[0], *families[1]]
+generated = emit("waiting", *items, chapter="Waiting for a coin")
 generated.listing("geometric_logits_entropy")
 
 # %%

@@ -84,8 +84,6 @@ _MODULES = (
 __all__ = sorted(name for module in _MODULES for name in module.__all__)
 _WRAPPERS = (*_censoring.__all__, *_intervals.__all__, *_transformed.__all__)
 DERIVED = tuple(name for name in __all__ if name not in _WRAPPERS)
-# torch.compile cannot trace the search for the most specific rule, but can read its result.
-_theirs.kl._KL_MEMOIZE.update(_base.KL_RULES)
 
 _ours.update(
     (original, family)
@@ -121,6 +119,9 @@ for _name, _item in list(vars(_theirs).items()):
     if not _name.startswith("_") and _name not in __all__:
         _is_module = isinstance(_item, ModuleType)
         globals()[_name] = _mirror(_name, _item) if _is_module else _counterpart(_item)
+_multivariate.bound_the_rest(_ours)
+# torch.compile cannot trace the search for the most specific rule, but can read its result.
+_theirs.kl._KL_MEMOIZE.update(_base.KL_RULES)
 __all__ += [name for name in _theirs.__all__ if name not in __all__]
 __all__ += ["set_default_clamp"]
 set_default_clamp.__module__ = __name__

@@ -9,11 +9,11 @@ import torch
 from torch import Tensor
 from torch import distributions as theirs
 
-from .._ops.arguments import TensorLike
+from .._ops.arguments import TensorLike, as_like
 from ._adopted import adopt
 from ._base import Derived, HasEntropy, HasTails, register_kl
 from ._spaces import TwoSpaces, given, warn_if_saturated
-from ._values import as_value, evaluate
+from ._values import device_of, dtype_of, evaluate, moved
 
 __all__: list[str] = ["Bernoulli"]
 
@@ -30,15 +30,14 @@ def _as_in_a_loss(x: Any) -> Any:
 class Steps(HasTails):
     """The tails of a law on the whole numbers. They take any real value, and read its floor."""
 
-    def _check(self, method: str, value: Tensor) -> None:
-        if method == "log_prob":
-            super()._check(method, value)
-
     def _at(self, method: str, value: TensorLike) -> Tensor:
-        if method != "log_prob":
-            value = as_value(value, self._read(self)[1])
-            value = value.floor() if value.is_floating_point() else value
-        return super()._at(method, value)
+        if method == "log_prob":
+            return super()._at(method, value)
+        if not isinstance(value, Tensor):  # rounding first could carry it over a step
+            parameters = self._read(self)[1]
+            whole = as_like("value", value, torch.float64, torch.device("cpu")).floor()
+            value = moved(whole.to(dtype_of(parameters)), device_of(parameters))
+        return super()._at(method, value.detach().floor() if value.is_floating_point() else value)
 
 
 class Coin(TwoSpaces, Derived):

@@ -95,7 +95,7 @@ class Categorical(TwoSpaces, HasTails, theirs.Categorical):
         above = torch.arange(logs.shape[-1], device=logs.device) > value.unsqueeze(-1)
         logs, above = torch.broadcast_tensors(logs, above)
         logit = logsumexp(logs, -1, mask=above) - logsumexp(logs, -1, mask=~above)
-        tails = value.clamp(0, 0).to(logs.dtype)  # a NaN stays
+        tails = value.detach().clamp(0, 0).to(logs.dtype)  # a NaN stays
         return evaluate(f"coins.bernoulli_logits_{method}", tails, logit).to(rows.dtype)
 
 
@@ -189,6 +189,9 @@ class OneHotCategorical(theirs.OneHotCategorical):
     ) -> None:
         _around_a_die(self, probs, logits, validate_args)
 
+    def expand(self, batch_shape: Any, _instance: Any = None) -> Any:
+        return super().expand(batch_shape, self._get_checked_instance(OneHotCategorical, _instance))
+
 
 @adopt
 class OneHotCategoricalStraightThrough(theirs.OneHotCategoricalStraightThrough, OneHotCategorical):
@@ -222,6 +225,9 @@ class Multinomial(theirs.Multinomial):
             raise ValueError(f"total_count must not be negative, but is {total_count}")
         self.total_count = total_count
         _around_a_die(self, probs, logits, validate_args)
+
+    def expand(self, batch_shape: Any, _instance: Any = None) -> Any:
+        return super().expand(batch_shape, self._get_checked_instance(Multinomial, _instance))
 
     @lazy_property
     def _binomial(self) -> Binomial:  # type: ignore[override]

@@ -13,7 +13,7 @@ from .._ops.arguments import TensorLike
 from ..runtime import can_look
 from ._adopted import adopt
 from ._base import HasEntropy, register_kl
-from ._coins import Coin, kl_of_coins
+from ._coins import Coin, Steps, kl_of_coins
 from ._counts import as_count, repeated
 from ._spaces import counting_changes, warn_if_saturated
 
@@ -21,7 +21,7 @@ __all__ = ["Geometric", "NegativeBinomial"]
 
 
 @adopt
-class Geometric(Coin, HasEntropy, theirs.Geometric):
+class Geometric(Coin, Steps, HasEntropy, theirs.Geometric):
     """``Geometric(probs, logits)``: the failures before the first success.
 
     See :doc:`/notebooks/waiting`.

@@ -188,85 +188,6 @@ def categorical_probs_log_prob_grad(
     return grad_x, grad_top, grad_log_top, grad_other
 
 
-def multinomial_probs_log_prob(k: Elements, x: Elements) -> Tensor:
-    """The logarithm of the probability of the counts k.
-
-        f = sum(k*log(x/sum(x))) - sum(loggamma(k + 1)) + loggamma(n + 1)
-        n = sum(k)
-
-    Derived in "Dice". Its weakest step is only checked numerically.
-    """
-    k, x = operands((k, x))
-    test = (k == math.inf) | (k < 0.0) | (x == 0.0) & (k > 0.0)
-    impossible = row_sum(torch.where(test, k.new_full((), 1.0), 0.0)) > 0.0
-    k_gated = gate(impossible, k, False)
-    n = row_sum(k_gated)
-    test_2 = n == 0.0
-    delta, _ = stirling(gate(test_2, n, False))
-    part = torch.log(n)
-    F = torch.where(test_2, 0.0, (0.9189385332046728 + delta) + 0.5 * part)
-    test_3 = k == 0.0
-    k_gated_2 = gate(test_3, k_gated, False)
-    delta_2, _ = stirling(k_gated_2)
-    part_2 = (0.9189385332046728 + delta_2) + 0.5 * torch.log(k_gated_2)
-    F_2 = torch.where(test_3, 0.0, part_2)
-    x_gated = gate(impossible, x, False)
-    top = peak_probs(x_gated)
-    w = x_gated / top
-    Z = row_sum(w)
-    p = w / Z
-    part_3 = n * p
-    part_gated = gate(test_3, part_3, False)
-    e = part_gated - k_gated_2
-    part_4 = torch.log(gate(test_3, x_gated, False))
-    part_5 = part_4 - gate(test_3, torch.log(top), False)
-    log_p = part_5 - gate(test_3, torch.log(Z), False)
-    D, _ = surprise(k_gated_2, part_gated, e, gate(test_3, part, False) + log_p)
-    D_2 = torch.where(test_3, part_3, D)
-    return torch.where(impossible, -math.inf, (F - row_sum(F_2)) - row_sum(D_2)).squeeze(-1)
-
-
-def multinomial_probs_log_prob_grad(
-    k: Elements,
-    x: Elements,
-    needs: tuple[bool, ...] = (True, True),
-) -> tuple[Tensor | None, ...]:
-    """The derivatives of `multinomial_probs_log_prob` in k, x. Each is None if it is not needed.
-
-        f = sum(k*log(x/sum(x))) - sum(loggamma(k + 1)) + loggamma(n + 1)
-        n = sum(k)
-
-    Derived in "Dice". Its weakest step is only checked numerically.
-    """
-    k, x = operands((k, x))
-    grad_k: Tensor | None = None
-    grad_x: Tensor | None = None
-    test = (k == math.inf) | (k < 0.0) | (x == 0.0) & (k > 0.0)
-    impossible = row_sum(torch.where(test, k.new_full((), 1.0), 0.0)) > 0.0
-    k_gated = gate(impossible, k, False)
-    n = row_sum(k_gated)
-    x_gated = gate(impossible, x, False)
-    top = peak_probs(x_gated)
-    w = x_gated / top
-    Z = row_sum(w)
-    p = w / Z
-    e = n * p - k_gated
-    if needs[0]:
-        log_p = (torch.log(x_gated) - torch.log(top)) - torch.log(Z)
-        part = finite(score(1.0 + k_gated, 1.0 + n, (e + p) - 1.0, p, log_p))
-        grad_k = torch.where(impossible, 0.0, part)
-    if needs[1]:
-        test_2 = p < 0.5
-        drift = row_sum(e)
-        part_2 = gate(test_2, drift, False) * gate(test_2, p, False)
-        excess = part_2 - gate(test_2, e, False)
-        part_3 = times(gate(test_2, k_gated), 1.0 / gate(test_2, x_gated))
-        part_4 = excess / gate(test_2, x_gated, False)
-        part_5 = finite(torch.where(test_2, part_3 - gate(test_2, n / Z / top), part_4))
-        grad_x = torch.where(impossible, 0.0, part_5)
-    return grad_k, grad_x
-
-
 def multinomial_logits_log_prob(k: Elements, x: Elements) -> Tensor:
     """The logarithm of the probability of the counts k.
 
@@ -296,10 +217,17 @@ def multinomial_logits_log_prob(k: Elements, x: Elements) -> Tensor:
     Z = row_sum(w)
     p = w / Z
     part_4 = n * p
-    part_gated = gate(test_3, part_4, False)
-    e = part_gated - k_gated_2
+    n_gated = gate(test_3, n, False)
+    heavy = w > 0.5
+    c = torch.where(heavy, k.new_full((), 1.0), 0.0)
+    v = torch.where(heavy, torch.expm1(gate(heavy, part_3)), w)
+    part_5 = gate(test_3, row_sum(v), False) * k_gated_2
+    part_6 = n_gated * gate(test_3, v, False) - part_5
+    part_7 = (n_gated * c - row_sum(c) * k_gated_2) + part_6
+    e = part_7 / gate(test_3, Z, False)
     log_p = gate(test_3, part_3, False) - gate(test_3, torch.log(Z), False)
-    D, _ = surprise(k_gated_2, part_gated, e, gate(test_3, part, False) + log_p)
+    part_8 = gate(test_3, part, False) + log_p
+    D, _ = surprise(k_gated_2, gate(test_3, part_4, False), e, part_8)
     D_2 = torch.where(test_3, part_4, D)
     return torch.where(impossible, -math.inf, (F - row_sum(F_2)) - row_sum(D_2)).squeeze(-1)
 
@@ -327,17 +255,106 @@ def multinomial_logits_log_prob_grad(
     top = peak_logits(x_gated)
     part = x_gated - top
     w = torch.exp(part)
+    heavy = w > 0.5
+    c = torch.where(heavy, k.new_full((), 1.0), 0.0)
+    v = torch.where(heavy, torch.expm1(gate(heavy, part)), w)
     Z = row_sum(w)
-    p = w / Z
-    e = n * p - k_gated
+    e = ((n * c - row_sum(c) * k_gated) + (n * v - row_sum(v) * k_gated)) / Z
     if needs[0]:
+        p = w / Z
         log_p = part - torch.log(Z)
         part_2 = finite(score(1.0 + k_gated, 1.0 + n, (e + p) - 1.0, p, log_p))
         grad_k = torch.where(impossible, 0.0, part_2)
     if needs[1]:
-        drift = row_sum(e)
-        excess = drift * p - e
-        grad_x = torch.where(impossible, 0.0, finite(excess))
+        grad_x = torch.where(impossible, 0.0, finite(-e))
+    return grad_k, grad_x
+
+
+def multinomial_probs_log_prob(k: Elements, x: Elements) -> Tensor:
+    """The logarithm of the probability of the counts k.
+
+        f = sum(k*log(x/sum(x))) - sum(loggamma(k + 1)) + loggamma(n + 1)
+        n = sum(k)
+
+    Derived in "Dice". Its weakest step is only checked numerically.
+    """
+    k, x = operands((k, x))
+    test = (k == math.inf) | (k < 0.0) | (x == 0.0) & (k > 0.0)
+    impossible = row_sum(torch.where(test, k.new_full((), 1.0), 0.0)) > 0.0
+    k_gated = gate(impossible, k, False)
+    n = row_sum(k_gated)
+    test_2 = n == 0.0
+    delta, _ = stirling(gate(test_2, n, False))
+    part = torch.log(n)
+    F = torch.where(test_2, 0.0, (0.9189385332046728 + delta) + 0.5 * part)
+    test_3 = k == 0.0
+    k_gated_2 = gate(test_3, k_gated, False)
+    delta_2, _ = stirling(k_gated_2)
+    part_2 = (0.9189385332046728 + delta_2) + 0.5 * torch.log(k_gated_2)
+    F_2 = torch.where(test_3, 0.0, part_2)
+    x_gated = gate(impossible, x, False)
+    top = peak_probs(x_gated)
+    w = x_gated / top
+    Z = row_sum(w)
+    p = w / Z
+    part_3 = n * p
+    n_gated = gate(test_3, n, False)
+    heavy = w > 0.5
+    c = torch.where(heavy, k.new_full((), 1.0), 0.0)
+    top_gated = gate(heavy, top)
+    v = torch.where(heavy, (gate(heavy, x_gated) - top_gated) / top_gated, w)
+    part_4 = gate(test_3, row_sum(v), False) * k_gated_2
+    part_5 = n_gated * gate(test_3, v, False) - part_4
+    part_6 = (n_gated * c - row_sum(c) * k_gated_2) + part_5
+    e = part_6 / gate(test_3, Z, False)
+    part_7 = torch.log(gate(test_3, x_gated, False))
+    part_8 = part_7 - gate(test_3, torch.log(top), False)
+    log_p = part_8 - gate(test_3, torch.log(Z), False)
+    part_9 = gate(test_3, part, False) + log_p
+    D, _ = surprise(k_gated_2, gate(test_3, part_3, False), e, part_9)
+    D_2 = torch.where(test_3, part_3, D)
+    return torch.where(impossible, -math.inf, (F - row_sum(F_2)) - row_sum(D_2)).squeeze(-1)
+
+
+def multinomial_probs_log_prob_grad(
+    k: Elements,
+    x: Elements,
+    needs: tuple[bool, ...] = (True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `multinomial_probs_log_prob` in k, x. Each is None if it is not needed.
+
+        f = sum(k*log(x/sum(x))) - sum(loggamma(k + 1)) + loggamma(n + 1)
+        n = sum(k)
+
+    Derived in "Dice". Its weakest step is only checked numerically.
+    """
+    k, x = operands((k, x))
+    grad_k: Tensor | None = None
+    grad_x: Tensor | None = None
+    test = (k == math.inf) | (k < 0.0) | (x == 0.0) & (k > 0.0)
+    impossible = row_sum(torch.where(test, k.new_full((), 1.0), 0.0)) > 0.0
+    k_gated = gate(impossible, k, False)
+    n = row_sum(k_gated)
+    x_gated = gate(impossible, x, False)
+    top = peak_probs(x_gated)
+    w = x_gated / top
+    heavy = w > 0.5
+    c = torch.where(heavy, k.new_full((), 1.0), 0.0)
+    x_gated_2 = gate(heavy, x_gated)
+    top_gated = gate(heavy, top)
+    v = torch.where(heavy, (x_gated_2 - top_gated) / top_gated, w)
+    Z = row_sum(w)
+    e = ((n * c - row_sum(c) * k_gated) + (n * v - row_sum(v) * k_gated)) / Z
+    if needs[0]:
+        p = w / Z
+        log_p = (torch.log(x_gated) - torch.log(top)) - torch.log(Z)
+        part = finite(score(1.0 + k_gated, 1.0 + n, (e + p) - 1.0, p, log_p))
+        grad_k = torch.where(impossible, 0.0, part)
+    if needs[1]:
+        part_2 = times(gate(heavy, k_gated, False), 1.0 / gate(heavy, x_gated, False))
+        part_3 = part_2 - gate(heavy, n / Z / top, False)
+        part_4 = finite(torch.where(heavy, -gate(heavy, e) / x_gated_2, part_3))
+        grad_x = torch.where(impossible, 0.0, part_4)
     return grad_k, grad_x
 
 

@@ -44,7 +44,7 @@ def tail(method, both):
     """One of the four tails, from a function that gives the cdf and the survival function."""
 
     def exact(k, *xs):
-        pair = both(mp.nint(k), *xs)[:: -1 if "sf" in method else 1]  # a nudged k keeps its step
+        pair = both(mp.nint(float(k)), *xs)[:: -1 if "sf" in method else 1]  # k stays on its step
         return log_of(*pair) if "log" in method else pair[0]
 
     return exact

@@ -4,8 +4,8 @@ from mpmath import mp
 
 import torchlemma.distributions as D
 
-from .case import Case
-from .coins import SPACES, at, chances, divergences, logs, made, points, written
+from .case import TAILS, Case
+from .coins import SPACES, at, chances, divergences, logs, made, points, tail, written
 
 
 def _around(mean, spread):
@@ -49,7 +49,18 @@ def _geometric(space, dtype):
         ),
     )
     ours = lambda x: made(D.Geometric, space)(x).entropy()
-    yield "entropy", Case(ours, entropy, [(x,) for x in xs], [smooth], quick=space == "logits")
+    yield "entropy", Case(ours, entropy, [(x,) for x in xs] + [(-100,)] * (space == "logits"), [smooth], quick=space == "logits")
+
+    def both(k, x):
+        log_sf = (k + 1) * logs(space, x)[1]
+        return -mp.expm1(log_sf), mp.exp(log_sf)
+
+    if space == "logits":
+        hard += [(k, x) for k in (100, 990) for x in (0, 1e-3, -0.14, 0.16, 0.26)] + [(1e30, -100)]
+    for method in TAILS:
+        ours, quick = at(D.Geometric, space, method), (space, method) == ("logits", "log_cdf")
+        gentle = [[0, 2.5, 1, 7], smooth]
+        yield method, Case(ours, tail(method, both), hard, gentle, counts=1, quick=quick)
 
 
 def cases(dtype):
