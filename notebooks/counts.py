@@ -22,13 +22,17 @@ print("in float64:", at_the_mean(torch.distributions, torch.float64))
 # into the *deviance* of the count $k$ from its mean $m$, which is $k\,h(\log(k / m))$ and never negative.
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
-from sympy import EulerGamma, Rational, digamma, log, loggamma, oo, pi, sqrt
+from itertools import chain
+
+from sympy import EulerGamma, Le, Rational, digamma, exp, log, loggamma, oo, pi, sqrt
 from sympy.codegen.cfunctions import log1p
 
 import torchlemma.distributions as D
 from torchlemma import accuracy
 from torchlemma.derive import (
+    BetaI,
     Formula,
+    GammaP,
     Lemma,
     Where,
     define,
@@ -48,6 +52,7 @@ from torchlemma.derive import (
     show,
     without_indices,
 )
+from torchlemma.derive.emit.family import Family, Tails
 
 without_indices()
 notation(k="k", j="j", n="n", p="p", q="q", r="r", x="x", e="e", a="a", b="b")
@@ -239,10 +244,86 @@ at_mean = binomial(tossed * a, tossed, a) - binomial(tossed * a, tossed, b)
 identity(at_mean, repeated.means(tossed, of_coins))
 
 # %% [markdown]
+# ## Tails
+#
+# A sum of probabilities up to $k$ would take $k$ terms. But there is another way to ask. A Poisson count exceeds $k$ if arrival number
+# $a = k + 1$ comes in time, and the time of that arrival has a Gamma law. So the survival function $S$ is the {doc}`incomplete gamma function <incomplete>`
+# $P(a, \lambda)$. Likewise a binomial count exceeds $k$ if head number $a$ comes before tail number $j = n - k$. Heads win that *race* with
+# the probability $I(a, j, p)$, the incomplete beta function. As a check, the slope of each is the probability of the one count that is about to cross over.
+
+# %%
+j, p = elements("j", positive=True), elements("p", domain=(0, 1))
+show(
+    identity(GammaP(k + 1, rate).diff(rate), exp(poisson(k, rate))),
+    identity(BetaI(k + 1, j, p).diff(p), j / (1 - p) * exp(binomial(k, k + j, p))),
+)
+
+# %% [markdown]
+# The lemmas give their slopes in $\log \lambda$ and in the logit. We divide by `unit`, the derivative of our parameter in that. The slope of $S$
+# comes as its `root`, so that we can divide before it underflows. That of a tail's logarithm is `up` or `down`, unless the tail is near 1.
+#
+# At either end of the parameter one tail is 0, and its logarithm has no slope. The other tail has the limit `at_end`.
+
+
+# %%
+def tails_of(values, slopes, x, unit, ends, at_end=0):
+    S, F, log_S, log_F = values
+    root, up, down = slopes
+    end = ends[0] | ends[1]
+    rise = let("rise", Where(end, at_end, root * hold(root / unit)))
+    up = Where(ends[0], 0, finite(Where(S < F, up / unit, rise / S)))
+    down = Where(ends[1], 0, finite(Where(F < S, down / unit, rise / F)))
+    return Tails(F, S, log_F, log_S, {x: -rise}, {x: -down}, {x: up})
+
+
+# %% [markdown]
+# The class takes the floor of its value, so $k$ is whole, and has no gradient. Where it is outside the support the lemma's result is not used,
+# and we give it a harmless shape, on which its loop ends at once.
+
+# %%
+k = label("k", positive=True)
+a = let("a", Where(less(k, 0) | equal(k, oo), 1, k + 1))
+arguments = a, rate, log(rate), a - rate
+values = recall("incomplete.gamma_tails").let("S F log_S log_F", *arguments)
+slopes = recall("incomplete.gamma_slopes").let("root up down S_a u_a d_a", *arguments)
+ends = equal(rate, 0), equal(rate, oo)
+at_end = Where(ends[0] & equal(k, 0), 1, 0)
+families = [Family("counts.poisson", k, [rate], above=equal(k, oo), discrete=True)]
+families[0].tails(tails_of(values, slopes[:3], rate, rate, ends, at_end))
+
+# %% [markdown]
+# The race has a gradient in $j$ too, and so in a `total_count`. With no tail to wait for, heads cannot win.
+
+# %%
+over = let("over", (Le(j, 0, evaluate=False) & less(-1, k)) | equal(k, oo))
+unused = let("unused", less(k, 0) | over)
+a, b = let("a", Where(unused, 1, k + 1)), let("b", Where(unused, 1, j))
+for space in SPACES:
+    x, p, q, log_p, log_q = coin(space)
+    e = recall(f"coins.shortfall_{space}")(a, b, b - a, x)
+    arguments = a, b, p, q, log_p, log_q, -e
+    values = recall("incomplete.beta_tails").let("S F log_S log_F", *arguments)
+    *slopes, _, S_j, _, log_S_j, _, log_F_j = recall("incomplete.beta_slopes").let(
+        "root up down S_a S_j log_S_a log_S_j log_F_a log_F_j", *arguments
+    )
+    ends = equal(log_p, -oo), equal(log_q, -oo)
+    unit, at_end = 1, 0
+    if space == "probs":
+        at_end = Where(ends[0], Where(equal(a, 1), b, 0), Where(equal(b, 1), a, 0))
+        unit = hold(p * q)
+    tails = tails_of(values, slopes, x, unit, ends, at_end)
+    for gradients, in_j in zip(tails[4:], (-S_j, log_F_j, log_S_j), strict=True):
+        gradients[j] = Where(ends[0] | ends[1], 0, in_j)
+    families.append(
+        Family(f"counts.race_{space}", k, [j, x], above=over, discrete=True)
+    )
+    families[-1].tails(tails)
+
+# %% [markdown]
 # ## The code
 
 # %%
-items = [misfit, score, repeated, *formulas.values()]
+items = [misfit, score, repeated, *formulas.values(), *chain(*families)]
 emit("counts", *items, chapter="Counts").listing("poisson_log_prob")
 
 # %%
@@ -279,8 +360,14 @@ accuracy.plot_errors(
 # %% [markdown]
 # ## Where it stops
 #
-# For a binomial count between 0 and 1, which only validation off allows, Stirling's remainder cancels against the width. The absolute
-# error is then about $|\log k|$ eps. The binomial's entropy is a sum over all its counts, and Poisson's has no closed form.
+# A tail $z$ standard deviations out is about $e^{-z^2 / 2}$, and the rounding of that exponent costs about $z^2$ eps. The budget allows for that wherever rounding
+# a parameter would do as much. A logit near 0 with exact counts does not excuse it, and there the race exceeds its 64 eps from $z = 8$ on: 150 eps where float32 is about
+# to underflow, and 1,200 where float64 is. The logarithm of the small tail is not affected.
+#
+# For a binomial count between 0 and 0.01, which only validation off allows, Stirling's remainder cancels against the width. The absolute
+# error of `log_prob` is then about $|\log k|$ eps, which matters if the result is near 0.
+#
+# The binomial's entropy is a sum over all its counts. Poisson's has no closed form.
 #
 # ## Exercises
 #

@@ -197,11 +197,13 @@ m = let("m", k + 1)
 
 def decaying(space, x, p, q, log_p, log_q):
     ratio = ratio_of(p, log_q)
-    mp = let("mp", Where(p < floor, exp(hold(log(m) + log_p)), m * p), means=m * p.meaning)
+    mp = let(
+        "mp", Where(p < floor, exp(hold(log(m) + log_p)), m * p), means=m * p.meaning
+    )
     log_z = let("log_z", log(m) + log_p + log(ratio), means=log(-m * log(q.meaning)))
     slope, log_slope = (mp, 1 / ratio)
     if space == "probs":
-        slope, log_slope = finite(m / q), finite(-1 / (q * log_q))
+        slope, log_slope = finite(m / q), finite(-1 / times(q, log_q))
     by_tosses = Map(let("z", mp * ratio), {x: (slope, 1)}, log_z, {x: (log_slope, 1)})
     return Law.recall("tails.decay").tails_at(by_tosses)
 
@@ -216,7 +218,9 @@ def nearly_fair(x, p, tails):
     even = let("even", (abs(x) < Rational(1, 4)) & (abs(x) * m < 150))
     halvings = guess("halvings", nearest(Where(m < 2000, m, 2000)))
     rest = let("rest", m * log1p(expm1(x) / 2) + hold(m - halvings) * log(2))
-    S = let("S", Where(even, scale(exp(-rest), -halvings), tails.S), means=tails.S.meaning)
+    S = let(
+        "S", Where(even, scale(exp(-rest), -halvings), tails.S), means=tails.S.meaning
+    )
     log_F = let("log_F", Where(even, log1p(-S), tails.log_F), means=tails.log_F.meaning)
     slopes = either(even, {x: m * p * S}, tails.slopes)
     in_log = either(even, {x: m * p * S / tails.F}, tails.log_F_slopes)
@@ -237,7 +241,9 @@ for space in SPACES:
         first = Where(equal(q, 0) & equal(k, 0), 1, 0)
         slopes = {s: getattr(tails, s) + {x: first} for s in ("slopes", "log_F_slopes")}
         tails = tails._replace(**slopes)
-    families.append(Family(f"waiting.geometric_{space}", k, [x], above=equal(k, oo), discrete=True))
+    families.append(
+        Family(f"waiting.geometric_{space}", k, [x], above=equal(k, oo), discrete=True)
+    )
     families[-1].tails(tails, still=equal(abs(x), oo))
 
 # %% [markdown]
@@ -364,8 +370,8 @@ accuracy.plot_errors(
 # %% [markdown]
 # ## Where it stops
 #
-# A count between 0 and 1, which only validation off allows, has an absolute error of about $|\log k|$ eps in the negative binomial, as in
-# the binomial. The KL of two negative binomials has its gradient in $n$ in the first alone, which is right if they share one tensor.
+# The negative binomial shares {doc}`the binomial's two limits <counts>`: a count between 0 and 0.01, and a remote tail at a logit near 0. Its
+# `mean`, `variance` and sampler are PyTorch's, and read the clamped `logits`. The KL of two negative binomials has its gradient in $n$ in the first alone, which is right if they share one tensor.
 #
 # ## Exercises
 #

@@ -22,6 +22,10 @@ def is_half(x: Any) -> bool:
     return isinstance(x, Tensor) and x.dtype in (torch.float16, torch.bfloat16)
 
 
+def widened(x: Tensor) -> Tensor:
+    return x.float() if is_half(x) else x
+
+
 def _as_in_a_loss(x: Any) -> Any:
     """PyTorch's Bernoulli is a cross entropy, which autocast widens on the CPU too."""
     return x.float() if is_half(x) and x.is_cpu and torch.is_autocast_enabled("cpu") else x
@@ -37,7 +41,10 @@ class Steps(HasTails):
             parameters = self._read(self)[1]
             whole = as_like("value", value, torch.float64, torch.device("cpu")).floor()
             value = moved(whole.to(dtype_of(parameters)), device_of(parameters))
-        return super()._at(method, value.detach().floor() if value.is_floating_point() else value)
+        return self._tail(method, value.detach().floor() if value.is_floating_point() else value)
+
+    def _tail(self, method: str, k: Tensor) -> Tensor:
+        return super()._at(method, k)
 
 
 class Coin(TwoSpaces, Derived):

@@ -11,9 +11,10 @@ from torch import distributions as theirs
 from .._ops.arguments import TensorLike
 from .._ops.divergences import entropy
 from ._adopted import adopt
-from ._base import Derived, register_kl
-from ._coins import Coin, is_half, kl_of_coins
-from ._spaces import warn_if_saturated
+from ._base import register_kl
+from ._coins import Coin, Steps, is_half, kl_of_coins, widened
+from ._spaces import given, warn_if_saturated
+from ._values import dtype_of, evaluate
 
 __all__: list[str] = ["Binomial", "Poisson"]
 
@@ -26,8 +27,8 @@ def as_count(value: Any, parameter: Tensor) -> Any:
 
 @register_kl
 @adopt
-class Poisson(Derived, theirs.Poisson):
-    """``Poisson(rate)``, with a derived ``log_prob`` and KL; see :doc:`/notebooks/counts`.
+class Poisson(Steps, theirs.Poisson):
+    """``Poisson(rate)``, with derived ``log_prob``, tails and KL; see :doc:`/notebooks/counts`.
 
     >>> D.Poisson(1e7).log_prob(1e7)
     tensor(-8.9780)
@@ -39,9 +40,24 @@ class Poisson(Derived, theirs.Poisson):
         return self._at("log_prob", as_count(value, self.rate))
 
 
+class Race(Coin, Steps):
+    """A count of heads exceeds k if head number k + 1 comes before a certain tail."""
+
+    def _rival(self, k: Tensor, total_count: Tensor) -> Tensor:
+        """The number of that tail."""
+        return total_count
+
+    def _tail(self, method: str, k: Tensor) -> Tensor:
+        (space, x), count = given(self), self.total_count  # type: ignore[attr-defined]
+        if self._validate_args:
+            self._check(method, k)
+        found = evaluate(f"counts.race_{space}_{method}", k, self._rival(k, count), x)
+        return found.to(dtype_of([k, count, x]))
+
+
 @adopt
-class Binomial(Coin, theirs.Binomial):
-    """``Binomial(total_count, probs, logits)``, with a derived ``log_prob`` and KL.
+class Binomial(Race, theirs.Binomial):
+    """``Binomial(total_count, probs, logits)``, with derived ``log_prob``, tails and KL.
 
     See :doc:`/notebooks/counts`.
 
@@ -53,6 +69,9 @@ class Binomial(Coin, theirs.Binomial):
 
     def log_prob(self, value: TensorLike) -> Tensor:
         return warn_if_saturated(self, self._at("log_prob", as_count(value, self._param)))
+
+    def _rival(self, k: Tensor, total_count: Tensor) -> Tensor:
+        return widened(total_count) - widened(k)
 
     def entropy(self) -> Tensor:
         # PyTorch's sum over the support, which would take 0 log 0 for NaN without its clamp.

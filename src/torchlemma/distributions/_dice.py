@@ -16,6 +16,7 @@ from .._ops.softmax import log_softmax, logsumexp, softmax
 from ..runtime import apply, has_values, holds_nan, is_finite, look, planned, step
 from ._adopted import adopt
 from ._base import HasTails, register_kl
+from ._coins import widened
 from ._counts import Binomial, as_count, repeated
 from ._spaces import TwoSpaces, counting_changes, given, warn_if_saturated
 from ._values import as_value, evaluate, is_foreign
@@ -105,13 +106,9 @@ def log_weights(dice: Any) -> Tensor:
     return dice.logits if is_foreign([rows]) else _log_shares(space, rows).to(rows.dtype)
 
 
-def _widened(x: Tensor) -> Tensor:
-    return x.to(torch.promote_types(x.dtype, torch.float32))
-
-
 def _log_shares(space: str, rows: Tensor) -> Tensor:
     """In float32 at least."""
-    rows = _widened(rows)
+    rows = widened(rows)
     if space == "logits":
         return log_softmax(rows, -1)
     top, peak = rows.max(-1, keepdim=True)
@@ -288,7 +285,7 @@ def _categorical(p: Any, q: Any) -> Tensor:
 def _multinomial(p: Any, q: Any) -> Tensor:
     """Different numbers of throws have no outcome in common."""
     one = _categorical(p._categorical, q._categorical)
-    total = repeated(torch.full_like(_widened(one), p.total_count), one).to(one.dtype)
+    total = repeated(torch.full_like(widened(one), p.total_count), one).to(one.dtype)
     return total if p.total_count == q.total_count else torch.full_like(total, math.inf)
 
 

@@ -14,7 +14,7 @@ from ..runtime import can_look
 from ._adopted import adopt
 from ._base import HasEntropy, register_kl
 from ._coins import Coin, Steps, kl_of_coins
-from ._counts import as_count, repeated
+from ._counts import Race, as_count, repeated
 from ._spaces import counting_changes, warn_if_saturated
 
 __all__ = ["Geometric", "NegativeBinomial"]
@@ -33,7 +33,7 @@ class Geometric(Coin, Steps, HasEntropy, theirs.Geometric):
     _formulas, _read_first = "waiting.geometric", "probs"
 
     @lazy_property
-    def probs(self) -> Tensor:  # type: ignore[override]
+    def probs(self) -> Tensor:
         with counting_changes():
             return self._note("probs", logits_to_probs(self.logits, is_binary=True))
 
@@ -44,7 +44,7 @@ class Geometric(Coin, Steps, HasEntropy, theirs.Geometric):
 
 
 @adopt
-class NegativeBinomial(Coin, theirs.NegativeBinomial):
+class NegativeBinomial(Race, theirs.NegativeBinomial):
     """``NegativeBinomial(total_count, probs, logits)``: the successes before so many failures.
 
     KL needs equal ``total_count``. See :doc:`/notebooks/waiting`.

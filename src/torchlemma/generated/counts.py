@@ -8,6 +8,7 @@ from torch import Tensor
 
 from ._prelude import Elements, gate, operands
 from .coins import finite, of_logits, of_probs, shortfall_logits, shortfall_probs, times
+from .incomplete import beta_slopes, beta_tails, gamma_slopes, gamma_tails
 from .large import digamma_lag, surprise
 from .special import deviance, gamma_bend, log_ratio, stirling
 
@@ -345,3 +346,720 @@ def binomial_logits_log_prob_grad(
     if needs[2]:
         grad_x = torch.where(impossible, 0.0, finite(part_2))
     return grad_k, grad_n, grad_x
+
+
+def poisson_cdf(k: Elements, rate: Elements) -> Tensor:
+    """The cdf of the poisson distribution.
+
+        f = GammaQ(k + 1, rate)
+
+    Derived in "Counts". Its weakest step is only checked numerically.
+    """
+    k, rate = operands((k, rate))
+    test = k < 0.0
+    test_2 = k == math.inf
+    test_3 = test_2 | test
+    part = 1.0 + gate(test_3, gate(test_2, gate(test, k, False), False), False)
+    a = torch.where(test_3, 1.0, part)
+    _, F, _, _ = gamma_tails(a, rate, torch.log(rate), a - rate)
+    return torch.where(test, 0.0, torch.where(test_2, 1.0, F))
+
+
+def poisson_cdf_grad(
+    k: Elements,
+    rate: Elements,
+    needs: tuple[bool, ...] = (True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `poisson_cdf` in k, rate. Each is None if it is not needed, or a label.
+
+        f = GammaQ(k + 1, rate)
+
+    Derived in "Counts". Its weakest step is only checked numerically.
+    """
+    k, rate = operands((k, rate))
+    grad_k: Tensor | None = None
+    grad_rate: Tensor | None = None
+    if needs[1]:
+        still = (k == math.inf) | (k < 0.0)
+        test = rate == 0.0
+        test_2 = test | (rate == math.inf)
+        part = 1.0 + gate(test_2, gate(still, k, False), False)
+        a = torch.where(still, 1.0, part)
+        rate_gated = gate(test_2, rate, False)
+        root, _, _, _, _, _ = gamma_slopes(a, rate_gated, torch.log(rate_gated), a - rate_gated)
+        part_2 = torch.where((k == 0.0) & test, k.new_full((), 1.0), 0.0)
+        rise = torch.where(test_2, part_2, root * (root / rate_gated))
+        grad_rate = torch.where(still, 0.0, -rise)
+    return grad_k, grad_rate
+
+
+def poisson_log_cdf(k: Elements, rate: Elements) -> Tensor:
+    """The log_cdf of the poisson distribution.
+
+        f = log(GammaQ(k + 1, rate))
+
+    Derived in "Counts". Its weakest step is only checked numerically.
+    """
+    k, rate = operands((k, rate))
+    test = k < 0.0
+    test_2 = k == math.inf
+    test_3 = test_2 | test
+    part = 1.0 + gate(test_3, gate(test_2, gate(test, k, False), False), False)
+    a = torch.where(test_3, 1.0, part)
+    _, _, _, log_F = gamma_tails(a, rate, torch.log(rate), a - rate)
+    return torch.where(test, -math.inf, torch.where(test_2, 0.0, log_F))
+
+
+def poisson_log_cdf_grad(
+    k: Elements,
+    rate: Elements,
+    needs: tuple[bool, ...] = (True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `poisson_log_cdf` in k, rate. Each is None if it is not needed, or a
+    label.
+
+        f = log(GammaQ(k + 1, rate))
+
+    Derived in "Counts". Its weakest step is only checked numerically.
+    """
+    k, rate = operands((k, rate))
+    grad_k: Tensor | None = None
+    grad_rate: Tensor | None = None
+    if needs[1]:
+        still = (k == math.inf) | (k < 0.0)
+        test = rate == math.inf
+        a = torch.where(still, 1.0, 1.0 + gate(test, gate(still, k, False), False))
+        rate_gated = gate(test, rate, False)
+        part = torch.log(rate_gated)
+        part_2 = a - rate_gated
+        S, F, _, _ = gamma_tails(a, rate_gated, part, part_2)
+        test_2 = F < S
+        root, _, down, _, _, _ = gamma_slopes(a, rate_gated, part, part_2)
+        test_3 = rate == 0.0
+        test_4 = test_3 | test
+        root_gated = gate(test_4, gate(test_2, root, False), False)
+        part_3 = root_gated / gate(test_4, gate(test_2, rate_gated, False), False)
+        part_4 = torch.where((k == 0.0) & test_3, k.new_full((), 1.0), 0.0)
+        rise = torch.where(test_4, part_4, root_gated * part_3)
+        part_5 = gate(test_2, down) / gate(test_2, rate_gated)
+        part_6 = finite(torch.where(test_2, part_5, rise / gate(test_2, F, False)))
+        grad_rate = torch.where(still, 0.0, -torch.where(test, 0.0, part_6))
+    return grad_k, grad_rate
+
+
+def poisson_sf(k: Elements, rate: Elements) -> Tensor:
+    """The sf of the poisson distribution.
+
+        f = GammaP(k + 1, rate)
+
+    Derived in "Counts". Its weakest step is only checked numerically.
+    """
+    k, rate = operands((k, rate))
+    test = k == math.inf
+    test_2 = k < 0.0
+    test_3 = test | test_2
+    part = 1.0 + gate(test_3, gate(test_2, gate(test, k, False), False), False)
+    a = torch.where(test_3, 1.0, part)
+    S, _, _, _ = gamma_tails(a, rate, torch.log(rate), a - rate)
+    return torch.where(test, 0.0, torch.where(test_2, 1.0, S))
+
+
+def poisson_sf_grad(
+    k: Elements,
+    rate: Elements,
+    needs: tuple[bool, ...] = (True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `poisson_sf` in k, rate. Each is None if it is not needed, or a label.
+
+        f = GammaP(k + 1, rate)
+
+    Derived in "Counts". Its weakest step is only checked numerically.
+    """
+    k, rate = operands((k, rate))
+    grad_k: Tensor | None = None
+    grad_rate: Tensor | None = None
+    if needs[1]:
+        still = (k == math.inf) | (k < 0.0)
+        test = rate == 0.0
+        test_2 = test | (rate == math.inf)
+        part = 1.0 + gate(test_2, gate(still, k, False), False)
+        a = torch.where(still, 1.0, part)
+        rate_gated = gate(test_2, rate, False)
+        root, _, _, _, _, _ = gamma_slopes(a, rate_gated, torch.log(rate_gated), a - rate_gated)
+        part_2 = torch.where((k == 0.0) & test, k.new_full((), 1.0), 0.0)
+        rise = torch.where(test_2, part_2, root * (root / rate_gated))
+        grad_rate = torch.where(still, 0.0, rise)
+    return grad_k, grad_rate
+
+
+def poisson_log_sf(k: Elements, rate: Elements) -> Tensor:
+    """The log_sf of the poisson distribution.
+
+        f = log(GammaP(k + 1, rate))
+
+    Derived in "Counts". Its weakest step is only checked numerically.
+    """
+    k, rate = operands((k, rate))
+    test = k == math.inf
+    test_2 = k < 0.0
+    test_3 = test | test_2
+    part = 1.0 + gate(test_3, gate(test_2, gate(test, k, False), False), False)
+    a = torch.where(test_3, 1.0, part)
+    _, _, log_S, _ = gamma_tails(a, rate, torch.log(rate), a - rate)
+    return torch.where(test, -math.inf, torch.where(test_2, 0.0, log_S))
+
+
+def poisson_log_sf_grad(
+    k: Elements,
+    rate: Elements,
+    needs: tuple[bool, ...] = (True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `poisson_log_sf` in k, rate. Each is None if it is not needed, or a label.
+
+        f = log(GammaP(k + 1, rate))
+
+    Derived in "Counts". Its weakest step is only checked numerically.
+    """
+    k, rate = operands((k, rate))
+    grad_k: Tensor | None = None
+    grad_rate: Tensor | None = None
+    if needs[1]:
+        still = (k == math.inf) | (k < 0.0)
+        test = rate == 0.0
+        a = torch.where(still, 1.0, 1.0 + gate(test, gate(still, k, False), False))
+        rate_gated = gate(test, rate, False)
+        part = torch.log(rate_gated)
+        part_2 = a - rate_gated
+        S, F, _, _ = gamma_tails(a, rate_gated, part, part_2)
+        test_2 = S < F
+        root, up, _, _, _, _ = gamma_slopes(a, rate_gated, part, part_2)
+        test_3 = test | (rate == math.inf)
+        root_gated = gate(test_3, gate(test_2, root, False), False)
+        part_3 = root_gated / gate(test_3, gate(test_2, rate_gated, False), False)
+        part_4 = torch.where((k == 0.0) & test, k.new_full((), 1.0), 0.0)
+        rise = torch.where(test_3, part_4, root_gated * part_3)
+        part_5 = gate(test_2, up) / gate(test_2, rate_gated)
+        part_6 = finite(torch.where(test_2, part_5, rise / gate(test_2, S, False)))
+        grad_rate = torch.where(still, 0.0, torch.where(test, 0.0, part_6))
+    return grad_k, grad_rate
+
+
+def race_probs_cdf(k: Elements, j: Elements, x: Elements) -> Tensor:
+    """The cdf of the race-probs distribution.
+
+        f = BetaI(j, k + 1, 1 - x)
+
+    Derived in "Counts". Its weakest step is only checked numerically.
+    """
+    k, j, x = operands((k, j, x))
+    test = k < 0.0
+    over = (k == math.inf) | (j <= 0.0) & (k > -1.0)
+    unused = over | test
+    part = 1.0 + gate(unused, gate(over, gate(test, k, False), False), False)
+    a = torch.where(unused, 1.0, part)
+    b = torch.where(unused, 1.0, gate(over, j, False))
+    p, q, log_p, log_q = of_probs(x)
+    _, F, _, _ = beta_tails(a, b, p, q, log_p, log_q, -shortfall_probs(a, b, b - a, x))
+    return torch.where(test, 0.0, torch.where(over, 1.0, F))
+
+
+def race_probs_cdf_grad(
+    k: Elements,
+    j: Elements,
+    x: Elements,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `race_probs_cdf` in k, j, x. Each is None if it is not needed, or a label.
+
+        f = BetaI(j, k + 1, 1 - x)
+
+    Derived in "Counts". Its weakest step is only checked numerically.
+    """
+    k, j, x = operands((k, j, x))
+    grad_k: Tensor | None = None
+    grad_j: Tensor | None = None
+    grad_x: Tensor | None = None
+    over = (k == math.inf) | (j <= 0.0) & (k > -1.0)
+    still = over | (k < 0.0)
+    p, q, log_p, log_q = of_probs(x)
+    test = log_p == -math.inf
+    test_2 = test | (log_q == -math.inf)
+    a = torch.where(still, 1.0, 1.0 + gate(still, k, False))
+    a_gated = gate(test_2, a, False)
+    b = torch.where(still, 1.0, gate(still, j, False))
+    b_gated = gate(test_2, b, False)
+    p_gated = gate(test_2, p, False)
+    q_gated = gate(test_2, q, False)
+    x_gated = gate(test_2, x, False)
+    part = -shortfall_probs(a_gated, b_gated, b_gated - a_gated, x_gated)
+    log_p_gated = gate(test_2, log_p, False)
+    log_q_gated = gate(test_2, log_q, False)
+    root, _, _, _, S_j, _, _, _, _ = (
+        beta_slopes(a_gated, b_gated, p_gated, q_gated, log_p_gated, log_q_gated, part)
+    )
+    if needs[1]:
+        grad_j = torch.where(still, 0.0, torch.where(test_2, 0.0, -S_j))
+    if needs[2]:
+        part_2 = torch.where(a == 1.0, b, 0.0)
+        part_3 = torch.where(test, part_2, torch.where(b == 1.0, a, 0.0))
+        rise = torch.where(test_2, part_3, root * (root / (p_gated * q_gated)))
+        grad_x = torch.where(still, 0.0, -rise)
+    return grad_k, grad_j, grad_x
+
+
+def race_probs_log_cdf(k: Elements, j: Elements, x: Elements) -> Tensor:
+    """The log_cdf of the race-probs distribution.
+
+        f = log(BetaI(j, k + 1, 1 - x))
+
+    Derived in "Counts". Its weakest step is only checked numerically.
+    """
+    k, j, x = operands((k, j, x))
+    test = k < 0.0
+    over = (k == math.inf) | (j <= 0.0) & (k > -1.0)
+    unused = over | test
+    part = 1.0 + gate(unused, gate(over, gate(test, k, False), False), False)
+    a = torch.where(unused, 1.0, part)
+    b = torch.where(unused, 1.0, gate(over, j, False))
+    p, q, log_p, log_q = of_probs(x)
+    _, _, _, log_F = beta_tails(a, b, p, q, log_p, log_q, -shortfall_probs(a, b, b - a, x))
+    return torch.where(test, -math.inf, torch.where(over, 0.0, log_F))
+
+
+def race_probs_log_cdf_grad(
+    k: Elements,
+    j: Elements,
+    x: Elements,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `race_probs_log_cdf` in k, j, x. Each is None if it is not needed, or a
+    label.
+
+        f = log(BetaI(j, k + 1, 1 - x))
+
+    Derived in "Counts". Its weakest step is only checked numerically.
+    """
+    k, j, x = operands((k, j, x))
+    grad_k: Tensor | None = None
+    grad_j: Tensor | None = None
+    grad_x: Tensor | None = None
+    over = (k == math.inf) | (j <= 0.0) & (k > -1.0)
+    still = over | (k < 0.0)
+    p, q, log_p, log_q = of_probs(x)
+    test = log_p == -math.inf
+    test_2 = log_q == -math.inf
+    test_3 = test | test_2
+    a = torch.where(still, 1.0, 1.0 + gate(still, k, False))
+    b = torch.where(still, 1.0, gate(still, j, False))
+    part = -shortfall_probs(a, b, b - a, x)
+    root, _, down, _, _, _, _, _, log_F_j = beta_slopes(a, b, p, q, log_p, log_q, part)
+    if needs[1]:
+        grad_j = torch.where(still, 0.0, torch.where(test_3, 0.0, log_F_j))
+    if needs[2]:
+        a_gated = gate(test_2, a, False)
+        b_gated = gate(test_2, b, False)
+        p_gated = gate(test_2, p, False)
+        q_gated = gate(test_2, q, False)
+        log_p_gated = gate(test_2, log_p, False)
+        log_q_gated = gate(test_2, log_q, False)
+        part_gated = gate(test_2, part, False)
+        S, F, _, _ = (
+            beta_tails(a_gated, b_gated, p_gated, q_gated, log_p_gated, log_q_gated, part_gated)
+        )
+        test_4 = F < S
+        part_2 = p_gated * q_gated
+        root_gated = gate(test_3, gate(test_4, gate(test_2, root, False), False), False)
+        b_gated_2 = gate(test, gate(test_3, gate(test_4, b_gated, False)))
+        a_gated_2 = gate(test, gate(test_3, gate(test_4, a_gated, False)), False)
+        part_3 = torch.where(a == 1.0, b_gated_2, 0.0)
+        part_4 = root_gated / gate(test_3, gate(test_4, part_2, False), False)
+        part_5 = torch.where(test, part_3, torch.where(b == 1.0, a_gated_2, 0.0))
+        rise = torch.where(test_3, part_5, root_gated * part_4)
+        part_6 = gate(test_4, gate(test_2, down, False)) / gate(test_4, part_2)
+        part_7 = finite(torch.where(test_4, part_6, rise / gate(test_4, F, False)))
+        grad_x = torch.where(still, 0.0, -torch.where(test_2, 0.0, part_7))
+    return grad_k, grad_j, grad_x
+
+
+def race_probs_sf(k: Elements, j: Elements, x: Elements) -> Tensor:
+    """The sf of the race-probs distribution.
+
+        f = BetaI(k + 1, j, x)
+
+    Derived in "Counts". Its weakest step is only checked numerically.
+    """
+    k, j, x = operands((k, j, x))
+    over = (k == math.inf) | (j <= 0.0) & (k > -1.0)
+    test = k < 0.0
+    unused = over | test
+    part = 1.0 + gate(unused, gate(test, gate(over, k, False), False), False)
+    a = torch.where(unused, 1.0, part)
+    b = torch.where(unused, 1.0, gate(test, gate(over, j, False), False))
+    p, q, log_p, log_q = of_probs(x)
+    S, _, _, _ = beta_tails(a, b, p, q, log_p, log_q, -shortfall_probs(a, b, b - a, x))
+    return torch.where(over, 0.0, torch.where(test, 1.0, S))
+
+
+def race_probs_sf_grad(
+    k: Elements,
+    j: Elements,
+    x: Elements,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `race_probs_sf` in k, j, x. Each is None if it is not needed, or a label.
+
+        f = BetaI(k + 1, j, x)
+
+    Derived in "Counts". Its weakest step is only checked numerically.
+    """
+    k, j, x = operands((k, j, x))
+    grad_k: Tensor | None = None
+    grad_j: Tensor | None = None
+    grad_x: Tensor | None = None
+    over = (k == math.inf) | (j <= 0.0) & (k > -1.0)
+    still = over | (k < 0.0)
+    p, q, log_p, log_q = of_probs(x)
+    test = log_p == -math.inf
+    test_2 = test | (log_q == -math.inf)
+    a = torch.where(still, 1.0, 1.0 + gate(still, k, False))
+    a_gated = gate(test_2, a, False)
+    b = torch.where(still, 1.0, gate(still, j, False))
+    b_gated = gate(test_2, b, False)
+    p_gated = gate(test_2, p, False)
+    q_gated = gate(test_2, q, False)
+    x_gated = gate(test_2, x, False)
+    part = -shortfall_probs(a_gated, b_gated, b_gated - a_gated, x_gated)
+    log_p_gated = gate(test_2, log_p, False)
+    log_q_gated = gate(test_2, log_q, False)
+    root, _, _, _, S_j, _, _, _, _ = (
+        beta_slopes(a_gated, b_gated, p_gated, q_gated, log_p_gated, log_q_gated, part)
+    )
+    if needs[1]:
+        grad_j = torch.where(still, 0.0, -torch.where(test_2, 0.0, -S_j))
+    if needs[2]:
+        part_2 = torch.where(a == 1.0, b, 0.0)
+        part_3 = torch.where(test, part_2, torch.where(b == 1.0, a, 0.0))
+        rise = torch.where(test_2, part_3, root * (root / (p_gated * q_gated)))
+        grad_x = torch.where(still, 0.0, rise)
+    return grad_k, grad_j, grad_x
+
+
+def race_probs_log_sf(k: Elements, j: Elements, x: Elements) -> Tensor:
+    """The log_sf of the race-probs distribution.
+
+        f = log(BetaI(k + 1, j, x))
+
+    Derived in "Counts". Its weakest step is only checked numerically.
+    """
+    k, j, x = operands((k, j, x))
+    over = (k == math.inf) | (j <= 0.0) & (k > -1.0)
+    test = k < 0.0
+    unused = over | test
+    part = 1.0 + gate(unused, gate(test, gate(over, k, False), False), False)
+    a = torch.where(unused, 1.0, part)
+    b = torch.where(unused, 1.0, gate(test, gate(over, j, False), False))
+    p, q, log_p, log_q = of_probs(x)
+    _, _, log_S, _ = beta_tails(a, b, p, q, log_p, log_q, -shortfall_probs(a, b, b - a, x))
+    return torch.where(over, -math.inf, torch.where(test, 0.0, log_S))
+
+
+def race_probs_log_sf_grad(
+    k: Elements,
+    j: Elements,
+    x: Elements,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `race_probs_log_sf` in k, j, x. Each is None if it is not needed, or a
+    label.
+
+        f = log(BetaI(k + 1, j, x))
+
+    Derived in "Counts". Its weakest step is only checked numerically.
+    """
+    k, j, x = operands((k, j, x))
+    grad_k: Tensor | None = None
+    grad_j: Tensor | None = None
+    grad_x: Tensor | None = None
+    over = (k == math.inf) | (j <= 0.0) & (k > -1.0)
+    still = over | (k < 0.0)
+    p, q, log_p, log_q = of_probs(x)
+    test = log_p == -math.inf
+    test_2 = test | (log_q == -math.inf)
+    a = torch.where(still, 1.0, 1.0 + gate(still, k, False))
+    b = torch.where(still, 1.0, gate(still, j, False))
+    part = -shortfall_probs(a, b, b - a, x)
+    root, up, _, _, _, _, log_S_j, _, _ = beta_slopes(a, b, p, q, log_p, log_q, part)
+    if needs[1]:
+        grad_j = torch.where(still, 0.0, torch.where(test_2, 0.0, log_S_j))
+    if needs[2]:
+        a_gated = gate(test, a, False)
+        b_gated = gate(test, b, False)
+        p_gated = gate(test, p, False)
+        q_gated = gate(test, q, False)
+        log_p_gated = gate(test, log_p, False)
+        log_q_gated = gate(test, log_q, False)
+        part_gated = gate(test, part, False)
+        S, F, _, _ = (
+            beta_tails(a_gated, b_gated, p_gated, q_gated, log_p_gated, log_q_gated, part_gated)
+        )
+        test_3 = S < F
+        part_2 = p_gated * q_gated
+        root_gated = gate(test_2, gate(test_3, gate(test, root, False), False), False)
+        b_gated_2 = gate(test, gate(test_2, gate(test_3, b_gated, False)))
+        part_3 = torch.where(b == 1.0, gate(test_2, gate(test_3, a_gated, False)), 0.0)
+        part_4 = root_gated / gate(test_2, gate(test_3, part_2, False), False)
+        part_5 = torch.where(test, torch.where(a == 1.0, b_gated_2, 0.0), part_3)
+        rise = torch.where(test_2, part_5, root_gated * part_4)
+        part_6 = gate(test_3, gate(test, up, False)) / gate(test_3, part_2)
+        part_7 = finite(torch.where(test_3, part_6, rise / gate(test_3, S, False)))
+        grad_x = torch.where(still, 0.0, torch.where(test, 0.0, part_7))
+    return grad_k, grad_j, grad_x
+
+
+def race_logits_cdf(k: Elements, j: Elements, x: Elements) -> Tensor:
+    """The cdf of the race-logits distribution.
+
+        f = BetaI(j, k + 1, 1 - 1/(1 + exp(-x)))
+
+    Derived in "Counts". Its weakest step is only checked numerically.
+    """
+    k, j, x = operands((k, j, x))
+    test = k < 0.0
+    over = (k == math.inf) | (j <= 0.0) & (k > -1.0)
+    unused = over | test
+    part = 1.0 + gate(unused, gate(over, gate(test, k, False), False), False)
+    a = torch.where(unused, 1.0, part)
+    b = torch.where(unused, 1.0, gate(over, j, False))
+    p, q, log_p, log_q = of_logits(x)
+    _, F, _, _ = beta_tails(a, b, p, q, log_p, log_q, -shortfall_logits(a, b, b - a, x))
+    return torch.where(test, 0.0, torch.where(over, 1.0, F))
+
+
+def race_logits_cdf_grad(
+    k: Elements,
+    j: Elements,
+    x: Elements,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `race_logits_cdf` in k, j, x. Each is None if it is not needed, or a
+    label.
+
+        f = BetaI(j, k + 1, 1 - 1/(1 + exp(-x)))
+
+    Derived in "Counts". Its weakest step is only checked numerically.
+    """
+    k, j, x = operands((k, j, x))
+    grad_k: Tensor | None = None
+    grad_j: Tensor | None = None
+    grad_x: Tensor | None = None
+    over = (k == math.inf) | (j <= 0.0) & (k > -1.0)
+    still = over | (k < 0.0)
+    p, q, log_p, log_q = of_logits(x)
+    test = (log_p == -math.inf) | (log_q == -math.inf)
+    a = torch.where(still, 1.0, 1.0 + gate(test, gate(still, k, False), False))
+    b = torch.where(still, 1.0, gate(test, gate(still, j, False), False))
+    part = -shortfall_logits(a, b, b - a, gate(test, x, False))
+    log_p_gated = gate(test, log_p, False)
+    log_q_gated = gate(test, log_q, False)
+    p_gated = gate(test, p, False)
+    q_gated = gate(test, q, False)
+    root, _, _, _, S_j, _, _, _, _ = (
+        beta_slopes(a, b, p_gated, q_gated, log_p_gated, log_q_gated, part)
+    )
+    if needs[1]:
+        grad_j = torch.where(still, 0.0, torch.where(test, 0.0, -S_j))
+    if needs[2]:
+        rise = torch.where(test, 0.0, root * root)
+        grad_x = torch.where(still, 0.0, -rise)
+    return grad_k, grad_j, grad_x
+
+
+def race_logits_log_cdf(k: Elements, j: Elements, x: Elements) -> Tensor:
+    """The log_cdf of the race-logits distribution.
+
+        f = log(BetaI(j, k + 1, 1 - 1/(1 + exp(-x))))
+
+    Derived in "Counts". Its weakest step is only checked numerically.
+    """
+    k, j, x = operands((k, j, x))
+    test = k < 0.0
+    over = (k == math.inf) | (j <= 0.0) & (k > -1.0)
+    unused = over | test
+    part = 1.0 + gate(unused, gate(over, gate(test, k, False), False), False)
+    a = torch.where(unused, 1.0, part)
+    b = torch.where(unused, 1.0, gate(over, j, False))
+    p, q, log_p, log_q = of_logits(x)
+    _, _, _, log_F = beta_tails(a, b, p, q, log_p, log_q, -shortfall_logits(a, b, b - a, x))
+    return torch.where(test, -math.inf, torch.where(over, 0.0, log_F))
+
+
+def race_logits_log_cdf_grad(
+    k: Elements,
+    j: Elements,
+    x: Elements,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `race_logits_log_cdf` in k, j, x. Each is None if it is not needed, or a
+    label.
+
+        f = log(BetaI(j, k + 1, 1 - 1/(1 + exp(-x))))
+
+    Derived in "Counts". Its weakest step is only checked numerically.
+    """
+    k, j, x = operands((k, j, x))
+    grad_k: Tensor | None = None
+    grad_j: Tensor | None = None
+    grad_x: Tensor | None = None
+    over = (k == math.inf) | (j <= 0.0) & (k > -1.0)
+    still = over | (k < 0.0)
+    p, q, log_p, log_q = of_logits(x)
+    test = log_q == -math.inf
+    test_2 = (log_p == -math.inf) | test
+    a = torch.where(still, 1.0, 1.0 + gate(still, k, False))
+    b = torch.where(still, 1.0, gate(still, j, False))
+    part = -shortfall_logits(a, b, b - a, x)
+    root, _, down, _, _, _, _, _, log_F_j = beta_slopes(a, b, p, q, log_p, log_q, part)
+    if needs[1]:
+        grad_j = torch.where(still, 0.0, torch.where(test_2, 0.0, log_F_j))
+    if needs[2]:
+        log_p_gated = gate(test, log_p, False)
+        log_q_gated = gate(test, log_q, False)
+        part_gated = gate(test, part, False)
+        a_gated = gate(test, a, False)
+        b_gated = gate(test, b, False)
+        p_gated = gate(test, p, False)
+        q_gated = gate(test, q, False)
+        S, F, _, _ = (
+            beta_tails(a_gated, b_gated, p_gated, q_gated, log_p_gated, log_q_gated, part_gated)
+        )
+        test_3 = F < S
+        root_gated = gate(test_2, gate(test_3, gate(test, root, False), False), False)
+        rise = torch.where(test_2, 0.0, root_gated * root_gated)
+        part_2 = rise / gate(test_3, F, False)
+        part_3 = finite(torch.where(test_3, gate(test, down, False), part_2))
+        grad_x = torch.where(still, 0.0, -torch.where(test, 0.0, part_3))
+    return grad_k, grad_j, grad_x
+
+
+def race_logits_sf(k: Elements, j: Elements, x: Elements) -> Tensor:
+    """The sf of the race-logits distribution.
+
+        f = BetaI(k + 1, j, 1/(1 + exp(-x)))
+
+    Derived in "Counts". Its weakest step is only checked numerically.
+    """
+    k, j, x = operands((k, j, x))
+    over = (k == math.inf) | (j <= 0.0) & (k > -1.0)
+    test = k < 0.0
+    unused = over | test
+    part = 1.0 + gate(unused, gate(test, gate(over, k, False), False), False)
+    a = torch.where(unused, 1.0, part)
+    b = torch.where(unused, 1.0, gate(test, gate(over, j, False), False))
+    p, q, log_p, log_q = of_logits(x)
+    S, _, _, _ = beta_tails(a, b, p, q, log_p, log_q, -shortfall_logits(a, b, b - a, x))
+    return torch.where(over, 0.0, torch.where(test, 1.0, S))
+
+
+def race_logits_sf_grad(
+    k: Elements,
+    j: Elements,
+    x: Elements,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `race_logits_sf` in k, j, x. Each is None if it is not needed, or a label.
+
+        f = BetaI(k + 1, j, 1/(1 + exp(-x)))
+
+    Derived in "Counts". Its weakest step is only checked numerically.
+    """
+    k, j, x = operands((k, j, x))
+    grad_k: Tensor | None = None
+    grad_j: Tensor | None = None
+    grad_x: Tensor | None = None
+    over = (k == math.inf) | (j <= 0.0) & (k > -1.0)
+    still = over | (k < 0.0)
+    p, q, log_p, log_q = of_logits(x)
+    test = (log_p == -math.inf) | (log_q == -math.inf)
+    a = torch.where(still, 1.0, 1.0 + gate(test, gate(still, k, False), False))
+    b = torch.where(still, 1.0, gate(test, gate(still, j, False), False))
+    part = -shortfall_logits(a, b, b - a, gate(test, x, False))
+    log_p_gated = gate(test, log_p, False)
+    log_q_gated = gate(test, log_q, False)
+    p_gated = gate(test, p, False)
+    q_gated = gate(test, q, False)
+    root, _, _, _, S_j, _, _, _, _ = (
+        beta_slopes(a, b, p_gated, q_gated, log_p_gated, log_q_gated, part)
+    )
+    if needs[1]:
+        grad_j = torch.where(still, 0.0, -torch.where(test, 0.0, -S_j))
+    if needs[2]:
+        rise = torch.where(test, 0.0, root * root)
+        grad_x = torch.where(still, 0.0, rise)
+    return grad_k, grad_j, grad_x
+
+
+def race_logits_log_sf(k: Elements, j: Elements, x: Elements) -> Tensor:
+    """The log_sf of the race-logits distribution.
+
+        f = log(BetaI(k + 1, j, 1/(1 + exp(-x))))
+
+    Derived in "Counts". Its weakest step is only checked numerically.
+    """
+    k, j, x = operands((k, j, x))
+    over = (k == math.inf) | (j <= 0.0) & (k > -1.0)
+    test = k < 0.0
+    unused = over | test
+    part = 1.0 + gate(unused, gate(test, gate(over, k, False), False), False)
+    a = torch.where(unused, 1.0, part)
+    b = torch.where(unused, 1.0, gate(test, gate(over, j, False), False))
+    p, q, log_p, log_q = of_logits(x)
+    _, _, log_S, _ = beta_tails(a, b, p, q, log_p, log_q, -shortfall_logits(a, b, b - a, x))
+    return torch.where(over, -math.inf, torch.where(test, 0.0, log_S))
+
+
+def race_logits_log_sf_grad(
+    k: Elements,
+    j: Elements,
+    x: Elements,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `race_logits_log_sf` in k, j, x. Each is None if it is not needed, or a
+    label.
+
+        f = log(BetaI(k + 1, j, 1/(1 + exp(-x))))
+
+    Derived in "Counts". Its weakest step is only checked numerically.
+    """
+    k, j, x = operands((k, j, x))
+    grad_k: Tensor | None = None
+    grad_j: Tensor | None = None
+    grad_x: Tensor | None = None
+    over = (k == math.inf) | (j <= 0.0) & (k > -1.0)
+    still = over | (k < 0.0)
+    p, q, log_p, log_q = of_logits(x)
+    test = log_p == -math.inf
+    test_2 = test | (log_q == -math.inf)
+    a = torch.where(still, 1.0, 1.0 + gate(still, k, False))
+    b = torch.where(still, 1.0, gate(still, j, False))
+    part = -shortfall_logits(a, b, b - a, x)
+    root, up, _, _, _, _, log_S_j, _, _ = beta_slopes(a, b, p, q, log_p, log_q, part)
+    if needs[1]:
+        grad_j = torch.where(still, 0.0, torch.where(test_2, 0.0, log_S_j))
+    if needs[2]:
+        log_p_gated = gate(test, log_p, False)
+        log_q_gated = gate(test, log_q, False)
+        part_gated = gate(test, part, False)
+        a_gated = gate(test, a, False)
+        b_gated = gate(test, b, False)
+        p_gated = gate(test, p, False)
+        q_gated = gate(test, q, False)
+        S, F, _, _ = (
+            beta_tails(a_gated, b_gated, p_gated, q_gated, log_p_gated, log_q_gated, part_gated)
+        )
+        test_3 = S < F
+        root_gated = gate(test_2, gate(test_3, gate(test, root, False), False), False)
+        rise = torch.where(test_2, 0.0, root_gated * root_gated)
+        part_2 = rise / gate(test_3, S, False)
+        part_3 = finite(torch.where(test_3, gate(test, up, False), part_2))
+        grad_x = torch.where(still, 0.0, torch.where(test, 0.0, part_3))
+    return grad_k, grad_j, grad_x

@@ -1049,7 +1049,7 @@ def geometric_probs_log_cdf_grad(
         z = mp * ratio
         _, _, up, up_2 = decay_slopes(z)
         part_4 = torch.where((k == 0.0) & (q == 0.0), k.new_full((), 1.0), 0.0)
-        part_5 = up_2 * (up * finite(-1.0 / (log_q * q))) + part_4
+        part_5 = up_2 * (up * finite(-1.0 / times(q, log_q))) + part_4
         grad_x = torch.where(still, 0.0, part_5)
     return grad_k, grad_x
 

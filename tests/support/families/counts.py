@@ -4,10 +4,30 @@ import torch
 from mpmath import mp
 
 import torchlemma.distributions as D
-from torchlemma.accuracy import method_of
+from torchlemma.accuracy import incomplete, method_of
 
-from .case import SIZES, Case, near
-from .coins import SPACES, at, chances, logs, points, written
+from .case import SIZES, TAILS, Case, near
+from .coins import SPACES, at, chances, logs, points, tail, written
+
+
+def _bits(method, dtype):
+    """The slope of a tail near 1 is found from differences as small as the least float."""
+    return 400 if dtype == torch.float32 or "log" in method else 1300
+
+
+def races(family, space, dtype, tails_until, hard, smooth):
+    """The four tails of a count of heads. `tails_until` says which tail ends the count."""
+
+    def both(k, n, x):
+        return incomplete.beta_tails(k + 1, tails_until(k, n), *chances(space, x))[::-1]
+
+    for method in TAILS:
+        ours, quick = at(family, space, method), (space, method) == ("logits", "log_sf")
+        quick &= family is D.NegativeBinomial
+        yield (
+            method,
+            Case(ours, tail(method, both), hard, smooth, 1, 64, _bits(method, dtype), quick),
+        )
 
 
 def _binomial(space, dtype):
@@ -20,6 +40,9 @@ def _binomial(space, dtype):
     smooth = [[0, 2, 5], [5, 5, 5], written(space, [0.1, 0.4, 0.5])]
     ours = at(D.Binomial, space, "log_prob")
     yield "log_prob", Case(ours, log_prob, hard, smooth, counts=2, quick=True)
+    inside = [(k, n, x) for k, n, x in hard if k < n]
+    smooth = [[0, 2.5, 4], [5, 5, 5], smooth[-1]]
+    yield from races(D.Binomial, space, dtype, lambda k, n: n - k, inside, smooth)
 
 
 def cases(dtype):
@@ -41,6 +64,14 @@ def cases(dtype):
             quick=True,
         ),
     }
+    hard = [(round(k), r) for r in [1e-30, *SIZES[:-1]] for k in [0, 1, *near(r, r**0.5)]]
+    for method in TAILS:
+        exact = tail(method, lambda k, rate: incomplete.gamma_tails(k + 1, rate)[::-1])
+        smooth, quick = [[0, 1.5, 9], [0.6, 2.0, 7.5]], method == "log_cdf"
+        ours = method_of(D.Poisson, method)
+        table[f"Poisson.{method}"] = Case(
+            ours, exact, hard, smooth, 1, 64, _bits(method, dtype), quick
+        )
     for space in SPACES:
         table |= {f"Binomial.{method}-{space}": it for method, it in _binomial(space, dtype)}
     return table

@@ -6,6 +6,7 @@ import torchlemma.distributions as D
 
 from .case import TAILS, Case
 from .coins import SPACES, at, chances, divergences, logs, made, points, tail, written
+from .counts import races
 
 
 def _around(mean, spread):
@@ -28,6 +29,8 @@ def _negative_binomial(space, dtype):
     smooth = [[0, 2, 5, 1], [0.4, 1, 5, 30], written(space, [0.1, 0.4, 0.5, 0.9])]
     ours, rows = at(D.NegativeBinomial, space, "log_prob"), lambda: [*hard((1e-6, 1, 7.3, 1e7))]
     yield "log_prob", Case(ours, log_prob, rows, smooth, 1, bits=900, quick=space == "logits")
+    rows = lambda: [row for row in hard((1e-6, 7.3, 1e7)) if row[0] <= 1e7]
+    yield from races(D.NegativeBinomial, space, dtype, lambda _, n: n, rows, smooth)
 
 
 def _geometric(space, dtype):
@@ -49,7 +52,16 @@ def _geometric(space, dtype):
         ),
     )
     ours = lambda x: made(D.Geometric, space)(x).entropy()
-    yield "entropy", Case(ours, entropy, [(x,) for x in xs] + [(-100,)] * (space == "logits"), [smooth], quick=space == "logits")
+    yield (
+        "entropy",
+        Case(
+            ours,
+            entropy,
+            [(x,) for x in xs] + [(-100,)] * (space == "logits"),
+            [smooth],
+            quick=space == "logits",
+        ),
+    )
 
     def both(k, x):
         log_sf = (k + 1) * logs(space, x)[1]
