@@ -189,14 +189,16 @@ def apart(k, n, p, log_p, e):
 # Weights $w$ are measured from the peak, so that their total $Z$ cannot overflow. The deviances and the gradients all rest on the shortfall,
 # $e_i = np_i - k_i$. A rounded $p_i$ would cost it $n$ eps, which is all there is if a side is nearly certain, or the die nearly fair. In both cases
 # each weight is close to a whole number $c_i$, 0 or 1. So we split off the small rest, $v_i = w_i - c_i$, and let the whole parts cancel exactly.
+# They add up to 0, unless $n$ itself was rounded. What they add up to instead is the `drift`, and we take it out again.
 
 
 # %%
 def shortfall(k, n, w, w_less_one):
     heavy = let("heavy", w > Rational(1, 2))
     c, v = let("c", Where(heavy, 1, 0)), let("v", Where(heavy, w_less_one, w))
-    whole, rest = n * c - k * RowSum(c), n * v - k * RowSum(v)
-    return (hold(whole) + hold(rest)) / RowSum(w)
+    whole, rest = let("whole", n * c - k * RowSum(c)), n * v - k * RowSum(v)
+    drift = let("drift", RowSum(whole) / RowSum(w), means=0)
+    return (hold(whole - w * drift) + hold(rest)) / RowSum(w)
 
 
 # %% [markdown]

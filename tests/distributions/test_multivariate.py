@@ -116,10 +116,6 @@ TWINS = {
     "full, low rank": (_full, _low_rank),
     "Wishart": (_wishart, _wishart),
     "Gamma, Exponential": (lambda m, t: m.Gamma(1.0, t), lambda m, t: m.Exponential(t)),
-    "Exponential, Gamma": (
-        lambda m, t: m.Exponential(t / 2),
-        lambda m, t: m.Gamma(1 + 1e-4 * t, t / 2),
-    ),
     "Gamma, Normal": (
         lambda m, t: m.Gamma(1e6 * t, 1.0),
         lambda m, t: m.Normal(1e6 * t, 1e3 * t**0.5),

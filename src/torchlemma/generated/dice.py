@@ -217,17 +217,19 @@ def multinomial_logits_log_prob(k: Elements, x: Elements) -> Tensor:
     Z = row_sum(w)
     p = w / Z
     part_4 = n * p
-    n_gated = gate(test_3, n, False)
     heavy = w > 0.5
     c = torch.where(heavy, k.new_full((), 1.0), 0.0)
+    whole = n * c - row_sum(c) * k_gated
+    drift = row_sum(whole) / Z
     v = torch.where(heavy, torch.expm1(gate(heavy, part_3)), w)
-    part_5 = gate(test_3, row_sum(v), False) * k_gated_2
-    part_6 = n_gated * gate(test_3, v, False) - part_5
-    part_7 = (n_gated * c - row_sum(c) * k_gated_2) + part_6
-    e = part_7 / gate(test_3, Z, False)
+    part_5 = gate(test_3, drift, False) * gate(test_3, w, False)
+    part_6 = gate(test_3, n, False) * gate(test_3, v, False)
+    part_7 = part_6 - gate(test_3, row_sum(v), False) * k_gated_2
+    part_8 = (gate(test_3, whole, False) - part_5) + part_7
+    e = part_8 / gate(test_3, Z, False)
     log_p = gate(test_3, part_3, False) - gate(test_3, torch.log(Z), False)
-    part_8 = gate(test_3, part, False) + log_p
-    D, _ = surprise(k_gated_2, gate(test_3, part_4, False), e, part_8)
+    part_9 = gate(test_3, part, False) + log_p
+    D, _ = surprise(k_gated_2, gate(test_3, part_4, False), e, part_9)
     D_2 = torch.where(test_3, part_4, D)
     return torch.where(impossible, -math.inf, (F - row_sum(F_2)) - row_sum(D_2)).squeeze(-1)
 
@@ -257,9 +259,11 @@ def multinomial_logits_log_prob_grad(
     w = torch.exp(part)
     heavy = w > 0.5
     c = torch.where(heavy, k.new_full((), 1.0), 0.0)
-    v = torch.where(heavy, torch.expm1(gate(heavy, part)), w)
+    whole = n * c - row_sum(c) * k_gated
     Z = row_sum(w)
-    e = ((n * c - row_sum(c) * k_gated) + (n * v - row_sum(v) * k_gated)) / Z
+    drift = row_sum(whole) / Z
+    v = torch.where(heavy, torch.expm1(gate(heavy, part)), w)
+    e = ((whole - drift * w) + (n * v - row_sum(v) * k_gated)) / Z
     if needs[0]:
         p = w / Z
         log_p = part - torch.log(Z)
@@ -298,20 +302,22 @@ def multinomial_probs_log_prob(k: Elements, x: Elements) -> Tensor:
     Z = row_sum(w)
     p = w / Z
     part_3 = n * p
-    n_gated = gate(test_3, n, False)
     heavy = w > 0.5
     c = torch.where(heavy, k.new_full((), 1.0), 0.0)
+    whole = n * c - row_sum(c) * k_gated
+    drift = row_sum(whole) / Z
     top_gated = gate(heavy, top)
     v = torch.where(heavy, (gate(heavy, x_gated) - top_gated) / top_gated, w)
-    part_4 = gate(test_3, row_sum(v), False) * k_gated_2
-    part_5 = n_gated * gate(test_3, v, False) - part_4
-    part_6 = (n_gated * c - row_sum(c) * k_gated_2) + part_5
-    e = part_6 / gate(test_3, Z, False)
-    part_7 = torch.log(gate(test_3, x_gated, False))
-    part_8 = part_7 - gate(test_3, torch.log(top), False)
-    log_p = part_8 - gate(test_3, torch.log(Z), False)
-    part_9 = gate(test_3, part, False) + log_p
-    D, _ = surprise(k_gated_2, gate(test_3, part_3, False), e, part_9)
+    part_4 = gate(test_3, drift, False) * gate(test_3, w, False)
+    part_5 = gate(test_3, n, False) * gate(test_3, v, False)
+    part_6 = part_5 - gate(test_3, row_sum(v), False) * k_gated_2
+    part_7 = (gate(test_3, whole, False) - part_4) + part_6
+    e = part_7 / gate(test_3, Z, False)
+    part_8 = torch.log(gate(test_3, x_gated, False))
+    part_9 = part_8 - gate(test_3, torch.log(top), False)
+    log_p = part_9 - gate(test_3, torch.log(Z), False)
+    part_10 = gate(test_3, part, False) + log_p
+    D, _ = surprise(k_gated_2, gate(test_3, part_3, False), e, part_10)
     D_2 = torch.where(test_3, part_3, D)
     return torch.where(impossible, -math.inf, (F - row_sum(F_2)) - row_sum(D_2)).squeeze(-1)
 
@@ -340,11 +346,13 @@ def multinomial_probs_log_prob_grad(
     w = x_gated / top
     heavy = w > 0.5
     c = torch.where(heavy, k.new_full((), 1.0), 0.0)
+    whole = n * c - row_sum(c) * k_gated
+    Z = row_sum(w)
+    drift = row_sum(whole) / Z
     x_gated_2 = gate(heavy, x_gated)
     top_gated = gate(heavy, top)
     v = torch.where(heavy, (x_gated_2 - top_gated) / top_gated, w)
-    Z = row_sum(w)
-    e = ((n * c - row_sum(c) * k_gated) + (n * v - row_sum(v) * k_gated)) / Z
+    e = ((whole - drift * w) + (n * v - row_sum(v) * k_gated)) / Z
     if needs[0]:
         p = w / Z
         log_p = (torch.log(x_gated) - torch.log(top)) - torch.log(Z)
