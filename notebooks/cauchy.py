@@ -22,7 +22,7 @@ ask(torch.distributions)
 # adds a half to something near minus a half. And the density squares $z$, which overflows although its logarithm is only 92.
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
-from sympy import I, Rational, atan, cancel, cos, expand, factor, log, oo, pi, sin, sqrt
+from sympy import I, Rational, atan, cancel, factor, log, oo, pi, sqrt
 from sympy.codegen.cfunctions import log1p
 
 import torchlemma.distributions as D
@@ -197,8 +197,8 @@ show(F.step, half_cauchy.tails(tails))
 # ## Quantiles
 #
 # The standard quantile is $-\cot \pi p$. {doc}`The appendix <special>` finds $\sin \pi p$ from the smaller of $p$ and $1 - p$, so
-# both ends keep their digits. The half-Cauchy's is $\tan(\pi p / 2)$. Of its two forms in that sine and cosine, we take the
-# one whose terms have the same sign.
+# both ends keep their digits. The half-Cauchy's is $\tan(\pi p / 2)$. Its cosine is small when $q = 1 - p$ is, so we take that as
+# $\sin(\pi q / 2)$.
 
 # %%
 turn = recall("special.turn")
@@ -211,18 +211,15 @@ def quantile(p, q):
 
 
 def half_quantile(p, q):
-    sine, cosine = turn.let("sine cosine", p, q)
-    bottom = let("bottom", Where(p < q, 1 + cosine, sine))
-    z = Where(p < q, sine, 1 - cosine) / bottom
-    z = let("z", z, means=sin(pi * p) / (1 + cos(pi * p)))
-    slope = hold(scale * Where(p < q, pi, pi * z)) / bottom
+    sine, _ = turn.let("sine cosine", p / 2, 1 - p / 2)
+    cosine, _ = turn.let("cosine sine", q / 2, 1 - q / 2)
+    z = let("z", sine / cosine)
+    slope = hold(scale / cosine) * hold(pi / 2 / cosine)
     return Quantile(scale * z, slope, {scale: z}, equal(z, oo))
 
 
 cauchy.quantiles(quantile)
-half_cauchy.quantiles(
-    half_quantile, lambda F, Q, p: identity(expand(Q.subs(p, F), trig=True), y)
-)
+half_cauchy.quantiles(half_quantile)
 
 # %% [markdown]
 # ## Entropy and KL

@@ -814,16 +814,17 @@ def half_cauchy_log_sf_grad(
 def half_cauchy_icdf(p: Elements, scale: Elements) -> Tensor:
     """The icdf of the half-cauchy distribution.
 
-        f = scale*sin(p*pi)/(cos(p*pi) + 1)
+        f = scale*sin(p*pi/2)/sin(pi*(1/2 - p/2))
 
-    Derived in "Heavy tails: Cauchy". Its weakest step is assumed.
+    Derived in "Heavy tails: Cauchy". Its weakest step is bounded.
     """
     p, scale = operands((p, scale))
     given, rest = chances(p)
-    test = given < rest
-    sine, cosine = turn(given, rest)
-    bottom = torch.where(test, 1.0 + cosine, sine)
-    z = torch.where(test, sine, 1.0 - cosine) / bottom
+    part = 0.5 * given
+    sine, _ = turn(part, 1.0 - part)
+    part_2 = 0.5 * rest
+    cosine, _ = turn(part_2, 1.0 - part_2)
+    z = sine / cosine
     return scale * z
 
 
@@ -834,41 +835,43 @@ def half_cauchy_icdf_grad(
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `half_cauchy_icdf` in p, scale. Each is None if it is not needed.
 
-        f = scale*sin(p*pi)/(cos(p*pi) + 1)
+        f = scale*sin(p*pi/2)/sin(pi*(1/2 - p/2))
 
-    Derived in "Heavy tails: Cauchy". Its weakest step is assumed.
+    Derived in "Heavy tails: Cauchy". Its weakest step is bounded.
     """
     p, scale = operands((p, scale))
     grad_p: Tensor | None = None
     grad_scale: Tensor | None = None
     given, rest = chances(p)
-    test = given < rest
-    sine, cosine = turn(given, rest)
-    bottom = torch.where(test, 1.0 + cosine, sine)
-    z = torch.where(test, sine, 1.0 - cosine) / bottom
-    test_2 = z == math.inf
+    part = 0.5 * given
+    sine, _ = turn(part, 1.0 - part)
+    part_2 = 0.5 * rest
+    cosine, _ = turn(part_2, 1.0 - part_2)
+    z = sine / cosine
+    test = z == math.inf
     if needs[0]:
-        part = 3.141592653589793 * gate(test, gate(test_2, z, False), False)
-        part_2 = scale * torch.where(test, 3.141592653589793, part)
-        grad_p = torch.where(test_2, 0.0, part_2 / gate(test_2, bottom, False))
+        cosine_gated = gate(test, cosine, False)
+        part_3 = scale / cosine_gated * (1.5707963267948966 / cosine_gated)
+        grad_p = torch.where(test, 0.0, part_3)
     if needs[1]:
-        grad_scale = torch.where(test_2, 0.0, z)
+        grad_scale = torch.where(test, 0.0, z)
     return grad_p, grad_scale
 
 
 def half_cauchy_isf(p: Elements, scale: Elements) -> Tensor:
     """The isf of the half-cauchy distribution.
 
-        f = scale*sin(pi*(1 - p))/(cos(pi*(1 - p)) + 1)
+        f = scale*sin(pi*(1/2 - p/2))/sin(p*pi/2)
 
-    Derived in "Heavy tails: Cauchy". Its weakest step is assumed.
+    Derived in "Heavy tails: Cauchy". Its weakest step is bounded.
     """
     p, scale = operands((p, scale))
     given, rest = chances(p)
-    test = rest < given
-    sine, cosine = turn(rest, given)
-    bottom = torch.where(test, 1.0 + cosine, sine)
-    z = torch.where(test, sine, 1.0 - cosine) / bottom
+    part = 0.5 * rest
+    sine, _ = turn(part, 1.0 - part)
+    part_2 = 0.5 * given
+    cosine, _ = turn(part_2, 1.0 - part_2)
+    z = sine / cosine
     return scale * z
 
 
@@ -879,25 +882,26 @@ def half_cauchy_isf_grad(
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `half_cauchy_isf` in p, scale. Each is None if it is not needed.
 
-        f = scale*sin(pi*(1 - p))/(cos(pi*(1 - p)) + 1)
+        f = scale*sin(pi*(1/2 - p/2))/sin(p*pi/2)
 
-    Derived in "Heavy tails: Cauchy". Its weakest step is assumed.
+    Derived in "Heavy tails: Cauchy". Its weakest step is bounded.
     """
     p, scale = operands((p, scale))
     grad_p: Tensor | None = None
     grad_scale: Tensor | None = None
     given, rest = chances(p)
-    test = rest < given
-    sine, cosine = turn(rest, given)
-    bottom = torch.where(test, 1.0 + cosine, sine)
-    z = torch.where(test, sine, 1.0 - cosine) / bottom
-    test_2 = z == math.inf
+    part = 0.5 * rest
+    sine, _ = turn(part, 1.0 - part)
+    part_2 = 0.5 * given
+    cosine, _ = turn(part_2, 1.0 - part_2)
+    z = sine / cosine
+    test = z == math.inf
     if needs[0]:
-        part = 3.141592653589793 * gate(test, gate(test_2, z, False), False)
-        part_2 = -(scale * torch.where(test, 3.141592653589793, part))
-        grad_p = torch.where(test_2, 0.0, part_2 / gate(test_2, bottom, False))
+        cosine_gated = gate(test, cosine, False)
+        part_3 = -(scale / cosine_gated) * (1.5707963267948966 / cosine_gated)
+        grad_p = torch.where(test, 0.0, part_3)
     if needs[1]:
-        grad_scale = torch.where(test_2, 0.0, z)
+        grad_scale = torch.where(test, 0.0, z)
     return grad_p, grad_scale
 
 
