@@ -75,7 +75,7 @@ class Binomial(Race, theirs.Binomial):
 
     def entropy(self) -> Tensor:
         # PyTorch's sum over the support, which would take 0 log 0 for NaN without its clamp.
-        logs = self.log_prob(self.enumerate_support(expand=False))
+        logs = self._at("log_prob", self.enumerate_support(expand=False))
         return entropy(logs, space="logits", dim=0, validate=False).to(logs.dtype)
 
 
