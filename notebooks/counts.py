@@ -19,7 +19,7 @@ print("in float64:", at_the_mean(torch.distributions, torch.float64))
 # %% [markdown]
 # The float32 answers are what is left when log-factorials of a hundred million cancel. {doc}`large` has the cure, which is
 # to cancel them on paper. Write $\log k!$ as Stirling's formula plus its remainder $\delta(k)$. The large terms then gather
-# into the *deviance* of the count $k$ from its mean $m$, which is $k\,h(\log(k / m))$ and never negative.
+# into the *deviance* of the count $k$ from its mean $m$, which is $k\,h(\log(k / m))$ and never negative. Here $h$ is {doc}`KL's function <kl>`.
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
 from itertools import chain
@@ -31,6 +31,7 @@ import torchlemma.distributions as D
 from torchlemma import accuracy
 from torchlemma.derive import (
     BetaI,
+    Derivation,
     Formula,
     GammaP,
     Lemma,
@@ -249,13 +250,17 @@ identity(at_mean, repeated.means(tossed, of_coins))
 # A sum of probabilities up to $k$ would take $k$ terms. But there is another way to ask. A Poisson count exceeds $k$ if arrival number
 # $a = k + 1$ comes in time, and the time of that arrival has a Gamma law. So the survival function $S$ is the {doc}`incomplete gamma function <incomplete>`
 # $P(a, \lambda)$. Likewise a binomial count exceeds $k$ if head number $a$ comes before tail number $j = n - k$. Heads win that *race* with
-# the probability $I(a, j, p)$, the incomplete beta function. As a check, the slope of each is the probability of the one count that is about to cross over.
+# the probability $I(a, j, p)$, the incomplete beta function. As a check, the slope of each goes with the probability $e^f$ of the count $k$, which is about to cross over.
 
 # %%
 j, p = elements("j", positive=True), elements("p", domain=(0, 1))
+of_poisson, of_binomial = (
+    define("f", poisson(k, rate)),
+    define("f", binomial(k, k + j, p)),
+)
 show(
-    identity(GammaP(k + 1, rate).diff(rate), exp(poisson(k, rate))),
-    identity(BetaI(k + 1, j, p).diff(p), j / (1 - p) * exp(binomial(k, k + j, p))),
+    Derivation(GammaP(k + 1, rate).diff(rate), "P'").step(exp(of_poisson)),
+    Derivation(BetaI(k + 1, j, p).diff(p), "I'").step(j / (1 - p) * exp(of_binomial)),
 )
 
 # %% [markdown]

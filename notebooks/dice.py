@@ -155,7 +155,7 @@ for space in SPACES:
 
 # %%
 k, x = elements("k", positive=True), elements("x", positive=True)
-r, u = elements("r"), elements("u", positive=True)
+r, u = per_row("r"), per_row("u", positive=True)
 h = function("h", r, recall("kl.h").means(r))
 F = function("F", u, loggamma(u + 1) - u * log(u) + u)
 n, p = define("n", RowSum(k)), define("p", x / RowSum(x))
@@ -166,7 +166,7 @@ def multinomial(p):
 
 
 D_i = define("D", k * h(log(k / (n * p))))
-show(F, D_i, identity(multinomial(p), F(n) - RowSum(F(k)) - RowSum(D_i)))
+show(h, F, D_i, identity(multinomial(p), F(n) - RowSum(F(k)) - RowSum(D_i)))
 
 # %% [markdown]
 # The two sums stay apart. If every throw lands on one side, the $F$ cancel exactly, and the deviances are left with all their digits, however
@@ -237,7 +237,7 @@ for space in SPACES:
         Where(impossible, -oo, value),
         {k: Where(impossible, 0, finite(in_k)), x: Where(impossible, 0, finite(in_x))},
     )
-show(e, e.step)
+show(e)
 
 # %% [markdown]
 # As for the binomial, the KL of two multinomials with the same $n$ is $n$ times that of their dice.

@@ -153,7 +153,7 @@ generated.listing("multivariate_normal_kl")
 print(f"{after_a_step(D, 1e-4):.2e}")
 
 # %% [markdown]
-# To check the whole, solve included, we take PyTorch's textbook formula in float64, on the same float32 factors. Its error is far below ours
+# To check the whole, solve included, we take PyTorch's textbook formula in float64, on the same float32 factors. Its own error stays under an eps of float32
 # for steps down to $10^{-4}$.
 
 # %%
@@ -186,7 +186,7 @@ accuracy.plot_errors(
 
 # %% tags=["hide-cell"]
 # There is no shear, and h(r) starts as r**2 / 2, with r = 2 t.
-t = elements("t", positive=True)
+t = per_row("t", positive=True)
 limit(h(2 * log(1 + t)) / 2 / t**2, t, 0, 1)
 
 # %% [markdown]

@@ -254,7 +254,7 @@ for space in SPACES:
 #
 # KL is also a value at the mean count. Say that the side which ends the wait has the probability $a$ for one coin, and $b$ for the other.
 # Then KL is that of {doc}`the two coins <coins>`, times the mean number of tosses, $1 / a$. But the first may underflow while the second
-# overflows. So we multiply on paper, and get two deviances, with the weights 1 and $m = (1 - a) / a$.
+# overflows. So we multiply on paper, and get two deviances, with the weights 1 and the mean count, which we now call $m = (1 - a) / a$.
 
 # %%
 a, b = elements("a", domain=(0, 1)), elements("b", domain=(0, 1))

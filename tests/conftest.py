@@ -1,4 +1,5 @@
 import os
+from contextlib import nullcontext
 from importlib.util import find_spec
 
 import pytest
@@ -79,6 +80,13 @@ def pytest_report_header():
 
 
 @pytest.fixture
+def plain_code(request):
+    """For tests of branches and arguments: no kernel is compiled, unless the test has a `place`."""
+    with nullcontext() if "place" in request.fixturenames else torchlemma.use_backend("torch"):
+        yield
+
+
+@pytest.fixture
 def place(request):
     """Runs the test on each back end, and gives the device to put its tensors on."""
     name, where = request.param, torch.device("cpu")
@@ -91,6 +99,8 @@ def place(request):
 @pytest.fixture
 def on_torch_code(monkeypatch):
     """Unless a test takes a `place`. Each kernel would take seconds to compile."""
-    monkeypatch.setattr(torch.distributions.Distribution, "_validate_args", True)  # compiling turns it off
+    monkeypatch.setattr(
+        torch.distributions.Distribution, "_validate_args", True
+    )  # compiling turns it off
     with torchlemma.use_backend("torch"):
         yield

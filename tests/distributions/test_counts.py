@@ -2,20 +2,23 @@
 
 import math
 
+import families
 import numpy as np
 import pytest
 import scipy.stats
 import torch
 from families import TAILS
-from helpers import with_gradients
+from helpers import assert_within, expected, with_gradients
 from torch import tensor
 from torch.testing import assert_close
 
-import torchlemma
 import torchlemma.distributions as D
 
 INF, NAN = math.inf, math.nan
-pytestmark = pytest.mark.topic("coins", "counts", "waiting")
+pytestmark = [
+    pytest.mark.topic("coins", "counts", "waiting"),
+    pytest.mark.usefixtures("plain_code"),
+]
 VALUES = [-INF, -1, -1e-9, 0, 0.99, 1, 2.5, 3, 4, 5, INF]
 #: SciPy's laws. Its coins in a wait have the other side for heads, or count the last toss too.
 SCIPY = {
@@ -27,15 +30,6 @@ SCIPY = {
 }
 KINDS = [(name, space) for name in SCIPY if name != "Poisson" for space in ("logits", "probs")]
 every_kind = pytest.mark.parametrize(("name", "space"), [*KINDS, ("Poisson", "rate")])
-
-
-@pytest.fixture(autouse=True)
-def _plain_code(request):
-    if "place" in request.fixturenames:
-        yield
-    else:
-        with torchlemma.use_backend("torch"):
-            yield
 
 
 def make(name, space, n, x, validate=False):
@@ -125,3 +119,11 @@ def test_a_half_precision_binomial_keeps_its_dtype_and_its_counts():
     wanted = scipy.stats.binom(1024, 1 / (1 + math.exp(6))).sf(3)  # 1021 is no bfloat16
     assert family.sf(3) == tensor(wanted, dtype=torch.bfloat16)
     assert family.sf(3).dtype == torch.bfloat16
+
+
+@pytest.mark.parametrize("z", [4, 8, 12.5])
+def test_a_remote_tail_of_a_fair_coin_is_as_good_as_the_chapter_says(z):
+    """With exact counts and a logit of 0, nothing excuses the rounding of the exponent."""
+    ours, exact, *_ = families.case("Binomial.sf-logits", torch.float32)
+    inputs = list(tensor([(round((n + z * n**0.5) / 2), n, 0.0) for n in (1000, 12345)]).T)
+    assert_within(max(64, z**2 + 8), ours, inputs, expected(exact, inputs, True, 300, counts=2))

@@ -18,25 +18,15 @@ from torch import tensor
 from torch.autograd import gradcheck, gradgradcheck
 from torch.testing import assert_close
 
-import torchlemma
 import torchlemma.distributions as D
 from torchlemma.distributions._dice import log_weights
 
 INF, NAN = math.inf, math.nan
-pytestmark = pytest.mark.topic("dice")
+pytestmark = [pytest.mark.topic("dice"), pytest.mark.usefixtures("plain_code")]
 every_space = pytest.mark.parametrize("space", ["logits", "probs"])
 every_dtype = pytest.mark.parametrize("dtype", DTYPES)
 NAMES = ["Multinomial", "OneHotCategorical", "OneHotCategoricalStraightThrough"]
 ROWS = [[0.3, 1, -2], [1020, 1000, 1000.5], [-50, 0, -70], [-3, -3.1, -2.9]]
-
-
-@pytest.fixture(autouse=True)
-def _plain_code(request):
-    if "place" in request.fixturenames:
-        yield
-    else:
-        with torchlemma.use_backend("torch"):
-            yield
 
 
 def in_space(space, logits, dtype=torch.float64):
@@ -127,6 +117,11 @@ def test_the_entropy_of_many_throws_is_a_normals():
     for dtype in DTYPES:
         found = D.Multinomial(n, tensor(p, dtype=dtype)).entropy().item()
         assert found == pytest.approx(wanted, rel=100 * torch.finfo(dtype).eps)
+    # The chapter names this gradient as over its budget. It must not get worse than it says.
+    slopes = with_gradients(
+        lambda x: multinomial("logits", x, n).entropy(), tensor(p).log().float()
+    )
+    assert np.linalg.norm(slopes[1].numpy() - (1 - 3 * p) / 2) < 200 * 2**-23
 
 
 @every_space
@@ -214,6 +209,7 @@ def test_a_logit_that_is_masked_afterwards_is_read(name):
 
 
 @pytest.mark.parametrize("name", NAMES)
+@pytest.mark.sampled(when=lambda name: name == "Multinomial")
 def test_it_compiles_whole(name):
     def function(x):
         p, q = (getattr(D, name)(logits=row, validate_args=False) for row in (x, 2 * x))

@@ -15,7 +15,7 @@ from torch.testing import assert_close
 import torchlemma.distributions as D
 from torchlemma.accuracy import error_in_eps
 
-pytestmark = pytest.mark.topic("multivariate")
+pytestmark = [pytest.mark.topic("multivariate"), pytest.mark.usefixtures("plain_code")]
 
 
 def noise(*shape, seed=0):

@@ -16,25 +16,14 @@ from torch import distributions as theirs
 from torch import tensor
 from torch.testing import assert_close
 
-import torchlemma
 import torchlemma.distributions as D
 from torchlemma.accuracy import error_in_eps
 
 INF, NAN = math.inf, math.nan
-pytestmark = pytest.mark.topic("waiting")
+pytestmark = [pytest.mark.topic("waiting"), pytest.mark.usefixtures("plain_code")]
 OWN = {"Geometric": (), "NegativeBinomial": (2.5,)}
 every_family = pytest.mark.parametrize("name", OWN)
 every_space = pytest.mark.parametrize("space", ["logits", "probs"])
-
-
-@pytest.fixture(autouse=True)
-def _plain_code(request):
-    """The tables of accuracy run the kernels. These tests are about branches and arguments."""
-    if "place" in request.fixturenames:
-        yield
-    else:
-        with torchlemma.use_backend("torch"):
-            yield
 
 
 def make(name, space, x, module=D):
