@@ -31,11 +31,12 @@ every_dtype = pytest.mark.parametrize("dtype", DTYPES)
 
 
 @cache
-def formula(root):
+def formula(root, updates=()):
+    steps = [Function("lemma", "step", "", tuple(INPUTS), updates, {})] if updates else []
     inputs = tuple(x for x in INPUTS if x in ir.walk([root]))
     value = Function("value", "f", "", inputs, (root,), {})
     unused = replace(value, kind="gradient", name="f_grad", outputs=inputs)
-    module = Module.of("", [value, unused])
+    module = Module.of("", [*steps, value, unused])
     code = print_module(module).replace("from ._prelude import", "_ =")
     return f"{register(inspect.getsource(prelude) + code, [module])}.f"
 
@@ -148,3 +149,15 @@ def test_a_reduction_sees_each_position_once(name, peer, length, place):
     root = ir.node(name, ir.node("sub", X, ir.node("position", X)))
     found = apply(formula(root), [x.to(place)]).cpu()
     assert_close(found, peer(x - torch.arange(length), -1), rtol=0, atol=0, equal_nan=True)
+
+
+@in_the_interpreter
+@every_dtype
+def test_a_loop_stops_for_each_entry_and_is_nan_past_its_cap(dtype, place):
+    """x times, multiply y by z."""
+    updates = ir.node("sub", X, ir.constant(1)), ir.node("mul", Y, Z)
+    root = ir.node("item", ir.node("repeat", X, Y, Z, attr=("", "step", 2, 5)), attr=(1, 2))
+    counts = torch.tensor([0, 3, -1, 5, 6, NAN, 1, INF] * 9, dtype=dtype)
+    inputs = [x.to(place) for x in (counts, torch.full_like(counts, 3), torch.full_like(counts, 2))]
+    wanted = counts.new_tensor([3, 24, 3, 96, NAN, 3, 6, NAN] * 9)
+    assert_close(apply(formula(root, updates), inputs).cpu(), wanted, rtol=0, atol=0, equal_nan=True)
