@@ -727,8 +727,8 @@ accuracy.plot_errors(
 # mpmath's values for shapes from $10^{-6}$ to $10^7$, and the tables of the Boost library. A narrow distribution is sensitive: at a shape of
 # $10^7$, rounding the point moves a tail by thousands of eps, and the budget allows for that.
 #
-# A kernel stops when the entries in hand are done. The torch code stops when all are, and asks its device after each step. Under a
-# tracer, or while a CUDA graph is captured, it cannot ask and takes every step up to the caps.
+# A kernel stops when the entries in hand are done. The torch code stops when all are, and asks its device after each step. An exported
+# program gets torch's `while_loop`. While a CUDA graph is captured the torch code cannot ask, and takes every step up to the caps.
 #
 # ## Exercises
 #

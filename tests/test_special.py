@@ -16,6 +16,7 @@ from torch.testing import assert_close
 import torchlemma
 from torchlemma import special
 from torchlemma.accuracy import incomplete
+from torchlemma.generated import incomplete as generated
 
 scipy_special = pytest.importorskip("scipy.special")
 pytestmark = pytest.mark.topic("incomplete", "exprel")
@@ -206,13 +207,15 @@ class TestInsidePyTorch:
         wanted = with_gradients(special.gammaincinv, self.inputs[0] + 1, self.inputs[1])
         assert_close(with_gradients(compiled, *self.inputs), wanted)
 
-    def test_exported_and_decomposed(self):
+    @pytest.mark.exhaustive
+    @pytest.mark.parametrize("function", [special.gammaincinv, generated.gammainc])
+    def test_exported_and_decomposed(self, function):
         class Model(torch.nn.Module):
             def forward(self, a, p):
-                return special.gammaincinv(a, p)
+                return function(a, p)
 
         program = torch.export.export(Model(), (*self.inputs.flip(1).clone().unbind(),))
         decomposed = program.run_decompositions()
         assert "torchlemma" not in decomposed.graph_module.code
         for each in (program, decomposed):
-            assert_close(each.module()(*self.inputs), special.gammaincinv(*self.inputs))
+            assert_close(each.module()(*self.inputs), function(*self.inputs))

@@ -73,17 +73,14 @@ def gate(condition: Tensor, x: Tensor, when: bool = True) -> Tensor:
 
 
 def _is_over(going: Tensor) -> bool:
-    """Whether no entry goes on. A tracer or a CUDA graph cannot ask, and takes every step."""
+    """Whether no entry goes on. What records a program cannot ask, and takes every step."""
+    if going.is_meta or torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.FAKE):
+        return True  # there are only shapes
     if torch.compiler.is_compiling() or torch._C._get_tracing_state():
-        return False
-    modes = torch._C._TorchDispatchModeKey
-    if any(torch._C._get_dispatch_mode(key) is not None for key in (modes.FAKE, modes.PROXY)):
         return False
     while torch._C._functorch.is_functorch_wrapped_tensor(going):
         going = torch._C._functorch.get_unwrapped(going)
-    if going.is_cuda and torch.cuda.is_current_stream_capturing():
-        return False
-    return going.is_meta or not going.any()
+    return not (going.is_cuda and torch.cuda.is_current_stream_capturing()) and not going.any()
 
 
 def repeat(step: Callable[..., Any], count: int, cap: int, *args: Tensor) -> list[Tensor]:
@@ -91,12 +88,27 @@ def repeat(step: Callable[..., Any], count: int, cap: int, *args: Tensor) -> lis
 
     Where it still is after `cap` steps, they are all NaN.
     """
+
+    def advance(*now: Tensor) -> list[Tensor]:
+        going = now[0] > 0
+        new = step(*(gate(going, x) for x in now))
+        return [torch.where(going, *pair) for pair in zip(new, now, strict=False)]
+
     state, fixed = list(torch.broadcast_tensors(*args)[:count]), args[count:]
-    for _ in range(cap):
-        if _is_over(going := state[0] > 0):
-            return state
-        new = step(*(gate(going, x) for x in (*state, *fixed)))
-        state = [torch.where(going, *pair) for pair in zip(new, state, strict=True)]
+    if torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.PROXY):
+        # An exported graph gets a loop of its own. That takes dense tensors, all different.
+        dense = [x.clone(memory_format=torch.contiguous_format) for x in (*state, *fixed)]
+        _, *state = torch.ops.higher_order.while_loop(
+            lambda steps, going, *_: (going > 0).any() & (steps < cap),
+            lambda steps, *now: (steps + 1, *advance(*now)),
+            (state[0].new_zeros((), dtype=torch.int64), *dense[:count]),
+            tuple(dense[count:]),
+        )
+    else:
+        for _ in range(cap):
+            if _is_over(state[0] > 0):
+                return state
+            state = advance(*state, *fixed)
     return [torch.where(state[0] > 0, torch.nan, x) for x in state]
 
 

@@ -28,6 +28,11 @@ gamma_tails = _remembered(incomplete.gamma_tails)
 beta_tails = _remembered(lambda a, b, x: incomplete.beta_tails(a, b, x, 1 - x))
 
 
+def _first(tail, other):
+    """With the bits that its differences need, if it is nearly 1."""
+    return tail if tail < other else mp.fsub(1, other, prec=1400)
+
+
 def _gamma_rows(dtype):
     rows = [(a, max(a + w * a**0.5, a / 9)) for a in SHAPES for w in (-3.1, -2.9, 0, 2.9, 3.1)]
     rows += [(a, x) for a in SHAPES[:7] for x in (1e-30, a + 0.99, a + 1.01, 70)]
@@ -58,7 +63,7 @@ def _incomplete(dtype):
     ]:
         for c, side in [("", 1), ("c", -1)]:
             exact = lambda *xs, tails=tails, side=side: tails(*xs)[::side]
-            yield f"{name}{c}", lambda *xs, f=exact: f(*xs)[0], partial(rows, dtype), smooth
+            yield f"{name}{c}", lambda *xs, f=exact: _first(*f(*xs)), partial(rows, dtype), smooth
             yield (
                 f"log_{name}{c}",
                 lambda *xs, f=exact: log_of(*f(*xs)),
