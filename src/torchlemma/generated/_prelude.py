@@ -74,13 +74,20 @@ def gate(condition: Tensor, x: Tensor, when: bool = True) -> Tensor:
 
 def _is_over(going: Tensor) -> bool:
     """Whether no entry goes on. What records a program cannot ask, and takes every step."""
+    if torch.compiler.is_dynamo_compiling() or torch._C._get_tracing_state():
+        return False
     if going.is_meta or torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.FAKE):
         return True  # there are only shapes
-    if torch.compiler.is_compiling() or torch._C._get_tracing_state():
-        return False
     while torch._C._functorch.is_functorch_wrapped_tensor(going):
         going = torch._C._functorch.get_unwrapped(going)
     return not (going.is_cuda and torch.cuda.is_current_stream_capturing()) and not going.any()
+
+
+def _is_exporting() -> bool:
+    key = torch._C._TorchDispatchModeKey.PROXY
+    return not torch.compiler.is_dynamo_compiling() and bool(
+        torch._C._get_dispatch_mode(key) or torch._ops._get_dispatch_mode_pre_dispatch(key)
+    )
 
 
 def repeat(step: Callable[..., Any], count: int, cap: int, *args: Tensor) -> list[Tensor]:
@@ -95,8 +102,7 @@ def repeat(step: Callable[..., Any], count: int, cap: int, *args: Tensor) -> lis
         return [torch.where(going, *pair) for pair in zip(new, now, strict=False)]
 
     state, fixed = list(torch.broadcast_tensors(*args)[:count]), args[count:]
-    if torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.PROXY):
-        # An exported graph gets a loop of its own. That takes dense tensors, all different.
+    if _is_exporting():  # torch's own loop takes dense tensors, all different
         dense = [x.clone(memory_format=torch.contiguous_format) for x in (*state, *fixed)]
         _, *state = torch.ops.higher_order.while_loop(
             lambda steps, going, *_: (going > 0).any() & (steps < cap),
