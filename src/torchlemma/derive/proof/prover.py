@@ -199,9 +199,19 @@ def _log(argument: Expr) -> Expr:
     return total
 
 
+def _divided(rational: Expr) -> Expr:
+    """With its polynomial part set apart, so that x t / (1 + t) and x / (1 + t) share a term."""
+    above, below = sympy.fraction(rational)
+    names = names_in(rational)
+    if not (below.is_Add and names and rational.is_rational_function(*names)):
+        return rational
+    (whole,), rest = sympy.reduced(above, [below], *names, field=True)
+    return whole + rest / below
+
+
 def _exp(argument: Expr) -> Expr:
     result = S.One
-    for term in Add.make_args(sympy.expand(sympy.cancel(argument))):
+    for term in Add.make_args(sympy.expand(_divided(sympy.cancel(argument)))):
         power, rest = term.as_coeff_Mul(rational=True)
         kind, of = _ORIGIN.get(rest, ("", None))
         result *= (
