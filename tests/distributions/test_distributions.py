@@ -35,6 +35,9 @@ SCALAR = {
     **dict.fromkeys(["GeneralizedPareto", "StudentT"], (2.5, 0.3, 1.3)),
     "Categorical": ([0.2, 0.5, 0.3],),
 }
+#: These turn PyTorch's uniform draws into samples by a formula of ours.
+BY_QUANTILES = ("ContinuousBernoulli", "GeneralizedPareto", "Kumaraswamy", "RelaxedBernoulli")
+NO_KL = {"GeneralizedPareto", "Kumaraswamy", "RelaxedBernoulli", "VonMises"}  # in PyTorch
 every_scalar = pytest.mark.parametrize("name", SCALAR)
 every_derived = pytest.mark.parametrize("name", [name for name in D.DERIVED if name in SCALAR])
 
@@ -123,7 +126,8 @@ def test_it_agrees_with_pytorch_on_ordinary_values(name):
     ours, original = make(name, batch=(2,)), make(name, theirs, batch=(2,))
     assert repr(ours) == repr(original)
     values = draws(ours, 5)
-    assert torch.equal(values, draws(original, 5))
+    rounding = 1e-13 * (name in BY_QUANTILES)
+    assert_close(values, draws(original, 5), rtol=rounding, atol=0)
     shares = torch.linspace(0.1, 0.9, 5, dtype=torch.float64, device=device())[:, None]
     for method, arguments in {
         "log_prob": [values],
@@ -176,7 +180,7 @@ def test_with_validation_off_nothing_is_read_back(name):
 
 
 @pytest.mark.parametrize(
-    "name", sorted({*D.DERIVED} & {*SCALAR} - {"NegativeBinomial", "StudentT", "Weibull"})
+    "name", sorted({*D.DERIVED} & {*SCALAR} - {"NegativeBinomial", "StudentT", "Weibull"} - NO_KL)
 )
 def test_kl_of_mixed_pairs(name):
     (p, their_p), (q, their_q) = (

@@ -26,6 +26,7 @@ from . import (
     _extremes,
     _gamma,
     _intervals,
+    _kumaraswamy,
     _multivariate,
     _normal,
     _squashed,
@@ -49,6 +50,7 @@ from ._exponential import *  # noqa: F403
 from ._extremes import *  # noqa: F403
 from ._gamma import *  # noqa: F403
 from ._intervals import *  # noqa: F403
+from ._kumaraswamy import *  # noqa: F403
 from ._multivariate import *  # noqa: F403
 from ._normal import *  # noqa: F403
 from ._spaces import set_default_clamp
@@ -72,6 +74,7 @@ _MODULES = (
     _extremes,
     _gamma,
     _intervals,
+    _kumaraswamy,
     _multivariate,
     _normal,
     _squashed,

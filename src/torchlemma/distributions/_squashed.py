@@ -1,5 +1,123 @@
-"""The classes of the chapter squashed."""
+"""Relaxed coins and the squashed normal, which :doc:`/notebooks/squashed` derives."""
 
 from __future__ import annotations
 
-__all__: list[str] = []
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch import distributions as theirs
+from torch.distributions import constraints, relaxed_bernoulli
+from torch.distributions.utils import broadcast_all, clamp_probs
+
+from ._adopted import adopt
+from ._base import FullyDerived, HasDensity, HasQuantiles, HasTails, register_kl
+from ._coins import Coin
+from ._spaces import given
+from ._transformed import TransformedDistribution
+from ._unit import inside
+from ._values import as_value, evaluate
+
+__all__ = ["LogitRelaxedBernoulli", "RelaxedBernoulli", "TanhNormal"]
+
+
+def _read_coin(stem: str, logistic: Any) -> tuple[str, list[Tensor]]:
+    space, x = given(logistic, clamp=False)
+    x = inside(x) if space == "probs" else x
+    return f"{stem}_{space}", [as_value(logistic.temperature, [x]), x]
+
+
+@adopt
+class LogitRelaxedBernoulli(Coin, FullyDerived, relaxed_bernoulli.LogitRelaxedBernoulli):
+    """``LogitRelaxedBernoulli(temperature, probs, logits)``: a logistic distribution.
+
+    See :doc:`/notebooks/squashed`.
+
+    >>> D.relaxed_bernoulli.LogitRelaxedBernoulli(0.5, logits=0.0).log_prob(-200)
+    tensor(-100.6931)
+    """
+
+    _formulas = "squashed.logit_relaxed_bernoulli"
+
+    @classmethod
+    def _read(cls, instance: Any) -> tuple[str, list[Tensor]]:
+        return _read_coin(cls._formulas, instance)
+
+    def rsample(self, sample_shape: Any = ()) -> Tensor:
+        """From the same uniform draws as PyTorch's, with no clamp of the coin."""
+        like, shape = self._read(self)[1][1], self._extended_shape(sample_shape)
+        dtype = like.dtype if like.is_floating_point() else None
+        return self.icdf(clamp_probs(torch.rand(shape, dtype=dtype, device=like.device)))
+
+
+@adopt
+class RelaxedBernoulli(
+    HasDensity, HasTails, HasQuantiles, theirs.RelaxedBernoulli, TransformedDistribution
+):
+    """``RelaxedBernoulli(temperature, probs, logits)``; see :doc:`/notebooks/squashed`.
+
+    >>> D.RelaxedBernoulli(0.5, probs=1e-20).sf(0.5)
+    tensor(1.0000e-20)
+    """
+
+    _formulas = "squashed.relaxed_bernoulli"
+
+    def __init__(
+        self,
+        temperature: Tensor,
+        probs: Any = None,
+        logits: Any = None,
+        validate_args: bool | None = None,
+    ) -> None:
+        # PyTorch's validates its base, and so syncs, even when told not to.
+        base = LogitRelaxedBernoulli(temperature, probs, logits, validate_args)
+        theirs.TransformedDistribution.__init__(
+            self, base, theirs.SigmoidTransform(), validate_args
+        )
+
+    def expand(self, batch_shape: Any, _instance: Any = None) -> Any:
+        return super().expand(batch_shape, self._get_checked_instance(RelaxedBernoulli, _instance))
+
+    @classmethod
+    def _read(cls, instance: Any) -> tuple[str, list[Tensor]]:
+        return _read_coin(cls._formulas, instance.base_dist)
+
+
+@adopt
+class TanhNormal(HasDensity, HasTails, HasQuantiles, theirs.Distribution):
+    """The distribution of ``tanh(x)``, for ``x`` from ``Normal(loc, scale)``.
+
+    Samples stay strictly inside (-1, 1). At either end ``log_prob`` is ``-inf``, with gradient 0.
+    KL is that of the two normals. The mean and the entropy have no closed form, and raise
+    ``NotImplementedError``. See :doc:`/notebooks/squashed`.
+
+    >>> D.TanhNormal(0, 1).log_prob([1 - 2**-24, 1])
+    tensor([-22.5119,     -inf])
+    """
+
+    arg_constraints = {"loc": constraints.real, "scale": constraints.positive}  # noqa: RUF012
+    support = constraints.interval(-1.0, 1.0)
+    has_rsample = True
+    _formulas, _parameters = "squashed.tanh_normal", ("loc", "scale")
+
+    def __init__(self, loc: Any, scale: Any, validate_args: bool | None = None) -> None:
+        tensors = [x for x in (loc, scale) if isinstance(x, Tensor)]
+        self.loc, self.scale = broadcast_all(as_value(loc, tensors), as_value(scale, tensors))
+        super().__init__(self.loc.shape, validate_args=validate_args)
+
+    def expand(self, batch_shape: Any, _instance: Any = None) -> Any:
+        new = self._get_checked_instance(TanhNormal, _instance)
+        new.loc, new.scale = self.loc.expand(batch_shape), self.scale.expand(batch_shape)
+        theirs.Distribution.__init__(new, new.loc.shape, validate_args=False)
+        new._validate_args = self._validate_args
+        return new
+
+    def rsample(self, sample_shape: Any = ()) -> Tensor:
+        """The normal's draws, squashed. One that rounds to an end keeps its gradient."""
+        x = theirs.Normal(self.loc, self.scale, validate_args=False).rsample(sample_shape)
+        y = evaluate("squashed.tanh_normal_squash", x)
+        last = 1 - torch.finfo(y.dtype).eps / 2
+        return y + (y.clamp(-last, last) - y).detach()
+
+
+register_kl(TanhNormal, lambda p, q: evaluate("normal.normal_kl", p.loc, p.scale, q.loc, q.scale))
