@@ -14,6 +14,10 @@ _NEEDS = {
     "generated/test_chain_of_trust.py": "jupytext",
     "ops/test_properties.py": "hypothesis",
     "distributions/test_distribution_formulas.py": "scipy",
+    **{
+        f"distributions/test_{topic}.py": "scipy"
+        for topic in ("circle", "excess", "kumaraswamy", "squashed", "unit")
+    },
     "test_layout.py": "importlinter",
 }
 collect_ignore = [path for path, module in _NEEDS.items() if not find_spec(module)]

@@ -2208,7 +2208,8 @@ def tanh_normal_log_sf_grad(
 def tanh_normal_icdf(p: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The icdf of the tanh-normal distribution.
 
-        f = -1 + 2/(exp(-2*loc - 2*sqrt(2)*scale*erfinv(2*p - 1)) + 1)
+        f = -1 + 2/(exp(-2*loc - 2*sqrt(2)*scale*erfinv((2*(p if p < 1 - p else 1 - p) - 1 if p < 1
+            - p else 1 - 2*(p if p < 1 - p else 1 - p)))) + 1)
 
     Derived in "Squashed distributions". Its weakest step is only checked numerically.
     """
@@ -2227,7 +2228,8 @@ def tanh_normal_icdf_grad(
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `tanh_normal_icdf` in p, loc, scale. Each is None if it is not needed.
 
-        f = -1 + 2/(exp(-2*loc - 2*sqrt(2)*scale*erfinv(2*p - 1)) + 1)
+        f = -1 + 2/(exp(-2*loc - 2*sqrt(2)*scale*erfinv((2*(p if p < 1 - p else 1 - p) - 1 if p < 1
+            - p else 1 - 2*(p if p < 1 - p else 1 - p)))) + 1)
 
     Derived in "Squashed distributions". Its weakest step is only checked numerically.
     """
@@ -2258,7 +2260,8 @@ def tanh_normal_icdf_grad(
 def tanh_normal_isf(p: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The isf of the tanh-normal distribution.
 
-        f = -1 + 2/(exp(-2*loc - 2*sqrt(2)*scale*erfinv(1 - 2*p)) + 1)
+        f = -1 + 2/(exp(-2*loc - 2*sqrt(2)*scale*erfinv((2*(1 - p if 1 - p < p else p) - 1 if 1 - p
+            < p else 1 - 2*(1 - p if 1 - p < p else p)))) + 1)
 
     Derived in "Squashed distributions". Its weakest step is only checked numerically.
     """
@@ -2277,7 +2280,8 @@ def tanh_normal_isf_grad(
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `tanh_normal_isf` in p, loc, scale. Each is None if it is not needed.
 
-        f = -1 + 2/(exp(-2*loc - 2*sqrt(2)*scale*erfinv(1 - 2*p)) + 1)
+        f = -1 + 2/(exp(-2*loc - 2*sqrt(2)*scale*erfinv((2*(1 - p if 1 - p < p else p) - 1 if 1 - p
+            < p else 1 - 2*(1 - p if 1 - p < p else p)))) + 1)
 
     Derived in "Squashed distributions". Its weakest step is only checked numerically.
     """
