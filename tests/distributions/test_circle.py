@@ -9,17 +9,10 @@ import torch
 from helpers import DTYPES, assert_within, expected, with_gradients
 from torch.testing import assert_close
 
-import torchlemma
 import torchlemma.distributions as D
 from torchlemma.accuracy import method_of
 
-pytestmark = pytest.mark.topic("circle")
-
-
-@pytest.fixture(autouse=True)
-def no_kernels():
-    with torchlemma.use_backend("torch"):
-        yield
+pytestmark = [pytest.mark.topic("circle"), pytest.mark.usefixtures("on_torch_code")]
 
 
 @pytest.mark.parametrize("concentration", [0.01, 2, 5, 40])

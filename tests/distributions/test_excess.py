@@ -9,17 +9,10 @@ from continuous import assert_like_scipy, assert_sound, seeded
 from helpers import DTYPES, with_gradients
 from torch.testing import assert_close
 
-import torchlemma
 import torchlemma.distributions as D
 from torchlemma.accuracy import method_of
 
-pytestmark = pytest.mark.topic("excess")
-
-
-@pytest.fixture(autouse=True)
-def no_kernels(request):
-    with torchlemma.use_backend("auto" if "place" in request.fixturenames else "torch"):
-        yield
+pytestmark = [pytest.mark.topic("excess"), pytest.mark.usefixtures("on_torch_code")]
 
 
 @pytest.mark.parametrize("concentration", [-2, -1, -0.5, 0, 1e-12, 0.5])

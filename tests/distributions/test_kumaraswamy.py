@@ -9,16 +9,9 @@ from continuous import assert_like_scipy, assert_sound, seeded
 from helpers import DTYPES
 from torch.testing import assert_close
 
-import torchlemma
 import torchlemma.distributions as D
 
-pytestmark = pytest.mark.topic("kumaraswamy")
-
-
-@pytest.fixture(autouse=True)
-def no_kernels(request):
-    with torchlemma.use_backend("auto" if "place" in request.fixturenames else "torch"):
-        yield
+pytestmark = [pytest.mark.topic("kumaraswamy"), pytest.mark.usefixtures("on_torch_code")]
 
 
 @pytest.mark.parametrize("shapes", [(1, 1), (0.3, 1), (4, 1), (1, 0.3), (1, 4)])

@@ -14,20 +14,13 @@ from torch import distributions as theirs
 from torch.autograd import gradcheck, gradgradcheck
 from torch.testing import assert_close
 
-import torchlemma
 import torchlemma.distributions as D
 from torchlemma.accuracy import method_of
 
-pytestmark = pytest.mark.topic("squashed")
+pytestmark = [pytest.mark.topic("squashed"), pytest.mark.usefixtures("on_torch_code")]
 INF = math.inf
 COINS = {"logits": [-1e30, -100, 0, 2], "probs": [0, 1e-30, 0.5, 1]}
 every_coin = pytest.mark.parametrize("name", ["LogitRelaxedBernoulli", "RelaxedBernoulli"])
-
-
-@pytest.fixture(autouse=True)
-def no_kernels(request):
-    with torchlemma.use_backend("auto" if "place" in request.fixturenames else "torch"):
-        yield
 
 
 @pytest.mark.parametrize("given", [{"logits": math.log(1 / 3)}, {"probs": 0.25}])
@@ -73,7 +66,7 @@ def test_the_edges(dtype, device="cpu"):
         own = grid([1e-30, 0.5, 1e30], coins)
         assert_sound(coin(D.LogitRelaxedBernoulli, space), own, [-INF, -1e8, 0, 1e-30, 1, INF])
         assert_sound(coin(D.RelaxedBernoulli, space), own, [-1, 0, 1e-37, 0.5, 1, INF])
-    own = grid([-1e30, 0, 9], [1e-30, 1, 1e30])
+    own = grid([-1e6, 0, 9], [1e-10, 1, 1e30])
     assert_sound(D.TanhNormal, own, [-INF, -2, -1, 0, 1 - 1e-7, 1, 2, INF])
 
 

@@ -14,20 +14,13 @@ from helpers import DTYPES, assert_within, expected, with_gradients
 from torch import distributions as theirs
 from torch.testing import assert_close
 
-import torchlemma
 import torchlemma.distributions as D
 
-pytestmark = pytest.mark.topic("unit")
+pytestmark = [pytest.mark.topic("unit"), pytest.mark.usefixtures("on_torch_code")]
 SPACES = {
     "logits": [-1e30, -200, -4.1, -1.9, -1e-3, 1e-20, 0.7, 3.9, 17, 1e5],
     "probs": [1e-35, 1e-9, 0.017, 0.3, 0.4999, 0.502, 0.6],
 }
-
-
-@pytest.fixture(autouse=True)
-def no_kernels(request):
-    with torchlemma.use_backend("auto" if "place" in request.fixturenames else "torch"):
-        yield
 
 
 @pytest.mark.parametrize("rate", [0.1, 3, 20])

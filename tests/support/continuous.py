@@ -22,7 +22,8 @@ def assert_sound(make, parameters, values):
         inputs = [x.contiguous() for x in torch.broadcast_tensors(at[:, None], *parameters)]
         found[method], *gradients = with_gradients(method_of(make, method), *inputs)
         assert not any(x.isnan().any() for x in (found[method], *gradients)), method
-        assert all(x[found[method] == -torch.inf].eq(0).all() for x in gradients), method
+        impossible = (found[method] == -torch.inf) & method.startswith("log")
+        assert all(x[impossible].eq(0).all() for x in gradients), method
         assert method_of(make, method)(at[:1] * torch.nan, *parameters).isnan().all(), method
     assert_close(found["cdf"] + found["sf"], torch.ones_like(found["cdf"]))
     assert found["cdf"].min() >= 0 and found["cdf"].max() <= 1

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, ClassVar
 
 import torch
@@ -125,7 +126,8 @@ class Derived:
         if (found := apply_small(path, tensors)) is not None:
             return found
         if is_foreign(tensors) and hasattr(theirs.Distribution, method):
-            return getattr(super(), method)(value)  # type: ignore[no-any-return]
+            with suppress(NotImplementedError):
+                return getattr(super(), method)(value)  # type: ignore[no-any-return]
         return evaluate_any(path, *tensors)
 
     def _at_unrounded(self, method: str, value: TensorLike) -> Tensor:

@@ -28,6 +28,6 @@ class VonMises(HasDensity, HasEntropy, theirs.VonMises):
         return evaluate("circle.von_mises_entropy", self.concentration)
 
     @property
-    def variance(self) -> Tensor:  # type: ignore[override]
+    def variance(self) -> Tensor:
         """The circular variance: 1 less the mean of ``cos(x - loc)``."""
         return evaluate("circle.von_mises_variance", self.concentration)
