@@ -664,6 +664,8 @@ for f, shapes in [(gamma, [a]), (beta, [a, b])]:
         [*shapes, p, q],
         [*args[len(shapes) : -1], spread, *moves],
     )
+results = [*args[2:-1], spread, *moves, args[-1]]
+lemma(beta, "quantile_gap", "The same, and the gap there.", [a, b, p, q], results)
 root.step
 
 # %% [markdown]

@@ -1783,6 +1783,111 @@ def beta_quantile_slopes(a: Tensor, b: Tensor, p: Tensor, q: Tensor) -> tuple[Te
     return x_2, y_2, log_x_2, log_y_2, spread, t_a, t_b
 
 
+def beta_quantile_gap(a: Tensor, b: Tensor, p: Tensor, q: Tensor) -> tuple[Tensor, ...]:
+    """The same, and the gap there.
+
+        given q = 1 - p
+        x = 1/(1 + 1/BetaOdds(a, b, p))
+        y = 1 - 1/(1 + 1/BetaOdds(a, b, p))
+        log_x = log(1/(1 + 1/BetaOdds(a, b, p)))
+        log_y = log(1 - 1/(1 + 1/BetaOdds(a, b, p)))
+        spread = 1/(exp(a*log(1/(1 + 1/BetaOdds(a, b, p))) + b*log(1 - 1/(1 + 1/BetaOdds(a, b, p)))
+            - loggamma(a) - loggamma(b) + loggamma(a + b))/BetaI(a, b, 1/(1 + 1/BetaOdds(a, b, p)))
+            if p < 1 - p else exp(a*log(1/(1 + 1/BetaOdds(a, b, p))) + b*log(1 - 1/(1 +
+            1/BetaOdds(a, b, p))) - loggamma(a) - loggamma(b) + loggamma(a + b))/BetaI(b, a, 1 -
+            1/(1 + 1/BetaOdds(a, b, p))))
+        t_a = (-BetaSlope(a, b, 1/(1 + 1/BetaOdds(a, b, p)))/BetaI(a, b, 1/(1 + 1/BetaOdds(a, b,
+            p))) if p < 1 - p else -BetaSlope(a, b, 1/(1 + 1/BetaOdds(a, b, p)))/BetaI(b, a, 1 -
+            1/(1 + 1/BetaOdds(a, b, p))))/(exp(a*log(1/(1 + 1/BetaOdds(a, b, p))) + b*log(1 - 1/(1 +
+            1/BetaOdds(a, b, p))) - loggamma(a) - loggamma(b) + loggamma(a + b))/BetaI(a, b, 1/(1 +
+            1/BetaOdds(a, b, p))) if p < 1 - p else exp(a*log(1/(1 + 1/BetaOdds(a, b, p))) + b*log(1
+            - 1/(1 + 1/BetaOdds(a, b, p))) - loggamma(a) - loggamma(b) + loggamma(a + b))/BetaI(b,
+            a, 1 - 1/(1 + 1/BetaOdds(a, b, p))))
+        t_b = (BetaSlope(b, a, 1 - 1/(1 + 1/BetaOdds(a, b, p)))/BetaI(a, b, 1/(1 + 1/BetaOdds(a, b,
+            p))) if p < 1 - p else BetaSlope(b, a, 1 - 1/(1 + 1/BetaOdds(a, b, p)))/BetaI(b, a, 1 -
+            1/(1 + 1/BetaOdds(a, b, p))))/(exp(a*log(1/(1 + 1/BetaOdds(a, b, p))) + b*log(1 - 1/(1 +
+            1/BetaOdds(a, b, p))) - loggamma(a) - loggamma(b) + loggamma(a + b))/BetaI(a, b, 1/(1 +
+            1/BetaOdds(a, b, p))) if p < 1 - p else exp(a*log(1/(1 + 1/BetaOdds(a, b, p))) + b*log(1
+            - 1/(1 + 1/BetaOdds(a, b, p))) - loggamma(a) - loggamma(b) + loggamma(a + b))/BetaI(b,
+            a, 1 - 1/(1 + 1/BetaOdds(a, b, p))))
+        gap = a*(-b*BetaOdds(a, b, p)/(b*BetaOdds(a, b, p) + b) + 1) - b**2*BetaOdds(a, b,
+            p)/(b*BetaOdds(a, b, p) + b)
+
+    Derived in "The incomplete gamma and beta functions". Its weakest step is only checked
+    numerically.
+    """
+    dtype = a.dtype
+    test = p < q
+    share = torch.where(test, p, q)
+    test_2 = share > 0.0
+    upper = torch.where(test, a.new_full((), 0.0), 1.0)
+    test_3 = upper > 0.0
+    a_gated = gate(test_2, a)
+    b_gated = gate(test_2, b)
+    share_gated = gate(test_2, share)
+    lopsided = torch.where(abs(a - b) < 0.001 * a, 0.001, (b - a) / (a + b))
+    w, _ = probit(p - q, 2.0 * share)
+    part = 1.0 / b
+    part_2 = 1.0 / a
+    part_3 = 0.3333333333333333 * w * torch.sqrt(part + part_2)
+    inside = lopsided * ((part_3 + 0.1111111111111111 / b) - 0.1111111111111111 / a)
+    part_4 = (1.0 + part) + part_2
+    part_6 = -1000.0 * (part_4 * part_4)
+    part_5 = 3.0 * torch.where(inside > -1.0, torch.log1p(inside), part_6) / lopsided
+    log = torch.where(test, torch.log(p), torch.log1p(-q))
+    part_7 = 0.5 + a
+    part_8 = a * torch.log1p(b / part_7) + b * torch.log1p(a / (0.5 + b))
+    log_ways = part_8 - 0.5 * torch.log1p(2.0 * a * (b / (part_7 + b)))
+    part_9 = log_ratio(a, b)
+    part_10 = ((log - log_ways) + torch.log1p(a / b)) / a - part_9
+    greater = torch.where(part_5 < part_10, part_10, part_5)
+    part_11 = -greater
+    log_2 = torch.where(q < p, torch.log(q), torch.log1p(-p))
+    part_12 = part_9 - ((log_ways - log_2) - torch.log1p(b / a)) / b
+    greater_2 = torch.where(part_11 < part_12, part_12, part_11)
+    start = (-greater_2).detach()
+    part_13 = torch.log(share_gated)
+    ends = repeat(beta_newton, 2, 12, share_gated, start, a_gated, b_gated, part_13, upper)
+    t = ends[1]
+    part_15 = torch.where(test, a.new_full((), -math.inf), math.inf)
+    part_14 = torch.where(share == 0.0, part_15, math.nan)
+    t_2 = torch.where(test_2, t, part_14)
+    logit = t_2 + gate(test_2, part_9)
+    x, y, log_x, log_y = of_logits(logit)
+    test_4 = t_2 < 0.0
+    part_16 = -a
+    part_17 = gate(test_4, gate(test_2, part_16)) * gate(test_4, y)
+    part_18 = gate(test_4, b_gated, False) * gate(test_4, x, False)
+    part_19 = torch.expm1(torch.where(test_4, t_2, -gate(test_4, t_2, False)))
+    gap = torch.where(test_4, part_17, part_18) * part_19
+    _, _, log_lower, log_upper, _, up, down, _, _, _, _, _, _ = (
+        beta_parts_twins(a_gated, b_gated, x, y, log_x, log_y, gap)
+    )
+    miss = torch.where(test_3, log_upper, log_lower) - part_13
+    h = torch.where(test_3, -gate(test_3, down), up)
+    straight = -miss / h
+    part_20 = straight * (gap - h)
+    greater_3 = torch.where(part_20 < -0.9, -0.9, part_20)
+    test_5 = abs(greater_3) < SMALL_MISS[dtype]
+    greater_gated = gate(test_5, greater_3, False)
+    part_21 = torch.log1p(greater_gated) / greater_gated
+    part_22 = torch.where(test_5, 1.0 - 0.5 * gate(test_5, greater_3), part_21)
+    t_3 = torch.where(test_2, straight * part_22 + t_2, part_14)
+    logit_2 = t_3 + part_9
+    x_2, y_2, log_x_2, log_y_2 = of_logits(logit_2)
+    test_6 = t_3 < 0.0
+    part_23 = gate(test_6, b, False) * gate(test_6, x_2, False)
+    part_24 = torch.where(test_6, gate(test_6, part_16) * gate(test_6, y_2), part_23)
+    gap_2 = part_24 * torch.expm1(torch.where(test_6, t_3, -t_3))
+    _, _, _, _, _, up_2, down_2, _, log_lower_a, log_upper_a, _, log_lower_b, log_upper_b = (
+        beta_parts_twins(a, b, x_2, y_2, log_x_2, log_y_2, gap_2)
+    )
+    spread = 1.0 / torch.where(test, up_2, down_2)
+    t_a = spread * torch.where(test, -log_lower_a, log_upper_a)
+    t_b = spread * torch.where(test, -log_lower_b, log_upper_b)
+    return x_2, y_2, log_x_2, log_y_2, spread, t_a, t_b, gap_2
+
+
 def gammainc(a: Elements, x: Elements) -> Tensor:
     """The lower tail of the Gamma distribution.
 
