@@ -36,11 +36,37 @@ parts:
       - file: notebooks/shortcuts
   - caption: Distributions
     chapters:
-      - file: notebooks/densities
-      - file: notebooks/information
-      - file: notebooks/large
-      - file: notebooks/coins
+      - file: book/families
       - file: notebooks/tails
+      - file: notebooks/uniform
+      - file: notebooks/normal
+      - file: notebooks/exponential
+      - file: notebooks/extremes
+      - file: notebooks/excess
+      - file: notebooks/cauchy
+      - file: notebooks/unit
+      - file: notebooks/kumaraswamy
+      - file: notebooks/squashed
+      - file: notebooks/circle
+      - file: notebooks/multivariate
+  - caption: Gamma and beta functions
+    chapters:
+      - file: notebooks/large
+      - file: notebooks/exprel
+      - file: notebooks/incomplete
+      - file: notebooks/gamma
+      - file: notebooks/beta
+      - file: notebooks/student
+  - caption: Coins and counts
+    chapters:
+      - file: notebooks/coins
+      - file: notebooks/counts
+      - file: notebooks/waiting
+      - file: notebooks/dice
+  - caption: Distributions made of others
+    chapters:
+      - file: notebooks/intervals
+      - file: notebooks/censoring
   - caption: Your own formulas
     chapters:
       - file: notebooks/own

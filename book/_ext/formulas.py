@@ -38,7 +38,6 @@ _BEHIND = {
     "linear_log_probs": r"heads\.(linear_log_probs|softcap)|quick_heads\.token_log_prob",
     "js_divergence|js_distance": r"js\.js_(logits|probs).*|shortcuts\.js",
     "entropy": r"entropy\..*|shortcuts\.entropy",
-    "Exponential": r"\w+\.exponential_.*",
     "var_mean": r"variance\.(var|mean).*",
     "std_mean": r"variance\.(std|mean).*",
     "sort|argsort|topk|kthvalue": r"ordering\.key",
@@ -51,10 +50,12 @@ _BEHIND = {
     "log_softmax": r"\w*logsumexp\.(masked_)?log_softmax",
     "normalize": r"\w*norms\.(p_|l1_)?normalize",
     "softplus": r"classification\.softplus",
-    "Poisson": r"large\.poisson.*",
-    "Gamma": r"large\.gamma_log_prob",
-    "LogNormal": r".*\.log_normal.*",
+    "Chi2": r"gamma\.gamma_.*",
+    "OneHotCategorical.*": r"dice\.categorical_.*",
+    "Truncated|Censored|ZeroInflated": r"censoring\..*",
+    "MixtureSameFamily": r"intervals\.mixture.*",
 }
+_WRAPPERS = ("Truncated", "Censored", "ZeroInflated", "MixtureSameFamily")
 #: The divisors of means, and the public names that have them beside their own formulas.
 _MEANS = {
     "regression.per_kept": r".*_divergence|js_distance|entropy|log_ratio|kl_estimate",
@@ -83,6 +84,10 @@ def _notebook(path: str) -> str:
     return f"notebooks/{catalogues()[path.split('.')[0]]['notebook']}"
 
 
+def _is_of_a_family(path: str) -> bool:
+    return "definition" in entries()[path] and not path.startswith("likelihood.")
+
+
 @cache
 def behind_public_names() -> dict[str, list[str]]:
     names = [f"torchlemma.{n}" for n in torchlemma.__all__ if callable(getattr(torchlemma, n))]
@@ -90,6 +95,8 @@ def behind_public_names() -> dict[str, list[str]]:
     for module in (torchlemma.functional, torchlemma.distributions):
         names += [f"{module.__name__}.{name}" for name in module.DERIVED]
     names += [f"torchlemma.layers.{n}" for n in torchlemma.layers.__all__ if n.islower()]
+    names += [f"torchlemma.special.{n}" for n in torchlemma.special.__all__]
+    names += [f"torchlemma.distributions.{n}" for n in _WRAPPERS]
     found = {}
     for full in names:
         name = full.rpartition(".")[2]
@@ -97,6 +104,8 @@ def behind_public_names() -> dict[str, list[str]]:
         patterns = [pattern for key, pattern in _BEHIND.items() if re.fullmatch(key, name)]
         pattern = patterns[0] if patterns else rf"\w+\.{stem}(_.*)?"
         found[full] = [path for path in entries() if re.fullmatch(pattern, path)]
+        if ".distributions." in full:  # a family's lemmas are many, and other names start like it
+            found[full] = [p for p in found[full] if _is_of_a_family(p)]
         if not found[full]:
             raise ExtensionError(f"no generated function is known to be behind {full}")
         found[full] += [path for path, users in _MEANS.items() if re.fullmatch(users, name)]
