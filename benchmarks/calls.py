@@ -73,11 +73,8 @@ def contests(shape):
         "`Categorical.entropy`",
         both(lambda m, x: m.Categorical(logits=x).entropy(), x, **families),
     )
-    for name, method in [
-        *((name, "log_prob") for name in ("Normal", "Exponential", "Gamma", "Beta", "Bernoulli")),
-        *(("Normal", method) for method in ("cdf", "entropy", "kl")),
-    ]:
-        yield f"`{name}.{method}`", distributions.contest(name, method, shape, scalar=False)
+    for method in ("log_prob", "cdf", "entropy", "kl"):
+        yield f"`Normal.{method}`", distributions.contest("Normal", method, shape, scalar=False)
 
 
 def step_of(function, inputs):

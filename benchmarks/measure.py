@@ -79,12 +79,12 @@ def compare(ours, theirs, inputs, seconds, step=training_step):
     return [duration(mine), duration(least), *(f"{ratio:.2f}x" for ratio in ratios)]
 
 
-def interleaved(steps, seconds=3.0):
+def interleaved(steps, seconds=3.0, rounds=9):
     """The median time of each step, run in turn so that all meet the same disturbances."""
     for step in steps * 2:
         step()
     times, stop = [[] for _ in steps], time.perf_counter() + seconds
-    while len(times[0]) < 9 or time.perf_counter() < stop:
+    while len(times[0]) < rounds or time.perf_counter() < stop:
         for step, record in zip(steps, times, strict=True):
             start = time.perf_counter()
             step()

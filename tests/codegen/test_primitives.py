@@ -160,4 +160,6 @@ def test_a_loop_stops_for_each_entry_and_is_nan_past_its_cap(dtype, place):
     counts = torch.tensor([0, 3, -1, 5, 6, NAN, 1, INF] * 9, dtype=dtype)
     inputs = [x.to(place) for x in (counts, torch.full_like(counts, 3), torch.full_like(counts, 2))]
     wanted = counts.new_tensor([3, 24, 3, 96, NAN, 3, 6, NAN] * 9)
-    assert_close(apply(formula(root, updates), inputs).cpu(), wanted, rtol=0, atol=0, equal_nan=True)
+    assert_close(
+        apply(formula(root, updates), inputs).cpu(), wanted, rtol=0, atol=0, equal_nan=True
+    )

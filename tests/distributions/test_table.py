@@ -33,7 +33,7 @@ PARAMETERS = {
 }
 
 
-def whose(family, method):
+def whose(family, other, method):
     value, derived = family.sample(), []
 
     def watch(frame, _event, _argument):
@@ -41,7 +41,7 @@ def whose(family, method):
         name = frame.f_code.co_name
         derived.append(generated and f"{name}_grad" in frame.f_globals and name != "not_negative")
 
-    arguments = {"entropy": (), "log_interval": (value - 1, value), "kl": (family, family)}
+    arguments = {"entropy": (), "log_interval": (value - 1, value), "kl": (family, other)}
     arguments |= dict.fromkeys(COLUMNS[-1], (0.3,))
     function = D.kl_divergence if method == "kl" else getattr(family, method)
     with torchlemma.use_backend("torch"):
@@ -68,6 +68,6 @@ def test_each_cell(name):
     parameters = [torch.tensor(x, dtype=torch.float32) for x in PARAMETERS[name]]
     with torch.random.fork_rng():
         torch.manual_seed(0)
-        family = getattr(D, name)(*size, *parameters, validate_args=False)
-        found = [{whose(family, method) for method in column} for column in COLUMNS]
+        pair = [getattr(D, name)(*size, *parameters, validate_args=False) for _ in range(2)]
+        found = [{whose(*pair, method) for method in column} for column in COLUMNS]
     assert found == [{cell} for cell in TABLE[name]]
