@@ -64,8 +64,8 @@ def test_first_and_second_derivatives(label):
 
 
 @every_family
-@pytest.mark.interpreted
-@pytest.mark.sampled(when=lambda name, place: place != "cpp" or name == "Normal")
+@pytest.mark.interpreted(when=lambda name: name == "Cauchy")
+@pytest.mark.sampled(when=lambda place: place != "cpp")
 def test_scipy_agrees_inside_and_outside_the_support(name, place):
     own = ordinary(name, device=place)
     ours, theirs = (
@@ -109,7 +109,9 @@ def test_scipy_agrees_on_the_families_of_gamma_functions():
 
 @every_family
 @pytest.mark.parametrize("dtype", DTYPES)
-@pytest.mark.sampled(when=lambda dtype, place: place != "cpp" or dtype == torch.float32)
+@pytest.mark.sampled(
+    when=lambda name, dtype, place: dtype == torch.float32 and (place != "cpp" or name == "Normal")
+)
 def test_the_ends_have_finite_gradients_and_a_cdf_stays_in_bounds(name, dtype, place):
     own = ordinary(name, dtype, place)
     family = getattr(D, name)
@@ -131,6 +133,7 @@ def test_the_ends_have_finite_gradients_and_a_cdf_stays_in_bounds(name, dtype, p
 
 @every_family
 @pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.sampled(when=lambda name, place: place != "cpp" or name == "Normal")
 def test_kl_between_nearly_equal_parameters_is_right_relative_to_itself(name, dtype, place):
     rows = [
         row for own in families.parameters(name, dtype) for row in families.nudges(name, own, dtype)

@@ -130,6 +130,22 @@ def smooth(name, method):
     return torch.stack(own if method == "entropy" else [value, *own]).tolist()
 
 
+#: What `make test` tries: each standard law and each map, there and back.
+_QUICK = {
+    "Uniform": "log_sf",
+    "Normal": "log_prob log_cdf icdf kl",
+    "LogNormal": "isf",
+    "HalfNormal": "log_cdf",
+    "Exponential": "log_cdf",
+    "Laplace": "log_sf",
+    "Pareto": "cdf",
+    "Gumbel": "log_sf",
+    "Weibull": "log_prob icdf",
+    "Cauchy": "log_cdf kl",
+    "HalfCauchy": "log_cdf icdf",
+}
+
+
 def cases(dtype):
     return {
         f"{name}.{method}": Case(
@@ -137,7 +153,7 @@ def cases(dtype):
             formula(name, method),
             partial(hard, name, method, dtype),
             partial(smooth, name, method),
-            quick=name == "Normal" or method in ("log_prob", "log_sf", "icdf", "kl"),
+            quick=method in _QUICK[name].split(),
         )
         for name in FULL
         for method in METHODS
