@@ -127,3 +127,16 @@ def test_a_remote_tail_of_a_fair_coin_is_as_good_as_the_chapter_says(z):
     ours, exact, *_ = families.case("Binomial.sf-logits", torch.float32)
     inputs = list(tensor([(round((n + z * n**0.5) / 2), n, 0.0) for n in (1000, 12345)]).T)
     assert_within(max(64, z**2 + 8), ours, inputs, expected(exact, inputs, True, 300, counts=2))
+
+
+@pytest.mark.parametrize("name", ["NegativeBinomial", "Poisson"])
+@pytest.mark.sampled(when=lambda name, place: place != "cpp" or name == "Poisson")
+def test_gradients_are_differences_of_scipys(name, place):
+    k, n, p, h = np.array([0.0, 2, 9]), np.full(3, 2.5), np.full(3, 0.6), 1e-6
+    space = "rate" if name == "Poisson" else "probs"
+    found = with_gradients(
+        lambda k, n, x: make(name, space, n, x).log_sf(k), *tensor(np.stack([k, n, p])).to(place)
+    )
+    for gradient, (dn, dp) in zip(found[2:], [(h, 0), (0, h)], strict=True):
+        low, high = (SCIPY[name](n + side * dn, p + side * dp).logsf(k) for side in (-1, 1))
+        np.testing.assert_allclose(gradient.cpu(), (high - low) / (2 * h), rtol=1e-7)

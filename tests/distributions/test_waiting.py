@@ -198,3 +198,13 @@ def test_second_derivatives_in_the_counts_are_pytorchs(name):
         return torch.autograd.functional.hessian(log_prob, tuple(rows))
 
     assert_close(hessian(D), hessian(theirs), rtol=1e-7, atol=1e-7)  # its trigamma has 9 digits
+
+
+@every_family
+@pytest.mark.parametrize("shapes", [((), (2,)), ((2,), ()), ((3, 1), (2,))])
+def test_shapes_and_dtypes_are_pytorchs(name, shapes):
+    floats = [torch.bfloat16, *DTYPES]
+    for own, of_value in itertools.product(floats, [*floats, torch.int64]):
+        x, value = torch.full(shapes[0], 0.5, dtype=own), torch.ones(shapes[1], dtype=of_value)
+        found, wanted = (make(name, "probs", x, module).log_prob(value) for module in (D, theirs))
+        assert_close(found, wanted, rtol=0.02, atol=0)

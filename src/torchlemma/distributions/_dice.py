@@ -263,7 +263,7 @@ class Multinomial(theirs.Multinomial):
             "counts.binomial_logits_log_prob", counts, throws.unsqueeze(-1), logit.unsqueeze(-1)
         )
         parts = apply("dice.multinomial_entropy", [softmax(weights, -1), counts, throws, logit])
-        return parts.sum(-1).to(rows.dtype)
+        return parts.sum(-1)  # in float32 at least, as PyTorch's is
 
 
 def _around_a_die(self: Any, probs: Any, logits: Any, validate_args: bool | None) -> None:

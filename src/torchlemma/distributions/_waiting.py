@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
+import torch
 from torch import Tensor
 from torch import distributions as theirs
 from torch.distributions.utils import lazy_property, logits_to_probs
@@ -15,7 +16,7 @@ from ._adopted import adopt
 from ._base import HasEntropy, register_kl
 from ._coins import Coin, Steps, kl_of_coins
 from ._counts import Race, as_count, repeated
-from ._spaces import counting_changes, warn_if_saturated
+from ._spaces import counting_changes, given, warn_if_saturated
 
 __all__ = ["Geometric", "NegativeBinomial"]
 
@@ -40,6 +41,11 @@ class Geometric(Coin, Steps, HasEntropy, theirs.Geometric):
     _probs = probs
 
     def log_prob(self, value: TensorLike) -> Tensor:
+        x = given(self, clamp=False)[1]
+        if isinstance(value, Tensor) and value.dtype != x.dtype and value.is_floating_point():
+            # PyTorch broadcasts first, so a 0-d tensor has its full say in the dtype.
+            value = value.to(torch.promote_types(value.dtype, x.dtype))
+            value = torch.atleast_1d(value) if x.ndim else value
         return warn_if_saturated(self, self._at("log_prob", value))
 
 

@@ -22,11 +22,10 @@ def races(family, space, dtype, tails_until, hard, smooth):
         return incomplete.beta_tails(k + 1, tails_until(k, n), *chances(space, x))[::-1]
 
     for method in TAILS:
-        ours, quick = at(family, space, method), (space, method) == ("logits", "log_sf")
-        quick &= family is D.NegativeBinomial
+        ours = at(family, space, method)
         yield (
             method,
-            Case(ours, tail(method, both), hard, smooth, 1, 64, _bits(method, dtype), quick),
+            Case(ours, tail(method, both), hard, smooth, 1, 64, _bits(method, dtype)),
         )
 
 
@@ -67,7 +66,7 @@ def cases(dtype):
     hard = [(round(k), r) for r in [1e-30, *SIZES[:-1]] for k in [0, 1, *near(r, r**0.5)]]
     for method in TAILS:
         exact = tail(method, lambda k, rate: incomplete.gamma_tails(k + 1, rate)[::-1])
-        smooth, quick = [[0, 1.5, 9], [0.6, 2.0, 7.5]], method == "log_cdf"
+        smooth = [[0, 1.5, 9], [0.6, 2.0, 7.5]]
         ours = method_of(D.Poisson, method)
         table[f"Poisson.{method}"] = Case(
             ours, exact, hard, smooth, 1, 64, _bits(method, dtype), quick
