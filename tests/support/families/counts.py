@@ -68,9 +68,7 @@ def cases(dtype):
         exact = tail(method, lambda k, rate: incomplete.gamma_tails(k + 1, rate)[::-1])
         smooth = [[0, 1.5, 9], [0.6, 2.0, 7.5]]
         ours = method_of(D.Poisson, method)
-        table[f"Poisson.{method}"] = Case(
-            ours, exact, hard, smooth, 1, 64, _bits(method, dtype), quick
-        )
+        table[f"Poisson.{method}"] = Case(ours, exact, hard, smooth, 1, 64, _bits(method, dtype))
     for space in SPACES:
         table |= {f"Binomial.{method}-{space}": it for method, it in _binomial(space, dtype)}
     return table
