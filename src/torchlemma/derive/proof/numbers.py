@@ -49,7 +49,7 @@ def enclose(head: Any, args: Sequence[Interval], bits: int) -> Any:
     if any(libmp.mpf_lt(high, libmp.fzero) for _, high in args):
         raise UndefinedError
     known = min(bits, _MOST_BITS, *(size(x) - width(x) for x in args if x[0] != x[1]))
-    if known < 2 * _MARGIN:
+    if known < 2 * _MARGIN or max(map(size, args)) == mp.inf:
         return ANYTHING
     known = int(known) // 16 * 16  # so that the same point, found another way, is remembered
     point = tuple(mp.make_mpf(libmp.mpf_pos(low, known, "n")) for low, _ in args)
