@@ -52,7 +52,7 @@ from torchlemma.derive import (
     show,
     without_indices,
 )
-from torchlemma.derive.emit.family import Family
+from torchlemma.derive.emit.family import Family, Quantile, Tails
 
 without_indices()
 notation(x="x", a="a", b="b", c="c", d="d", concentration="a")
@@ -400,7 +400,51 @@ show(
     identity(beta["entropy"].definition, -KL.body.subs({c: 1, d: 1})),
 )
 
-# TAILS
+# %% [markdown]
+# ## Tails and quantiles
+#
+# These are the {doc}`incomplete beta function <incomplete>` and its inverse, just as {doc}`a Gamma's <gamma>` are the incomplete gamma's. The slopes come in the logit
+# of $x$, whose own slope is $1 / (x y)$ with $y = 1 - x$. At 0 and 1, all gradients are 0.
+
+# %%
+point = a, b, share, rest, log(share), log1p(-share), gap
+values = recall("incomplete.beta_tails").let("I J log_I log_J", *point)
+names = "I J log_I log_J root up down I_a log_I_a log_J_a I_b log_I_b log_J_b"
+lower, upper, _, _, root, up, down, *moves = recall("incomplete.beta_parts_twins").let(
+    names, *point
+)
+in_x = let("in_x", root * hold(root / hold(share * rest)))
+in_logs = [
+    Where(tail < HALF, hazard / hold(share * rest), in_x / tail)
+    for tail, hazard in ((lower, up), (upper, down))
+]
+slopes = [
+    {share: i, a: j, b: k}
+    for i, j, k in zip(
+        [in_x, in_logs[0], -in_logs[1]], moves[:3], moves[3:], strict=True
+    )
+]
+
+
+def quantile(p, q):
+    value, *_ = recall("incomplete.beta_quantile").let("x y log_x log_y", a, b, p, q)
+    x, y, log_x, log_y, spread, t_a, t_b = recall(
+        "incomplete.beta_quantile_slopes"
+    ).let("x y log_x log_y spread t_a t_b", a, b, p, q)
+    root, least = (
+        let("root", exp((log_x + log_y) / 2)),
+        let("least", Where(p < q, p, q)),
+    )
+    slopes = {a: root * hold(root * t_a), b: root * hold(root * t_b)}
+    return Quantile(
+        value, hold(root * spread) * hold(root / least), slopes, equal(least, 0)
+    )
+
+
+density = beta.tails(Tails(*values, *slopes), still=zero | one)
+beta.quantiles(quantile)
+density
+
 # %% [markdown]
 # ## The code
 

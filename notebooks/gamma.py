@@ -24,6 +24,8 @@ print(f"PyTorch {torch.__version__}:", both_ends(torch.distributions))
 # freedom is the Gamma with $a = \nu / 2$ and $\lambda = \tfrac12$, and runs the same formulas. An inverse Gamma is 1 over a Gamma.
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
+from functools import partial
+
 from sympy import EulerGamma, Rational, digamma, exp, log, loggamma, oo, pi, sqrt
 from sympy.codegen.cfunctions import log1p
 
@@ -52,7 +54,7 @@ from torchlemma.derive import (
     show,
     without_indices,
 )
-from torchlemma.derive.emit.family import Family
+from torchlemma.derive.emit.family import Family, Map, Quantile, Tails, either
 
 without_indices()
 notation(x="x", concentration="a", rate=r"\lambda")
@@ -67,7 +69,8 @@ x, a, rate = (elements(name, positive=True) for name in ("x", "concentration", "
 f = define("f", a * log(rate) + (a - 1) * log(x) - rate * x - loggamma(a))
 f_inverse = define("f_inverse", f.body.subs(x, 1 / x) - 2 * log(x))
 gamma = Family("gamma.gamma", x, [a, rate], exp(f.body))
-inverse = Family("gamma.inverse_gamma", x, [a, rate], exp(f_inverse.body))
+below = less(x, 0) | equal(x, 0)
+inverse = Family("gamma.inverse_gamma", x, [a, rate], exp(f_inverse.body), below=below)
 show(f, f_inverse)
 
 # %% [markdown]
@@ -156,7 +159,70 @@ show(gamma["kl"].definition, e.step, *lines)
 # %% [markdown]
 # KL does not change when both variables are inverted, so two inverse Gammas use the same formula.
 #
-# TAILS
+# ## Tails and quantiles
+#
+# Both tails are {doc}`incomplete gamma functions <incomplete>` at $z$, and for the inverse Gamma they change places. That chapter gives the slopes in $a$, and those in
+# $\log z$: of $P$ as the square of `root`, which can be divided by $x$ before it underflows, and of $\log P$ and $-\log Q$ as `up` and `down`. Those two are for
+# the small tail. Beside a tail that is nearly 1, they would underflow too soon. At the ends of the support, **all gradients are 0**.
+
+
+# %%
+def tails_of(family, z, sign):
+    """z is the rate times x to the power `sign`."""
+    rough = log(rate) + sign * log(x)
+    log_z = let("log_z", Where((z < floor) | equal(z, oo), rough, log(z)), means=log(z))
+    at = Map(z, {}, log_z, {x: (sign, 1 / x), rate: (1, 1 / rate)})
+    values = recall("incomplete.gamma_tails").let("P Q log_P log_Q", a, z, log_z, a - z)
+    P, Q, _, _, root, up, down, P_a, log_P_a, log_Q_a = recall(
+        "incomplete.gamma_parts_twins"
+    ).let("P Q log_P log_Q root up down P_a log_P_a log_Q_a", a, z, log_z, a - z)
+    found = Tails(
+        *values,
+        at.log_chain(root, root) + {a: P_a},
+        either(P < HALF, at.log_chain(up), at.log_chain(root, root / P)) + {a: log_P_a},
+        -either(Q < HALF, at.log_chain(down), at.log_chain(root, root / Q))
+        + {a: log_Q_a},
+    )
+    ends = let("ends", equal(x, 0) | equal(x, oo) | equal(z, oo))
+    return family.tails(found if sign > 0 else found.swapped(), still=ends)
+
+
+show(tails_of(gamma, z, 1), tails_of(inverse, z_inverse, -1))
+
+# %% [markdown]
+# A quantile is the standard one, $z$, taken back through the map. With a small shape, $z$ may underflow while $x$ does not, and $x$ while its slope in $p$
+# does not. So we go on from $\log z$ there, and bring $x$ into each gradient as two square roots. The slope of $\log z$ in $p$ is `spread` over the smaller tail.
+
+
+# %%
+def quantile_of(sign, p, q):
+    def point(z, log_z):
+        """x, and its square root."""
+        plain, far = z / rate if sign > 0 else rate / z, sign * hold(log_z - log(rate))
+        value = let("x", Where(z < floor, exp(far), plain), means=plain)
+        extreme = (z < floor) | (value < floor) | equal(value, oo)
+        return value, let(
+            "root", Where(extreme, exp(far / 2), sqrt(value)), means=sqrt(plain)
+        )
+
+    shares = (p, q)[::sign]
+    value, _ = point(*recall("incomplete.gamma_quantile").let("z log_z", a, *shares))
+    z, log_z, spread, log_z_a = recall("incomplete.gamma_quantile_slopes").let(
+        "z log_z spread log_z_a", a, *shares
+    )
+    root, least = point(z, log_z)[1], let("least", Where(p < q, p, q))
+    slopes = {
+        a: sign * root * hold(root * log_z_a),
+        rate: -sign * root * hold(root / rate),
+    }
+    still = equal(least, 0) | equal(root * root, oo)
+    return Quantile(value, hold(root * spread) * hold(root / least), slopes, still)
+
+
+gamma.quantiles(partial(quantile_of, 1))
+inverse.quantiles(partial(quantile_of, -1))
+
+# %% [markdown]
 # ## Samples that underflow
 #
 # PyTorch draws a Gamma of rate 1, and lifts it to the least normal number if it is smaller. At the shape 0.01 that befalls four in ten float32

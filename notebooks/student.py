@@ -24,10 +24,12 @@ from sympy import Rational, digamma, exp, log, loggamma, oo, pi, sqrt
 from sympy.codegen.cfunctions import log1p
 
 import torchlemma.distributions as D
-from torchlemma import accuracy
+from torchlemma import accuracy, special, use_backend
 from torchlemma.derive import (
+    BetaI,
     Lemma,
     Where,
+    approximately,
     define,
     elements,
     emit,
@@ -38,14 +40,21 @@ from torchlemma.derive import (
     identity,
     less,
     let,
-    limit,
     machine,
     notation,
     recall,
     show,
     without_indices,
 )
-from torchlemma.derive.emit.family import Family
+from torchlemma.derive.emit.family import (
+    Family,
+    Gradients,
+    Map,
+    Quantile,
+    Tails,
+    either,
+)
+from torchlemma.derive.emit.loop import Loop
 
 without_indices()
 notation(x="x", df=r"\nu", df1=r"\nu_1", df2=r"\nu_2", loc=r"\mu", scale=r"\sigma")
@@ -172,7 +181,7 @@ n, ratio, log_v = let("n", a + b), let("ratio", a / b), let("log_x", log(v))
 X, Y, log_X, log_Y = shares.let("X Y log_X log_Y", ratio * v, log(ratio) + log_v)
 gap = let(
     "gap",
-    Where(v < 1, a * Y * hold(1 - v), b * X * hold(hold(1 - v) / v)),
+    Where(v < 1, a * Y * hold(1 - v), b * X * Where(equal(v, oo), -1, hold(1 - v) / v)),
     means=a * Y - b * X,
 )
 
@@ -221,53 +230,343 @@ def in_shape(k, other, sign):
 fisher.entropy(H, value, [in_shape(a, b, 1), in_shape(b, a, -1)])
 show(fisher["entropy"].definition)
 
-# TAILS
+# %% [markdown]
+# ## The slope in a large shape
+#
+# $F$'s tails are those of the Beta variable $X$, an {doc}`incomplete beta function <incomplete>`. Write the cdf's slope in $b$ as the density of $\log x$ times a
+# *velocity* $V$: how fast $\log x$ must fall, as $b$ grows, to keep its place in the distribution. But $b$ enters twice, as a shape and through the odds.
+# Each part of $V$ is about $1 / b$, and their difference only $1 / b^2$. With ten million degrees of freedom, no digit of a float32 is left.
+#
+# We do have that difference for the density. With $u = -\mathrm{gap} / b$, the slope of its logarithm is a constant less $u^2 / 2 + u^3 / 3 + \dots$, and a tail's
+# slope is the integral of that against the density. The integral of $u^j$ less its mean is minus the density times a polynomial $R_j / b$. Integration by parts gives
+# $R_0 = 0$, $R_1 = 1$, and each from the two before it. So $b V = \sum_{j \ge 2} R_j / j$.
+
+# %%
+A, B, j = (elements(name, positive=True) for name in "abj")
+u, power, R, before, total, going = map(
+    elements, ("u", "power", "R", "before", "total", "going")
+)
+per = let("per", 1 / (A + B + j))
+after = (
+    hold(hold(A + B) * per) * power
+    + j * hold(hold(A * per) * before + hold(hold(B - A) * per) * R) / B
+)
+after = let("after", after)
+tolerance = machine("tolerance", Rational(1, 2**22), Rational(1, 2**51))
+updates = {
+    going: abs(after) + abs(R) - tolerance * (abs(total) + 1 / B),
+    j: j + 1,
+    power: power * u,
+    before: R,
+    R: after,
+    total: total + after / (j + 1),
+}
+series = Loop(
+    "student.series", "A term of b times the velocity.", updates, [A, B, u], cap=300
+)
+
+# %% [markdown]
+# The terms shrink like the moments of $u$, so we sum them where $u$ is small and $b$ is not. That takes a few terms for a huge $b$, and many at the border; the loop
+# stops at 300. Elsewhere the plain difference loses little. By symmetry, the same lemma serves for $a$.
+
+# %%
+cdf = BetaI(A, B, odds / (1 + odds))
+gap_of = given("gap", (A - B * odds) / (1 + odds))
+exact_V = cdf.diff(B) / (odds * cdf.diff(odds)) - 1 / B
+plain = given("plain", exact_V)
+summed = let(
+    "summed", (abs(gap_of) < 3 * B / 10) & (((B > 12) & (2 * A < B)) | (B > 200))
+)
+start = {
+    going: Where(summed, 1, 0),
+    j: 1,
+    power: -gap_of / B,
+    R: 1,
+    u: -gap_of / B,
+    A: A,
+    B: B,
+}
+V = Where(summed, series.run(start)[total] / B, plain)
+points = [
+    (0.5, 13, 0.4),
+    (0.5, 1e7, 1e-6),
+    (6, 13, 0.3),
+    (1e-3, 50, 1e-9),
+    (900, 300, 3.5),
+]
+points = [{A: i, B: k, odds: o} for i, k, o in points]
+V = approximately("V", V, exact_V, points, within=4, bits=200)
+about = "The slope in b of F's cdf, over the density of log x. `plain` is that, less accurately."
+velocity = Lemma("student.velocity", about, [A, B, odds, gap_of, plain], V)
+V.step
+
+# %% [markdown]
+# ## Tails
+#
+# The incomplete beta function gives the density of $\log x$ as the square of `root`, and its ratio to each tail as `up` and `down`. We take its slopes in the shapes from the
+# smaller tail, where nothing has underflowed. Every gradient is then one of those three, times a slope of $\log x$ or a velocity.
+
+
+# %%
+def incomplete_beta(a, b, odds, rough, gap_of):
+    X, Y, *logs = shares.let("X Y log_X log_Y", odds, rough)
+    point = a, b, X, Y, *logs, let("gap", gap_of(X, Y), means=a * Y - b * X)
+    values = recall("incomplete.beta_tails").let("I J log_I log_J", *point)
+    names = "I J log_I log_J root up down I_a log_I_a log_J_a I_b log_I_b log_J_b"
+    lower, upper, _, _, root, up, down, *in_shapes = recall(
+        "incomplete.beta_parts_twins"
+    ).let(names, *point)
+    in_a, in_b = (
+        Where(lower < HALF, i / up, -k / down)
+        for _, i, k in (in_shapes[:3], in_shapes[3:])
+    )
+    V_a = (
+        0
+        if a == HALF
+        else let("V_a", velocity(b, a, 1 / odds, -point[-1], -in_a - 1 / a))
+    )
+    V_b = let("V_b", velocity(a, b, odds, point[-1], in_b - 1 / b))
+    return values, (lower, upper, root, up, down, V_a, V_b), logs[1]
+
+
+values, (lower, upper, root, up, down, V_a, V_b), _ = incomplete_beta(
+    a, b, ratio * v, log(ratio) + log_v, lambda *_: gap
+)
+chain = Map(
+    v, {}, log_v, {v: (1, 1 / v), nu_1: (1, -V_a / 2), nu_2: (1, V_b / 2)}
+).log_chain
+in_logs = [
+    either(tail < HALF, chain(hazard), chain(root, root / tail))
+    for tail, hazard in ((lower, up), (upper, down))
+]
+found = Tails(*values, chain(root, root), in_logs[0], -in_logs[1])
+fisher.tails(found, still=zero | equal(v, oo))
+
+# %% [markdown]
+# The square of Student's $z$ is an $F$ with $\nu_1 = 1$. So the Beta's lower tail $I$ is the probability between $-z$ and $z$, and half of its upper tail $J$ lies beyond each.
+#
+# That folds the line at its centre, where $\log |z|$ is a poor coordinate: its density vanishes, and its slope is infinite. So for $|z| < 1$ we start the
+# gradients from the density of $z$ itself. `half` is half the distance from $\mu$, which cannot overflow.
+
+# %%
+size, first, second, V = (
+    elements("size", positive=True),
+    *map(elements, ("first", "second", "V")),
+)
+half, density = given("half", scale * size / 2), given("density", first * second / size)
+close = [density / scale, hold(density * size) / scale, hold(density * size) * V]
+far = [
+    first * hold(second / half) / 2,
+    first * hold(second / scale),
+    first * hold(second * V),
+]
+lines = [
+    let("slope", Where(size < 1, i, k), means=k)
+    for i, k in zip(close, far, strict=True)
+]
+about = "From the density of log |z|, as two factors, to the slopes in x, log(1 / scale) and df."
+unfold = Lemma(
+    "student.unfold", about, [size, scale, V, first, second, half, density], *lines
+)
+
+# %% [markdown]
+# At the very centre each logarithm is its tangent. The gradients there keep their $z$, so that second derivatives are right too.
+
+# %%
+z = let("z", recall("special.standard")(x, loc, scale))
+centre, left = let("centre", equal(z, 0)), let("left", z < 0)
+size = let("size", Where(centre, 1, Where(left, -z, z)))
+half = let(
+    "half",
+    Where(centre, scale / 2, Where(left, loc / 2 - x / 2, x / 2 - loc / 2)),
+    means=scale * size / 2,
+)
+log_size = let(
+    "log_size",
+    Where(equal(size, oo), log(half) - log(scale) + log(2), log(size)),
+    means=log(size),
+)
+(inner, outer, _, log_outer), (lower, upper, root, _, down, _, V), log_Y = (
+    incomplete_beta(
+        HALF,
+        nu / 2,
+        let("odds", hold(size / nu) * size),
+        2 * log_size - log(nu),
+        lambda X, Y: (Y - nu * X) / 2,
+    )
+)
+density = let("density", exp(C + hold((nu + 1) / 2) * log_Y), means=root**2 / size)
+
+
+def slopes_of(first, second, tail, sign):
+    """The gradients of the cdf, over a tail. first * second is the density of log |z| over that."""
+    in_x, in_scale, in_nu = unfold.let(
+        "in_x in_scale in_nu", size, scale, V / 4, first, second, half, density / tail
+    )
+    return Gradients({x: in_x, loc: -in_x, scale: -sign * in_scale, nu: sign * in_nu})
+
+
+def on_the_side(sign):
+    beyond, before = upper / 2, let("before", HALF + lower / 2)
+    small = outer / 2, log_outer - log(2), slopes_of(2 * down, 1, beyond, sign)
+    large = (
+        HALF + inner / 2,
+        -log1p(outer / (1 + inner)),
+        slopes_of(root, root / before, before, sign),
+    )
+    (F, log_F, rising), (S, log_S, falling) = (large, small)[::sign]
+    return Tails(F, S, log_F, log_S, slopes_of(root, root, 1, sign), rising, -falling)
+
+
+peak = let("peak", exp(C))
+log_F, log_S = 2 * z * peak - log(2), -2 * z * peak - log(2)
+F, S = (let("tail", exp(2 * sign * z * peak) / 2) for sign in (1, -1))
+tangent = {
+    x: peak / scale,
+    loc: -peak / scale,
+    scale: -z * peak / scale,
+    nu: z * peak * C_nu,
+}
+rising, falling = (
+    {i: slope / tail for i, slope in tangent.items()} for tail in (F, -S)
+)
+tangent = Tails(F, S, log_F, log_S, tangent, rising, falling)
+found = either(centre, tangent, either(left, on_the_side(-1), on_the_side(1)))
+student.tails(found, still=equal(abs(x), oo))
+
+# %% [markdown]
+# ## Quantiles
+#
+# The inverse gives $X$ and $Y$, and $F$'s quantile is $b X / (a Y)$. If that leaves the range of floats we go on from its logarithm, and it enters each gradient as two
+# square roots, as {doc}`a Gamma's <gamma>` does. Its slope in a shape is the velocity again.
+
+
+# %%
+def root_of(a, b, X, Y, log_X, log_Y, power):
+    """F's quantile to this power."""
+    value = let("x", hold(X * hold(b / a)) / Y)
+    extreme = (floor > X) | (floor > Y) | (value < floor) | equal(value, oo)
+    far = exp(power * hold(log_X - log_Y + log(b / a)))
+    return let(
+        "root",
+        Where(extreme, far, sqrt(value) if power == HALF else sqrt(hold(sqrt(value)))),
+        means=value**power,
+    )
+
+
+def inverse(a, b, p, q, power):
+    """That power twice, for the value and for the gradients; the slope of log x in p; and the velocities."""
+    first = recall("incomplete.beta_quantile").let("X Y log_X log_Y", a, b, p, q)
+    names = "X Y log_X log_Y spread t_a t_b gap"
+    *point, spread, t_a, t_b, gap = recall("incomplete.beta_quantile_gap").let(
+        names, a, b, p, q
+    )
+    X, Y, *_ = point
+    V_a = 0 if a == HALF else let("V_a", velocity(b, a, Y / X, -gap, t_a - 1 / a))
+    V_b = let("V_b", velocity(a, b, X / Y, gap, -t_b - 1 / b))
+    return root_of(a, b, *first, power), root_of(a, b, *point, power), spread, V_a, V_b
+
+
+def fisher_quantile(p, q):
+    value, root, spread, V_a, V_b = inverse(a, b, p, q, HALF)
+    least = let("least", Where(p < q, p, q))
+    slopes = {nu_1: root * hold(root * V_a) / 2, nu_2: -root * hold(root * V_b) / 2}
+    still = equal(least, 0) | equal(root * root, oo)
+    return Quantile(
+        value * value, hold(root * spread) * hold(root / least), slopes, still
+    )
+
+
+# %% [markdown]
+# Student's asks for the probability $|p - q|$ between $-z$ and $z$. Near the centre that difference is exact, so a small quantile keeps its digits.
+
+
+# %%
+def student_quantile(p, q):
+    centre, sign = let("centre", equal(p, q)), let("sign", Where(p < q, -1, 1))
+    beyond = let("beyond", Where(centre, HALF, 2 * Where(p < q, p, q)))
+    between = let("between", 1 - beyond)
+    value, root, spread, _, V = inverse(HALF, nu / 2, between, beyond, HALF / 2)
+    least, wide = (
+        let("least", Where(between < beyond, between, beyond)),
+        let("wide", scale * root),
+    )
+    tangent = let("tangent", hold(p - q) * exp(-C) / 2)
+    close = {scale: tangent, nu: -scale * tangent * C_nu}
+    far = {scale: sign * root * root, nu: -sign * wide * hold(root * V) / 4}
+    offset = Where(centre, scale * tangent, sign * hold(scale * value) * value)
+    slope = Where(centre, scale * exp(-C), hold(wide * spread) * hold(root / least))
+    still = equal(beyond, 0) | equal(wide * root, oo)
+    return Quantile(loc + offset, slope, either(centre, close, far) + {loc: 1}, still)
+
+
+fisher.quantiles(fisher_quantile)
+student.quantiles(student_quantile)
+
 # %% [markdown]
 # ## The code
 
 # %%
 chapter = "Student's t and Fisher's F"
-emit("student", constant, shares, *student, *fisher, chapter=chapter).listing(
-    "student_t_log_prob"
-)
+emit(
+    "student",
+    constant,
+    shares,
+    series,
+    velocity,
+    unfold,
+    *student,
+    *fisher,
+    chapter=chapter,
+).listing("student_t_log_prob")
 
 # %%
 print(nearly_normal(D))
-for method in ("log_prob", "entropy"):
-    formula = student[method]
-    accuracy.check(
-        accuracy.method_of(D.StudentT, method), formula, accuracy.spread_out(formula)
-    )
+method = accuracy.method_of(D.StudentT, "entropy")
+accuracy.check(method, student["entropy"], accuracy.spread_out(student["entropy"], 6))
 
-# %% tags=["hide-input"] mystnb={"image": {"alt": "Error of Student's log-density and of its slope in the degrees of freedom, against their number. PyTorch's errors grow until no digit is left; torchlemma's stay near one eps."}}
-dfs, ones = torch.logspace(-2, 7, 50) * 1.1, torch.ones(50)
-tables = {
-    name: accuracy.errors(
-        accuracy.method_of(module.StudentT, "log_prob"),
-        student["log_prob"],
-        0.7 * ones,
-        dfs,
-        0 * ones,
-        ones,
-    )[:, [0, 2]]
-    for name, module in {"PyTorch": torch.distributions, "torchlemma": D}.items()
+# %% [markdown]
+# PyTorch has no cdf for Student's $t$. So the figure compares our slope in $\nu$ with the one that autograd finds through `special.betainc`, whose own
+# slopes are right to a few eps.
+
+
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Relative error of the slope of Student's cdf in the degrees of freedom, against their number. By the chain rule it grows in proportion to that number; the derived formula stays within budget."}}
+def by_the_chain_rule(x, df, loc, scale):
+    square = ((x - loc) / scale) ** 2
+    return (1 + special.betainc(0.5, df / 2, square / (df + square))) / 2
+
+
+dfs, ones = torch.logspace(0, 7, 15), torch.ones(15)
+inputs = 1.7 * ones, dfs, 0 * ones, ones
+ways = {
+    "chain rule": by_the_chain_rule,
+    "StudentT.cdf": accuracy.method_of(D.StudentT, "cdf"),
 }
-titles = ("StudentT.log_prob, float32", "its slope in the degrees of freedom")
+with use_backend("torch"):
+    tables = {
+        name: accuracy.errors(way, student["cdf"], *inputs, slack=False)[:, 2:3]
+        for name, way in ways.items()
+    }
+assert tables["StudentT.cdf"].max() < 64
+axes = {"xscale": "log", "xlabel": "degrees of freedom"}
 accuracy.plot_errors(
-    dfs, tables, budget=16, titles=titles, xscale="log", xlabel="degrees of freedom"
+    dfs, tables, budget=64, titles=["slope of the cdf, float32"], **axes
 )
 
 # %% [markdown]
 # ## Where it stops
 #
+# The series for the velocity is only checked numerically. Just outside its region, the slopes in the degrees of freedom use up most of their budget of 64 eps.
+# At the ends of the support, all gradients are 0.
+#
 # With a small fraction of a degree of freedom, most of either distribution lies beyond the range of floats. Samples are then held at its ends, as {doc}`gamma` explains.
 #
 # ## Exercises
 #
-# **1.** How far is Student's constant from the normal's, for large $\nu$? Its slope falls like $1 / \nu^2$, so expect a multiple of $1 / \nu$.
+# **1.** With one degree of freedom, Student's $t$ is the ratio of two normals, and that is a Cauchy. Check the density.
 
 # %% tags=["hide-cell"]
-limit(nu * (wanted + log(2 * pi) / 2), nu, oo, -Rational(1, 4))
+identity(student.density.subs(nu, 1), scale / (pi * (scale**2 + (x - loc) ** 2)))
 
 # %% [markdown]
 # **2.** Swapping the two variances turns $F$ upside down. Show that $1 / x$ has the density of $F$ with the degrees of freedom exchanged.

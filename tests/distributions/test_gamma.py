@@ -7,7 +7,7 @@ import pytest
 import scipy.stats
 import textbook
 import torch
-from families import beta, gamma
+from families import beta, gamma, student
 from helpers import DTYPES, assert_within, expected, with_gradients
 from mpmath import mp
 from scipy.special import polygamma
@@ -40,8 +40,9 @@ def test_reported_inputs(plainly):
         D.Dirichlet(torch.tensor([1e7, 1e7])).log_prob([0.5, 0.5]),
         D.Gamma(1e7, 1).entropy(),
         D.StudentT(1e7).entropy(),
+        with_gradients(method_of(D.Gamma, "cdf"), *tensors([2, 3, 1], torch.float32))[2],
     ]
-    wanted = [3.35403667e-5, 8.17983005, 9.47798633, 1.41893863]
+    wanted = [3.35403667e-5, 8.17983005, 9.47798633, 1.41893863, -0.231848672]
     assert_close(torch.stack(found), torch.tensor(wanted), rtol=1e-6, atol=0)
 
 
@@ -109,6 +110,41 @@ def test_scipy_agrees_inside_and_outside_the_support(name, first, plainly):
     assert all(g[:-1].isfinite().all() and g[found.isinf()].eq(0).all() for g in gradients)
     entropy = getattr(D, name)(*tensors(own)).entropy()
     assert entropy.item() == pytest.approx(theirs.entropy(), rel=1e-11)
+
+
+@pytest.mark.parametrize("name", SCIPY)
+@pytest.mark.parametrize("method", ["cdf", "sf", "log_cdf", "log_sf", "icdf", "isf"])
+@pytest.mark.sampled(when=lambda method, place: method in ("log_cdf", "isf") and place == "torch")
+def test_scipy_agrees_on_tails_and_quantiles_at_their_ends_too(name, method, place):
+    own, values = ORDINARY[name], [-INF, -1, -0.0, 0, 0.3, 1, 2.5, INF, NAN]
+    inputs = [x.to(place) for x in torch.broadcast_tensors(*tensors([values, *own]))]
+    found, *gradients = with_gradients(method_of(getattr(D, name), method), *inputs)
+    with np.errstate(all="ignore"):
+        wanted = getattr(SCIPY[name](*own), {"icdf": "ppf"}.get(method, method.replace("_", "")))
+        np.testing.assert_allclose(found.cpu(), wanted(values), 1e-11, 1e-15)
+    assert all(g[~found.isnan()].isfinite().all() for g in gradients)
+    assert all(g[found.isinf()].eq(0).all() for g in gradients)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_students_quantile_keeps_its_digits_near_the_centre(dtype, plainly):
+    eps = torch.finfo(dtype).eps
+    shares = torch.tensor([0.5 - eps / 4, 0.5, 0.5 + eps, 0.5001], dtype=dtype)
+    for df in (0.3, 4, 1e6):
+        found = D.StudentT(*tensors([df], dtype)).icdf(shares).tolist()
+        with mp.workprec(200):
+            own = mp.mpf(tensors([df], dtype)[0].item()), 0, 1
+            wanted = [
+                student.student_quantile(mp.mpf(p), 1 - mp.mpf(p), *own) for p in shares.tolist()
+            ]
+        assert found == pytest.approx([*map(float, wanted)], rel=64 * eps, abs=0)
+
+
+def test_students_slope_in_its_degrees_of_freedom_does_not_cancel(plainly):
+    rows = [(x, df, 0, 1) for x in (1e-20, -1.7, 6) for df in (23, 25, 1e7)]
+    inputs = tensors(zip(*rows, strict=True), torch.float32)
+    exact = textbook.elementwise(lambda *xs: student.student_tails(*xs)[1])
+    assert_within(64, method_of(D.StudentT, "sf"), inputs, expected(exact, inputs, bits=280))
 
 
 def drawn(module, name, own, dtype, count):

@@ -11,7 +11,7 @@ from torch import distributions as theirs
 from .._ops.arguments import TensorLike, under_autocast
 from ..runtime import apply, held
 from ._adopted import adopt
-from ._base import HasDensity, HasEntropy, register_kl
+from ._base import FullyDerived, register_kl
 from ._draws import DirichletDraw
 from ._values import as_value, dtype_of, is_foreign, require_real
 
@@ -27,7 +27,7 @@ def _draw(family: Any, sample_shape: Any) -> Tensor:
 
 @register_kl
 @adopt
-class Beta(HasDensity, HasEntropy, theirs.Beta):
+class Beta(FullyDerived, theirs.Beta):
     """``Beta(concentration1, concentration0)``.
 
     >>> D.Beta(1e7, 1e7).log_prob(0.5), D.kl_divergence(D.Beta(100, 200), D.Beta(100.1, 200))

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch import distributions as theirs
 
 from ._adopted import adopt
-from ._base import HasDensity, HasEntropy, OpenAtZero, register_kl
+from ._base import FullyDerived, OpenAtZero, register_kl
 from ._draws import of_gammas
 from ._transformed import TransformedDistribution
 from ._values import is_foreign
@@ -19,7 +19,7 @@ __all__ = ["Chi2", "Gamma", "InverseGamma"]
 
 @register_kl
 @adopt
-class Gamma(HasDensity, HasEntropy, theirs.Gamma):
+class Gamma(FullyDerived, theirs.Gamma):
     """``Gamma(concentration, rate)``.
 
     >>> D.Gamma(1e7, 1).log_prob(1e7), D.Gamma(1e7, 1).entropy()
@@ -47,9 +47,7 @@ class Chi2(theirs.Chi2, Gamma):
 
 @register_kl
 @adopt
-class InverseGamma(
-    OpenAtZero, HasDensity, HasEntropy, theirs.InverseGamma, TransformedDistribution
-):
+class InverseGamma(OpenAtZero, FullyDerived, theirs.InverseGamma, TransformedDistribution):
     """``InverseGamma(concentration, rate)``.
 
     >>> D.InverseGamma(1e7, 1e7).log_prob(1)

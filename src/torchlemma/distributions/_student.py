@@ -10,7 +10,7 @@ from torch import distributions as theirs
 from torch.distributions.utils import _standard_normal, broadcast_all, lazy_property
 
 from ._adopted import adopt
-from ._base import HasDensity, HasEntropy, OpenAtZero
+from ._base import FullyDerived, OpenAtZero
 from ._draws import held_within, of_gammas
 from ._values import is_foreign
 
@@ -22,7 +22,7 @@ __all__ = ["FisherSnedecor", "StudentT"]
 
 
 @adopt
-class StudentT(HasDensity, HasEntropy, theirs.StudentT):
+class StudentT(FullyDerived, theirs.StudentT):
     """``StudentT(df, loc, scale)``.
 
     >>> D.StudentT(1e8).log_prob(0), D.StudentT(1e7).entropy()
@@ -63,7 +63,7 @@ class StudentT(HasDensity, HasEntropy, theirs.StudentT):
 
 
 @adopt
-class FisherSnedecor(OpenAtZero, HasDensity, HasEntropy, theirs.FisherSnedecor):
+class FisherSnedecor(OpenAtZero, FullyDerived, theirs.FisherSnedecor):
     """``FisherSnedecor(df1, df2)``.
 
     >>> D.FisherSnedecor(2, 1e8).log_prob(3), D.FisherSnedecor(2, 1e8).entropy()

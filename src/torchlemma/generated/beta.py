@@ -7,8 +7,10 @@ import torch
 from torch import Tensor
 
 from ._prelude import Elements, PerRow, filled, gate, nearest, operands, product_error, row_sum
+from .incomplete import beta_parts_twins, beta_quantile, beta_quantile_slopes, beta_tails
 from .large import bregman, chord, chord_fall, mismatch, shortfall, trigamma
 from .special import deviance, digamma_rise, gamma_bend, stirling
+from .tails import chances
 
 
 def stretched(a: Tensor, x: Tensor, N: Tensor, e: Tensor) -> tuple[Tensor, ...]:
@@ -332,6 +334,330 @@ def beta_entropy_grad(
     if needs[1]:
         grad_b = -torch.where(swap, in_a, in_b)
     return grad_a, grad_b
+
+
+def beta_cdf(x: Elements, a: Elements, b: Elements) -> Tensor:
+    """The cdf of the beta distribution.
+
+        f = BetaI(a, b, x)
+
+    Derived in "Beta and Dirichlet". Its weakest step is only checked numerically.
+    """
+    x, a, b = operands((x, a, b))
+    test = x < 0.0
+    test_2 = x > 1.0
+    x_gated = gate(test_2, gate(test, x, False), False)
+    y = 1.0 - x_gated
+    gap = a * y - b * x_gated
+    part = torch.log1p(-x_gated)
+    I, _, _, _ = beta_tails(a, b, x_gated, y, torch.log(x_gated), part, gap)
+    return torch.where(test, 0.0, torch.where(test_2, 1.0, I))
+
+
+def beta_cdf_grad(
+    x: Elements,
+    a: Elements,
+    b: Elements,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `beta_cdf` in x, a, b. Each is None if it is not needed.
+
+        f = BetaI(a, b, x)
+
+    Derived in "Beta and Dirichlet". Its weakest step is only checked numerically.
+    """
+    x, a, b = operands((x, a, b))
+    grad_x: Tensor | None = None
+    grad_a: Tensor | None = None
+    grad_b: Tensor | None = None
+    y = 1.0 - x
+    one = y == 0.0
+    zero = x == 0.0
+    still = one | zero | (x > 1.0) | (x < 0.0)
+    x_gated = gate(still, x, False)
+    y_gated = gate(still, y, False)
+    gap = a * y_gated - b * x_gated
+    part = torch.log1p(-x_gated)
+    _, _, _, _, root, _, _, I_a, _, _, I_b, _, _ = (
+        beta_parts_twins(a, b, x_gated, y_gated, torch.log(x_gated), part, gap)
+    )
+    if needs[0]:
+        in_x = root * (root / (x_gated * y_gated))
+        grad_x = torch.where(still, 0.0, in_x)
+    if needs[1]:
+        grad_a = torch.where(still, 0.0, I_a)
+    if needs[2]:
+        grad_b = torch.where(still, 0.0, I_b)
+    return grad_x, grad_a, grad_b
+
+
+def beta_log_cdf(x: Elements, a: Elements, b: Elements) -> Tensor:
+    """The log_cdf of the beta distribution.
+
+        f = log(BetaI(a, b, x))
+
+    Derived in "Beta and Dirichlet". Its weakest step is only checked numerically.
+    """
+    x, a, b = operands((x, a, b))
+    test = x < 0.0
+    test_2 = x > 1.0
+    x_gated = gate(test_2, gate(test, x, False), False)
+    y = 1.0 - x_gated
+    gap = a * y - b * x_gated
+    part = torch.log1p(-x_gated)
+    _, _, log_I, _ = beta_tails(a, b, x_gated, y, torch.log(x_gated), part, gap)
+    return torch.where(test, -math.inf, torch.where(test_2, 0.0, log_I))
+
+
+def beta_log_cdf_grad(
+    x: Elements,
+    a: Elements,
+    b: Elements,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `beta_log_cdf` in x, a, b. Each is None if it is not needed.
+
+        f = log(BetaI(a, b, x))
+
+    Derived in "Beta and Dirichlet". Its weakest step is only checked numerically.
+    """
+    x, a, b = operands((x, a, b))
+    grad_x: Tensor | None = None
+    grad_a: Tensor | None = None
+    grad_b: Tensor | None = None
+    y = 1.0 - x
+    one = y == 0.0
+    zero = x == 0.0
+    still = one | zero | zero | (x > 1.0) | (x < 0.0)
+    x_gated = gate(still, x, False)
+    y_gated = gate(still, y, False)
+    gap = a * y_gated - b * x_gated
+    part = torch.log1p(-x_gated)
+    I, _, _, _, root, up, _, _, log_I_a, _, _, log_I_b, _ = (
+        beta_parts_twins(a, b, x_gated, y_gated, torch.log(x_gated), part, gap)
+    )
+    if needs[0]:
+        test = I < 0.5
+        part_2 = x_gated * y_gated
+        root_gated = gate(test, root, False)
+        in_x = root_gated * (root_gated / gate(test, part_2, False))
+        part_3 = gate(test, up) / gate(test, part_2)
+        part_4 = torch.where(test, part_3, in_x / gate(test, I, False))
+        grad_x = torch.where(still, 0.0, part_4)
+    if needs[1]:
+        grad_a = torch.where(still, 0.0, log_I_a)
+    if needs[2]:
+        grad_b = torch.where(still, 0.0, log_I_b)
+    return grad_x, grad_a, grad_b
+
+
+def beta_sf(x: Elements, a: Elements, b: Elements) -> Tensor:
+    """The sf of the beta distribution.
+
+        f = BetaI(b, a, 1 - x)
+
+    Derived in "Beta and Dirichlet". Its weakest step is only checked numerically.
+    """
+    x, a, b = operands((x, a, b))
+    test = x > 1.0
+    test_2 = x < 0.0
+    x_gated = gate(test_2, gate(test, x, False), False)
+    y = 1.0 - x_gated
+    gap = a * y - b * x_gated
+    part = torch.log1p(-x_gated)
+    _, J, _, _ = beta_tails(a, b, x_gated, y, torch.log(x_gated), part, gap)
+    return torch.where(test, 0.0, torch.where(test_2, 1.0, J))
+
+
+def beta_sf_grad(
+    x: Elements,
+    a: Elements,
+    b: Elements,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `beta_sf` in x, a, b. Each is None if it is not needed.
+
+        f = BetaI(b, a, 1 - x)
+
+    Derived in "Beta and Dirichlet". Its weakest step is only checked numerically.
+    """
+    x, a, b = operands((x, a, b))
+    grad_x: Tensor | None = None
+    grad_a: Tensor | None = None
+    grad_b: Tensor | None = None
+    y = 1.0 - x
+    one = y == 0.0
+    zero = x == 0.0
+    still = one | zero | (x > 1.0) | (x < 0.0)
+    x_gated = gate(still, x, False)
+    y_gated = gate(still, y, False)
+    gap = a * y_gated - b * x_gated
+    part = torch.log1p(-x_gated)
+    _, _, _, _, root, _, _, I_a, _, _, I_b, _, _ = (
+        beta_parts_twins(a, b, x_gated, y_gated, torch.log(x_gated), part, gap)
+    )
+    if needs[0]:
+        in_x = root * (root / (x_gated * y_gated))
+        grad_x = torch.where(still, 0.0, -in_x)
+    if needs[1]:
+        grad_a = torch.where(still, 0.0, -I_a)
+    if needs[2]:
+        grad_b = torch.where(still, 0.0, -I_b)
+    return grad_x, grad_a, grad_b
+
+
+def beta_log_sf(x: Elements, a: Elements, b: Elements) -> Tensor:
+    """The log_sf of the beta distribution.
+
+        f = log(BetaI(b, a, 1 - x))
+
+    Derived in "Beta and Dirichlet". Its weakest step is only checked numerically.
+    """
+    x, a, b = operands((x, a, b))
+    test = x > 1.0
+    test_2 = x < 0.0
+    x_gated = gate(test_2, gate(test, x, False), False)
+    y = 1.0 - x_gated
+    gap = a * y - b * x_gated
+    part = torch.log1p(-x_gated)
+    _, _, _, log_J = beta_tails(a, b, x_gated, y, torch.log(x_gated), part, gap)
+    return torch.where(test, -math.inf, torch.where(test_2, 0.0, log_J))
+
+
+def beta_log_sf_grad(
+    x: Elements,
+    a: Elements,
+    b: Elements,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `beta_log_sf` in x, a, b. Each is None if it is not needed.
+
+        f = log(BetaI(b, a, 1 - x))
+
+    Derived in "Beta and Dirichlet". Its weakest step is only checked numerically.
+    """
+    x, a, b = operands((x, a, b))
+    grad_x: Tensor | None = None
+    grad_a: Tensor | None = None
+    grad_b: Tensor | None = None
+    y = 1.0 - x
+    one = y == 0.0
+    zero = x == 0.0
+    still = one | zero | (x == 1.0) | (x > 1.0) | (x < 0.0)
+    x_gated = gate(still, x, False)
+    y_gated = gate(still, y, False)
+    gap = a * y_gated - b * x_gated
+    part = torch.log1p(-x_gated)
+    _, J, _, _, root, _, down, _, _, log_J_a, _, _, log_J_b = (
+        beta_parts_twins(a, b, x_gated, y_gated, torch.log(x_gated), part, gap)
+    )
+    if needs[0]:
+        test = J < 0.5
+        part_2 = x_gated * y_gated
+        root_gated = gate(test, root, False)
+        in_x = root_gated * (root_gated / gate(test, part_2, False))
+        part_3 = gate(test, down) / gate(test, part_2)
+        part_4 = -torch.where(test, part_3, in_x / gate(test, J, False))
+        grad_x = torch.where(still, 0.0, part_4)
+    if needs[1]:
+        grad_a = torch.where(still, 0.0, log_J_a)
+    if needs[2]:
+        grad_b = torch.where(still, 0.0, log_J_b)
+    return grad_x, grad_a, grad_b
+
+
+def beta_icdf(p: Elements, a: Elements, b: Elements) -> Tensor:
+    """The icdf of the beta distribution.
+
+        f = 1/(1 + 1/BetaOdds(a, b, p))
+
+    Derived in "Beta and Dirichlet". Its weakest step is only checked numerically.
+    """
+    p, a, b = operands((p, a, b))
+    given, rest = chances(p)
+    x, _, _, _ = beta_quantile(a, b, given, rest)
+    return x
+
+
+def beta_icdf_grad(
+    p: Elements,
+    a: Elements,
+    b: Elements,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `beta_icdf` in p, a, b. Each is None if it is not needed.
+
+        f = 1/(1 + 1/BetaOdds(a, b, p))
+
+    Derived in "Beta and Dirichlet". Its weakest step is only checked numerically.
+    """
+    p, a, b = operands((p, a, b))
+    grad_p: Tensor | None = None
+    grad_a: Tensor | None = None
+    grad_b: Tensor | None = None
+    given, rest = chances(p)
+    least = torch.where(given < rest, given, rest)
+    test = least == 0.0
+    given_gated = gate(test, given, False)
+    _, _, log_x, log_y, spread, t_a, t_b = (
+        beta_quantile_slopes(a, b, given_gated, gate(test, rest, False))
+    )
+    root = torch.exp(0.5 * log_x + 0.5 * log_y)
+    if needs[0]:
+        part = root / gate(test, least, False) * (root * spread)
+        grad_p = torch.where(test, 0.0, part)
+    if needs[1]:
+        grad_a = torch.where(test, 0.0, root * (root * t_a))
+    if needs[2]:
+        grad_b = torch.where(test, 0.0, root * (root * t_b))
+    return grad_p, grad_a, grad_b
+
+
+def beta_isf(p: Elements, a: Elements, b: Elements) -> Tensor:
+    """The isf of the beta distribution.
+
+        f = 1/(1 + 1/BetaOdds(a, b, 1 - p))
+
+    Derived in "Beta and Dirichlet". Its weakest step is only checked numerically.
+    """
+    p, a, b = operands((p, a, b))
+    given, rest = chances(p)
+    x, _, _, _ = beta_quantile(a, b, rest, given)
+    return x
+
+
+def beta_isf_grad(
+    p: Elements,
+    a: Elements,
+    b: Elements,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `beta_isf` in p, a, b. Each is None if it is not needed.
+
+        f = 1/(1 + 1/BetaOdds(a, b, 1 - p))
+
+    Derived in "Beta and Dirichlet". Its weakest step is only checked numerically.
+    """
+    p, a, b = operands((p, a, b))
+    grad_p: Tensor | None = None
+    grad_a: Tensor | None = None
+    grad_b: Tensor | None = None
+    given, rest = chances(p)
+    least = torch.where(rest < given, rest, given)
+    test = least == 0.0
+    given_gated = gate(test, given, False)
+    _, _, log_x, log_y, spread, t_a, t_b = (
+        beta_quantile_slopes(a, b, gate(test, rest, False), given_gated)
+    )
+    root = torch.exp(0.5 * log_x + 0.5 * log_y)
+    if needs[0]:
+        part = -(root / gate(test, least, False)) * (root * spread)
+        grad_p = torch.where(test, 0.0, part)
+    if needs[1]:
+        grad_a = torch.where(test, 0.0, root * (root * t_a))
+    if needs[2]:
+        grad_b = torch.where(test, 0.0, root * (root * t_b))
+    return grad_p, grad_a, grad_b
 
 
 def dirichlet_log_prob(x: Elements, concentration: Elements) -> Tensor:

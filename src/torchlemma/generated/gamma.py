@@ -7,8 +7,10 @@ import torch
 from torch import Tensor
 
 from ._prelude import Elements, exponent, gate, operands, product_error, scale
+from .incomplete import gamma_parts_twins, gamma_quantile, gamma_quantile_slopes, gamma_tails
 from .large import bregman, digamma_lag, gamma_kernel, mismatch, surprise, trigamma
 from .special import capped, gamma_bend, log_ratio, stirling
+from .tails import chances
 
 FLOOR = {
     torch.float32: 1e-25,
@@ -219,6 +221,380 @@ def gamma_kl_grad(
     return grad_concentration_p, grad_rate_p, grad_concentration_q, grad_rate_q
 
 
+def gamma_cdf(x: Elements, concentration: Elements, rate: Elements) -> Tensor:
+    """The cdf of the gamma distribution.
+
+        f = GammaP(concentration, rate*x)
+
+    Derived in "Gamma, chi-squared and inverse Gamma". Its weakest step is only checked numerically.
+    """
+    x, concentration, rate = operands((x, concentration, rate))
+    dtype = x.dtype
+    test = x < 0.0
+    x_gated = gate(test, x, False)
+    z = rate * x_gated
+    test_2 = (z == math.inf) | (z < FLOOR[dtype])
+    part = torch.log(gate(test_2, rate)) + torch.log(gate(test_2, x_gated))
+    log_z = torch.where(test_2, part, torch.log(gate(test_2, z, False)))
+    P, _, _, _ = gamma_tails(concentration, z, log_z, concentration - z)
+    return torch.where(test, 0.0, P)
+
+
+def gamma_cdf_grad(
+    x: Elements,
+    concentration: Elements,
+    rate: Elements,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `gamma_cdf` in x, concentration, rate. Each is None if it is not needed.
+
+        f = GammaP(concentration, rate*x)
+
+    Derived in "Gamma, chi-squared and inverse Gamma". Its weakest step is only checked numerically.
+    """
+    x, concentration, rate = operands((x, concentration, rate))
+    dtype = x.dtype
+    grad_x: Tensor | None = None
+    grad_concentration: Tensor | None = None
+    grad_rate: Tensor | None = None
+    z = rate * x
+    test = z == math.inf
+    ends = (x == 0.0) | (x == math.inf) | test
+    still = ends | (x < 0.0)
+    z_gated = gate(still, z, False)
+    test_2 = test | (z < FLOOR[dtype])
+    rate_gated = gate(still, rate, False)
+    x_gated = gate(still, x, False)
+    part = torch.log(gate(test_2, rate_gated)) + torch.log(gate(test_2, x_gated))
+    log_z = torch.where(test_2, part, torch.log(gate(test_2, z_gated, False)))
+    part_2 = concentration - z_gated
+    _, _, _, _, root, _, _, P_a, _, _ = gamma_parts_twins(concentration, z_gated, log_z, part_2)
+    if needs[0]:
+        grad_x = torch.where(still, 0.0, root * (root / x_gated))
+    if needs[1]:
+        grad_concentration = torch.where(still, 0.0, P_a)
+    if needs[2]:
+        grad_rate = torch.where(still, 0.0, root * (root / rate_gated))
+    return grad_x, grad_concentration, grad_rate
+
+
+def gamma_log_cdf(x: Elements, concentration: Elements, rate: Elements) -> Tensor:
+    """The log_cdf of the gamma distribution.
+
+        f = log(GammaP(concentration, rate*x))
+
+    Derived in "Gamma, chi-squared and inverse Gamma". Its weakest step is only checked numerically.
+    """
+    x, concentration, rate = operands((x, concentration, rate))
+    dtype = x.dtype
+    test = x < 0.0
+    x_gated = gate(test, x, False)
+    z = rate * x_gated
+    test_2 = (z == math.inf) | (z < FLOOR[dtype])
+    part = torch.log(gate(test_2, rate)) + torch.log(gate(test_2, x_gated))
+    log_z = torch.where(test_2, part, torch.log(gate(test_2, z, False)))
+    _, _, log_P, _ = gamma_tails(concentration, z, log_z, concentration - z)
+    return torch.where(test, -math.inf, log_P)
+
+
+def gamma_log_cdf_grad(
+    x: Elements,
+    concentration: Elements,
+    rate: Elements,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `gamma_log_cdf` in x, concentration, rate. Each is None if it is not
+    needed.
+
+        f = log(GammaP(concentration, rate*x))
+
+    Derived in "Gamma, chi-squared and inverse Gamma". Its weakest step is only checked numerically.
+    """
+    x, concentration, rate = operands((x, concentration, rate))
+    dtype = x.dtype
+    grad_x: Tensor | None = None
+    grad_concentration: Tensor | None = None
+    grad_rate: Tensor | None = None
+    test = x == 0.0
+    z = rate * x
+    test_2 = z == math.inf
+    ends = test | (x == math.inf) | test_2
+    still = ends | test | (x < 0.0)
+    z_gated = gate(still, z, False)
+    test_3 = test_2 | (z < FLOOR[dtype])
+    rate_gated = gate(still, rate, False)
+    x_gated = gate(still, x, False)
+    part = torch.log(gate(test_3, rate_gated)) + torch.log(gate(test_3, x_gated))
+    log_z = torch.where(test_3, part, torch.log(gate(test_3, z_gated, False)))
+    part_2 = concentration - z_gated
+    P, _, _, _, root, up, _, _, log_P_a, _ = (
+        gamma_parts_twins(concentration, z_gated, log_z, part_2)
+    )
+    if needs[0] or needs[2]:
+        test_4 = P < 0.5
+        up_gated = gate(test_4, up)
+        root_gated = gate(test_4, root, False)
+        P_gated = gate(test_4, P, False)
+    if needs[0]:
+        part_3 = root_gated * (root_gated / (P_gated * gate(test_4, x_gated, False)))
+        part_4 = torch.where(test_4, 1.0 / gate(test_4, x_gated) * up_gated, part_3)
+        grad_x = torch.where(still, 0.0, part_4)
+    if needs[1]:
+        grad_concentration = torch.where(still, 0.0, log_P_a)
+    if needs[2]:
+        part_5 = root_gated * (root_gated / (P_gated * gate(test_4, rate_gated, False)))
+        part_6 = torch.where(test_4, 1.0 / gate(test_4, rate_gated) * up_gated, part_5)
+        grad_rate = torch.where(still, 0.0, part_6)
+    return grad_x, grad_concentration, grad_rate
+
+
+def gamma_sf(x: Elements, concentration: Elements, rate: Elements) -> Tensor:
+    """The sf of the gamma distribution.
+
+        f = GammaQ(concentration, rate*x)
+
+    Derived in "Gamma, chi-squared and inverse Gamma". Its weakest step is only checked numerically.
+    """
+    x, concentration, rate = operands((x, concentration, rate))
+    dtype = x.dtype
+    test = x < 0.0
+    x_gated = gate(test, x, False)
+    z = rate * x_gated
+    test_2 = (z == math.inf) | (z < FLOOR[dtype])
+    part = torch.log(gate(test_2, rate)) + torch.log(gate(test_2, x_gated))
+    log_z = torch.where(test_2, part, torch.log(gate(test_2, z, False)))
+    _, Q, _, _ = gamma_tails(concentration, z, log_z, concentration - z)
+    return torch.where(test, 1.0, Q)
+
+
+def gamma_sf_grad(
+    x: Elements,
+    concentration: Elements,
+    rate: Elements,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `gamma_sf` in x, concentration, rate. Each is None if it is not needed.
+
+        f = GammaQ(concentration, rate*x)
+
+    Derived in "Gamma, chi-squared and inverse Gamma". Its weakest step is only checked numerically.
+    """
+    x, concentration, rate = operands((x, concentration, rate))
+    dtype = x.dtype
+    grad_x: Tensor | None = None
+    grad_concentration: Tensor | None = None
+    grad_rate: Tensor | None = None
+    z = rate * x
+    test = z == math.inf
+    ends = (x == 0.0) | (x == math.inf) | test
+    still = ends | (x < 0.0)
+    z_gated = gate(still, z, False)
+    test_2 = test | (z < FLOOR[dtype])
+    rate_gated = gate(still, rate, False)
+    x_gated = gate(still, x, False)
+    part = torch.log(gate(test_2, rate_gated)) + torch.log(gate(test_2, x_gated))
+    log_z = torch.where(test_2, part, torch.log(gate(test_2, z_gated, False)))
+    part_2 = concentration - z_gated
+    _, _, _, _, root, _, _, P_a, _, _ = gamma_parts_twins(concentration, z_gated, log_z, part_2)
+    if needs[0] or needs[2]:
+        part_3 = -root
+    if needs[0]:
+        grad_x = torch.where(still, 0.0, part_3 * (root / x_gated))
+    if needs[1]:
+        grad_concentration = torch.where(still, 0.0, -P_a)
+    if needs[2]:
+        grad_rate = torch.where(still, 0.0, part_3 * (root / rate_gated))
+    return grad_x, grad_concentration, grad_rate
+
+
+def gamma_log_sf(x: Elements, concentration: Elements, rate: Elements) -> Tensor:
+    """The log_sf of the gamma distribution.
+
+        f = log(GammaQ(concentration, rate*x))
+
+    Derived in "Gamma, chi-squared and inverse Gamma". Its weakest step is only checked numerically.
+    """
+    x, concentration, rate = operands((x, concentration, rate))
+    dtype = x.dtype
+    test = x < 0.0
+    x_gated = gate(test, x, False)
+    z = rate * x_gated
+    test_2 = (z == math.inf) | (z < FLOOR[dtype])
+    part = torch.log(gate(test_2, rate)) + torch.log(gate(test_2, x_gated))
+    log_z = torch.where(test_2, part, torch.log(gate(test_2, z, False)))
+    _, _, _, log_Q = gamma_tails(concentration, z, log_z, concentration - z)
+    return torch.where(test, 0.0, log_Q)
+
+
+def gamma_log_sf_grad(
+    x: Elements,
+    concentration: Elements,
+    rate: Elements,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `gamma_log_sf` in x, concentration, rate. Each is None if it is not
+    needed.
+
+        f = log(GammaQ(concentration, rate*x))
+
+    Derived in "Gamma, chi-squared and inverse Gamma". Its weakest step is only checked numerically.
+    """
+    x, concentration, rate = operands((x, concentration, rate))
+    dtype = x.dtype
+    grad_x: Tensor | None = None
+    grad_concentration: Tensor | None = None
+    grad_rate: Tensor | None = None
+    test = x == math.inf
+    z = rate * x
+    test_2 = z == math.inf
+    ends = (x == 0.0) | test | test_2
+    still = ends | test | (x < 0.0)
+    z_gated = gate(still, z, False)
+    test_3 = test_2 | (z < FLOOR[dtype])
+    rate_gated = gate(still, rate, False)
+    x_gated = gate(still, x, False)
+    part = torch.log(gate(test_3, rate_gated)) + torch.log(gate(test_3, x_gated))
+    log_z = torch.where(test_3, part, torch.log(gate(test_3, z_gated, False)))
+    part_2 = concentration - z_gated
+    _, Q, _, _, root, _, down, _, _, log_Q_a = (
+        gamma_parts_twins(concentration, z_gated, log_z, part_2)
+    )
+    if needs[0] or needs[2]:
+        test_4 = Q < 0.5
+        down_gated = gate(test_4, down)
+        root_gated = gate(test_4, root, False)
+        Q_gated = gate(test_4, Q, False)
+    if needs[0]:
+        part_3 = root_gated * (root_gated / (Q_gated * gate(test_4, x_gated, False)))
+        part_4 = -torch.where(test_4, 1.0 / gate(test_4, x_gated) * down_gated, part_3)
+        grad_x = torch.where(still, 0.0, part_4)
+    if needs[1]:
+        grad_concentration = torch.where(still, 0.0, log_Q_a)
+    if needs[2]:
+        part_5 = root_gated * (root_gated / (Q_gated * gate(test_4, rate_gated, False)))
+        part_6 = torch.where(test_4, 1.0 / gate(test_4, rate_gated) * down_gated, part_5)
+        grad_rate = torch.where(still, 0.0, -part_6)
+    return grad_x, grad_concentration, grad_rate
+
+
+def gamma_icdf(p: Elements, concentration: Elements, rate: Elements) -> Tensor:
+    """The icdf of the gamma distribution.
+
+        f = GammaRoot(concentration, p)/rate
+
+    Derived in "Gamma, chi-squared and inverse Gamma". Its weakest step is only checked numerically.
+    """
+    p, concentration, rate = operands((p, concentration, rate))
+    dtype = p.dtype
+    given, rest = chances(p)
+    z, log_z = gamma_quantile(concentration, given, rest)
+    test = z < FLOOR[dtype]
+    part = torch.exp(gate(test, log_z) - torch.log(gate(test, rate)))
+    x = torch.where(test, part, gate(test, z, False) / gate(test, rate, False))
+    return x
+
+
+def gamma_icdf_grad(
+    p: Elements,
+    concentration: Elements,
+    rate: Elements,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `gamma_icdf` in p, concentration, rate. Each is None if it is not needed.
+
+        f = GammaRoot(concentration, p)/rate
+
+    Derived in "Gamma, chi-squared and inverse Gamma". Its weakest step is only checked numerically.
+    """
+    p, concentration, rate = operands((p, concentration, rate))
+    dtype = p.dtype
+    grad_p: Tensor | None = None
+    grad_concentration: Tensor | None = None
+    grad_rate: Tensor | None = None
+    given, rest = chances(p)
+    least = torch.where(given < rest, given, rest)
+    z, log_z, spread, log_z_a = gamma_quantile_slopes(concentration, given, rest)
+    test = z < FLOOR[dtype]
+    part = log_z - torch.log(rate)
+    part_2 = gate(test, z, False) / gate(test, rate, False)
+    x = torch.where(test, torch.exp(gate(test, part)), part_2)
+    test_2 = (x == math.inf) | (x < FLOOR[dtype]) | test
+    part_3 = torch.exp(0.5 * gate(test_2, part))
+    root = torch.where(test_2, part_3, torch.sqrt(gate(test_2, x, False)))
+    test_3 = (least == 0.0) | (root * root == math.inf)
+    root_gated = gate(test_3, root, False)
+    if needs[0]:
+        part_4 = root_gated * gate(test_3, spread, False)
+        part_5 = root_gated / gate(test_3, least, False) * part_4
+        grad_p = torch.where(test_3, 0.0, part_5)
+    if needs[1]:
+        part_6 = root_gated * (gate(test_3, log_z_a, False) * root_gated)
+        grad_concentration = torch.where(test_3, 0.0, part_6)
+    if needs[2]:
+        part_7 = -root_gated * (root_gated / gate(test_3, rate, False))
+        grad_rate = torch.where(test_3, 0.0, part_7)
+    return grad_p, grad_concentration, grad_rate
+
+
+def gamma_isf(p: Elements, concentration: Elements, rate: Elements) -> Tensor:
+    """The isf of the gamma distribution.
+
+        f = GammaRoot(concentration, 1 - p)/rate
+
+    Derived in "Gamma, chi-squared and inverse Gamma". Its weakest step is only checked numerically.
+    """
+    p, concentration, rate = operands((p, concentration, rate))
+    dtype = p.dtype
+    given, rest = chances(p)
+    z, log_z = gamma_quantile(concentration, rest, given)
+    test = z < FLOOR[dtype]
+    part = torch.exp(gate(test, log_z) - torch.log(gate(test, rate)))
+    x = torch.where(test, part, gate(test, z, False) / gate(test, rate, False))
+    return x
+
+
+def gamma_isf_grad(
+    p: Elements,
+    concentration: Elements,
+    rate: Elements,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `gamma_isf` in p, concentration, rate. Each is None if it is not needed.
+
+        f = GammaRoot(concentration, 1 - p)/rate
+
+    Derived in "Gamma, chi-squared and inverse Gamma". Its weakest step is only checked numerically.
+    """
+    p, concentration, rate = operands((p, concentration, rate))
+    dtype = p.dtype
+    grad_p: Tensor | None = None
+    grad_concentration: Tensor | None = None
+    grad_rate: Tensor | None = None
+    given, rest = chances(p)
+    least = torch.where(rest < given, rest, given)
+    z, log_z, spread, log_z_a = gamma_quantile_slopes(concentration, rest, given)
+    test = z < FLOOR[dtype]
+    part = log_z - torch.log(rate)
+    part_2 = gate(test, z, False) / gate(test, rate, False)
+    x = torch.where(test, torch.exp(gate(test, part)), part_2)
+    test_2 = (x == math.inf) | (x < FLOOR[dtype]) | test
+    part_3 = torch.exp(0.5 * gate(test_2, part))
+    root = torch.where(test_2, part_3, torch.sqrt(gate(test_2, x, False)))
+    test_3 = (least == 0.0) | (root * root == math.inf)
+    root_gated = gate(test_3, root, False)
+    if needs[0]:
+        part_4 = -(root_gated / gate(test_3, least, False))
+        part_5 = part_4 * (root_gated * gate(test_3, spread, False))
+        grad_p = torch.where(test_3, 0.0, part_5)
+    if needs[1]:
+        part_6 = root_gated * (gate(test_3, log_z_a, False) * root_gated)
+        grad_concentration = torch.where(test_3, 0.0, part_6)
+    if needs[2]:
+        part_7 = -root_gated * (root_gated / gate(test_3, rate, False))
+        grad_rate = torch.where(test_3, 0.0, part_7)
+    return grad_p, grad_concentration, grad_rate
+
+
 def inverse_gamma_log_prob(x: Elements, concentration: Elements, rate: Elements) -> Tensor:
     """The log_prob of the inverse-gamma distribution.
 
@@ -315,6 +691,387 @@ def inverse_gamma_entropy_grad(
     if needs[1]:
         grad_rate = 1.0 / rate
     return grad_concentration, grad_rate
+
+
+def inverse_gamma_cdf(x: Elements, concentration: Elements, rate: Elements) -> Tensor:
+    """The cdf of the inverse-gamma distribution.
+
+        f = GammaQ(concentration, rate/x)
+
+    Derived in "Gamma, chi-squared and inverse Gamma". Its weakest step is only checked numerically.
+    """
+    x, concentration, rate = operands((x, concentration, rate))
+    dtype = x.dtype
+    test = (x == 0.0) | (x < 0.0)
+    x_gated = gate(test, x, False)
+    z = rate / x_gated
+    test_2 = (z == math.inf) | (z < FLOOR[dtype])
+    part = torch.log(gate(test_2, rate)) - torch.log(gate(test_2, x_gated))
+    log_z = torch.where(test_2, part, torch.log(gate(test_2, z, False)))
+    _, Q, _, _ = gamma_tails(concentration, z, log_z, concentration - z)
+    return torch.where(test, 0.0, Q)
+
+
+def inverse_gamma_cdf_grad(
+    x: Elements,
+    concentration: Elements,
+    rate: Elements,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `inverse_gamma_cdf` in x, concentration, rate. Each is None if it is not
+    needed.
+
+        f = GammaQ(concentration, rate/x)
+
+    Derived in "Gamma, chi-squared and inverse Gamma". Its weakest step is only checked numerically.
+    """
+    x, concentration, rate = operands((x, concentration, rate))
+    dtype = x.dtype
+    grad_x: Tensor | None = None
+    grad_concentration: Tensor | None = None
+    grad_rate: Tensor | None = None
+    test = x == 0.0
+    z = rate / x
+    test_2 = z == math.inf
+    ends = test | (x == math.inf) | test_2
+    still = ends | test | (x < 0.0)
+    z_gated = gate(still, z, False)
+    test_3 = test_2 | (z < FLOOR[dtype])
+    rate_gated = gate(still, rate, False)
+    x_gated = gate(still, x, False)
+    part = torch.log(gate(test_3, rate_gated)) - torch.log(gate(test_3, x_gated))
+    log_z = torch.where(test_3, part, torch.log(gate(test_3, z_gated, False)))
+    part_2 = concentration - z_gated
+    _, _, _, _, root, _, _, P_a, _, _ = gamma_parts_twins(concentration, z_gated, log_z, part_2)
+    if needs[0] or needs[2]:
+        part_3 = -root
+    if needs[0]:
+        grad_x = torch.where(still, 0.0, -part_3 * (root / x_gated))
+    if needs[1]:
+        grad_concentration = torch.where(still, 0.0, -P_a)
+    if needs[2]:
+        grad_rate = torch.where(still, 0.0, part_3 * (root / rate_gated))
+    return grad_x, grad_concentration, grad_rate
+
+
+def inverse_gamma_log_cdf(x: Elements, concentration: Elements, rate: Elements) -> Tensor:
+    """The log_cdf of the inverse-gamma distribution.
+
+        f = log(GammaQ(concentration, rate/x))
+
+    Derived in "Gamma, chi-squared and inverse Gamma". Its weakest step is only checked numerically.
+    """
+    x, concentration, rate = operands((x, concentration, rate))
+    dtype = x.dtype
+    test = (x == 0.0) | (x < 0.0)
+    x_gated = gate(test, x, False)
+    z = rate / x_gated
+    test_2 = (z == math.inf) | (z < FLOOR[dtype])
+    part = torch.log(gate(test_2, rate)) - torch.log(gate(test_2, x_gated))
+    log_z = torch.where(test_2, part, torch.log(gate(test_2, z, False)))
+    _, _, _, log_Q = gamma_tails(concentration, z, log_z, concentration - z)
+    return torch.where(test, -math.inf, log_Q)
+
+
+def inverse_gamma_log_cdf_grad(
+    x: Elements,
+    concentration: Elements,
+    rate: Elements,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `inverse_gamma_log_cdf` in x, concentration, rate. Each is None if it is
+    not needed.
+
+        f = log(GammaQ(concentration, rate/x))
+
+    Derived in "Gamma, chi-squared and inverse Gamma". Its weakest step is only checked numerically.
+    """
+    x, concentration, rate = operands((x, concentration, rate))
+    dtype = x.dtype
+    grad_x: Tensor | None = None
+    grad_concentration: Tensor | None = None
+    grad_rate: Tensor | None = None
+    test = x == 0.0
+    z = rate / x
+    test_2 = z == math.inf
+    ends = test | (x == math.inf) | test_2
+    still = ends | test | (x < 0.0)
+    z_gated = gate(still, z, False)
+    test_3 = test_2 | (z < FLOOR[dtype])
+    rate_gated = gate(still, rate, False)
+    x_gated = gate(still, x, False)
+    part = torch.log(gate(test_3, rate_gated)) - torch.log(gate(test_3, x_gated))
+    log_z = torch.where(test_3, part, torch.log(gate(test_3, z_gated, False)))
+    part_2 = concentration - z_gated
+    _, Q, _, _, root, _, down, _, _, log_Q_a = (
+        gamma_parts_twins(concentration, z_gated, log_z, part_2)
+    )
+    if needs[0] or needs[2]:
+        test_4 = Q < 0.5
+        down_gated = gate(test_4, down)
+        root_gated = gate(test_4, root, False)
+        Q_gated = gate(test_4, Q, False)
+    if needs[0]:
+        part_3 = -root_gated * (root_gated / (Q_gated * gate(test_4, x_gated, False)))
+        part_4 = torch.where(test_4, -down_gated * (1.0 / gate(test_4, x_gated)), part_3)
+        grad_x = torch.where(still, 0.0, -part_4)
+    if needs[1]:
+        grad_concentration = torch.where(still, 0.0, log_Q_a)
+    if needs[2]:
+        part_5 = root_gated * (root_gated / (Q_gated * gate(test_4, rate_gated, False)))
+        part_6 = torch.where(test_4, 1.0 / gate(test_4, rate_gated) * down_gated, part_5)
+        grad_rate = torch.where(still, 0.0, -part_6)
+    return grad_x, grad_concentration, grad_rate
+
+
+def inverse_gamma_sf(x: Elements, concentration: Elements, rate: Elements) -> Tensor:
+    """The sf of the inverse-gamma distribution.
+
+        f = GammaP(concentration, rate/x)
+
+    Derived in "Gamma, chi-squared and inverse Gamma". Its weakest step is only checked numerically.
+    """
+    x, concentration, rate = operands((x, concentration, rate))
+    dtype = x.dtype
+    test = (x == 0.0) | (x < 0.0)
+    x_gated = gate(test, x, False)
+    z = rate / x_gated
+    test_2 = (z == math.inf) | (z < FLOOR[dtype])
+    part = torch.log(gate(test_2, rate)) - torch.log(gate(test_2, x_gated))
+    log_z = torch.where(test_2, part, torch.log(gate(test_2, z, False)))
+    P, _, _, _ = gamma_tails(concentration, z, log_z, concentration - z)
+    return torch.where(test, 1.0, P)
+
+
+def inverse_gamma_sf_grad(
+    x: Elements,
+    concentration: Elements,
+    rate: Elements,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `inverse_gamma_sf` in x, concentration, rate. Each is None if it is not
+    needed.
+
+        f = GammaP(concentration, rate/x)
+
+    Derived in "Gamma, chi-squared and inverse Gamma". Its weakest step is only checked numerically.
+    """
+    x, concentration, rate = operands((x, concentration, rate))
+    dtype = x.dtype
+    grad_x: Tensor | None = None
+    grad_concentration: Tensor | None = None
+    grad_rate: Tensor | None = None
+    test = x == 0.0
+    z = rate / x
+    test_2 = z == math.inf
+    ends = test | (x == math.inf) | test_2
+    still = ends | test | (x < 0.0)
+    z_gated = gate(still, z, False)
+    test_3 = test_2 | (z < FLOOR[dtype])
+    rate_gated = gate(still, rate, False)
+    x_gated = gate(still, x, False)
+    part = torch.log(gate(test_3, rate_gated)) - torch.log(gate(test_3, x_gated))
+    log_z = torch.where(test_3, part, torch.log(gate(test_3, z_gated, False)))
+    part_2 = concentration - z_gated
+    _, _, _, _, root, _, _, P_a, _, _ = gamma_parts_twins(concentration, z_gated, log_z, part_2)
+    if needs[0]:
+        grad_x = torch.where(still, 0.0, -root * (root / x_gated))
+    if needs[1]:
+        grad_concentration = torch.where(still, 0.0, P_a)
+    if needs[2]:
+        grad_rate = torch.where(still, 0.0, root * (root / rate_gated))
+    return grad_x, grad_concentration, grad_rate
+
+
+def inverse_gamma_log_sf(x: Elements, concentration: Elements, rate: Elements) -> Tensor:
+    """The log_sf of the inverse-gamma distribution.
+
+        f = log(GammaP(concentration, rate/x))
+
+    Derived in "Gamma, chi-squared and inverse Gamma". Its weakest step is only checked numerically.
+    """
+    x, concentration, rate = operands((x, concentration, rate))
+    dtype = x.dtype
+    test = (x == 0.0) | (x < 0.0)
+    x_gated = gate(test, x, False)
+    z = rate / x_gated
+    test_2 = (z == math.inf) | (z < FLOOR[dtype])
+    part = torch.log(gate(test_2, rate)) - torch.log(gate(test_2, x_gated))
+    log_z = torch.where(test_2, part, torch.log(gate(test_2, z, False)))
+    _, _, log_P, _ = gamma_tails(concentration, z, log_z, concentration - z)
+    return torch.where(test, 0.0, log_P)
+
+
+def inverse_gamma_log_sf_grad(
+    x: Elements,
+    concentration: Elements,
+    rate: Elements,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `inverse_gamma_log_sf` in x, concentration, rate. Each is None if it is
+    not needed.
+
+        f = log(GammaP(concentration, rate/x))
+
+    Derived in "Gamma, chi-squared and inverse Gamma". Its weakest step is only checked numerically.
+    """
+    x, concentration, rate = operands((x, concentration, rate))
+    dtype = x.dtype
+    grad_x: Tensor | None = None
+    grad_concentration: Tensor | None = None
+    grad_rate: Tensor | None = None
+    test = x == 0.0
+    test_2 = x == math.inf
+    z = rate / x
+    test_3 = z == math.inf
+    ends = test | test_2 | test_3
+    still = ends | test | test_2 | (x < 0.0)
+    z_gated = gate(still, z, False)
+    test_4 = test_3 | (z < FLOOR[dtype])
+    rate_gated = gate(still, rate, False)
+    x_gated = gate(still, x, False)
+    part = torch.log(gate(test_4, rate_gated)) - torch.log(gate(test_4, x_gated))
+    log_z = torch.where(test_4, part, torch.log(gate(test_4, z_gated, False)))
+    part_2 = concentration - z_gated
+    P, _, _, _, root, up, _, _, log_P_a, _ = (
+        gamma_parts_twins(concentration, z_gated, log_z, part_2)
+    )
+    if needs[0] or needs[2]:
+        test_5 = P < 0.5
+        up_gated = gate(test_5, up)
+        root_gated = gate(test_5, root, False)
+        P_gated = gate(test_5, P, False)
+    if needs[0]:
+        part_3 = -root_gated * (root_gated / (P_gated * gate(test_5, x_gated, False)))
+        part_4 = torch.where(test_5, -up_gated * (1.0 / gate(test_5, x_gated)), part_3)
+        grad_x = torch.where(still, 0.0, part_4)
+    if needs[1]:
+        grad_concentration = torch.where(still, 0.0, log_P_a)
+    if needs[2]:
+        part_5 = root_gated * (root_gated / (P_gated * gate(test_5, rate_gated, False)))
+        part_6 = torch.where(test_5, 1.0 / gate(test_5, rate_gated) * up_gated, part_5)
+        grad_rate = torch.where(still, 0.0, part_6)
+    return grad_x, grad_concentration, grad_rate
+
+
+def inverse_gamma_icdf(p: Elements, concentration: Elements, rate: Elements) -> Tensor:
+    """The icdf of the inverse-gamma distribution.
+
+        f = rate/GammaRoot(concentration, 1 - p)
+
+    Derived in "Gamma, chi-squared and inverse Gamma". Its weakest step is only checked numerically.
+    """
+    p, concentration, rate = operands((p, concentration, rate))
+    dtype = p.dtype
+    given, rest = chances(p)
+    z, log_z = gamma_quantile(concentration, rest, given)
+    test = z < FLOOR[dtype]
+    part = torch.exp(-(gate(test, log_z) - torch.log(gate(test, rate))))
+    x = torch.where(test, part, gate(test, rate, False) / gate(test, z, False))
+    return x
+
+
+def inverse_gamma_icdf_grad(
+    p: Elements,
+    concentration: Elements,
+    rate: Elements,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `inverse_gamma_icdf` in p, concentration, rate. Each is None if it is not
+    needed.
+
+        f = rate/GammaRoot(concentration, 1 - p)
+
+    Derived in "Gamma, chi-squared and inverse Gamma". Its weakest step is only checked numerically.
+    """
+    p, concentration, rate = operands((p, concentration, rate))
+    dtype = p.dtype
+    grad_p: Tensor | None = None
+    grad_concentration: Tensor | None = None
+    grad_rate: Tensor | None = None
+    given, rest = chances(p)
+    least = torch.where(given < rest, given, rest)
+    z, log_z, spread, log_z_a = gamma_quantile_slopes(concentration, rest, given)
+    test = z < FLOOR[dtype]
+    part = log_z - torch.log(rate)
+    part_2 = gate(test, rate, False) / gate(test, z, False)
+    x = torch.where(test, torch.exp(-gate(test, part)), part_2)
+    test_2 = (x == math.inf) | (x < FLOOR[dtype]) | test
+    part_3 = torch.exp(-0.5 * gate(test_2, part))
+    root = torch.where(test_2, part_3, torch.sqrt(gate(test_2, x, False)))
+    test_3 = (least == 0.0) | (root * root == math.inf)
+    root_gated = gate(test_3, root, False)
+    if needs[0]:
+        part_4 = root_gated * gate(test_3, spread, False)
+        part_5 = root_gated / gate(test_3, least, False) * part_4
+        grad_p = torch.where(test_3, 0.0, part_5)
+    if needs[1]:
+        part_6 = -root_gated * (gate(test_3, log_z_a, False) * root_gated)
+        grad_concentration = torch.where(test_3, 0.0, part_6)
+    if needs[2]:
+        part_7 = root_gated * (root_gated / gate(test_3, rate, False))
+        grad_rate = torch.where(test_3, 0.0, part_7)
+    return grad_p, grad_concentration, grad_rate
+
+
+def inverse_gamma_isf(p: Elements, concentration: Elements, rate: Elements) -> Tensor:
+    """The isf of the inverse-gamma distribution.
+
+        f = rate/GammaRoot(concentration, p)
+
+    Derived in "Gamma, chi-squared and inverse Gamma". Its weakest step is only checked numerically.
+    """
+    p, concentration, rate = operands((p, concentration, rate))
+    dtype = p.dtype
+    given, rest = chances(p)
+    z, log_z = gamma_quantile(concentration, given, rest)
+    test = z < FLOOR[dtype]
+    part = torch.exp(-(gate(test, log_z) - torch.log(gate(test, rate))))
+    x = torch.where(test, part, gate(test, rate, False) / gate(test, z, False))
+    return x
+
+
+def inverse_gamma_isf_grad(
+    p: Elements,
+    concentration: Elements,
+    rate: Elements,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `inverse_gamma_isf` in p, concentration, rate. Each is None if it is not
+    needed.
+
+        f = rate/GammaRoot(concentration, p)
+
+    Derived in "Gamma, chi-squared and inverse Gamma". Its weakest step is only checked numerically.
+    """
+    p, concentration, rate = operands((p, concentration, rate))
+    dtype = p.dtype
+    grad_p: Tensor | None = None
+    grad_concentration: Tensor | None = None
+    grad_rate: Tensor | None = None
+    given, rest = chances(p)
+    least = torch.where(rest < given, rest, given)
+    z, log_z, spread, log_z_a = gamma_quantile_slopes(concentration, given, rest)
+    test = z < FLOOR[dtype]
+    part = log_z - torch.log(rate)
+    part_2 = gate(test, rate, False) / gate(test, z, False)
+    x = torch.where(test, torch.exp(-gate(test, part)), part_2)
+    test_2 = (x == math.inf) | (x < FLOOR[dtype]) | test
+    part_3 = torch.exp(-0.5 * gate(test_2, part))
+    root = torch.where(test_2, part_3, torch.sqrt(gate(test_2, x, False)))
+    test_3 = (least == 0.0) | (root * root == math.inf)
+    root_gated = gate(test_3, root, False)
+    if needs[0]:
+        part_4 = -(root_gated / gate(test_3, least, False))
+        part_5 = part_4 * (root_gated * gate(test_3, spread, False))
+        grad_p = torch.where(test_3, 0.0, part_5)
+    if needs[1]:
+        part_6 = -root_gated * (gate(test_3, log_z_a, False) * root_gated)
+        grad_concentration = torch.where(test_3, 0.0, part_6)
+    if needs[2]:
+        part_7 = root_gated * (root_gated / gate(test_3, rate, False))
+        grad_rate = torch.where(test_3, 0.0, part_7)
+    return grad_p, grad_concentration, grad_rate
 
 
 def level_at(concentration: Tensor, z: Tensor, u: Tensor) -> Tensor:

@@ -1,14 +1,15 @@
 """Gamma and its relatives."""
 
 import itertools
+from functools import cache
 
 import torch
 from mpmath import mp
 
 import torchlemma.distributions as D
-from torchlemma.accuracy import method_of
+from torchlemma.accuracy import incomplete, method_of
 
-from .case import SIZES, Case, near
+from .case import SIZES, Case, log_of, near
 
 SHAPES = [1.1e-6, 0.03, 0.9, 2.3, 41.7, 1.1e7]
 
@@ -40,6 +41,59 @@ def case(label, exact, hard, smooth, quick=False, **options):
     name, method = label.split(".")
     ours = method_of(getattr(D, name), method)
     return label, Case(ours, exact, hard, smooth, quick=quick, **{"bits": 600, **options})
+
+
+def first_of(p, q):
+    """p, with room for its differences where it is nearly 1."""
+    return p if p <= q else mp.fsub(1, q, prec=1500)
+
+
+def tail_cases(name, tails, quantile, points, sets, smooth, dtype, quick=()):
+    """The six methods, from the textbook's pair of tails, and its quantile for such a pair."""
+    exact = {
+        "cdf": lambda *xs: first_of(*tails(*xs)),
+        "sf": lambda *xs: first_of(*tails(*xs)[::-1]),
+        "log_cdf": lambda *xs: log_of(*tails(*xs)),
+        "log_sf": lambda *xs: log_of(*tails(*xs)[::-1]),
+        "icdf": lambda p, *xs: quantile(p, 1 - p, *xs),
+        "isf": lambda q, *xs: quantile(1 - q, q, *xs),
+    }
+    tails, shares = cache(tails), [1e-30, 0.003, 0.4999, 0.8, 1 - torch.finfo(dtype).eps]
+    rows = [(p, *own) for k, own in enumerate(sets) for p in shares[k % 2 :: 2]]
+    for method, function in exact.items():
+        inputs = (rows, [[0.5, 0.1, 0.97], *smooth[1:]]) if "i" in method else (points, smooth)
+        yield case(f"{name}.{method}", function, *inputs, method in quick, budget=64, bits=280)
+
+
+def _tails(dtype, smooth):
+    def tails(x, a, r):
+        return incomplete.gamma_tails(a, r * x)
+
+    def quantile(p, q, a, r):
+        return incomplete.gamma_root(a, p, q) / r
+
+    sets = [(1.1e-6, 0.7), (0.03, 1e-20), (0.5, 0.7), (2.3, 1e20), (41.7, 0.7), (1.1e5, 3.1)]
+    points = [(x / r, a, r) for a, r in sets for x in near(a, a**0.5)[::2] + [30 * a + 80]]
+    points += [(1e-30, 0.5, 1e-30), (1e-25, 2.3, 1.1), (1.0003e7, 1e7, 1)]
+    yield from tail_cases("Gamma", tails, quantile, points, sets, smooth, dtype, ["log_sf"])
+    yield from tail_cases(
+        "InverseGamma",
+        lambda x, a, r: tails(1 / x, a, r)[::-1],
+        lambda p, q, a, r: 1 / quantile(q, p, a, r),
+        [(1 / x, a, r) for x, a, r in points],
+        sets,
+        smooth,
+        dtype,
+    )
+    yield from tail_cases(
+        "Chi2",
+        lambda x, df: tails(x, df / 2, mp.mpf(0.5)),
+        lambda p, q, df: quantile(p, q, df / 2, mp.mpf(0.5)),
+        [(x, df) for df in (1, 83) for x in near(df, df**0.5)],
+        [(1,), (83,)],
+        smooth[:2],
+        dtype,
+    )
 
 
 def cases(dtype):
@@ -90,5 +144,6 @@ def cases(dtype):
                 [a, r],
             ),
             case("InverseGamma.kl", kl, pairs[::5], both),
+            *_tails(dtype, [x, a, r]),
         ]
     )
