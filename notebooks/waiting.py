@@ -216,7 +216,8 @@ def decaying(space, x, p, q, log_p, log_q):
 # %%
 def nearly_fair(x, p, tails):
     even = let("even", (abs(x) < Rational(1, 4)) & (abs(x) * m < 150))
-    halvings = guess("halvings", nearest(Where(m < 2000, m, 2000)))
+    most = machine("most", 240, 2000)  # as far as a kernel's `scale` reaches
+    halvings = guess("halvings", nearest(Where(m < most, m, most)))
     rest = let("rest", m * log1p(expm1(x) / 2) + hold(m - halvings) * log(2))
     S = let(
         "S", Where(even, scale(exp(-rest), -halvings), tails.S), means=tails.S.meaning

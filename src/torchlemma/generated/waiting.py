@@ -16,6 +16,10 @@ FLOOR = {
     torch.float32: 1e-30,
     torch.float64: 1e-290,
 }
+MOST = {
+    torch.float32: 240.0,
+    torch.float64: 2000.0,
+}
 
 
 def negative_binomial_probs_log_prob(k: Elements, n: Elements, x: Elements) -> Tensor:
@@ -1215,7 +1219,7 @@ def geometric_logits_cdf_grad(
         even = (part < 0.25) & (m * part < 150.0)
         m_gated = gate(even, m)
         x_gated = gate(still, x, False)
-        halvings = nearest(torch.where(m < 2000.0, m, 2000.0))
+        halvings = nearest(torch.where(m < MOST[dtype], m, MOST[dtype]))
         part_2 = m_gated * torch.log1p(0.5 * torch.expm1(gate(even, x_gated)))
         rest = part_2 + 0.6931471805599453 * (m_gated - halvings)
         p, _, log_p, log_q = of_logits(x_gated)
@@ -1254,7 +1258,7 @@ def geometric_logits_log_cdf(k: Elements, x: Elements) -> Tensor:
     m = 1.0 + gate(test_2, gate(test, k, False), False)
     even = (part < 0.25) & (m * part < 150.0)
     m_gated = gate(even, m)
-    halvings = nearest(torch.where(m < 2000.0, m, 2000.0))
+    halvings = nearest(torch.where(m < MOST[dtype], m, MOST[dtype]))
     part_2 = m_gated * torch.log1p(0.5 * torch.expm1(gate(even, x)))
     rest = part_2 + 0.6931471805599453 * (m_gated - halvings)
     p, _, log_p, log_q = of_logits(gate(even, x, False))
@@ -1298,7 +1302,7 @@ def geometric_logits_log_cdf_grad(
         even = (part < 0.25) & (m * part < 150.0)
         m_gated = gate(even, m)
         x_gated = gate(still, x, False)
-        halvings = nearest(torch.where(m < 2000.0, m, 2000.0))
+        halvings = nearest(torch.where(m < MOST[dtype], m, MOST[dtype]))
         part_2 = m_gated * torch.log1p(0.5 * torch.expm1(gate(even, x_gated)))
         rest = part_2 + 0.6931471805599453 * (m_gated - halvings)
         p, _, log_p, log_q = of_logits(x_gated)
@@ -1336,7 +1340,7 @@ def geometric_logits_sf(k: Elements, x: Elements) -> Tensor:
     m = 1.0 + gate(test_2, gate(test, k, False), False)
     even = (part < 0.25) & (m * part < 150.0)
     m_gated = gate(even, m)
-    halvings = nearest(torch.where(m < 2000.0, m, 2000.0))
+    halvings = nearest(torch.where(m < MOST[dtype], m, MOST[dtype]))
     part_2 = m_gated * torch.log1p(0.5 * torch.expm1(gate(even, x)))
     rest = part_2 + 0.6931471805599453 * (m_gated - halvings)
     p, _, log_p, log_q = of_logits(gate(even, x, False))
@@ -1379,7 +1383,7 @@ def geometric_logits_sf_grad(
         even = (part < 0.25) & (m * part < 150.0)
         m_gated = gate(even, m)
         x_gated = gate(still, x, False)
-        halvings = nearest(torch.where(m < 2000.0, m, 2000.0))
+        halvings = nearest(torch.where(m < MOST[dtype], m, MOST[dtype]))
         part_2 = m_gated * torch.log1p(0.5 * torch.expm1(gate(even, x_gated)))
         rest = part_2 + 0.6931471805599453 * (m_gated - halvings)
         p, _, log_p, log_q = of_logits(x_gated)
