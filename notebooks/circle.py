@@ -200,7 +200,7 @@ v, _ = angle.let("v u", 1, x, loc)
 slopes = {x: -pull, loc: pull, k: rest - v}
 add("log_prob", "The von Mises log-density.", f, -fall - log(N(k)) / 2, slopes)
 show(
-    Derivation(f).step(-k * (1 - cos(x - loc)) - log(N(k)) / 2),
+    Derivation(f).step(-k * (1 - cos(x - loc)) - log(let("N", N(k))) / 2),
     derivative(f, k).step(hold(1 - A(k)) - hold(1 - cos(x - loc))),
 )
 
@@ -212,10 +212,11 @@ show(
 H = define("H", -f.body.subs(cos(x - loc), A(k)))
 value, slope = k * rest + log(N(k)) / 2, -times_variance(k)
 about = "The entropy of a von Mises distribution."
-entropy = add("entropy", about, H, value, {k: slope})
+add("entropy", about, H, value, {k: slope})
 about = "The circular variance of a von Mises distribution."
 add("variance", about, define("f", 1 - A(k)), rest, {k: -times_variance(1)})
-show(H, entropy.value, derivative(H, k).step(-k * V(k)))
+tame = k * hold(1 - A(k)) + log(let("N", N(k))) / 2
+show(H, Derivation(H).step(tame), derivative(H, k).step(-k * V(k)))
 
 # %% [markdown]
 # ## Two compasses
@@ -258,7 +259,7 @@ pairs = [(x, x + share * (1 + x / 2)) for x in starts for share in (0.1, 0.999)]
 points = [{a: x, b: y} for pair in pairs for x, y in (pair, pair[::-1])]
 
 height = let("far", far, means=B)
-height = approximately("B", Where(close, d * weighted, height), B, points)
+height = approximately("B", Where(close, d * weighted, height), B.body, points)
 lead = let("far", mean_b * rest - mean * rest_b, means=A(b) - A(a))
 lead = approximately("lead", Where(close, sum(terms), lead), A(b) - A(a), points)
 show(height.step, lead.step)
@@ -323,7 +324,7 @@ accuracy.plot_errors(
 
 # %% tags=["hide-cell"]
 # The density is then flat, on a circle of length 2 pi.
-identity(H.body.xreplace({A(k): A.definition(k)}).subs(k, 0), log(2 * pi))
+Derivation(H.body.xreplace({A(k): A.definition(k)}).subs(k, 0), "H").step(log(2 * pi))
 
 # %% [markdown]
 # **2.** Two sharp compasses differ only in their concentrations, by a factor of 2. Guess their KL, and check.

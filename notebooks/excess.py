@@ -23,7 +23,7 @@ push(torch.distributions)
 # starts there never leaves. Just outside the switch, the gradient is the difference of two terms in $1 / \xi$.
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
-from sympy import exp, log, oo
+from sympy import exp, log, oo, sqrt
 from sympy.codegen.cfunctions import log1p
 
 import torchlemma.distributions as D
@@ -94,7 +94,7 @@ log_z = let("log_z", log_ratio(x / 2 - loc / 2, scale) + log(2))
 huge = let("huge", u > 2**100)
 L = Where(huge, log(xi) + log_z, 0) + log1p(Where(huge, 1 / u, u))
 L = let("L", L, means=log(1 + xi * Z))
-hazard = let("H", Where(near, z * ratio, L / xi), means=H)
+hazard = let("H", Where(near, z * ratio, L / xi), means=H.body)
 show(K, ratio, hazard)
 
 # %% [markdown]
@@ -178,7 +178,8 @@ def undo(t, _, q):
         xi: Where(near, span * hold(t * (growth - E_y)), far),
     }
     value = let("x", loc + hold(excess), means=loc + scale * (exp(xi * t) - 1) / xi)
-    return Quantile(value, hold(scale * root) * hold(root / q), gradients)
+    steep = let("steep", root / sqrt(q))  # its square is the slope of z in p
+    return Quantile(value, hold(scale * steep) * steep, gradients)
 
 
 by_hazard = Map(
@@ -235,8 +236,8 @@ accuracy.plot_errors(
 # ## Where it stops
 #
 # The proofs are for $\xi \ne 0$, where the definition has a value. At 0 the code is a polynomial, and so takes the limits above.
-# The upper end is in general no float, and a value within a rounding of it may be taken for the end itself, or for one beyond.
-# The mean and the variance are PyTorch's.
+# The upper end is in general no float, and a value within a rounding of it may be taken for the end itself, or for one beyond,
+# and so have an infinite `log_prob`. The mean and the variance are PyTorch's.
 #
 # ## Exercises
 #

@@ -119,7 +119,7 @@ identity(log(a) - m, log(rho))
 in_x = (hold(a - 1) - hold(hold(b - 1) * root) * hold(rho * root)) / x
 in_a = hold(b * root) * hold(hold(P * root) / a) - depth * (1 - mu)
 family.log_prob(value, [Where(ends, 0, slope) for slope in (in_x, in_a, 1 / b + m)])
-identity(1 / a - m.meaning.diff(a), depth * mu)
+identity(1 / a - let("slope", log(1 - y).diff(a)), depth * mu)
 
 # %% [markdown]
 # ## Tails and quantiles
@@ -231,7 +231,7 @@ accuracy.plot_errors(grid, tables, budget=16, titles=titles, xscale="log", xlabe
 
 # %% tags=["hide-cell"]
 # All of them are under x with the probability x**a.
-identity(family["cdf"].definition.body.subs(b, 1), y)
+Derivation(family["cdf"].definition.body.subs(b, 1), "F").step(y)
 
 # %% [markdown]
 # **2.** Keep $a = 1$ and let $b$ grow. What becomes of the entropy of $bx$?

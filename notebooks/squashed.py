@@ -233,7 +233,7 @@ y, loc, scale = (
     elements("scale", positive=True),
 )
 X = define("x", log((1 + y) / (1 - y)) / 2)
-x = let("x", Where(y < 0, -1, 1) * log1p(2 * size(y) / (1 - size(y))) / 2, means=X)
+x = let("x", Where(y < 0, -1, 1) * log1p(2 * size(y) / (1 - size(y))) / 2, means=X.body)
 z, room = let("z", (x - loc) / scale), let("room", hold(1 - y) * hold(1 + y))
 density = exp(-(((X - loc) / scale) ** 2) / 2) / (sqrt(2 * pi) * scale * (1 - y**2))
 policy = Family("squashed.tanh_normal", y, [loc, scale], density)
@@ -338,4 +338,4 @@ identity(F(log(p / (1 - p))), p)
 # %% tags=["hide-cell"]
 # The squash bends the log-density up by 2, and the bell bends it down. The dip starts at 1 / sqrt(2).
 bend = policy["log_prob"].definition.body.subs({X: X.body, loc: 0}).diff(policy.x, 2)
-identity(bend.subs(policy.x, 0), 2 - 1 / scale**2)
+Derivation(bend.subs(policy.x, 0), "f''(0)").step(2 - 1 / scale**2)

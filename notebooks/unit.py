@@ -151,7 +151,7 @@ in_x = let("in_x", in_x, means=log(cdf(x)).diff(x))
 density = let("density", hold(P_s * root) * root, means=cdf(x).diff(x))
 about = "The cdf, its logarithm, the slope of that in x, and the density."
 lower = lemma("lower", about, [theta, x, y], F, log_F, in_x, density)
-show(F.step, slope.step)
+show(F.step, identity(cdf(x), x * P(-theta) / P(-theta * x)))
 
 # %% [markdown]
 # Of the two tails we trust the smaller, and take the other from it. So it is with their slopes in $\theta$, which cancel on the side
@@ -246,12 +246,12 @@ starts = (-1.5, -1e-9, 1, 3, 6, 12, 30, 1e9)
 pairs = [(z, z + share * (2 + abs(z) / 2)) for z in starts for share in (0.1, 0.999)]
 points = [{theta: a, phi: b} for pair in pairs for a, b in (pair, pair[::-1])]
 value = Where(close, d * weighted, let("far", far, means=KL))
-value, rise = approximately("KL", value, KL, points), mu(-phi) - mu(-theta)
+value, rise = approximately("KL", value, KL.body, points), mu(-phi) - mu(-theta)
 lead = Where(close, sum(terms), let("far", lead, means=rise))
 results = let("in_theta", -variance(d, s)), approximately("lead", lead, rise, points)
 about = "KL between two logits, and its slope in each."
 divergence = lemma("divergence", about, [theta, phi, d], value, *results)
-show(KL, value.step)
+value.step
 
 # %% [markdown]
 # ## Logits or probabilities

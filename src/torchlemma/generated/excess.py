@@ -603,29 +603,29 @@ def generalized_pareto_icdf_grad(
         concentration_gated = gate(near, concentration, False)
         part_3 = root_gated / concentration_gated
     if needs[0]:
-        part_4 = root / gate(test, bottom, False) * (root * scale)
-        grad_p = torch.where(test, 0.0, part_4)
+        steep = root / torch.sqrt(gate(test, bottom, False))
+        grad_p = torch.where(test, 0.0, steep * (scale * steep))
     if needs[1]:
         grad_loc = torch.where(test, p.new_full((), 0.0), 1.0)
     if needs[2]:
-        part_5 = part_3 * root_gated - 1.0 / concentration_gated
-        grad_scale = torch.where(test, 0.0, torch.where(near, growth * z_gated_2, part_5))
+        part_4 = part_3 * root_gated - 1.0 / concentration_gated
+        grad_scale = torch.where(test, 0.0, torch.where(near, growth * z_gated_2, part_4))
     if needs[3]:
         span = gate(near, scale) * z_gated_2
         test_3 = y < 0.0
         scale_gated = gate(near, scale, False)
         concentration_gated_2 = gate(test_3, concentration_gated)
-        part_6 = root_gated * root_gated
-        part_7 = gate(near, y, False) - 1.0
+        part_5 = root_gated * root_gated
+        part_6 = gate(near, y, False) - 1.0
         part_gated = gate(test_3, part_3, False)
         lead = part_gated * gate(test_3, scale_gated, False)
-        part_8 = 1.0 + gate(test_3, part_6) * gate(test_3, part_7)
-        part_9 = gate(test_3, scale_gated) / concentration_gated_2
-        part_10 = gate(test_3, part_7, False) + 1.0 / gate(test_3, part_6, False)
-        part_11 = part_9 * (part_8 / concentration_gated_2)
-        part_12 = torch.where(test_3, part_11, lead * (part_gated * part_10))
-        part_13 = torch.where(near, span * (z_gated_2 * (growth - part_2)), part_12)
-        grad_concentration = torch.where(test, 0.0, part_13)
+        part_7 = 1.0 + gate(test_3, part_5) * gate(test_3, part_6)
+        part_8 = gate(test_3, scale_gated) / concentration_gated_2
+        part_9 = gate(test_3, part_6, False) + 1.0 / gate(test_3, part_5, False)
+        part_10 = part_8 * (part_7 / concentration_gated_2)
+        part_11 = torch.where(test_3, part_10, lead * (part_gated * part_9))
+        part_12 = torch.where(near, span * (z_gated_2 * (growth - part_2)), part_11)
+        grad_concentration = torch.where(test, 0.0, part_12)
     return grad_p, grad_loc, grad_scale, grad_concentration
 
 
@@ -706,27 +706,27 @@ def generalized_pareto_isf_grad(
         concentration_gated = gate(near, concentration, False)
         part_3 = root_gated / concentration_gated
     if needs[0]:
-        part_4 = -(root / gate(test, bottom, False)) * (root * scale)
-        grad_p = torch.where(test, 0.0, part_4)
+        steep = root / torch.sqrt(gate(test, bottom, False))
+        grad_p = torch.where(test, 0.0, -steep * (scale * steep))
     if needs[1]:
         grad_loc = torch.where(test, p.new_full((), 0.0), 1.0)
     if needs[2]:
-        part_5 = part_3 * root_gated - 1.0 / concentration_gated
-        grad_scale = torch.where(test, 0.0, torch.where(near, growth * z_gated_2, part_5))
+        part_4 = part_3 * root_gated - 1.0 / concentration_gated
+        grad_scale = torch.where(test, 0.0, torch.where(near, growth * z_gated_2, part_4))
     if needs[3]:
         span = gate(near, scale) * z_gated_2
         test_3 = y < 0.0
         scale_gated = gate(near, scale, False)
         concentration_gated_2 = gate(test_3, concentration_gated)
-        part_6 = root_gated * root_gated
-        part_7 = gate(near, y, False) - 1.0
+        part_5 = root_gated * root_gated
+        part_6 = gate(near, y, False) - 1.0
         part_gated = gate(test_3, part_3, False)
         lead = part_gated * gate(test_3, scale_gated, False)
-        part_8 = 1.0 + gate(test_3, part_6) * gate(test_3, part_7)
-        part_9 = gate(test_3, scale_gated) / concentration_gated_2
-        part_10 = gate(test_3, part_7, False) + 1.0 / gate(test_3, part_6, False)
-        part_11 = part_9 * (part_8 / concentration_gated_2)
-        part_12 = torch.where(test_3, part_11, lead * (part_gated * part_10))
-        part_13 = torch.where(near, span * (z_gated_2 * (growth - part_2)), part_12)
-        grad_concentration = torch.where(test, 0.0, part_13)
+        part_7 = 1.0 + gate(test_3, part_5) * gate(test_3, part_6)
+        part_8 = gate(test_3, scale_gated) / concentration_gated_2
+        part_9 = gate(test_3, part_6, False) + 1.0 / gate(test_3, part_5, False)
+        part_10 = part_8 * (part_7 / concentration_gated_2)
+        part_11 = torch.where(test_3, part_10, lead * (part_gated * part_9))
+        part_12 = torch.where(near, span * (z_gated_2 * (growth - part_2)), part_11)
+        grad_concentration = torch.where(test, 0.0, part_12)
     return grad_p, grad_loc, grad_scale, grad_concentration

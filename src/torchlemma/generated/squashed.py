@@ -1972,8 +1972,7 @@ def tanh_normal_log_prob_grad(
 def tanh_normal_cdf(y: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The cdf of the tanh-normal distribution.
 
-        f = Phi((-loc + x)/scale)
-        x = log((y + 1)/(1 - y))/2
+        f = Phi((-loc + log((y + 1)/(1 - y))/2)/scale)
 
     Derived in "Squashed distributions". Its weakest step is bounded.
     """
@@ -1998,8 +1997,7 @@ def tanh_normal_cdf_grad(
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `tanh_normal_cdf` in y, loc, scale. Each is None if it is not needed.
 
-        f = Phi((-loc + x)/scale)
-        x = log((y + 1)/(1 - y))/2
+        f = Phi((-loc + log((y + 1)/(1 - y))/2)/scale)
 
     Derived in "Squashed distributions".
     """
@@ -2031,8 +2029,7 @@ def tanh_normal_cdf_grad(
 def tanh_normal_log_cdf(y: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The log_cdf of the tanh-normal distribution.
 
-        f = log(Phi((-loc + x)/scale))
-        x = log((y + 1)/(1 - y))/2
+        f = log(Phi((-loc + log((y + 1)/(1 - y))/2)/scale))
 
     Derived in "Squashed distributions". Its weakest step is bounded.
     """
@@ -2057,8 +2054,7 @@ def tanh_normal_log_cdf_grad(
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `tanh_normal_log_cdf` in y, loc, scale. Each is None if it is not needed.
 
-        f = log(Phi((-loc + x)/scale))
-        x = log((y + 1)/(1 - y))/2
+        f = log(Phi((-loc + log((y + 1)/(1 - y))/2)/scale))
 
     Derived in "Squashed distributions". Its weakest step is bounded.
     """
@@ -2090,8 +2086,7 @@ def tanh_normal_log_cdf_grad(
 def tanh_normal_sf(y: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The sf of the tanh-normal distribution.
 
-        f = Phi(-(-loc + x)/scale)
-        x = log((y + 1)/(1 - y))/2
+        f = Phi(-(-loc + log((y + 1)/(1 - y))/2)/scale)
 
     Derived in "Squashed distributions". Its weakest step is bounded.
     """
@@ -2116,8 +2111,7 @@ def tanh_normal_sf_grad(
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `tanh_normal_sf` in y, loc, scale. Each is None if it is not needed.
 
-        f = Phi(-(-loc + x)/scale)
-        x = log((y + 1)/(1 - y))/2
+        f = Phi(-(-loc + log((y + 1)/(1 - y))/2)/scale)
 
     Derived in "Squashed distributions".
     """
@@ -2149,8 +2143,7 @@ def tanh_normal_sf_grad(
 def tanh_normal_log_sf(y: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The log_sf of the tanh-normal distribution.
 
-        f = log(Phi(-(-loc + x)/scale))
-        x = log((y + 1)/(1 - y))/2
+        f = log(Phi(-(-loc + log((y + 1)/(1 - y))/2)/scale))
 
     Derived in "Squashed distributions". Its weakest step is bounded.
     """
@@ -2175,8 +2168,7 @@ def tanh_normal_log_sf_grad(
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `tanh_normal_log_sf` in y, loc, scale. Each is None if it is not needed.
 
-        f = log(Phi(-(-loc + x)/scale))
-        x = log((y + 1)/(1 - y))/2
+        f = log(Phi(-(-loc + log((y + 1)/(1 - y))/2)/scale))
 
     Derived in "Squashed distributions". Its weakest step is bounded.
     """
