@@ -24,9 +24,16 @@ print("the median:   ", usual.icdf(usual.cdf(bound) + left / 2))
 # | `ZeroInflated(base, gate)` | 0 with probability $g$, and else $X$ | |
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
+from contextlib import ExitStack
+
+import scipy.stats
+import statsmodels.datasets
+from statsmodels.discrete.count_model import ZeroInflatedNegativeBinomialP
 from sympy import Le, Rational, exp, log, oo
 from sympy.codegen.cfunctions import expm1, log1p
 
+import torchlemma.distributions as D
+from torchlemma import accuracy, use_backend
 from torchlemma.derive import (
     Formula,
     Lemma,
@@ -44,10 +51,14 @@ from torchlemma.derive import (
     without_indices,
 )
 
+# What follows asks a little of twenty formulas, which is not worth compiling kernels for.
+session = ExitStack()
+session.enter_context(use_backend("torch"))
 without_indices()
 notation(
     u="u", v="v", x="x", log_p=r"\ell", gate="g", logit="y", log_mass="m", goal="t"
 )
+notation(per_slope=r"\text{per slope}", dt=r"\Delta")
 HALF = Rational(1, 2)
 
 # %% [markdown]
@@ -103,7 +114,7 @@ about = (
     "One of Newton's steps towards the x where the logarithm u of a tail is the goal."
 )
 outward = Lemma("censoring.outward", about, [x, pole, u, goal, log_p, side], moved)
-show(dt, identity(moved, pole + r * exp(dt)))
+show(r, per_slope, dt, identity(moved, pole + r * exp(dt)))
 
 # %% [markdown]
 # The other weakness is that $F(a) + pZ$ may round to $F(a)$, and the answer to $a$ itself. So we finish with Newton's method on the
@@ -215,3 +226,138 @@ items = [log_share, of_probs, of_logits, given, outward, widening, moments, gate
 emit("censoring", *items, chapter="Truncated, censored, zero-inflated").listing(
     "log_share"
 )
+
+# %%
+print(f"log_prob(6.1): {D.Truncated(D.Normal(0, 1), low=6).log_prob(6.1):.4f}")
+for low in (6, 30, 1000):
+    median = D.Truncated(D.Normal(0, 1), low=low).icdf(0.5)
+    print(f"the median beyond {low}: {median:.4f}")
+    assert (
+        median == torch.tensor(scipy.stats.truncnorm(low, torch.inf).median()).float()
+    )
+
+# %% [markdown]
+# ## Survival after a heart transplant
+#
+# statsmodels ships the days that 69 patients lived after a heart transplant (R. Miller, "Least squares regression with censored data",
+# *Biometrika* 63, 1976). Some were alive when the records ended, so their times are only lower bounds. Each of those gets a `high` of its own.
+# We fit a Gamma by following the gradient, which passes through the incomplete gamma function in its shape.
+
+
+# %%
+def fit(log_likelihood, count):
+    """The parameters that maximise it, by L-BFGS from zeros."""
+    theta = torch.zeros(count, dtype=torch.float64, requires_grad=True)
+    tight = {"max_iter": 300, "tolerance_grad": 1e-10, "tolerance_change": 0}
+    optimiser = torch.optim.LBFGS([theta], line_search_fn="strong_wolfe", **tight)
+
+    def loss():
+        optimiser.zero_grad()
+        (value := -log_likelihood(theta).mean()).backward()
+        return value
+
+    optimiser.step(loss)
+    return theta.detach()
+
+
+def compare(names, ours, theirs, whose):
+    print(f"{'':18}{'ours':>9}{whose:>13}")
+    for name, a, b in zip(names, ours.tolist(), theirs, strict=True):
+        print(f"{name:18}{a:9.3f}{b:13.3f}")
+        assert abs(a - b) < 1e-4 * abs(b)
+
+
+heart = statsmodels.datasets.heart.load_pandas().data
+years, alive = (
+    torch.tensor(heart.survival.values) / 365,
+    torch.tensor(heart.censors.values) == 0,
+)
+high = torch.where(alive, years, torch.inf)
+shape, rate = fit(
+    lambda t: D.Censored(D.Gamma(*t.exp()), high=high).log_prob(years), 2
+).exp()
+
+data = scipy.stats.CensoredData.right_censored(years.numpy(), alive.numpy())
+their_shape, _, scale = scipy.stats.gamma.fit(data, floc=0)
+print(f"{alive.sum()} of {len(years)} are censored")
+compare(
+    ["shape", "rate, per year"],
+    torch.stack([shape, rate]),
+    [their_shape, 1 / scale],
+    "SciPy",
+)
+
+# %% [markdown]
+# A shape below 1 says that the risk is greatest just after the operation. Had we taken the censored times for deaths, the curve would fall
+# far too fast. The steps are Kaplan and Meier's estimate, which assumes no family.
+
+# %% tags=["hide-input"] mystnb={"image": {"alt": "The share of patients alive against years after the transplant. The censored Gamma follows the Kaplan-Meier steps; a Gamma that ignores censoring falls well below them."}}
+grid = torch.linspace(0, 4.8, 300, dtype=torch.float64)
+careless = fit(lambda t: D.Gamma(*t.exp()).log_prob(years), 2).exp()
+curves = {
+    "Gamma, ignoring censoring": D.Gamma(*careless).sf(grid),
+    "Censored Gamma": D.Gamma(shape, rate).sf(grid),
+    "Kaplan-Meier": scipy.stats.ecdf(data).sf.evaluate(grid.numpy()),
+}
+accuracy.plot_curves(
+    grid, curves, xlabel="years after the transplant", ylabel="share alive"
+)
+
+# %% [markdown]
+# ## Visits to a doctor
+#
+# The RAND Corporation's Health Insurance Experiment counted outpatient visits. statsmodels has 20,190 of its records, as used by A. C. Cameron and
+# P. K. Trivedi in *Microeconometrics* (2005). We let the gate, of staying away altogether, depend on the logarithm of the patient's share of the bill and on
+# their chronic diseases. Those who do go follow a negative binomial, with a mean $\mu$ that depends on the diseases, and the variance $\mu + \alpha \mu^2$.
+
+# %%
+rand = statsmodels.datasets.randhie.load_pandas().data.assign(one=1.0)
+of_gate, of_mean = rand[["one", "lncoins", "disea"]], rand[["one", "disea"]]
+A, B, visits = (torch.tensor(x.to_numpy(float)) for x in (of_gate, of_mean, rand.mdvis))
+
+
+def log_likelihood(theta):
+    gate, log_mean, log_alpha = A @ theta[:3], B @ theta[3:5], theta[5]
+    base = D.NegativeBinomial(torch.exp(-log_alpha), logits=log_mean + log_alpha)
+    return D.ZeroInflated(base, gate_logits=gate).log_prob(visits)
+
+
+theta = fit(log_likelihood, 6)
+theta[5] = theta[5].exp()
+model = ZeroInflatedNegativeBinomialP(rand.mdvis, of_mean, of_gate)
+theirs = model.fit(method="bfgs", maxiter=500, gtol=1e-7, disp=False).params
+names = ["gate", "gate: share", "gate: diseases", "mean", "mean: diseases", "alpha"]
+compare(names, theta, theirs, "statsmodels")
+
+# %% [markdown]
+# The more of the bill is theirs, the more people stay away; the more diseases they have, the fewer.
+#
+# ## Where it stops
+#
+# `Truncated` works in float64 where the device has it. Its `log_prob` costs the base's, and one `log_interval` for each entry of the batch. A sample costs
+# several for each draw, so it is far slower than the base's own sampler. The budget is 64 eps, and two kinds of gradient miss it.
+#
+# - **Far out, in float64.** Logarithms in the hundreds have errors of hundreds of eps, and their differences keep them. Between 30 and 50 deviations of a normal,
+#   the gradients of a quantile were up to 700 eps off, where the quantile itself was within 1. Float32 results do not show this.
+# - **In a parameter that truncation has all but removed.** A normal cut down to $(0, 10^{-9}]$ is flat whatever its `loc`, and a Cauchy beyond $10^6$ is a power whatever
+#   its `scale`. The gradient is then the difference of two of the base's, and has their absolute error. In float64 that left 7 digits of the first and 4 of the
+#   second. In float32 the first is right and the second has 4 digits.
+#
+# A truncated density is finite at `low` itself, though a sample is never there. `Truncated` and `Censored` have no mean, variance or entropy, for which there is no
+# closed form in general. A count has no quantiles, and the bounds of a censored count are whole numbers.
+#
+# ## Exercises
+#
+# **1.** An exponential has no memory. What should the median of one that is truncated below at 1,000 be?
+
+# %% tags=["hide-cell"]
+# The wait starts afresh at the bound, so the median is 1000 + log(2), though the tail there is exp(-1000).
+print(f"{D.Truncated(D.Exponential(1), low=1000).icdf(0.5) - 1000:.3f}")
+
+# %% [markdown]
+# **2.** In a *hurdle* model the gate decides alone whether a count is 0. Build one from this chapter's wrappers.
+
+# %% tags=["hide-cell"]
+# Take the base's own zeros away by truncation, and all that remain are the gate's.
+hurdle = D.ZeroInflated(D.Truncated(D.Poisson(2), low=0), gate=0.25)
+print(f"{hurdle.log_prob(0).exp():.3f}")

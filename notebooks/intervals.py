@@ -67,6 +67,9 @@ from torchlemma.derive import (
 )
 
 notation(u="u", v="v", d="d", log_weight=r"\omega_#", log_share=r"\ell_#")
+notation(weight="w_#", root=r"\xi_#", node="x_#", delta=r"\delta", scale=r"\sigma")
+plain_words = ["rest", "share", "gap", "better", "bend", "by_tails", "by_nodes"]
+notation(**{word: rf"\text{{{word.replace('_', ' ')}}}" for word in plain_words})
 HALF = Rational(1, 2)
 
 # %% [markdown]
@@ -87,7 +90,7 @@ difference = Formula.in_one_step(
     "log_difference",
     "The logarithm of a difference, from the logarithms of its terms.",
     [u, v],
-    define("f", log(exp(u) - exp(v))),
+    define("f", log(exp(u) - exp(v)), tex="f"),
     Where(empty, -oo, value),
     {u: Where(empty, 0, 1 / share), v: Where(empty, 0, -rest / share)},
 )
@@ -104,7 +107,7 @@ show(d, rest, share, difference.value, *difference.gradients.values())
 #
 # An interval that holds less than half of its tail is short on the scale on which the density changes. That suits
 # Gauss's rule, which integrates a polynomial of degree $2N - 1$ exactly from its values at the $N$ roots of Legendre's
-# polynomial $P_N$. We move the roots to $s_i$ in $(0, 1)$, with weights $w_i$ that sum to 1. Sixteen nodes reach float64's
+# polynomial $P_N$. Call the roots $\xi_i$; their weights $w_i$ sum to 1. Sixteen nodes reach float64's
 # precision. Four will do for a float32 result, as we shall see.
 
 
@@ -138,7 +141,7 @@ for count in rules:
 # The density may underflow, so we sum from its logarithms $\ell_i$, less their peak. We also note how far they `vary`.
 
 # %%
-ell, w = elements("log_share"), elements("weight", tex="w_#")
+ell, w = elements("log_share"), elements("weight")
 peak = guess("peak", RowMax(ell))
 scaled = let("scaled", RowSum(w * exp(ell - peak)))
 total = let("total", peak + log(scaled))
@@ -178,14 +181,14 @@ show(W, t, identity(node - (a - r), r * exp(t)))
 # keeps the tip of a Laplace density out of the rule.
 #
 # A last hazard is that the nodes $x_i$ are rounded. Near the upper end of a Beta, that moves $1 - x_i$ by far more than an
-# eps of itself. But we can see where each node *landed*, and near a pole the log-density $\ell$ is a straight line in
-# $t$. So we follow that line back. In exact arithmetic the correction is 0.
+# eps of itself. But we can see where each node `landed`, and near a pole the log-density $\ell$ is a straight line in
+# $t$. So we measure the line's `rise` over its `run`, and follow it `back`. In exact arithmetic the correction is 0.
 
 # %%
 x = elements("x")
 landed = let("landed", log1p((x - a) / r))
 rise, run = let("rise", RowSum(root * ell)), let("run", RowSum(root * landed))
-slight = Rational(1, 2**60)
+slight = machine("slight", Rational(1, 2**30), Rational(1, 2**60))
 back = let("back", Where(run > slight, rise * hold(hold(t - landed) / run), 0))
 length = let("length", Where(ratio > slight, abs(r) * W, width))
 term, log_length = let("term", hold(ell + back) + t), let("log_length", log(length))
@@ -202,9 +205,10 @@ show(landed, rise, run, back, term)
 # formula. We take that excess away to second order. Since $\delta$ is 0, only second derivatives will notice.
 
 # %%
-delta, scale = elements("delta"), elements("scale", positive=True, tex=r"\sigma")
+delta, scale = elements("delta"), elements("scale", positive=True)
 z = elements("z")
-sliver = integral((exp(z / scale) - exp(-z / scale)) / (2 * scale), z, 0, delta).value
+excess = (exp(z / scale) - exp(-z / scale)) / (2 * scale)
+sliver = integral(excess, z, 0, delta).value.expand()
 tipped = let("tipped", u - hold(hold(delta / scale) * exp(-u / 2)) ** 2 / 2)
 about = "The logarithm u of a Laplace probability, once the tip has moved by delta."
 with_tip = Lemma("intervals.with_tip", about, [u, delta, scale], tipped)
@@ -215,7 +219,7 @@ limit(sliver / delta**2, delta, 0, 1 / (2 * scale**2))
 #
 # For a count, the interval holds $n$ whole numbers. Up to $N$ of them we simply add. Beyond that, `log_prob` has a
 # smooth extension to fractions, and we can sum the polynomial that agrees with it at the same $N$ nodes. That only changes
-# the weights: each $w_i$ gains the factor $\sum_k (2k + 1) P_k(x_i) \, m_k$, where $m_k$ is the mean of $P_k$ over $n$ evenly
+# the weights: each $w_i$ gains the factor $\sum_k (2k + 1) P_k(\xi_i) \, m_k$, where $m_k$ is the mean of $P_k$ over $n$ evenly
 # spaced midpoints. By Faulhaber's formula, each $m_k$ is a polynomial in $h = 1/n^2$.
 
 # %%
@@ -268,8 +272,8 @@ mean_of(4).as_expr().subs(y, Symbol("h"))
 # ### Which to believe
 #
 # We have proved nothing about the rule's error, since we know nothing about the density. But we hold two answers, and
-# know how wrong the first can be: a few eps of $T$, and more as $\log T$ grows. If the span and the variation are both
-# small, the rule wins. Otherwise it wins only if the two agree within that error, so that it can never do much harm.
+# know how wrong the first can be: a few eps of $T$, and more as $\log T$ grows. Call the span $W$ plus the variation
+# the `bend`. If that is small, the rule wins. Otherwise it wins only if the two agree within that error, so that it can never do much harm.
 
 # %%
 eps = machine("eps", *EPS.values())
@@ -336,8 +340,9 @@ smaller = Lemma("intervals.by_smaller", about, [own, other], tail)
 # For $Y = g(X)$ with $g$ increasing, $Y$'s tails are $X$'s at $g^{-1}(y)$. If $g$ decreases they trade places, and so do
 # `icdf` and `isf`: nothing is subtracted from 1. A value beyond the range of $g$ goes back to an infinity.
 #
-# An interval goes back too, but its two ends are rounded separately, which ruins a narrow one. So its `width` travels beside
-# them. Where the ends come back close together, the new width is the old over the mean of $|g'|$, by Gauss's rule again.
+# An interval goes back as well, but its two ends are rounded separately, which ruins a narrow one. So its `width` travels beside
+# them. Where the ends come back close together, the new width is the old over the mean of $|g'|$, by Gauss's rule again. Elsewhere
+# it is their distance `after`, times whatever correction the distance `before` needed.
 
 # %%
 before, after = elements("before"), elements("after")
@@ -347,7 +352,7 @@ stretched = Where(
     after * hold(old / before),
     after,
 )
-new = let("new", Where(bend < HALF, exp(log(old) - log_slope), stretched))
+new = let("new", Where(bend < HALF, old * exp(-log_slope), stretched))
 about = "The width of an interval that has gone back, from how far apart its ends were and are."
 inputs = [after, before, old, log_slope, bend]
 undone = Lemma("intervals.undone", about, inputs, new)
@@ -445,7 +450,10 @@ accuracy.plot_errors(
 #
 # - **The gradient in a bound, very far out.** It is a density over a probability, both known by their logarithms, so its error grows with those. For a
 #   normal in float64 it was 58 eps at 30 deviations, and 590 at 100. The value and the gradients in the parameters stay within 1 eps.
-# - **A gradient that all but vanishes by symmetry.** In `loc`, for an interval that is centred to 6 digits, it loses those 6.
+# - **A gradient that all but vanishes.** In `loc`, for an interval that is centred to 6 digits, it loses those 6. In the rate of a Gamma of shape $10^{-6}$,
+#   between $10^{-20}$ and $10^{-4}$, it was up to 35,000 eps off.
+# - **Both tails nearly constant.** A Beta with two tiny shapes, or a Student's $t$ with a tiny `df`, has almost nothing in the middle. An interval there that spans several
+#   powers of ten is too long for the rule, and too small a share for the difference. At shapes of $10^{-6}$ the value was up to 3,500 eps off, and a gradient $3 \times 10^6$.
 #
 # At an end of the support, and at Laplace's tip, the gradient in a bound is that of the family's tail. The bounds of a count have no gradient.
 #

@@ -37,11 +37,16 @@ SCALAR = {
 }
 #: These turn PyTorch's uniform draws into samples by a formula of ours.
 BY_QUANTILES = ("ContinuousBernoulli", "GeneralizedPareto", "Kumaraswamy", "RelaxedBernoulli")
-NO_KL = {"GeneralizedPareto", "Kumaraswamy", "RelaxedBernoulli", "VonMises"}  # in PyTorch
-every_scalar = pytest.mark.parametrize("name", SCALAR)
+#: In PyTorch.
+NO_KL = {"FisherSnedecor", "GeneralizedPareto", "Kumaraswamy", "RelaxedBernoulli", "VonMises"}
 every_derived = pytest.mark.parametrize("name", [name for name in D.DERIVED if name in SCALAR])
 
 pytestmark = pytest.mark.gpu
+
+
+def every_scalar(test):
+    """These are about arguments and classes, which a kernel for each formula would not change."""
+    return pytest.mark.parametrize("name", SCALAR)(pytest.mark.usefixtures("on_torch_code")(test))
 
 
 @pytest.fixture(autouse=True)
@@ -182,7 +187,7 @@ def test_with_validation_off_nothing_is_read_back(name):
 @pytest.mark.parametrize(
     "name", sorted({*D.DERIVED} & {*SCALAR} - {"NegativeBinomial", "StudentT", "Weibull"} - NO_KL)
 )
-def test_kl_of_mixed_pairs(name):
+def test_kl_of_mixed_pairs(name, on_torch_code):
     (p, their_p), (q, their_q) = (
         (make(name), make(name, theirs)),
         (make(name, factor=1.1), make(name, theirs, factor=1.1)),
@@ -386,12 +391,28 @@ def test_a_number_that_the_dtype_would_lose(on_torch_code):
         D.Exponential(1).log_prob(-1e-100)
 
 
+@every_scalar
+def test_intervals_and_truncation_agree_with_the_tails(name):
+    family = make(name, validate_args=True)
+    if name == "VonMises":  # it has no cdf in closed form
+        with pytest.raises(NotImplementedError):
+            family.log_interval(0, 1)
+        return
+    points = draws(family, 40).double().unique()
+    low, high = points[:-1], points[1:]
+    assert_close(family.log_interval(low, high).exp(), family.cdf(high) - family.cdf(low))
+    assert family.log_interval(-math.inf, math.inf) == 0
+    rest = D.Truncated(family, points[0])
+    assert_close(rest.sf(high), family.sf(high) / family.sf(points[0]))
+    assert rest.log_prob(draws(rest, 5)).isfinite().all()
+
+
 def inside(family):
     return [(x.dtype, x.device.type) for x in tensors_in(family) if x.is_floating_point()]
 
 
 @every_scalar
-def test_to_gives_the_family_of_the_moved_parameters(name, on_torch_code):
+def test_to_gives_the_family_of_the_moved_parameters(name):
     torch.set_default_dtype(torch.float32)
     for start, end in itertools.permutations([torch.float32, torch.float64]):
         family = make(name, dtype=start, batch=(2,), validate_args=False)

@@ -142,6 +142,7 @@ class TransformedDistribution(ComposedQuantiles, theirs.TransformedDistribution)
             x = torch.lerp(start[..., None], end[..., None], (1 + root) / 2).movedim(-1, 0)
             slopes = transform.log_abs_det_jacobian(x, transform(x)).movedim(0, -1)
             _, total, vary = weighted(slopes, weight)
-            log_slope, bend = total[..., 0], torch.where(close, vary[..., 0], bend)
+            log_slope = torch.where(close, total[..., 0], log_slope)
+            bend = torch.where(close, vary[..., 0], bend)
         before = interval.high - interval.low
         return Interval(low, high, undone(after, before, interval.width, log_slope, bend))

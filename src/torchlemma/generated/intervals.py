@@ -8,6 +8,10 @@ from torch import Tensor
 
 from ._prelude import Elements, gate, operands, row_max, row_sum
 
+SLIGHT = {
+    torch.float32: 9.313225746154785e-10,
+    torch.float64: 8.673617379884035e-19,
+}
 EPS = {
     torch.float32: 1.1920928955078125e-07,
     torch.float64: 2.220446049250313e-16,
@@ -570,25 +574,26 @@ def integrand(
         term = log_share + (root/2 + 1/2)*log(width/(-r if r < 0 else r) + 1) + (((root/2 +
             1/2)*log(width/(-r if r < 0 else r) + 1) - log(1 + (-a +
             x)/r))*sum(log_share*root)/sum(root*log(1 + (-a + x)/r)) if sum(root*log(1 + (-a +
-            x)/r)) > 1/1152921504606846976 else 0)
+            x)/r)) > slight else 0)
         log_length = log((log(width/(-r if r < 0 else r) + 1)*(-r if r < 0 else r) if width/(-r if r
-            < 0 else r) > 1/1152921504606846976 else width))
+            < 0 else r) > slight else width))
         W = log(width/(-r if r < 0 else r) + 1)
 
     Derived in "Intervals, mixtures and transforms".
     """
+    dtype = log_share.dtype
     part = abs(r)
     ratio = width / part
     W = torch.log1p(ratio)
     t = W * (0.5 + 0.5 * root)
     landed = torch.log1p((x - a) / r)
     run = row_sum(landed * root)
-    test = run > 8.673617379884035e-19
+    test = run > SLIGHT[dtype]
     rise = row_sum(gate(test, log_share) * gate(test, root))
     part_2 = rise * ((gate(test, t) - gate(test, landed)) / gate(test, run))
     back = torch.where(test, part_2, 0.0)
     term = t + (back + log_share)
-    test_2 = ratio > 8.673617379884035e-19
+    test_2 = ratio > SLIGHT[dtype]
     length = torch.where(test_2, gate(test_2, W) * gate(test_2, part), width)
     log_length = torch.log(length)
     return term, log_length, W
