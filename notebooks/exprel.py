@@ -56,11 +56,11 @@ notation(least="m", most="M", ratio="r")
 x = elements("x")
 complement = define("f", log(1 - exp(x)))
 value = let("value", Where(x > -log(2), log(-expm1(x)), log1p(-exp(x))), complement)
-lemmas = [Lemma("exprel.log_complement", "log(1 - exp(x)).", [x], value)]
+lemma = Lemma("exprel.log_complement", "log(1 - exp(x)).", [x], value)
 show(value)
 
 # %% [markdown]
-# At 0 the value is $-\infty$. As everywhere in this book, the gradient of an infinite value is 0.
+# At 0 the value is $-\infty$. As everywhere in this book, the gradient at such an end is 0.
 
 # %%
 slope = Where(less(0, x), nan, Where(equal(x, 0), 0, exp(x) / expm1(x)))
@@ -92,9 +92,6 @@ leading = let("leading", Where(equal(x, oo), oo, root * hold(root / x)))
 value = let("value", Where(near, 1 + x * curvature, leading - 1 / x), growth)
 far_slope = leading * hold(1 - 1 / x) + hold(1 / x) ** 2
 slope = let("slope", Where(near, 1 + (x - 1) * curvature, far_slope), growth.diff(x))
-lemmas += [
-    Lemma("exprel.growth", "(exp(x) - 1) / x, and its slope.", [x], value, slope)
-]
 exprel = Formula.in_one_step(
     "exprel", "(exp(x) - 1) / x.", [x], define("f", growth), value, {x: slope}
 )
@@ -142,9 +139,6 @@ value = (
     )
 )
 value = let("value", value, log_beta(a, b))
-lemmas += [
-    Lemma("exprel.log_beta", "The logarithm of the beta function.", [a, b], value)
-]
 
 # %% [markdown]
 # The slope in $a$ is $\psi(a) - \psi(a + b)$, where $\psi$ is the digamma function. {doc}`The appendix <special>` has that
@@ -152,17 +146,17 @@ lemmas += [
 
 # %%
 digamma_rise = recall("special.digamma_rise")
-invalid = let("invalid", less(a, 0) | less(b, 0))
+valid = let("valid", Le(0, a, evaluate=False) & Le(0, b, evaluate=False))
 end = let("end", equal(m, 0) | equal(M, oo))
-at_end = Where(equal(m, 0), oo, Where(Le(0, m + M, evaluate=False), -oo, nan))
+at_end = Where(equal(m, 0), oo, -oo)
 lbeta = Formula.in_one_step(
     "lbeta",
     "The logarithm of the beta function.",
     [a, b],
     define("f", log_beta(a, b)),
-    Where(invalid, nan, Where(end, at_end, value)),
+    Where(valid, Where(end, at_end, value), nan),
     {
-        own: Where(invalid, nan, Where(end, 0, -digamma_rise(own, other)))
+        own: Where(valid, Where(end, 0, -digamma_rise(own, other)), nan)
         for own, other in [(a, b), (b, a)]
     },
 )
@@ -172,7 +166,7 @@ lbeta = Formula.in_one_step(
 
 # %%
 formulas = [log1mexp, exprel, lbeta]
-emit("exprel", *lemmas, *formulas, chapter="Three short functions").listing("log1mexp")
+emit("exprel", lemma, *formulas, chapter="Three short functions").listing("log1mexp")
 
 # %%
 print(special.log1mexp(-1e-9), special.exprel(1e-9), special.lbeta(1, 1e8))

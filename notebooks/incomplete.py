@@ -86,7 +86,17 @@ a, b, u, v, s, z = (elements(name, positive=True) for name in "abuvsz")
 x, y = (elements(name, domain=(0, 1)) for name in "xy")
 gap, C = elements("gap"), elements("C")
 
+# %% tags=["hide-input"] mystnb={"image": {"alt": "The upper tail of the Gamma distribution against the point over the mean, for shapes of 0.1, 3 and 300. The first drops at once and lingers, the second falls smoothly, and the third is nearly a step at the mean."}}
+grid = torch.linspace(0, 3, 301, dtype=torch.float64)
+curves = {
+    f"a = {size}": torch.special.gammaincc(grid.new_tensor(size), size * grid)
+    for size in (0.1, 3, 300)
+}
+accuracy.plot_curves(grid, curves, xlabel="z / a", ylabel="Q(a, z)")
+
 # %% [markdown]
+# Three kinds of shape, and each will need its own method. We begin with the middle one.
+#
 # ## A continued fraction
 #
 # The function $\omega = t (x - t) / (1 - t)$ is 0 at both ends of the integral. Call $W_m$ the integral with a factor
@@ -99,14 +109,15 @@ below, above = a + 2 * m - 1, a + 2 * m + 1
 j = function("j", m, m * (a + m - 1) * x**2 / below)
 k = function("k", m, (b - m) * (a + b + m - 1) / below)
 gain = a * (1 - x) - b * x + 1 + m * (2 - x)
-beta = function("beta", m, m + m * (b - m) * x / below + (a + m) * gain / above)
+beta_of = function("beta", m, m + m * (b - m) * x / below + (a + m) * gain / above)
 
 omega = t * (x - t) / (1 - t)
 R = m * x / t / below + (b - m - 1 - (1 - x) * (a + b + m) / (1 - t)) / above
 slope = R.diff(t) + R * (m * omega.diff(t) / omega + a / t - b / (1 - t))
 slope = Derivation(t * (1 - t) * slope, r"\text{derivative}")
 omega = define("omega", omega)
-show(define("R", R), j, k, beta, slope.step(j(m) / omega - beta(m) - k(m + 1) * omega))
+combination = j(m) / omega - beta_of(m) - k(m + 1) * omega
+show(define("R", R), j, k, beta_of, slope.step(combination))
 
 # %% [markdown]
 # A derivative integrates to its values at the ends. Those are 0, except that $m = 0$ leaves the weight. So with $\alpha(m) = j(m) k(m)$, each ratio
@@ -121,13 +132,13 @@ show(define("R", R), j, k, beta, slope.step(j(m) / omega - beta(m) - k(m + 1) * 
 def coefficients(u, s, x, y, gap):
     rho, rho_next = (u * let("shrink", 1 / (1 + (2 * m + i) * u)) for i in (-1, 1))
     theta, rest = let("theta", 1 - m * rho), let("rest", m * hold(s - m * x))
-    alpha = rest * theta * hold(theta * x + s * rho)
+    alpha = rest * theta * let("spread", theta * x + s * rho)
     beta = m + rest * rho + (1 - (m + 1) * rho_next) * (gap + 1 + m * (1 + y))
     return let("alpha", alpha), let("beta", beta)
 
 
 alpha_m, beta_m = coefficients(1 / a, b * x, x, 1 - x, a * (1 - x) - b * x)
-show(identity(alpha_m, j(m) * k(m)), identity(beta_m, beta(m)))
+show(identity(alpha_m, j(m) * k(m)), identity(beta_m, beta_of(m)))
 
 # %% [markdown]
 # Steed's method sums such a fraction from the front, as a series of ever smaller changes, by way of two running factors $D$ and $E$.
@@ -182,7 +193,7 @@ show(Derivation(deviances, "w^2 / 2"), skew, taper, slope)
 
 # %% [markdown]
 # Temme's idea is to integrate over $w$. The integrand then becomes the normal density times $f = w / \xi$. The equation gives the power series of
-# $\xi^2$ and of $\xi$ term by term, and so that of $f$.
+# $\xi^2$ and of $\xi$ term by term, and so that of $f$. Seventeen terms are enough for float64 where we shall use them.
 
 # %%
 TERMS = 17
@@ -206,8 +217,9 @@ def bend(t):
     """(t - log(1 + t)) / t**2, by the series of the logarithm in r = t / (2 + t)."""
     per = let("per", 1 / (2 + t))
     r = let("r", t * per)
-    odd = sympy.horner(sum(w**i / (2 * i + 3) for i in range(10)))
-    return let("bend", per * (1 - 2 * r * per * odd.xreplace({w: let("r2", r**2)})))
+    r2 = let("r2", r**2)
+    odd = sympy.horner(sum(r2**i / (2 * i + 3) for i in range(10)))
+    return let("bend", per * (1 - 2 * r * per * odd))
 
 
 squares = let("squares", u * bend(let("t", -gap * u)) + v * bend(let("t", gap * v)))
@@ -266,8 +278,8 @@ front = Derivation(a * log(x) - log(a) - log_beta, r"\log \frac{x^a}{a B(a, b)}"
 show(excess, front.step(a * log(x * c) + excess - loggamma(1 + a) - log(1 + a / b)))
 
 # %% [markdown]
-# The excess is made of {doc}`a Bregman divergence <large>`, and is 0 for the Gamma. The product $xc = s + x$ may have underflowed, and
-# then we take its logarithm from $\log s$. The hazard needs the `decay` $y^b$ too.
+# The excess is made of {doc}`a Bregman divergence <large>`, and is 0 for the Gamma. The product $xc = s + x$ may underflow, so
+# below a `floor` we take its logarithm from $\log s$. The hazard needs the `decay` $y^b$ too.
 
 # %%
 log_I, log_s, log_decay = map(elements, ["log_I", "log_s", "log_decay"])
@@ -324,9 +336,10 @@ def near_tail(at, is_small, log_K, rates_of_log_K):
 
 
 # %% [markdown]
-# The weight has the trouble of {doc}`large`, and the same cure: a deviance $D$ for each shape, and Stirling's remainder $\delta$, whose slope is
+# The weight has the trouble of {doc}`large`, and the same cure: a deviance for each shape, with its log-ratio $r$, and Stirling's remainder $\delta$, whose slope is
 # $-\varepsilon$. We turn to the mirror beyond $x = (a + 1) / (a + b + 2)$, where the fraction converges faster there, or for large shapes beyond the mean.
-# The caller hands in the logarithms and the gap, since it may know them better than the point itself.
+# The caller hands in the logarithms and the gap, since it may know them better than the point itself. With `twins` we also follow
+# the rates of $\log K$; the Gamma has one shape, which is $a$ on one side of the mirror and $b$ on the other.
 
 # %%
 mismatch = recall("large.mismatch")
@@ -334,9 +347,9 @@ gamma_inputs = [a, z, given("log_z", log(z)), given("gap", a - z)]
 
 
 def gamma(twins, a, z, log_z, apart):
-    D, r = mismatch.let("D r", a, z, -apart, log_z)
+    deviance, r = mismatch.let("deviance r", a, z, -apart, log_z)
     delta, epsilon = stirling.let("delta epsilon", a)
-    log_K = Where(equal(z, oo), -oo, (log(a) - log(2 * pi)) / 2 - delta - D)
+    log_K = Where(equal(z, oo), -oo, (log(a) - log(2 * pi)) / 2 - delta - deviance)
     log_K = let("log_K", log_K, means=a * log(z) - z - loggamma(a))
     rate = let("rate", HALF + a * hold(epsilon - r))
 
@@ -346,7 +359,7 @@ def gamma(twins, a, z, log_z, apart):
     at = {i: let(i.name, Where(mirror, *pair)) for i, pair in table.items()}
     at |= {a: a, log_s: log_z, log_decay: -z}
     is_small = less(Where(mirror, 1, a), HALF)
-    *found, rates = near_tail(at, is_small, log_K, [rate, rate] * twins)
+    *found, rates = near_tail(at, is_small, log_K, [rate, rate] if twins else [])
     return mirror, log_K, *found, {a: Where(mirror, *rates[::-1])} if twins else {}
 
 
@@ -377,19 +390,16 @@ def beta(twins, a, b, x, rest, log_x, log_y, apart):
     (A, B), (X, Y), (log_X, log_Y) = turned(a, b), turned(x, rest), turned(log_x, log_y)
     at = {a: A, u: let("u", 1 / A), v: let("v", 1 / B), s: let("s", B * X), x: X, y: Y}
     at |= {gap: turned(apart, -apart)[0], log_s: log(B) + log_X, log_decay: B * log_Y}
-    *found, rates = near_tail(at, less(A, HALF), log_K, turned(*rates) * twins)
-    return (
-        mirror,
-        log_K,
-        *found,
-        dict(zip([a, b], rates and turned(*rates), strict=False)),
-    )
+    *found, rates = near_tail(at, less(A, HALF), log_K, turned(*rates) if twins else [])
+    in_shapes = dict(zip([a, b], turned(*rates), strict=True)) if twins else {}
+    return mirror, log_K, *found, in_shapes
 
 
 # %% [markdown]
 # The checker cannot see into a loop. So it runs them, in far more digits than a float has, and compares with mpmath at points from every
 # method's region and from its borders. All that follows from them is proved: the far tail, the logarithms, and the slopes. The slope of a
-# tail's logarithm in $\log z$, or in $\log(x / y)$, is its hazard: `up` for the lower tail, and minus `down` for the upper.
+# tail's logarithm in $\log z$, or in $\log(x / y)$, is its hazard: `up` for the lower tail, and minus `down` for the upper. A tail or the weight
+# may underflow while its product with a slope does not, so each goes into such a product as two square roots; the weight's is called `root`.
 
 
 # %%
@@ -414,8 +424,9 @@ def both_tails(lower, upper, points, mirror, log_K, log_near, hazard, rates):
     for i, rate in rates.items():
         wanted = Where(mirror, log(upper), log(lower)).diff(i)
         slope = check("slope", rate / i, wanted)
-        yield let(f"lower_{i}", Where(mirror, -1, 1) * near * slope, lower.diff(i))
-        names, of_far = f"log_lower_{i} log_upper_{i}", -hold(near * slope) / far
+        moved = let("moved", exp(log_near / 2) * hold(exp(log_near / 2) * slope))
+        yield let(f"lower_{i}", Where(mirror, -moved, moved), lower.diff(i))
+        names, of_far = f"log_lower_{i} log_upper_{i}", -moved / far
         yield from sides(names, slope, of_far, lambda tail, i=i: log(tail).diff(i))
 
 
@@ -441,35 +452,17 @@ def lemma(family, name, about, inputs, results):
     lemmas[family, name] = Lemma(path, about, inputs, *results)
 
 
-def call(family, name, *args):
-    """A lemma's results, by their names."""
-    names = [result.name.name for result in lemmas[family, name].results]
-    return dict(
-        zip(names, lemmas[family, name].let(" ".join(names), *args), strict=True)
-    )
-
-
-ORDER = "root up down lower_a lower_b log_lower_a log_lower_b log_upper_a log_upper_b"
-for f, inputs, points in [
-    (gamma, gamma_inputs, gamma_points),
-    (beta, beta_inputs, beta_points),
-]:
+cases = [(gamma, gamma_inputs, gamma_points), (beta, beta_inputs, beta_points)]
+for f, inputs, points in cases:
+    about = "Both tails, their logarithms and their slopes."
     for name, twins in [("parts", False), ("parts_twins", True)]:
-        results = both_tails(*exact[f], points, *f(twins, *inputs))
-        lemma(
-            f, name, "Both tails, their logarithms and their slopes.", inputs, results
-        )
-    tails, found = call(f, "parts", *inputs), call(f, "parts_twins", *inputs)
-    lemma(
-        f, "tails", "Both tails, and their logarithms.", inputs, [*tails.values()][:4]
-    )
-    lemma(
-        f,
-        "slopes",
-        "Their slopes.",
-        inputs,
-        [found[i] for i in ORDER.split() if i in found],
-    )
+        lemma(f, name, about, inputs, both_tails(*exact[f], points, *f(twins, *inputs)))
+    tails = [*lemmas[f, "parts"].named(*inputs).values()][:4]
+    lemma(f, "tails", "Both tails, and their logarithms.", inputs, tails)
+    found = lemmas[f, "parts_twins"].named(*inputs)
+    in_shapes = [f"{i}_{j}" for i in ("lower", "log_lower", "log_upper") for j in "ab"]
+    slopes = [found[i] for i in ["root", "up", "down", *in_shapes] if i in found]
+    lemma(f, "slopes", "Their slopes.", inputs, slopes)
 identity(found["log_upper_a"], log(BetaI(b, a, 1 - x)).diff(a))
 
 # %% [markdown]
@@ -493,9 +486,9 @@ def not_negative(*values):
 
 
 def four_tails(f, inputs, args, stretch, empty, full, densities):
-    values, at = call(f, "parts", *args), call(f, "parts_twins", *args)
+    values, at = lemmas[f, "parts"].named(*args), lemmas[f, "parts_twins"].named(*args)
     valid, shapes = let("valid", not_negative(*inputs, stretch)), inputs[:-1]
-    density = let("density", at["root"] * hold(at["root"] / stretch))
+    density = let("density", hold(at["root"] / sqrt(stretch)) ** 2)
 
     def edged(inside, if_empty=0, if_full=0):
         inside = Where(empty, Where(full, nan, if_empty), Where(full, if_full, inside))
@@ -561,7 +554,8 @@ point = {gamma: gamma_point, beta: beta_point}
 
 # %% [markdown]
 # We match the logarithm of the smaller tail, which is concave in $t$. Its slope is a hazard $h$, and its second derivative is $h (\lambda - h)$. Newton's step
-# follows a straight line. Ours follows the exponential with the same curvature, which is what a Gamma's upper tail looks like. It is the last step once the `miss` is so small
+# follows a straight line. Ours follows the exponential with the same curvature, which is what a Gamma's upper tail looks like. That exponential
+# may level off before it reaches the target, so its `bend` is held above $-0.9$. A step is the last step once the `miss` is so small
 # that its square is under an eps.
 
 # %%
@@ -573,9 +567,9 @@ def greater(i, j):
 
 
 def newton(f, name, t, log_share, upper):
-    at = call(f, name, *(args := point[f](t)))
-    miss = let("miss", Where(0 < upper, at["log_upper"], at["log_lower"]) - log_share)
-    h = let("h", Where(0 < upper, -at["down"], at["up"]))
+    at = lemmas[f, name].named(*(args := point[f](t)))
+    miss = let("miss", Where(upper > 0, at["log_upper"], at["log_lower"]) - log_share)
+    h = let("h", Where(upper > 0, -at["down"], at["up"]))
     straight = let("straight", -miss / h)
     bend = greater(straight * hold(args[-1] - h), -Rational(9, 10))
     factor = Where(less(abs(bend), small_miss), 1 - bend / 2, log1p(bend) / bend)
@@ -583,8 +577,9 @@ def newton(f, name, t, log_share, upper):
 
 
 # %% [markdown]
-# The start is Wilson and Hilferty's cube-root approximation, from the normal quantile $w$. It fails for a small shape. But there a tail is
+# The start is Wilson and Hilferty's cube-root approximation, from the `normal` quantile. It fails for a small shape. But there a tail is
 # nearly a power, and since $K < (x / y)^a / B(a, b)$, that power bounds the root. A rough $\log\Gamma$ will do for the bound, if it is 0 at 1.
+# Where the cube root has no value, a huge number stands in, and the bound takes over. How `lopsided` the shapes are is a divisor, and is kept off 0.
 
 # %%
 p = elements("p", domain=(0, 1))
@@ -593,11 +588,11 @@ share, upper = let("share", Where(p < q, p, q)), let("upper", Where(p < q, 0, 1)
 log_p, log_q = (
     let("log", Where(i < j, log(i), log1p(-j))) for i, j in [(p, q), (q, p)]
 )
-w, _ = recall("special.probit").let("w M", p - q, 2 * share)
+normal, _ = recall("special.probit").let("normal M", p - q, 2 * share)
 
 
 def cube_root(u, v, lopsided):
-    inside = let("inside", lopsided * (w * sqrt(u + v) / 3 - (u - v) / 9))
+    inside = let("inside", lopsided * (normal * sqrt(u + v) / 3 - (u - v) / 9))
     return (
         3 * Where(less(-1, inside), log1p(inside), -1000 * (1 + u + v) ** 2) / lopsided
     )
@@ -650,7 +645,7 @@ for f, shapes in [(gamma, [a]), (beta, [a, b])]:
     lemma(f, "quantile", "The point with the tails p and q.", [*shapes, p, q], place)
 
     args = point[f](settled(f, newton(f, "parts_twins", root, log(share), upper)[0]))
-    at = call(f, "parts_twins", *args)
+    at = lemmas[f, "parts_twins"].named(*args)
     spread = let("spread", 1 / Where(p < q, at["up"], at["down"]))
     moves = [Where(p < q, -at[f"log_lower_{i}"], at[f"log_upper_{i}"]) for i in shapes]
     moves = [
@@ -669,7 +664,8 @@ lemma(beta, "quantile_gap", "The same, and the gap there.", [a, b, p, q], result
 root.step
 
 # %% [markdown]
-# A root may underflow while its slope does not. So the factor $z$, or $xy$, of the chain rule enters as two square roots.
+# A root may underflow while its slope does not. So the factor $z$, or $xy$, of the chain rule enters as two square roots. At
+# $p = 0$ and 1 an inverse is the end of the range, and all its gradients are 0, as for the quantiles of every family.
 
 # %%
 for f, shapes, inverse in [(gamma, [a], GammaRoot), (beta, [a, b], BetaRoot)]:
@@ -678,13 +674,15 @@ for f, shapes, inverse in [(gamma, [a], GammaRoot), (beta, [a, b], BetaRoot)]:
     )
     for c, sign in [("", 1), ("c", -1)]:
         tails = (p, let("q", 1 - p))[::sign]
-        value, *_ = call(f, "quantile", *shapes, *tails).values()
-        at = call(f, "quantile_slopes", *shapes, *tails)
+        value, *_ = lemmas[f, "quantile"].named(*shapes, *tails).values()
+        at = lemmas[f, "quantile_slopes"].named(*shapes, *tails)
         half = let("half", exp(sum(at[i] for i in at if i.startswith("log")) / 2))
         least = let("least", Where(p < HALF, p, 1 - p))
+        per_share = let("per_share", half / sqrt(least))
         slopes = [half * hold(half * at[f"t_{i}"]) for i in shapes]
-        slopes += [sign * half * hold(half * at["spread"] / least)]
-        slopes = [Where(valid, Where(equal(least, 0), 0, i), nan) for i in slopes]
+        slopes += [sign * per_share * hold(per_share * at["spread"])]
+        still = equal(least, 0) | equal(half, 0)
+        slopes = [Where(valid, Where(still, 0, i), nan) for i in slopes]
         name, wanted = f"{f.__name__}inc{c}", inverse(*shapes, tails[0])
         about, value = f"The point at which {name} is p.", Where(valid, value, nan)
         formula(f"{name}inv", about, [*shapes, p], wanted, value, slopes)
@@ -725,9 +723,10 @@ accuracy.plot_errors(
 # %% [markdown]
 # ## Where it stops
 #
-# The loops are only checked numerically: no bound here says that a series has converged when its terms are small. The tests add
+# The loops are only checked numerically: no bound here says that a series has converged when its terms are small. The checker runs them with
+# float64's tolerances, so float32's rest on the tests. Those add
 # mpmath's values for shapes from $10^{-6}$ to $10^7$, and the tables of the Boost library. A narrow distribution is sensitive: at a shape of
-# $10^7$, rounding the point moves a tail by thousands of eps, and the budget allows for that.
+# $10^7$, rounding the point moves a tail by thousands of eps, and the budget allows for that. In float32, shapes beyond $10^{\pm 18}$ can give NaN.
 #
 # A kernel stops when the entries in hand are done. The torch code stops when all are, and asks its device after each step. An exported
 # program gets torch's `while_loop`. While a CUDA graph is captured the torch code cannot ask, and takes every step up to the caps.

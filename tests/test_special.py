@@ -91,7 +91,8 @@ def test_the_edges_are_scipys(name, place):
     wanted = getattr(scipy_special, name.removeprefix("log_"))(*inputs.double().numpy())
     # Where a shape and the point are both at an end, the limit depends on the way there.
     inner = ((inputs[:-1] > 0) & inputs[:-1].isfinite()).all(0)
-    one_end = inner | ((inputs[-1] == 0.4) & ~value.isnan())
+    shapes_inside = ((inputs[:-1] > 0) & inputs[:-1].isfinite()).sum(0)
+    one_end = inner | ((inputs[-1] == 0.4) & (shapes_inside == of_beta))
     found = value.exp() if name.startswith("log_") else value
     assert_close(found[one_end], torch.from_numpy(wanted).float()[one_end], equal_nan=True)
     assert value[(inputs < 0).any(0) | inputs.isnan().any(0)].isnan().all()
@@ -107,7 +108,9 @@ def test_the_edges_of_the_short_functions(place):
     same(at(special.log1mexp, [0, -INF, 1, NAN]), [[-INF, 0, NAN, NAN], [0, 0, NAN, NAN]])
     same(at(special.exprel, [0, -INF, INF, NAN]), [[1, 0, INF, NAN], [0.5, 0, INF, NAN]])
     slopes = [0, 0, NAN, NAN]
-    same(at(special.lbeta, [0, INF, -1, NAN], [2] * 4), [[INF, -INF, NAN, NAN], slopes, slopes])
+    same(
+        at(special.lbeta, [0, INF, -1, NAN], [2, 2, 2, 0]), [[INF, -INF, NAN, NAN], slopes, slopes]
+    )
 
 
 def test_a_finite_density_at_an_end_is_the_slope_there():
@@ -123,9 +126,9 @@ def test_a_finite_density_at_an_end_is_the_slope_there():
 def test_no_loop_reaches_its_cap(name, dtype, place):
     generator, info = torch.Generator().manual_seed(0), torch.finfo(dtype)
     a, b, depth = torch.rand(3, 3000, generator=generator, dtype=torch.float64)
-    shapes = [(10 ** (24 * x - 12)).to(place, dtype) for x in (a, b)][: 1 + ("beta" in name)]
+    shapes = [(10 ** (36 * x - 18)).to(place, dtype) for x in (a, b)][: 1 + ("beta" in name)]
     p = (info.tiny ** (depth**6)).to(place, dtype)
-    assert not getattr(special, name)(*shapes, p).isnan().any()
+    assert not any(x.isnan().any() for x in with_gradients(getattr(special, name), *shapes, p))
 
 
 @pytest.mark.interpreted
@@ -157,15 +160,38 @@ def test_arguments_as_people_write_them():
     precise = special.lbeta(0.1, torch.tensor(3, dtype=torch.float64))
     assert precise.item() == pytest.approx(scipy_special.betaln(0.1, 3), rel=1e-14)
     half, wide = torch.ones(2, dtype=torch.bfloat16), torch.ones((), dtype=torch.float64)
-    assert special.lbeta(half, 2).dtype == special.lbeta(half, wide).dtype == torch.bfloat16
+    assert special.lbeta(half, [1, 2]).dtype == special.lbeta(half, wide).dtype == torch.bfloat16
     assert special.lbeta(torch.arange(1, 3), 2).dtype == torch.float32
     assert special.lbeta(torch.ones(0, 3), [1, 2, 3]).shape == (0, 3)
 
 
 def test_a_probability_too_small_for_the_dtype_is_not_lost():
     with torchlemma.use_backend("torch"):
-        found = special.gammainccinv(torch.tensor([3.0]), 1e-100)
-    assert_close(found, torch.tensor([scipy_special.gammainccinv(3, 1e-100)]).float())
+        for name, p in [("gammainccinv", 1e-100), ("gammaincinv", 1 - 1e-10)]:
+            wanted = torch.tensor([getattr(scipy_special, name)(3, p)], dtype=torch.float32)
+            assert_close(getattr(special, name)(torch.tensor([3.0]), p), wanted)
+
+
+@pytest.mark.parametrize(
+    ("name", "row", "flush"),
+    [
+        ("gammainc", (0.07, 5.5e-42), False),
+        ("gammaincinv", (5.5, 1.26e-44), False),
+        ("betainc", (1, 1e-6, 3.5e-37), True),
+        ("log_gammaincc", (1e20, 1e32), False),
+        ("gammaincinv", (1e-20, 0.9), False),
+    ],
+)
+def test_gradients_at_the_ends_of_float32_are_those_of_float64(name, row, flush):
+    function, row = getattr(special, name), torch.tensor(row, dtype=torch.float32)
+    with torchlemma.use_backend("torch"):
+        wanted = [x.float() for x in with_gradients(function, *row.double())]
+        torch.set_flush_denormal(flush)
+        try:
+            found = list(with_gradients(function, *row))
+        finally:
+            torch.set_flush_denormal(False)
+    assert_close(found, wanted, rtol=1e-4, atol=torch.finfo().tiny)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """Special functions, with SciPy's names and order of arguments, and a gradient in each argument.
 
 They take tensors, NumPy arrays, numbers and nested lists, which broadcast together. Outside its
-domain a function is NaN, and where its value is infinite its gradients are 0.
+domain a function is NaN, and at an end of it where its value is infinite its gradients are 0.
 """
 
 from __future__ import annotations
@@ -94,12 +94,12 @@ def gammaincinv(a: TensorLike, p: TensorLike) -> Tensor:
     >>> torchlemma.special.gammaincinv(0.5, 2**-40)
     tensor(6.4967e-25)
     """
-    return of_arguments("incomplete.gammaincinv", a=a, p=p)
+    return of_arguments("incomplete.gammaincinv", last_is_a_share=True, a=a, p=p)
 
 
 def gammainccinv(a: TensorLike, p: TensorLike) -> Tensor:
     """The x at which :func:`gammaincc` is p."""
-    return of_arguments("incomplete.gammainccinv", a=a, p=p)
+    return of_arguments("incomplete.gammainccinv", last_is_a_share=True, a=a, p=p)
 
 
 def betainc(a: TensorLike, b: TensorLike, x: TensorLike) -> Tensor:
@@ -110,12 +110,12 @@ def betainc(a: TensorLike, b: TensorLike, x: TensorLike) -> Tensor:
     >>> torchlemma.special.betainc(2, 3, 0.4)
     tensor(0.5248)
     """
-    return of_arguments("incomplete.betainc", a=a, b=b, x=x)
+    return of_arguments("incomplete.betainc", last_is_a_share=True, a=a, b=b, x=x)
 
 
 def betaincc(a: TensorLike, b: TensorLike, x: TensorLike) -> Tensor:
     """:math:`1 - I(a, b, x)`, with none of the loss of that subtraction."""
-    return of_arguments("incomplete.betaincc", a=a, b=b, x=x)
+    return of_arguments("incomplete.betaincc", last_is_a_share=True, a=a, b=b, x=x)
 
 
 def log_betainc(a: TensorLike, b: TensorLike, x: TensorLike) -> Tensor:
@@ -124,19 +124,19 @@ def log_betainc(a: TensorLike, b: TensorLike, x: TensorLike) -> Tensor:
     >>> torchlemma.special.log_betainc(200, 3, 0.25)
     tensor(-267.912...)
     """
-    return of_arguments("incomplete.log_betainc", a=a, b=b, x=x)
+    return of_arguments("incomplete.log_betainc", last_is_a_share=True, a=a, b=b, x=x)
 
 
 def log_betaincc(a: TensorLike, b: TensorLike, x: TensorLike) -> Tensor:
     """The logarithm of :func:`betaincc`."""
-    return of_arguments("incomplete.log_betaincc", a=a, b=b, x=x)
+    return of_arguments("incomplete.log_betaincc", last_is_a_share=True, a=a, b=b, x=x)
 
 
 def betaincinv(a: TensorLike, b: TensorLike, p: TensorLike) -> Tensor:
     """The x at which :func:`betainc` is p."""
-    return of_arguments("incomplete.betaincinv", a=a, b=b, p=p)
+    return of_arguments("incomplete.betaincinv", last_is_a_share=True, a=a, b=b, p=p)
 
 
 def betainccinv(a: TensorLike, b: TensorLike, p: TensorLike) -> Tensor:
     """The x at which :func:`betaincc` is p."""
-    return of_arguments("incomplete.betainccinv", a=a, b=b, p=p)
+    return of_arguments("incomplete.betainccinv", last_is_a_share=True, a=a, b=b, p=p)

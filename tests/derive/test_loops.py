@@ -12,6 +12,7 @@ from torchlemma.derive import (
     GammaRoot,
     RowSum,
     StepError,
+    Where,
     approximately,
     elements,
     identity,
@@ -48,6 +49,17 @@ def test_one_that_reaches_its_cap_or_stops_early_is_refused(options):
 def test_nothing_is_proved_of_a_loop():
     with pytest.raises(StepError):
         identity(heron(40, TOLERANCE**9).run({going: 1, r: 1, x: x})[r], sqrt(x))
+
+
+def test_a_check_needs_the_bits_to_see_an_error():
+    with pytest.raises(ValueError, match="80 or more"):
+        approximately("x", 1.000001 * x, x, POINTS, bits=10)
+
+
+@pytest.mark.parametrize("end", [GammaP(a, 0), BetaI(a, b, 0)])
+def test_a_tail_is_not_positive_at_its_start(end):
+    with pytest.raises(StepError):
+        identity(Where(end > 0, 1, 0), 1)
 
 
 def test_a_loop_cannot_reduce_a_row():

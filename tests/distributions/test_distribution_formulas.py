@@ -59,7 +59,8 @@ def test_first_and_second_derivatives(label):
     upstream = torch.ones_like(inputs[0]).index_fill(0, torch.tensor(0), 0).requires_grad_()
     with torchlemma.use_backend("torch"):
         assert gradcheck(ours, inputs, check_forward_ad=True, fast_mode=True)
-        assert gradgradcheck(ours, inputs, [upstream], check_fwd_over_rev=True)
+        loops = CASES[label].budget > 16  # there each of the many calls takes a second
+        assert gradgradcheck(ours, inputs, [upstream], check_fwd_over_rev=True, fast_mode=loops)
         assert_close(torch.func.vmap(ours)(*inputs), ours(*inputs))
 
 

@@ -235,3 +235,11 @@ def test_in_a_forked_dataloader_worker(op):
         assert all(torch.equal(a, b) for a, b in zip(loader, wanted, strict=True))
     finally:
         torch.set_num_threads(before)
+
+
+def test_a_small_call_of_transposed_tensors_keeps_their_order():
+    loc, x = torch.zeros(3, 2).T.requires_grad_(), torch.arange(6.0).view(3, 2).T
+    value = torchlemma.distributions.Normal(loc, torch.ones(3, 2).T).log_prob(x)
+    assert value.stride() == x.stride()
+    for _ in range(2):
+        assert torch.equal(torch.autograd.grad(value.sum(), loc, retain_graph=True)[0], x)

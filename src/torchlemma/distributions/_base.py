@@ -11,6 +11,7 @@ from torch import Tensor
 from torch import distributions as theirs
 
 from .._ops.arguments import TensorLike
+from .._ops.elementwise import dtype_of, has_float64, unrounded
 from ..runtime import apply_small
 from ._adopted import inner_point, support_of, within_support
 from ._copies import unchecked
@@ -18,15 +19,12 @@ from ._mass import Interval, is_spare, log_mass
 from ._values import (
     as_value,
     device_of,
-    dtype_of,
     evaluate,
     evaluate_any,
-    has_float64,
     is_foreign,
     moved,
     require_real,
     tensors_in,
-    unrounded,
 )
 
 QUANTILES = ("icdf", "isf")

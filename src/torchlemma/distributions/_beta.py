@@ -9,11 +9,12 @@ from torch import Tensor
 from torch import distributions as theirs
 
 from .._ops.arguments import TensorLike, under_autocast
+from .._ops.elementwise import dtype_of
 from ..runtime import apply, held
 from ._adopted import adopt
 from ._base import FullyDerived, register_kl
 from ._draws import DirichletDraw
-from ._values import as_value, dtype_of, is_foreign, require_real
+from ._values import as_value, is_foreign, require_real
 
 __all__ = ["Beta", "Dirichlet"]
 

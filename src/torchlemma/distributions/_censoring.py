@@ -11,12 +11,13 @@ from torch import distributions as theirs
 from torch.distributions import constraints
 
 from .._ops.arguments import TensorLike, as_like
+from .._ops.elementwise import dtype_of
 from ._adopted import adopt, ends, inner_point
 from ._base import QUANTILES, Composed, ComposedQuantiles, in_float64, with_tails
 from ._copies import OURS
 from ._mass import Interval, has_atoms, just_below, log_sum, may_hold, next_to
 from ._quantiles import quantile_between
-from ._values import device_of, dtype_of, evaluate, require_real, tensors_in
+from ._values import device_of, evaluate, require_real, tensors_in
 
 __all__ = ["Censored", "Truncated", "ZeroInflated"]
 

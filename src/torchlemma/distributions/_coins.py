@@ -10,10 +10,11 @@ from torch import Tensor
 from torch import distributions as theirs
 
 from .._ops.arguments import TensorLike, as_like
+from .._ops.elementwise import dtype_of
 from ._adopted import adopt
 from ._base import Derived, HasEntropy, HasTails, register_kl
 from ._spaces import TwoSpaces, given, warn_if_saturated
-from ._values import device_of, dtype_of, evaluate, moved
+from ._values import device_of, evaluate, moved
 
 __all__: list[str] = ["Bernoulli"]
 

@@ -10,11 +10,12 @@ from torch import distributions as theirs
 
 from .._ops.arguments import TensorLike
 from .._ops.divergences import entropy
+from .._ops.elementwise import dtype_of
 from ._adopted import adopt
 from ._base import register_kl
 from ._coins import Coin, Steps, is_half, kl_of_coins, widened
 from ._spaces import given, warn_if_saturated
-from ._values import dtype_of, evaluate
+from ._values import evaluate
 
 __all__: list[str] = ["Binomial", "Poisson"]
 

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
-from functools import reduce
 from typing import Any
 
 import torch
@@ -14,6 +12,7 @@ from torch.distributions.transforms import _InverseTransform
 from torch.distributions.utils import lazy_property
 
 from .._ops.arguments import ORDINARY, TensorLike, as_like, under_autocast
+from .._ops.elementwise import dtype_of
 from ..runtime import apply_broadcasting, apply_small, has_values, held, planned
 
 _ORDINARY = frozenset(ORDINARY)
@@ -36,13 +35,6 @@ def tensors_in(part: Any) -> Iterator[Tensor]:
                 yield from tensors_in(item)
 
 
-def dtype_of(tensors: Iterable[Tensor]) -> torch.dtype:
-    """As in torch, a 0-d tensor has a say only among its kind."""
-    floats = [x for x in tensors if x.is_floating_point()]
-    dtypes = [x.dtype for x in floats if x.ndim] or [x.dtype for x in floats]
-    return reduce(torch.promote_types, dtypes) if dtypes else torch.get_default_dtype()
-
-
 def device_of(tensors: Iterable[Tensor]) -> torch.device:
     return next((x.device for x in tensors if not x.is_cpu), torch.device("cpu"))
 
@@ -53,32 +45,6 @@ def as_value(value: TensorLike, parameters: Iterable[Tensor]) -> Tensor:
         return value
     parameters = list(parameters)
     return as_like("value", value, dtype_of(parameters), device_of(parameters))
-
-
-def has_float64(device: torch.device) -> bool:
-    return device.type != "mps"
-
-
-def _is_lost(x: Any, dtype: torch.dtype, is_probability: bool) -> Any:
-    """Whether rounding would take the digits of this number, or of its distance from 1."""
-    info, size = torch.finfo(dtype), abs(x)
-    near = 2**-10 if is_probability else 0  # another value must round as the parameters did
-    close = (size != 1) & (abs(size - 1) < max(near, info.eps / 4))
-    return close | ((size > 0) & (size < info.tiny)) | ((size > info.max) & (size < math.inf))
-
-
-def unrounded(value: TensorLike, dtype: torch.dtype, is_probability: bool = False) -> Tensor | None:
-    """Numbers in float64, if the dtype would lose any. The others are still rounded to it."""
-    if dtype == torch.float64 or isinstance(value, Tensor):
-        return None
-    if isinstance(value, float | int):
-        lost = _is_lost(value, dtype, is_probability)
-        return torch.tensor(value, dtype=torch.float64, device="cpu") if lost else None
-    if torch.compiler.is_compiling():
-        return None
-    wide = as_like("value", value, torch.float64, torch.device("cpu"))
-    lost = _is_lost(wide, dtype, is_probability)
-    return torch.where(lost, wide, wide.to(dtype)) if has_values(wide) and lost.any() else None
 
 
 def is_foreign(tensors: Iterable[Tensor]) -> bool:

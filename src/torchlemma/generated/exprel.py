@@ -52,51 +52,6 @@ def log_complement(x: Tensor) -> Tensor:
     return value
 
 
-def growth(x: Tensor) -> tuple[Tensor, ...]:
-    """(exp(x) - 1) / x, and its slope.
-
-        value = (exp(x) - 1)/x
-        slope = exp(x)/x - (exp(x) - 1)/x**2
-
-    Derived in "Three short functions". Its weakest step is bounded.
-    """
-    dtype = x.dtype
-    near = abs(x) < 1.0
-    x_gated = gate(near, x)
-    part = horner(x_gated, G_SERIES[dtype])
-    test = x == math.inf
-    x_gated_2 = gate(near, x, False)
-    x_gated_3 = gate(test, x_gated_2, False)
-    root = torch.exp(0.5 * x_gated_3)
-    leading = torch.where(test, math.inf, root * (root / x_gated_3))
-    part_2 = 1.0 / x_gated_2
-    value = torch.where(near, 1.0 + x_gated * part, leading - part_2)
-    part_3 = leading * (1.0 - part_2) + part_2 * part_2
-    slope = torch.where(near, 1.0 + (x_gated - 1.0) * part, part_3)
-    return value, slope
-
-
-def log_beta(a: Tensor, b: Tensor) -> Tensor:
-    """The logarithm of the beta function.
-
-        value = loggamma(a) + loggamma(b) - loggamma(a + b)
-
-    Derived in "Three short functions". Its weakest step is only checked numerically.
-    """
-    test = a < b
-    least = torch.where(test, a, b)
-    most = torch.where(test, b, a)
-    rise = torch.log1p(least / most)
-    shortfall = deviance(most, -rise, least)
-    delta, _ = stirling(a)
-    delta_2, _ = stirling(b)
-    delta_3, _ = stirling(a + b)
-    part = (((0.9189385332046728 + delta) + delta_2) - delta_3) + 0.5 * rise
-    part_2 = least * (log_ratio(least, most) - rise) - (least - shortfall)
-    value = part_2 + (part - 0.5 * torch.log(least))
-    return value
-
-
 def log1mexp(x: Elements) -> Tensor:
     """log(1 - exp(x)).
 
@@ -183,10 +138,10 @@ def lbeta(a: Elements, b: Elements) -> Tensor:
     Derived in "Three short functions". Its weakest step is only checked numerically.
     """
     a, b = operands((a, b))
-    invalid = (a < 0.0) | (b < 0.0)
+    valid = (a >= 0.0) & (b >= 0.0)
     test = a < b
-    a_gated = gate(invalid, a, False)
-    b_gated = gate(invalid, b, False)
+    a_gated = gate(valid, a)
+    b_gated = gate(valid, b)
     least = torch.where(test, a_gated, b_gated)
     test_2 = least == 0.0
     most = torch.where(test, b_gated, a_gated)
@@ -203,9 +158,8 @@ def lbeta(a: Elements, b: Elements) -> Tensor:
     part = least_gated * (log_ratio(least_gated, most_gated) - rise)
     part_2 = (((0.9189385332046728 + delta) + delta_2) - delta_3) + 0.5 * rise
     value = (part - (least - shortfall)) + (part_2 - 0.5 * torch.log(least_gated))
-    part_3 = torch.where(least + most >= 0.0, a.new_full((), -math.inf), math.nan)
-    part_4 = torch.where(end, torch.where(test_2, math.inf, part_3), value)
-    return torch.where(invalid, math.nan, part_4)
+    part_3 = torch.where(test_2, a.new_full((), math.inf), -math.inf)
+    return torch.where(valid, torch.where(end, part_3, value), math.nan)
 
 
 def lbeta_grad(
@@ -222,17 +176,17 @@ def lbeta_grad(
     a, b = operands((a, b))
     grad_a: Tensor | None = None
     grad_b: Tensor | None = None
-    invalid = (a < 0.0) | (b < 0.0)
+    valid = (a >= 0.0) & (b >= 0.0)
     test = a < b
     least = torch.where(test, a, b)
     most = torch.where(test, b, a)
     end = (least == 0.0) | (most == math.inf)
-    a_gated = gate(end, gate(invalid, a, False), False)
-    b_gated = gate(end, gate(invalid, b, False), False)
+    a_gated = gate(end, gate(valid, a), False)
+    b_gated = gate(end, gate(valid, b), False)
     if needs[0]:
         part = torch.where(end, 0.0, -digamma_rise(a_gated, b_gated))
-        grad_a = torch.where(invalid, math.nan, part)
+        grad_a = torch.where(valid, part, math.nan)
     if needs[1]:
         part_2 = torch.where(end, 0.0, -digamma_rise(b_gated, a_gated))
-        grad_b = torch.where(invalid, math.nan, part_2)
+        grad_b = torch.where(valid, part_2, math.nan)
     return grad_a, grad_b

@@ -48,7 +48,8 @@ def fraction(
     part = 2.0 * m
     shrink = 1.0 / (1.0 + u * (part - 1.0))
     theta = 1.0 - m * shrink * u
-    alpha = rest * theta * (s * shrink * u + theta * x)
+    spread = s * shrink * u + theta * x
+    alpha = rest * spread * theta
     shrink_2 = 1.0 / (1.0 + u * (1.0 + part))
     part_2 = 1.0 + m
     part_3 = (1.0 - shrink_2 * u * part_2) * ((1.0 + gap) + m * (1.0 + y))
@@ -86,57 +87,56 @@ def fraction_twins(
     part = 2.0 * m
     part_2 = part - 1.0
     shrink = 1.0 / (1.0 + u * part_2)
+    spread_b = s * shrink * u
     part_3 = m * shrink * u
     theta = 1.0 - part_3
-    part_4 = rest * theta
-    part_5 = s * shrink * u + theta * x
-    alpha = part_4 * part_5
-    part_6 = E * alpha
-    part_7 = rest * shrink
-    part_8 = 1.0 + part
-    shrink_2 = 1.0 / (1.0 + u * part_8)
-    part_9 = 1.0 + m
-    part_10 = 1.0 - shrink_2 * u * part_9
-    part_11 = (1.0 + gap) + m * (1.0 + y)
-    beta = (m + part_7 * u) + part_10 * part_11
+    spread = spread_b + theta * x
+    part_4 = rest * spread
+    alpha = part_4 * theta
+    part_5 = E * alpha
+    part_6 = rest * shrink
+    part_7 = 1.0 + part
+    shrink_2 = 1.0 / (1.0 + u * part_7)
+    part_8 = 1.0 + m
+    part_9 = 1.0 - shrink_2 * u * part_8
+    part_10 = (1.0 + gap) + m * (1.0 + y)
+    beta = (m + part_6 * u) + part_9 * part_10
     next_D = 1.0 / (D * alpha + beta)
-    part_12 = -next_D
-    part_13 = rest * s
-    part_14 = part_13 * shrink * theta * u
+    part_11 = -next_D
     rest_b = m * s
-    alpha_b = part_14 + rest_b * theta * part_5
-    beta_b = rest_b * shrink * u - s * part_10
-    next_D_b = part_12 * (next_D * ((D * alpha_b + D_b * alpha) + beta_b))
-    change_b = (part_6 * next_D_b + E * alpha_b * next_D) + E_b * alpha * next_D
-    part_15 = gap + s
-    part_16 = -shrink
-    shrink_a = part_16 * (part_16 * u * part_2)
+    alpha_b = rest * spread_b * theta + rest_b * spread * theta
+    beta_b = rest_b * shrink * u - s * part_9
+    next_D_b = part_11 * (next_D * ((D * alpha_b + D_b * alpha) + beta_b))
+    change_b = (part_5 * next_D_b + E * alpha_b * next_D) + E_b * alpha * next_D
+    part_12 = gap + s
+    part_13 = -shrink
+    shrink_a = part_13 * (part_13 * u * part_2)
     theta_a = part_3 - m * shrink_a * u
-    part_17 = part_13 * shrink_a * theta * u - part_14
-    alpha_a = part_17 + theta_a * (part_4 * x + rest * part_5)
-    part_18 = -shrink_2
-    shrink_a_2 = part_18 * (part_18 * u * part_8)
-    part_19 = rest * shrink_a * u - shrink_a_2 * u * part_9 * part_11
-    part_20 = part_19 - u * (part_7 - shrink_2 * part_9 * part_11)
-    beta_a = part_20 + part_15 * part_10
-    next_D_a = part_12 * (next_D * ((D * alpha_a + D_a * alpha) + beta_a))
-    change_a = (part_6 * next_D_a + E * alpha_a * next_D) + E_a * alpha * next_D
+    spread_a = (s * shrink_a * u - spread_b) + theta_a * x
+    alpha_a = part_4 * theta_a + rest * spread_a * theta
+    part_14 = -shrink_2
+    shrink_a_2 = part_14 * (part_14 * u * part_7)
+    part_15 = rest * shrink_a * u - shrink_a_2 * u * part_8 * part_10
+    part_16 = part_15 - u * (part_6 - shrink_2 * part_8 * part_10)
+    beta_a = part_16 + part_12 * part_9
+    next_D_a = part_11 * (next_D * ((D * alpha_a + D_a * alpha) + beta_a))
+    change_a = (part_5 * next_D_a + E * alpha_a * next_D) + E_a * alpha * next_D
     change = E * (alpha * next_D)
-    part_21 = -change
-    test = TOLERANCE[dtype] * (abs(C_a) + abs(part_15)) < abs(change_a)
-    part_22 = torch.where(test, 1.0, abs(change) - TOLERANCE[dtype] * abs(C))
+    part_17 = -change
+    test = TOLERANCE[dtype] * (abs(C_a) + abs(part_12)) < abs(change_a)
+    part_18 = torch.where(test, 1.0, abs(change) - TOLERANCE[dtype] * abs(C))
     test_2 = TOLERANCE[dtype] * (s + abs(C_b)) < abs(change_b)
     return (
-        torch.where(test_2, 1.0, part_22),
-        part_9,
+        torch.where(test_2, 1.0, part_18),
+        part_8,
         next_D,
-        part_21 * next_D,
+        part_17 * next_D,
         C + change,
         next_D_a,
-        part_21 * next_D_a - change_a * next_D,
+        part_17 * next_D_a - change_a * next_D,
         C_a + change_a,
         next_D_b,
-        part_21 * next_D_b - change_b * next_D,
+        part_17 * next_D_b - change_b * next_D,
         C_b + change_b,
     )
 
@@ -912,12 +912,12 @@ def gamma_parts(a: Tensor, z: Tensor, log_z: Tensor, gap: Tensor) -> tuple[Tenso
     part_2 = torch.where(test, a.new_full((), 1.0), 0.0)
     test_2 = z == math.inf
     a_gated = gate(test_2, a, False)
+    delta, _ = stirling(a_gated)
     part_3 = -gap
     part_gated = gate(test_2, part_3, False)
     log_z_gated = gate(test_2, log_z, False)
-    D, _ = mismatch(a_gated, gate(test_2, z, False), part_gated, log_z_gated)
-    delta, _ = stirling(a_gated)
-    part_4 = ((-0.9189385332046728 - D) - delta) + 0.5 * torch.log(a_gated)
+    deviance_2, _ = mismatch(a_gated, gate(test_2, z, False), part_gated, log_z_gated)
+    part_4 = ((-0.9189385332046728 - delta) - deviance_2) + 0.5 * torch.log(a_gated)
     log_K = torch.where(test_2, -math.inf, part_4)
     u = torch.where(mirror, 0.0, part)
     v = torch.where(mirror, part, 0.0)
@@ -982,11 +982,11 @@ def gamma_parts_twins(a: Tensor, z: Tensor, log_z: Tensor, gap: Tensor) -> tuple
     test = torch.where(mirror, 1.0, a) < 0.5
     part_2 = torch.where(test, a.new_full((), 1.0), 0.0)
     test_2 = z == math.inf
-    part_3 = -gap
-    D, r = mismatch(a, z, part_3, log_z)
     delta, epsilon = stirling(a)
-    part_4 = 0.5 * torch.log(gate(test_2, a, False))
-    part_5 = ((-0.9189385332046728 - D) - delta) + part_4
+    part_3 = -gap
+    deviance_2, r = mismatch(a, z, part_3, log_z)
+    part_4 = (-0.9189385332046728 - delta) - deviance_2
+    part_5 = part_4 + 0.5 * torch.log(gate(test_2, a, False))
     log_K = torch.where(test_2, -math.inf, part_5)
     u = torch.where(mirror, 0.0, part)
     v = torch.where(mirror, part, 0.0)
@@ -1094,11 +1094,13 @@ def gamma_parts_twins(a: Tensor, z: Tensor, log_z: Tensor, gap: Tensor) -> tuple
     up = torch.where(mirror, part_20, C_3)
     down = torch.where(mirror, C_3, part_20)
     slope = torch.where(mirror, log_I_b, log_I_a) / a
-    part_21 = near * slope
-    lower_a = part_21 * torch.where(mirror, a.new_full((), -1.0), 1.0)
-    part_22 = -part_21 / far
-    log_lower_a = torch.where(mirror, part_22, slope)
-    log_upper_a = torch.where(mirror, slope, part_22)
+    part_21 = torch.exp(0.5 * log_I)
+    moved = slope * part_21 * part_21
+    part_22 = -moved
+    lower_a = torch.where(mirror, part_22, moved)
+    part_23 = part_22 / far
+    log_lower_a = torch.where(mirror, part_23, slope)
+    log_upper_a = torch.where(mirror, slope, part_23)
     return lower, upper, log_lower, log_upper, root, up, down, lower_a, log_lower_a, log_upper_a
 
 
@@ -1419,17 +1421,19 @@ def beta_parts_twins(
     down = torch.where(mirror, C_3, part_23)
     turned_10 = torch.where(mirror, log_I_b, log_I_a)
     slope = turned_10 / a
-    part_24 = near * slope
-    part_25 = torch.where(mirror, a.new_full((), -1.0), 1.0)
-    lower_a = part_24 * part_25
-    part_26 = -part_24 / far
+    part_24 = torch.exp(0.5 * log_I)
+    moved = slope * part_24 * part_24
+    part_25 = -moved
+    lower_a = torch.where(mirror, part_25, moved)
+    part_26 = part_25 / far
     log_lower_a = torch.where(mirror, part_26, slope)
     log_upper_a = torch.where(mirror, slope, part_26)
     turned_11 = torch.where(mirror, log_I_a, log_I_b)
     slope_2 = turned_11 / b
-    part_27 = near * slope_2
-    lower_b = part_27 * part_25
-    part_28 = -part_27 / far
+    moved_2 = slope_2 * part_24 * part_24
+    part_27 = -moved_2
+    lower_b = torch.where(mirror, part_27, moved_2)
+    part_28 = part_27 / far
     log_lower_b = torch.where(mirror, part_28, slope_2)
     log_upper_b = torch.where(mirror, slope_2, part_28)
     return (
@@ -1540,8 +1544,8 @@ def gamma_quantile(a: Tensor, p: Tensor, q: Tensor) -> tuple[Tensor, ...]:
     share = torch.where(test, p, q)
     test_2 = share > 0.0
     share_gated = gate(test_2, share)
-    w, _ = probit(p - q, 2.0 * share)
-    inside = 0.3333333333333333 * w / torch.sqrt(a) - 0.1111111111111111 / a
+    normal, _ = probit(p - q, 2.0 * share)
+    inside = 0.3333333333333333 * normal / torch.sqrt(a) - 0.1111111111111111 / a
     part = 1.0 + 1.0 / a
     part_3 = torch.where(inside > -1.0, torch.log1p(inside), -1000.0 * (part * part))
     part_2 = 3.0 * part_3
@@ -1588,8 +1592,8 @@ def gamma_quantile_slopes(a: Tensor, p: Tensor, q: Tensor) -> tuple[Tensor, ...]
     test_3 = upper > 0.0
     a_gated = gate(test_2, a)
     share_gated = gate(test_2, share)
-    w, _ = probit(p - q, 2.0 * share)
-    inside = 0.3333333333333333 * w / torch.sqrt(a) - 0.1111111111111111 / a
+    normal, _ = probit(p - q, 2.0 * share)
+    inside = 0.3333333333333333 * normal / torch.sqrt(a) - 0.1111111111111111 / a
     part = 1.0 + 1.0 / a
     part_3 = torch.where(inside > -1.0, torch.log1p(inside), -1000.0 * (part * part))
     part_2 = 3.0 * part_3
@@ -1647,10 +1651,10 @@ def beta_quantile(a: Tensor, b: Tensor, p: Tensor, q: Tensor) -> tuple[Tensor, .
     test_2 = share > 0.0
     share_gated = gate(test_2, share)
     lopsided = torch.where(abs(a - b) < 0.001 * a, 0.001, (b - a) / (a + b))
-    w, _ = probit(p - q, 2.0 * share)
+    normal, _ = probit(p - q, 2.0 * share)
     part = 1.0 / b
     part_2 = 1.0 / a
-    part_3 = 0.3333333333333333 * w * torch.sqrt(part + part_2)
+    part_3 = 0.3333333333333333 * normal * torch.sqrt(part + part_2)
     inside = lopsided * ((part_3 + 0.1111111111111111 / b) - 0.1111111111111111 / a)
     part_4 = (1.0 + part) + part_2
     part_6 = -1000.0 * (part_4 * part_4)
@@ -1721,10 +1725,10 @@ def beta_quantile_slopes(a: Tensor, b: Tensor, p: Tensor, q: Tensor) -> tuple[Te
     b_gated = gate(test_2, b)
     share_gated = gate(test_2, share)
     lopsided = torch.where(abs(a - b) < 0.001 * a, 0.001, (b - a) / (a + b))
-    w, _ = probit(p - q, 2.0 * share)
+    normal, _ = probit(p - q, 2.0 * share)
     part = 1.0 / b
     part_2 = 1.0 / a
-    part_3 = 0.3333333333333333 * w * torch.sqrt(part + part_2)
+    part_3 = 0.3333333333333333 * normal * torch.sqrt(part + part_2)
     inside = lopsided * ((part_3 + 0.1111111111111111 / b) - 0.1111111111111111 / a)
     part_4 = (1.0 + part) + part_2
     part_6 = -1000.0 * (part_4 * part_4)
@@ -1826,10 +1830,10 @@ def beta_quantile_gap(a: Tensor, b: Tensor, p: Tensor, q: Tensor) -> tuple[Tenso
     b_gated = gate(test_2, b)
     share_gated = gate(test_2, share)
     lopsided = torch.where(abs(a - b) < 0.001 * a, 0.001, (b - a) / (a + b))
-    w, _ = probit(p - q, 2.0 * share)
+    normal, _ = probit(p - q, 2.0 * share)
     part = 1.0 / b
     part_2 = 1.0 / a
-    part_3 = 0.3333333333333333 * w * torch.sqrt(part + part_2)
+    part_3 = 0.3333333333333333 * normal * torch.sqrt(part + part_2)
     inside = lopsided * ((part_3 + 0.1111111111111111 / b) - 0.1111111111111111 / a)
     part_4 = (1.0 + part) + part_2
     part_6 = -1000.0 * (part_4 * part_4)
@@ -1937,11 +1941,12 @@ def gammainc_grad(
         part_3 = torch.where(test, part_2, torch.where(test_2, 0.0, lower_a))
         grad_a = torch.where(valid, part_3, math.nan)
     if needs[1]:
-        density = root * (root / x_gated)
-        part_4 = torch.where(a == 1.0, a.new_full((), 1.0), 0.0)
-        part_5 = torch.where(test_2, math.nan, part_4)
-        part_6 = torch.where(test, part_5, torch.where(test_2, 0.0, density))
-        grad_x = torch.where(valid, part_6, math.nan)
+        part_4 = root / torch.sqrt(x_gated)
+        density = part_4 * part_4
+        part_5 = torch.where(a == 1.0, a.new_full((), 1.0), 0.0)
+        part_6 = torch.where(test_2, math.nan, part_5)
+        part_7 = torch.where(test, part_6, torch.where(test_2, 0.0, density))
+        grad_x = torch.where(valid, part_7, math.nan)
     return grad_a, grad_x
 
 
@@ -1997,12 +2002,12 @@ def log_gammainc_grad(
         grad_a = torch.where(valid, part_3, math.nan)
     if needs[1]:
         test_3 = lower < 0.5
-        root_gated = gate(test_3, root, False)
-        density = root_gated * (root_gated / gate(test_3, x_gated, False))
-        part_4 = gate(test_3, up) / gate(test_3, x_gated)
-        part_5 = torch.where(test_3, part_4, density / gate(test_3, lower, False))
-        part_6 = torch.where(test, part, torch.where(test_2, 0.0, part_5))
-        grad_x = torch.where(valid, part_6, math.nan)
+        part_4 = gate(test_3, root, False) / torch.sqrt(gate(test_3, x_gated, False))
+        density = part_4 * part_4
+        part_5 = gate(test_3, up) / gate(test_3, x_gated)
+        part_6 = torch.where(test_3, part_5, density / gate(test_3, lower, False))
+        part_7 = torch.where(test, part, torch.where(test_2, 0.0, part_6))
+        grad_x = torch.where(valid, part_7, math.nan)
     return grad_a, grad_x
 
 
@@ -2055,11 +2060,12 @@ def gammaincc_grad(
         part_3 = torch.where(test, part_2, torch.where(test_2, 0.0, lower_a))
         grad_a = -torch.where(valid, part_3, math.nan)
     if needs[1]:
-        density = root * (root / x_gated)
-        part_4 = torch.where(a == 1.0, a.new_full((), 1.0), 0.0)
-        part_5 = torch.where(test_2, math.nan, part_4)
-        part_6 = torch.where(test, part_5, torch.where(test_2, 0.0, density))
-        grad_x = -torch.where(valid, part_6, math.nan)
+        part_4 = root / torch.sqrt(x_gated)
+        density = part_4 * part_4
+        part_5 = torch.where(a == 1.0, a.new_full((), 1.0), 0.0)
+        part_6 = torch.where(test_2, math.nan, part_5)
+        part_7 = torch.where(test, part_6, torch.where(test_2, 0.0, density))
+        grad_x = -torch.where(valid, part_7, math.nan)
     return grad_a, grad_x
 
 
@@ -2115,14 +2121,14 @@ def log_gammaincc_grad(
         grad_a = torch.where(valid, part_3, math.nan)
     if needs[1]:
         test_3 = upper < 0.5
-        root_gated = gate(test_3, root, False)
-        density = root_gated * (root_gated / gate(test_3, x_gated, False))
-        part_4 = torch.where(a == 1.0, a.new_full((), 1.0), 0.0)
-        part_5 = gate(test_3, down) / gate(test_3, x_gated)
-        part_6 = torch.where(test_3, part_5, density / gate(test_3, upper, False))
-        part_7 = torch.where(test_2, math.nan, part_4)
-        part_8 = torch.where(test, part_7, torch.where(test_2, 0.0, part_6))
-        grad_x = -torch.where(valid, part_8, math.nan)
+        part_4 = gate(test_3, root, False) / torch.sqrt(gate(test_3, x_gated, False))
+        density = part_4 * part_4
+        part_5 = torch.where(a == 1.0, a.new_full((), 1.0), 0.0)
+        part_6 = gate(test_3, down) / gate(test_3, x_gated)
+        part_7 = torch.where(test_3, part_6, density / gate(test_3, upper, False))
+        part_8 = torch.where(test_2, math.nan, part_5)
+        part_9 = torch.where(test, part_8, torch.where(test_2, 0.0, part_7))
+        grad_x = -torch.where(valid, part_9, math.nan)
     return grad_a, grad_x
 
 
@@ -2195,11 +2201,12 @@ def betainc_grad(
         part_7 = torch.where(test_2, part_5, torch.where(test_4, 0.0, lower_b))
         grad_b = torch.where(valid, part_7, math.nan)
     if needs[2]:
-        part_8 = root / gate(test_4, gate(test_2, gate(valid, part), False), False)
-        density = root * part_8
-        part_9 = torch.where(test_4, torch.where((b == 1.0) & test_3, a, 0.0), density)
-        part_10 = torch.where(test_4, math.nan, torch.where((a == 1.0) & test, b, 0.0))
-        grad_x = torch.where(valid, torch.where(test_2, part_10, part_9), math.nan)
+        part_9 = torch.sqrt(gate(test_4, gate(test_2, gate(valid, part), False), False))
+        part_8 = root / part_9
+        density = part_8 * part_8
+        part_10 = torch.where(test_4, torch.where((b == 1.0) & test_3, a, 0.0), density)
+        part_11 = torch.where(test_4, math.nan, torch.where((a == 1.0) & test, b, 0.0))
+        grad_x = torch.where(valid, torch.where(test_2, part_11, part_10), math.nan)
     return grad_a, grad_b, grad_x
 
 
@@ -2274,12 +2281,12 @@ def log_betainc_grad(
     if needs[2]:
         test_4 = lower < 0.5
         part_gated = gate(test_3, gate(test, gate(valid, part), False), False)
-        root_gated = gate(test_4, root, False)
-        density = root_gated * (root_gated / gate(test_4, part_gated, False))
-        part_8 = gate(test_4, up) / gate(test_4, part_gated)
-        part_9 = torch.where(test_4, part_8, density / gate(test_4, lower, False))
-        part_10 = torch.where(test_3, torch.where((b == 1.0) & test_2, a, 0.0), part_9)
-        grad_x = torch.where(valid, torch.where(test, part_2, part_10), math.nan)
+        part_8 = gate(test_4, root, False) / torch.sqrt(gate(test_4, part_gated, False))
+        density = part_8 * part_8
+        part_9 = gate(test_4, up) / gate(test_4, part_gated)
+        part_10 = torch.where(test_4, part_9, density / gate(test_4, lower, False))
+        part_11 = torch.where(test_3, torch.where((b == 1.0) & test_2, a, 0.0), part_10)
+        grad_x = torch.where(valid, torch.where(test, part_2, part_11), math.nan)
     return grad_a, grad_b, grad_x
 
 
@@ -2352,11 +2359,12 @@ def betaincc_grad(
         part_7 = torch.where(test_2, part_5, torch.where(test_4, 0.0, lower_b))
         grad_b = -torch.where(valid, part_7, math.nan)
     if needs[2]:
-        part_8 = root / gate(test_4, gate(test_2, gate(valid, part), False), False)
-        density = root * part_8
-        part_9 = torch.where(test_4, torch.where((b == 1.0) & test_3, a, 0.0), density)
-        part_10 = torch.where(test_4, math.nan, torch.where((a == 1.0) & test, b, 0.0))
-        grad_x = -torch.where(valid, torch.where(test_2, part_10, part_9), math.nan)
+        part_9 = torch.sqrt(gate(test_4, gate(test_2, gate(valid, part), False), False))
+        part_8 = root / part_9
+        density = part_8 * part_8
+        part_10 = torch.where(test_4, torch.where((b == 1.0) & test_3, a, 0.0), density)
+        part_11 = torch.where(test_4, math.nan, torch.where((a == 1.0) & test, b, 0.0))
+        grad_x = -torch.where(valid, torch.where(test_2, part_11, part_10), math.nan)
     return grad_a, grad_b, grad_x
 
 
@@ -2432,13 +2440,13 @@ def log_betaincc_grad(
     if needs[2]:
         test_4 = upper < 0.5
         part_gated = gate(test_3, gate(test_2, gate(valid, part), False), False)
-        root_gated = gate(test_4, root, False)
-        density = root_gated * (root_gated / gate(test_4, part_gated, False))
-        part_8 = gate(test_4, down) / gate(test_4, part_gated)
-        part_9 = torch.where(test_4, part_8, density / gate(test_4, upper, False))
-        part_10 = torch.where(test_3, math.nan, torch.where((a == 1.0) & test, b, 0.0))
-        part_11 = torch.where(test_2, part_10, torch.where(test_3, 0.0, part_9))
-        grad_x = -torch.where(valid, part_11, math.nan)
+        part_8 = gate(test_4, root, False) / torch.sqrt(gate(test_4, part_gated, False))
+        density = part_8 * part_8
+        part_9 = gate(test_4, down) / gate(test_4, part_gated)
+        part_10 = torch.where(test_4, part_9, density / gate(test_4, upper, False))
+        part_11 = torch.where(test_3, math.nan, torch.where((a == 1.0) & test, b, 0.0))
+        part_12 = torch.where(test_2, part_11, torch.where(test_3, 0.0, part_10))
+        grad_x = -torch.where(valid, part_12, math.nan)
     return grad_a, grad_b, grad_x
 
 
@@ -2476,17 +2484,17 @@ def gammaincinv_grad(
     test = (p >= 0.0) & (a > 0.0) & (a < math.inf) & (q >= 0.0)
     p_gated = gate(test, p)
     q_gated = gate(test, q)
-    least = torch.where(p < 0.5, p_gated, q_gated)
-    test_2 = least == 0.0
-    a_gated = gate(test_2, gate(test, a), False)
-    p_gated_2 = gate(test_2, p_gated, False)
-    _, log_z, spread, t_a = gamma_quantile_slopes(a_gated, p_gated_2, gate(test_2, q_gated, False))
+    _, log_z, spread, t_a = gamma_quantile_slopes(gate(test, a), p_gated, q_gated)
     half = torch.exp(0.5 * log_z)
+    least = torch.where(p < 0.5, p_gated, q_gated)
+    test_2 = (half == 0.0) | (least == 0.0)
+    half_gated = gate(test_2, half, False)
     if needs[0]:
-        part = torch.where(test_2, 0.0, half * (half * t_a))
-        grad_a = torch.where(test, part, math.nan)
+        part = half_gated * (half_gated * gate(test_2, t_a, False))
+        grad_a = torch.where(test, torch.where(test_2, 0.0, part), math.nan)
     if needs[1]:
-        part_2 = half * (half * spread / gate(test_2, least, False))
+        per_share = half_gated / torch.sqrt(gate(test_2, least, False))
+        part_2 = per_share * (per_share * gate(test_2, spread, False))
         grad_p = torch.where(test, torch.where(test_2, 0.0, part_2), math.nan)
     return grad_a, grad_p
 
@@ -2523,19 +2531,19 @@ def gammainccinv_grad(
     grad_p: Tensor | None = None
     q = 1.0 - p
     test = (p >= 0.0) & (a > 0.0) & (a < math.inf) & (q >= 0.0)
-    p_gated = gate(test, p)
     q_gated = gate(test, q)
-    least = torch.where(p < 0.5, p_gated, q_gated)
-    test_2 = least == 0.0
-    a_gated = gate(test_2, gate(test, a), False)
-    q_gated_2 = gate(test_2, q_gated, False)
-    _, log_z, spread, t_a = gamma_quantile_slopes(a_gated, q_gated_2, gate(test_2, p_gated, False))
+    p_gated = gate(test, p)
+    _, log_z, spread, t_a = gamma_quantile_slopes(gate(test, a), q_gated, p_gated)
     half = torch.exp(0.5 * log_z)
+    least = torch.where(p < 0.5, p_gated, q_gated)
+    test_2 = (half == 0.0) | (least == 0.0)
+    half_gated = gate(test_2, half, False)
     if needs[0]:
-        part = torch.where(test_2, 0.0, half * (half * t_a))
-        grad_a = torch.where(test, part, math.nan)
+        part = half_gated * (half_gated * gate(test_2, t_a, False))
+        grad_a = torch.where(test, torch.where(test_2, 0.0, part), math.nan)
     if needs[1]:
-        part_2 = -half * (half * spread / gate(test_2, least, False))
+        per_share = half_gated / torch.sqrt(gate(test_2, least, False))
+        part_2 = -per_share * (per_share * gate(test_2, spread, False))
         grad_p = torch.where(test, torch.where(test_2, 0.0, part_2), math.nan)
     return grad_a, grad_p
 
@@ -2579,24 +2587,22 @@ def betaincinv_grad(
     test = test_2 & (q >= 0.0)
     p_gated = gate(test, p)
     q_gated = gate(test, q)
-    least = torch.where(p < 0.5, p_gated, q_gated)
-    test_3 = least == 0.0
-    a_gated = gate(test_3, gate(test, a), False)
-    b_gated = gate(test_3, gate(test, b), False)
-    p_gated_2 = gate(test_3, p_gated, False)
-    q_gated_2 = gate(test_3, q_gated, False)
     _, _, log_x, log_y, spread, t_a, t_b = (
-        beta_quantile_slopes(a_gated, b_gated, p_gated_2, q_gated_2)
+        beta_quantile_slopes(gate(test, a), gate(test, b), p_gated, q_gated)
     )
     half = torch.exp(0.5 * log_x + 0.5 * log_y)
+    least = torch.where(p < 0.5, p_gated, q_gated)
+    test_3 = (half == 0.0) | (least == 0.0)
+    half_gated = gate(test_3, half, False)
     if needs[0]:
-        part = torch.where(test_3, 0.0, half * (half * t_a))
-        grad_a = torch.where(test, part, math.nan)
+        part = half_gated * (half_gated * gate(test_3, t_a, False))
+        grad_a = torch.where(test, torch.where(test_3, 0.0, part), math.nan)
     if needs[1]:
-        part_2 = torch.where(test_3, 0.0, half * (half * t_b))
-        grad_b = torch.where(test, part_2, math.nan)
+        part_2 = half_gated * (half_gated * gate(test_3, t_b, False))
+        grad_b = torch.where(test, torch.where(test_3, 0.0, part_2), math.nan)
     if needs[2]:
-        part_3 = half * (half * spread / gate(test_3, least, False))
+        per_share = half_gated / torch.sqrt(gate(test_3, least, False))
+        part_3 = per_share * (per_share * gate(test_3, spread, False))
         grad_p = torch.where(test, torch.where(test_3, 0.0, part_3), math.nan)
     return grad_a, grad_b, grad_p
 
@@ -2638,25 +2644,23 @@ def betainccinv_grad(
     q = 1.0 - p
     test_2 = (p >= 0.0) & (a > 0.0) & (b > 0.0) & (a < math.inf) & (b < math.inf)
     test = test_2 & (q >= 0.0)
-    p_gated = gate(test, p)
     q_gated = gate(test, q)
-    least = torch.where(p < 0.5, p_gated, q_gated)
-    test_3 = least == 0.0
-    a_gated = gate(test_3, gate(test, a), False)
-    b_gated = gate(test_3, gate(test, b), False)
-    q_gated_2 = gate(test_3, q_gated, False)
-    p_gated_2 = gate(test_3, p_gated, False)
+    p_gated = gate(test, p)
     _, _, log_x, log_y, spread, t_a, t_b = (
-        beta_quantile_slopes(a_gated, b_gated, q_gated_2, p_gated_2)
+        beta_quantile_slopes(gate(test, a), gate(test, b), q_gated, p_gated)
     )
     half = torch.exp(0.5 * log_x + 0.5 * log_y)
+    least = torch.where(p < 0.5, p_gated, q_gated)
+    test_3 = (half == 0.0) | (least == 0.0)
+    half_gated = gate(test_3, half, False)
     if needs[0]:
-        part = torch.where(test_3, 0.0, half * (half * t_a))
-        grad_a = torch.where(test, part, math.nan)
+        part = half_gated * (half_gated * gate(test_3, t_a, False))
+        grad_a = torch.where(test, torch.where(test_3, 0.0, part), math.nan)
     if needs[1]:
-        part_2 = torch.where(test_3, 0.0, half * (half * t_b))
-        grad_b = torch.where(test, part_2, math.nan)
+        part_2 = half_gated * (half_gated * gate(test_3, t_b, False))
+        grad_b = torch.where(test, torch.where(test_3, 0.0, part_2), math.nan)
     if needs[2]:
-        part_3 = -half * (half * spread / gate(test_3, least, False))
+        per_share = half_gated / torch.sqrt(gate(test_3, least, False))
+        part_3 = -per_share * (per_share * gate(test_3, spread, False))
         grad_p = torch.where(test, torch.where(test_3, 0.0, part_3), math.nan)
     return grad_a, grad_b, grad_p

@@ -51,7 +51,8 @@ class _Launches:
 
     def launch(self, task: str, views: Sequence[Any], outputs: Sequence[Tensor]) -> Any:
         launcher = self.launchers[task]
-        layout = launcher.describe((1, self.like.dtype, *views), outputs)
+        # A key of its own: any other call lays its outputs out as its inputs are.
+        layout = launcher.describe((1, (self.like.dtype, "small"), *views), outputs)
         unchecked = layout._replace(extents=layout.extents[len(self.views) :])
         return partial(launcher.launch, unchecked, launcher.numbers(()))
 
@@ -102,7 +103,8 @@ def _launches(name: str, tensors: Sequence[Tensor]) -> _Launches | None:
     plan = Plan(operator, chosen.name, operands, (), needs, None, 1, dtype)
     if plan.kernel.variant.backend != "cpp" or plan.kernel.statistics:
         return None
-    return _Launches(plan, [x.detach().clone() for x in tensors])
+    copies = [x.detach().clone() for x in tensors]
+    return _Launches(plan, copies) if all(x.is_contiguous() for x in copies) else None
 
 
 def apply_small(name: str, tensors: Sequence[Tensor]) -> Tensor | None:

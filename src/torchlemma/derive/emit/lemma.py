@@ -155,6 +155,12 @@ class Statement:
             named.append(new)
         return named[0] if len(named) == 1 else tuple(named)
 
+    def named(self, *args: Any) -> dict[str, Name]:
+        """Call the lemma, and give its results by the names that it has for them."""
+        names = [result.name.name for result in self.results]
+        found = self.let(" ".join(names), *args)
+        return dict(zip(names, found if names[1:] else [found], strict=True))
+
     def record(self) -> dict[str, Any]:
         """The statement as JSON. Expressions refer to parameters and results by position."""
         known = [*self.parameters, *(result.name for result in self.results)]

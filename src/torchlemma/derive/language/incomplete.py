@@ -17,6 +17,7 @@ class Incomplete(sympy.Function):
 
     tex: str
     bounded = True  # the last argument is under 1
+    positive = False
     is_real, is_number = True, False
 
     def _latex(self, printer: Any, exp: str | None = None) -> str:
@@ -26,6 +27,16 @@ class Incomplete(sympy.Function):
     def margins(self) -> list[Expr]:
         """What is positive wherever it is defined."""
         return [*self.args, *[1 - self.args[-1]] * self.bounded]
+
+    def _eval_is_positive(self) -> bool | None:
+        """Wherever it is defined. SymPy must not simplify away a use at an end, such as P(a, 0)."""
+        ends = [x for x in self.margins() if x.is_Symbol and x.is_nonnegative and not x.is_positive]
+        return (
+            self.positive and not ends and not any(x.is_nonpositive for x in self.margins())
+        ) or None
+
+    def fdiff(self, index: int = 1) -> Expr:
+        raise NotImplementedError(f"nothing is known of the derivatives of {type(self).__name__}")
 
 
 def _gamma_density(a: Expr, z: Expr) -> Expr:
@@ -41,7 +52,7 @@ def _beta_density(a: Expr, b: Expr, x: Expr) -> Expr:
 class GammaP(Incomplete):
     """`GammaP(a, z)` is the probability that a Gamma variable of shape a and rate 1 is under z."""
 
-    tex, bounded, is_positive = "P", False, True
+    tex, bounded, positive = "P", False, True
 
     def fdiff(self, index: int = 1) -> Expr:
         return (GammaSlope, _gamma_density)[index - 1](*self.args)
@@ -50,7 +61,7 @@ class GammaP(Incomplete):
 class GammaQ(Incomplete):
     """`GammaQ(a, z)` is 1 - `GammaP(a, z)`."""
 
-    tex, bounded, is_positive = "Q", False, True
+    tex, bounded, positive = "Q", False, True
 
     def fdiff(self, index: int = 1) -> Expr:
         return -GammaP(*self.args).fdiff(index)
@@ -63,7 +74,7 @@ class GammaSlope(Incomplete):
 class GammaRoot(Incomplete):
     """`GammaRoot(a, p)` is the z at which `GammaP(a, z)` is p."""
 
-    tex, is_positive = "P^{-1}", True
+    tex, positive = "P^{-1}", True
 
     def fdiff(self, index: int = 1) -> Expr:
         tail = GammaP(self.args[0], self)
@@ -73,7 +84,7 @@ class GammaRoot(Incomplete):
 class BetaI(Incomplete):
     """`BetaI(a, b, x)` is the probability that a Beta variable is under x."""
 
-    tex, is_positive = "I", True
+    tex, positive = "I", True
 
     def fdiff(self, index: int = 1) -> Expr:
         a, b, x = self.args
@@ -87,7 +98,7 @@ class BetaSlope(Incomplete):
 class BetaOdds(Incomplete):
     """x / (1 - x) at the root. Through it, a proof knows that the root lies between 0 and 1."""
 
-    tex, is_positive = r"\mathrm{odds}", True
+    tex, positive = r"\mathrm{odds}", True
 
     def fdiff(self, index: int = 1) -> Expr:
         tail = BetaI(*self.args[:2], self / (1 + self))

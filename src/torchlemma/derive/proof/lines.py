@@ -80,6 +80,8 @@ def approximately(
     """
     if not points:
         raise StepError(f"{name} is checked at no point")
+    if bits < 80:
+        raise ValueError(f"{bits} bits cannot see a fraction of a float64 eps; use 80 or more")
     worst = mp.ldexp(1, -bits)
     with mp.workprec(bits):
         for point in points:
