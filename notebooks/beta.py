@@ -428,7 +428,7 @@ slopes = [
 
 def quantile(p, q):
     value, *_ = recall("incomplete.beta_quantile").let("x y log_x log_y", a, b, p, q)
-    x, y, log_x, log_y, spread, t_a, t_b = recall(
+    _, _, log_x, log_y, spread, t_a, t_b = recall(
         "incomplete.beta_quantile_slopes"
     ).let("x y log_x log_y spread t_a t_b", a, b, p, q)
     root, least = (

@@ -205,10 +205,10 @@ def quantile_of(sign, p, q):
             "root", Where(extreme, exp(far / 2), sqrt(value)), means=sqrt(plain)
         )
 
-    shares = (p, q)[::sign]
-    value, _ = point(*recall("incomplete.gamma_quantile").let("z log_z", a, *shares))
+    p, q = (p, q)[::sign]
+    value, _ = point(*recall("incomplete.gamma_quantile").let("z log_z", a, p, q))
     z, log_z, spread, log_z_a = recall("incomplete.gamma_quantile_slopes").let(
-        "z log_z spread log_z_a", a, *shares
+        "z log_z spread log_z_a", a, p, q
     )
     root, least = point(z, log_z)[1], let("least", Where(p < q, p, q))
     slopes = {

@@ -298,7 +298,7 @@ value = hold(d * v_m) * hold(v_a * v_c) * third(m, a, a, c)
 value += hold(b * v_n) * v_m * hold(moves)
 wanted = (chord_of(a, c) - chord_of(a + b, c + d)) / v_a
 points = [{a: i, c: j, b: j / 3, d: i * j} for i in sizes[::2] for j in sizes[1::2]]
-value = approximately("fall", value, wanted, points, within=200)
+value = approximately("fall", value, wanted, points, within=2)
 about = (
     "How much that divided difference falls as a grows by b and c by d, times a + 3/2."
 )
@@ -352,8 +352,7 @@ plot_errors(shapes, tables, budget=16, titles=["float32"], xscale="log", xlabel=
 # %% [markdown]
 # ## Where it stops
 #
-# The polynomial $W$ and its divided differences are only checked numerically, and all that recalls them carries that mark. A third
-# divided difference magnifies the fit's error, to some tens of eps. It is never more than a few hundredths of the KL that it goes into.
+# The polynomial $W$ and its divided differences are only checked numerically, and all that recalls them carries that mark.
 #
 # ## Exercises
 #

@@ -141,30 +141,12 @@ show(student["entropy"].definition, lines[0])
 # %% [markdown]
 # ## Fisher's density
 #
-# Fisher's $F$ is the ratio of two variances, with $\nu_1 = 2a$ and $\nu_2 = 2b$ degrees of freedom. The *odds* $a x / b$ are those of a Beta variable $X$ with the
-# shapes $a$ and $b$. We need $X$ and $Y = 1 - X$ and their logarithms, even where the odds are too large or too small for a float. So the caller hands in a sum of
-# logarithms as well, which is rougher, and is used only out there.
-
-# %%
-odds = elements("odds", positive=True)
-floor = machine("floor", Rational(1, 10**25), Rational(1, 10**280))
-rough, big = given("rough", log(odds)), let("big", odds > 1)
-least = let("least", Where(big, 1 / odds, odds))
-log_least = let(
-    "log_least", Where(least < floor, Where(big, -rough, rough), log(least))
-)
-most, log_most = let("most", 1 / (1 + least)), let("log_most", -log1p(least))
-pairs = [(most, least * most), (log_most, log_least + log_most)]
-X, log_X, Y, log_Y = (Where(big, *pair[::side]) for side in (1, -1) for pair in pairs)
-X, Y = let("X", X, means=odds / (1 + odds)), let("Y", Y, means=1 / (1 + odds))
-log_X, log_Y = let("log_X", log_X, means=log(X)), let("log_Y", log_Y, means=log(Y))
-about = "The two shares that have these odds, and their logarithms."
-shares = Lemma("student.shares", about, [odds, rough], X, Y, log_X, log_Y)
-show(X.step, Y.step)
-
-# %% [markdown]
-# With $n = a + b$, the large terms gather into the deviances of $a$ from $n X$ and of $b$ from $n Y$. Both miss by the same `gap` $a Y - b X$, which has the factor
-# $1 - x$. The slope in a shape is its own deviance again, and a difference of two lags of the digamma function.
+# Fisher's $F$ is the ratio of two variances, with $\nu_1 = 2a$ and $\nu_2 = 2b$ degrees of freedom. Then $a x / b$ are the *odds* of a Beta variable $X$ with the
+# shapes $a$ and $b$. With $Y = 1 - X$ and $n = a + b$, the large terms gather into the deviances of $a$ from $n X$ and of $b$ from $n Y$. Both miss by the same
+# `gap` $a Y - b X$, which has the factor $1 - x$.
+#
+# Their two log-ratios differ by $\log x$, and have opposite signs. So we compute the smaller, and get the other by an addition that cannot cancel. The
+# slope in a shape is its own deviance again, and a difference of two lags of the digamma function.
 
 # %%
 v, nu_1, nu_2 = (elements(name, positive=True) for name in ("x", "df1", "df2"))
@@ -177,18 +159,14 @@ f = (
 )
 fisher = Family("student.fisher_snedecor", v, [nu_1, nu_2], exp(f))
 
-n, ratio, log_v = let("n", a + b), let("ratio", a / b), let("log_x", log(v))
-X, Y, log_X, log_Y = shares.let("X Y log_X log_Y", ratio * v, log(ratio) + log_v)
-gap = let(
-    "gap",
-    Where(v < 1, a * Y * hold(1 - v), b * X * Where(equal(v, oo), -1, hold(1 - v) / v)),
-    means=a * Y - b * X,
-)
-
-
-def deviance_of(k, share, log_share, e):
-    r = Where(share < floor, log(k / n) - log_share, -log(share * hold(n / k)))
-    return let("D", deviance(k, let("r", r, means=log(k / (n * share))), e))
+n, log_v = let("n", a + b), let("log_x", log(v))
+part_a, part_b = let("part_a", a / n), let("part_b", b / n)
+mix = let("mix", part_a * v + part_b)
+gap = let("gap", hold(a * part_b) * hold((1 - v) / mix))
+first = let("first", ((v < 1) & (mix * mix < v)) | ((v > 1) & (v < mix * mix)))
+r = let("r", log(Where(first, mix / v, mix)))
+r_a = let("r_a", Where(first, r, r - log_v), means=log(mix / v))
+r_b = let("r_b", Where(first, r + log_v, r), means=log(mix))
 
 
 def closing(k, other):
@@ -196,7 +174,7 @@ def closing(k, other):
     return bregman.let("B_G closing", k, n, other)[1]
 
 
-heads, tails = deviance_of(a, X, log_X, -gap), deviance_of(b, Y, log_Y, gap)
+heads, tails = let("D_a", deviance(a, r_a, -gap)), let("D_b", deviance(b, r_b, gap))
 remainders = [stirling.let("delta epsilon", k)[0] for k in (a, b, n)]
 width = let(
     "width",
@@ -206,11 +184,15 @@ width = let(
 value = hold(width - log_v) - hold(heads + tails)
 zero, flat = let("zero", equal(v, 0)), let("flat", equal(nu_1, 2))
 at_zero = Where(flat, 0, Where(less(nu_1, 2), oo, -oo))
-in_x = hold(a - 1) * hold(Y / v) - hold(b + 1) * Where(v < 1, ratio * Y, X / v)
-slopes = [in_x, (closing(a, b) - heads / a) / 2, (closing(b, a) - tails / b) / 2]
+in_x = (hold(hold(a - 1) * part_b) / v - hold(hold(b + 1) * part_a)) / mix
+slopes = [
+    in_x,
+    (closing(a, b) - heads * hold(1 / a)) / 2,
+    (closing(b, a) - tails * hold(1 / b)) / 2,
+]
 slopes = [Where(zero, 0, slope) for slope in slopes]
 lines = fisher.log_prob(Where(zero, at_zero, value), slopes, definition=f)
-show(fisher["log_prob"].definition, gap.step, width)
+show(fisher["log_prob"].definition, mix, gap, width)
 
 # %% [markdown]
 # PyTorch has no entropy for $F$. Stirling's formula takes the logarithms out of this one too, and leaves the lags. Neither family has a KL in closed form.
@@ -231,9 +213,32 @@ fisher.entropy(H, value, [in_shape(a, b, 1), in_shape(b, a, -1)])
 show(fisher["entropy"].definition)
 
 # %% [markdown]
+# ## From odds to shares
+#
+# $F$'s tails are those of $X$, an {doc}`incomplete beta function <incomplete>`. That wants $X$ and $Y$ and their logarithms, even where the odds are too large or too
+# small for a float. So the caller hands in a sum of logarithms as well, which is rougher, and is used only out there.
+
+# %%
+odds = elements("odds", positive=True)
+floor = machine("floor", Rational(1, 10**25), Rational(1, 10**280))
+rough, big = given("rough", log(odds)), let("big", odds > 1)
+least = let("least", Where(big, 1 / odds, odds))
+log_least = let(
+    "log_least", Where(least < floor, Where(big, -rough, rough), log(least))
+)
+most, log_most = let("most", 1 / (1 + least)), let("log_most", -log1p(least))
+pairs = [(most, least * most), (log_most, log_least + log_most)]
+X, log_X, Y, log_Y = (Where(big, *pair[::side]) for side in (1, -1) for pair in pairs)
+X, Y = let("X", X, means=odds / (1 + odds)), let("Y", Y, means=1 / (1 + odds))
+log_X, log_Y = let("log_X", log_X, means=log(X)), let("log_Y", log_Y, means=log(Y))
+about = "The two shares that have these odds, and their logarithms."
+shares = Lemma("student.shares", about, [odds, rough], X, Y, log_X, log_Y)
+show(X.step, Y.step)
+
+# %% [markdown]
 # ## The slope in a large shape
 #
-# $F$'s tails are those of the Beta variable $X$, an {doc}`incomplete beta function <incomplete>`. Write the cdf's slope in $b$ as the density of $\log x$ times a
+# Write the cdf's slope in $b$ as the density of $\log x$ times a
 # *velocity* $V$: how fast $\log x$ must fall, as $b$ grows, to keep its place in the distribution. But $b$ enters twice, as a shape and through the odds.
 # Each part of $V$ is about $1 / b$, and their difference only $1 / b^2$. With ten million degrees of freedom, no digit of a float32 is left.
 #
@@ -330,7 +335,7 @@ def incomplete_beta(a, b, odds, rough, gap_of):
 
 
 values, (lower, upper, root, up, down, V_a, V_b), _ = incomplete_beta(
-    a, b, ratio * v, log(ratio) + log_v, lambda *_: gap
+    a, b, hold(a / b) * v, log(a / b) + log_v, lambda *_: Where(equal(v, oo), -b, gap)
 )
 chain = Map(
     v, {}, log_v, {v: (1, 1 / v), nu_1: (1, -V_a / 2), nu_2: (1, V_b / 2)}

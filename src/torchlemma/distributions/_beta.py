@@ -37,6 +37,13 @@ class Beta(FullyDerived, theirs.Beta):
 
     _formulas, _parameters = "beta.beta", ("concentration1", "concentration0")
 
+    def _at(self, method: str, value: TensorLike) -> Tensor:
+        # A sample is a column of a Dirichlet's. Only for a contiguous value does a kernel do the
+        # arithmetic of single parameters once.
+        if isinstance(value, Tensor) and not self.batch_shape:
+            value = value.contiguous()
+        return super()._at(method, value)
+
     def rsample(self, sample_shape: Any = ()) -> Tensor:
         return _draw(self._dirichlet, sample_shape).select(-1, 0)
 

@@ -990,7 +990,7 @@ def inverse_gamma_icdf_grad(
     grad_concentration: Tensor | None = None
     grad_rate: Tensor | None = None
     given, rest = chances(p)
-    least = torch.where(given < rest, given, rest)
+    least = torch.where(rest < given, rest, given)
     z, log_z, spread, log_z_a = gamma_quantile_slopes(concentration, rest, given)
     test = z < FLOOR[dtype]
     part = log_z - torch.log(rate)
@@ -1050,7 +1050,7 @@ def inverse_gamma_isf_grad(
     grad_concentration: Tensor | None = None
     grad_rate: Tensor | None = None
     given, rest = chances(p)
-    least = torch.where(rest < given, rest, given)
+    least = torch.where(given < rest, given, rest)
     z, log_z, spread, log_z_a = gamma_quantile_slopes(concentration, given, rest)
     test = z < FLOOR[dtype]
     part = log_z - torch.log(rate)

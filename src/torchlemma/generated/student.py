@@ -1042,46 +1042,35 @@ def fisher_snedecor_log_prob(x: Elements, df1: Elements, df2: Elements) -> Tenso
     Derived in "Student's t and Fisher's F". Its weakest step is only checked numerically.
     """
     x, df1, df2 = operands((x, df1, df2))
-    dtype = x.dtype
-    test = x == math.inf
-    outside = test | (x < 0.0)
+    outside = (x == math.inf) | (x < 0.0)
     zero = x == 0.0
     flat = df1 == 2.0
     a = 0.5 * gate(zero, df1, False)
     b = 0.5 * df2
     n = a + b
-    part = b / n
+    part_b = b / n
     delta, _ = stirling(b)
     delta_2, _ = stirling(a)
     delta_3, _ = stirling(n)
-    part_2 = 0.5 * torch.log(0.15915494309189535 * a * part)
-    width = part_2 - (delta + (delta_2 - delta_3))
+    part = 0.5 * torch.log(0.15915494309189535 * a * part_b)
+    width = part - (delta + (delta_2 - delta_3))
     x_gated = gate(zero, gate(outside, x, False), False)
     log_x = torch.log(x_gated)
-    ratio = a / b
-    X, Y, log_X, log_Y = shares(ratio * x_gated, log_x + torch.log(ratio))
-    test_2 = X < FLOOR[dtype]
-    part_3 = gate(test_2, n, False) / gate(test_2, a, False)
-    part_4 = torch.log(gate(test_2, a) / gate(test_2, n)) - gate(test_2, log_X)
-    r = torch.where(test_2, part_4, -torch.log(gate(test_2, X, False) * part_3))
-    test_3 = x < 1.0
-    part_5 = 1.0 - x_gated
-    x_gated_2 = gate(test, gate(test_3, x_gated, False), False)
-    part_6 = gate(test, gate(test_3, part_5, False), False) / x_gated_2
-    part_7 = gate(test_3, X, False) * gate(test_3, b, False)
-    part_8 = gate(test_3, Y) * gate(test_3, a) * gate(test_3, part_5)
-    gap = torch.where(test_3, part_8, part_7 * torch.where(test, -1.0, part_6))
-    D = deviance(a, r, -gap)
-    test_4 = Y < FLOOR[dtype]
-    part_9 = gate(test_4, n, False) / gate(test_4, b, False)
-    part_10 = torch.log(gate(test_4, part)) - gate(test_4, log_Y)
-    part_11 = -torch.log(gate(test_4, Y, False) * part_9)
-    r_2 = torch.where(test_4, part_10, part_11)
-    D_2 = deviance(b, r_2, gap)
-    part_12 = torch.where(df1 < 2.0, x.new_full((), math.inf), -math.inf)
-    part_13 = torch.where(flat, 0.0, part_12)
-    part_14 = torch.where(zero, part_13, (width - log_x) - (D + D_2))
-    return torch.where(outside, -math.inf, part_14)
+    part_a = a / n
+    mix = part_a * x_gated + part_b
+    part_2 = mix * mix
+    first = (x > 1.0) & (x < part_2) | (x < 1.0) & (part_2 < x)
+    part_3 = torch.where(first, gate(first, mix) / gate(first, x_gated), mix)
+    r = torch.log(part_3)
+    r_a = torch.where(first, r, gate(first, r, False) - gate(first, log_x, False))
+    gap = (1.0 - x_gated) / mix * (a * part_b)
+    D_a = deviance(a, r_a, -gap)
+    r_b = torch.where(first, gate(first, log_x) + gate(first, r), r)
+    D_b = deviance(b, r_b, gap)
+    part_4 = torch.where(df1 < 2.0, x.new_full((), math.inf), -math.inf)
+    part_5 = torch.where(flat, 0.0, part_4)
+    part_6 = torch.where(zero, part_5, (width - log_x) - (D_a + D_b))
+    return torch.where(outside, -math.inf, part_6)
 
 
 def fisher_snedecor_log_prob_grad(
@@ -1099,53 +1088,40 @@ def fisher_snedecor_log_prob_grad(
     Derived in "Student's t and Fisher's F". Its weakest step is only checked numerically.
     """
     x, df1, df2 = operands((x, df1, df2))
-    dtype = x.dtype
     grad_x: Tensor | None = None
     grad_df1: Tensor | None = None
     grad_df2: Tensor | None = None
-    test = x == math.inf
-    outside = test | (x < 0.0)
+    outside = (x == math.inf) | (x < 0.0)
     zero = x == 0.0
-    a = 0.5 * df1
     b = 0.5 * df2
-    ratio = a / b
+    a = 0.5 * df1
+    n = a + b
+    part_b = b / n
     x_gated = gate(zero, gate(outside, x, False), False)
-    log_x = torch.log(x_gated)
-    X, Y, log_X, log_Y = shares(ratio * x_gated, log_x + torch.log(ratio))
-    test_2 = x < 1.0
-    Y_gated = gate(test_2, Y)
-    X_gated = gate(test_2, X, False)
-    x_gated_2 = gate(test_2, x_gated, False)
+    part_a = a / n
+    mix = part_a * x_gated + part_b
     if needs[1] or needs[2]:
-        n = a + b
-        part = 1.0 - x_gated
-        part_gated = gate(test, gate(test_2, part, False), False)
-        part_2 = torch.where(test, -1.0, part_gated / gate(test, x_gated_2, False))
-        part_3 = Y_gated * gate(test_2, a) * gate(test_2, part)
-        gap = torch.where(test_2, part_3, X_gated * gate(test_2, b, False) * part_2)
+        part = mix * mix
+        first = (x > 1.0) & (x < part) | (x < 1.0) & (part < x)
+        part_2 = torch.where(first, gate(first, mix) / gate(first, x_gated), mix)
+        r = torch.log(part_2)
+        log_x = torch.log(x_gated)
+        gap = (1.0 - x_gated) / mix * (a * part_b)
     if needs[0]:
-        part_4 = torch.where(test_2, Y_gated * gate(test_2, ratio), X_gated / x_gated_2)
-        part_5 = torch.where(zero, 0.0, Y / x_gated * (a - 1.0) - (1.0 + b) * part_4)
-        grad_x = torch.where(outside, 0.0, part_5)
+        part_3 = (part_b * (a - 1.0) / x_gated - part_a * (1.0 + b)) / mix
+        grad_x = torch.where(outside, 0.0, torch.where(zero, 0.0, part_3))
     if needs[1]:
         _, closing = bregman(a, n, b)
-        test_3 = X < FLOOR[dtype]
-        part_6 = gate(test_3, n, False) / gate(test_3, a, False)
-        part_7 = torch.log(gate(test_3, a) / gate(test_3, n)) - gate(test_3, log_X)
-        r = torch.where(test_3, part_7, -torch.log(gate(test_3, X, False) * part_6))
-        D = deviance(a, r, -gap)
-        part_8 = torch.where(zero, 0.0, 0.5 * closing - 0.5 * D / a)
-        grad_df1 = torch.where(outside, 0.0, part_8)
+        r_a = torch.where(first, r, gate(first, r, False) - gate(first, log_x, False))
+        D_a = deviance(a, r_a, -gap)
+        part_4 = torch.where(zero, 0.0, 0.5 * closing - 0.5 * D_a * (1.0 / a))
+        grad_df1 = torch.where(outside, 0.0, part_4)
     if needs[2]:
         _, closing_2 = bregman(b, n, a)
-        test_4 = Y < FLOOR[dtype]
-        part_9 = gate(test_4, n, False) / gate(test_4, b, False)
-        part_10 = torch.log(gate(test_4, b) / gate(test_4, n)) - gate(test_4, log_Y)
-        part_11 = -torch.log(gate(test_4, Y, False) * part_9)
-        r_2 = torch.where(test_4, part_10, part_11)
-        D_2 = deviance(b, r_2, gap)
-        part_12 = torch.where(zero, 0.0, 0.5 * closing_2 - 0.5 * D_2 / b)
-        grad_df2 = torch.where(outside, 0.0, part_12)
+        r_b = torch.where(first, gate(first, log_x) + gate(first, r), r)
+        D_b = deviance(b, r_b, gap)
+        part_5 = torch.where(zero, 0.0, 0.5 * closing_2 - 0.5 * D_b * (1.0 / b))
+        grad_df2 = torch.where(outside, 0.0, part_5)
     return grad_x, grad_df1, grad_df2
 
 
@@ -1212,19 +1188,21 @@ def fisher_snedecor_cdf(x: Elements, df1: Elements, df2: Elements) -> Tensor:
     test = x < 0.0
     a = 0.5 * df1
     b = 0.5 * df2
-    ratio = a / b
     x_gated = gate(test, x, False)
+    part = a / b
     log_x = torch.log(x_gated)
-    X, Y, log_X, log_Y = shares(ratio * x_gated, log_x + torch.log(ratio))
-    test_2 = x < 1.0
-    part = 1.0 - x_gated
-    test_3 = x == math.inf
-    x_gated_2 = gate(test_3, gate(test_2, x_gated, False), False)
-    part_2 = gate(test_3, gate(test_2, part, False), False) / x_gated_2
-    part_3 = gate(test_2, X, False) * gate(test_2, b, False)
-    part_4 = gate(test_2, Y) * gate(test_2, a) * gate(test_2, part)
-    gap = torch.where(test_2, part_4, part_3 * torch.where(test_3, -1.0, part_2))
-    I, _, _, _ = beta_tails(a, b, X, Y, log_X, log_Y, gap)
+    X, Y, log_X, log_Y = shares(x_gated * part, log_x + torch.log(part))
+    test_2 = x == math.inf
+    x_gated_2 = gate(test_2, x_gated, False)
+    a_gated = gate(test_2, a, False)
+    b_gated = gate(test_2, b, False)
+    n = a_gated + b_gated
+    part_a = a_gated / n
+    part_b = b_gated / n
+    mix = part_a * x_gated_2 + part_b
+    gap = (1.0 - x_gated_2) / mix * (a_gated * part_b)
+    gap_2 = torch.where(test_2, -gate(test_2, b), gap)
+    I, _, _, _ = beta_tails(a, b, X, Y, log_X, log_Y, gap_2)
     return torch.where(test, 0.0, I)
 
 
@@ -1249,36 +1227,38 @@ def fisher_snedecor_cdf_grad(
     still = zero | test | (x < 0.0)
     a = 0.5 * df1
     b = 0.5 * df2
-    ratio = a / b
     x_gated = gate(still, x, False)
-    part = ratio * x_gated
+    part = a / b
+    part_2 = x_gated * part
     log_x = torch.log(x_gated)
-    X, Y, log_X, log_Y = shares(part, log_x + torch.log(ratio))
-    test_2 = x < 1.0
-    part_2 = 1.0 - x_gated
-    x_gated_2 = gate(test, gate(test_2, x_gated, False), False)
-    part_3 = gate(test, gate(test_2, part_2, False), False) / x_gated_2
-    part_4 = gate(test_2, X, False) * gate(test_2, b, False)
-    part_5 = gate(test_2, Y) * gate(test_2, a) * gate(test_2, part_2)
-    gap = torch.where(test_2, part_5, part_4 * torch.where(test, -1.0, part_3))
+    X, Y, log_X, log_Y = shares(part_2, log_x + torch.log(part))
+    x_gated_2 = gate(test, x_gated, False)
+    a_gated = gate(test, a, False)
+    b_gated = gate(test, b, False)
+    n = a_gated + b_gated
+    part_a = a_gated / n
+    part_b = b_gated / n
+    mix = part_a * x_gated_2 + part_b
+    gap = (1.0 - x_gated_2) / mix * (a_gated * part_b)
+    gap_2 = torch.where(test, -gate(test, b), gap)
     I, _, _, _, root, up, down, _, log_I_a, log_J_a, _, log_I_b, log_J_b = (
-        beta_parts_twins(a, b, X, Y, log_X, log_Y, gap)
+        beta_parts_twins(a, b, X, Y, log_X, log_Y, gap_2)
     )
     if needs[1] or needs[2]:
-        test_3 = I < 0.5
-        up_gated = gate(test_3, up)
-        down_gated = gate(test_3, down, False)
+        test_2 = I < 0.5
+        up_gated = gate(test_2, up)
+        down_gated = gate(test_2, down, False)
     if needs[0]:
         grad_x = torch.where(still, 0.0, root * (root / x_gated))
     if needs[1]:
-        part_6 = -gate(test_3, log_J_a, False) / down_gated
-        part_7 = -torch.where(test_3, gate(test_3, log_I_a) / up_gated, part_6) - 1.0 / a
-        V_a = velocity(b, a, 1.0 / part, -gap, part_7)
+        part_3 = -gate(test_2, log_J_a, False) / down_gated
+        part_4 = -torch.where(test_2, gate(test_2, log_I_a) / up_gated, part_3) - 1.0 / a
+        V_a = velocity(b, a, 1.0 / part_2, -gap_2, part_4)
         grad_df1 = torch.where(still, 0.0, root * (-0.5 * V_a * root))
     if needs[2]:
-        part_8 = -gate(test_3, log_J_b, False) / down_gated
-        part_9 = torch.where(test_3, gate(test_3, log_I_b) / up_gated, part_8) - 1.0 / b
-        V_b = velocity(a, b, part, gap, part_9)
+        part_5 = -gate(test_2, log_J_b, False) / down_gated
+        part_6 = torch.where(test_2, gate(test_2, log_I_b) / up_gated, part_5) - 1.0 / b
+        V_b = velocity(a, b, part_2, gap_2, part_6)
         grad_df2 = torch.where(still, 0.0, root * (0.5 * V_b * root))
     return grad_x, grad_df1, grad_df2
 
@@ -1294,19 +1274,21 @@ def fisher_snedecor_log_cdf(x: Elements, df1: Elements, df2: Elements) -> Tensor
     test = x < 0.0
     a = 0.5 * df1
     b = 0.5 * df2
-    ratio = a / b
     x_gated = gate(test, x, False)
+    part = a / b
     log_x = torch.log(x_gated)
-    X, Y, log_X, log_Y = shares(ratio * x_gated, log_x + torch.log(ratio))
-    test_2 = x < 1.0
-    part = 1.0 - x_gated
-    test_3 = x == math.inf
-    x_gated_2 = gate(test_3, gate(test_2, x_gated, False), False)
-    part_2 = gate(test_3, gate(test_2, part, False), False) / x_gated_2
-    part_3 = gate(test_2, X, False) * gate(test_2, b, False)
-    part_4 = gate(test_2, Y) * gate(test_2, a) * gate(test_2, part)
-    gap = torch.where(test_2, part_4, part_3 * torch.where(test_3, -1.0, part_2))
-    _, _, log_I, _ = beta_tails(a, b, X, Y, log_X, log_Y, gap)
+    X, Y, log_X, log_Y = shares(x_gated * part, log_x + torch.log(part))
+    test_2 = x == math.inf
+    x_gated_2 = gate(test_2, x_gated, False)
+    a_gated = gate(test_2, a, False)
+    b_gated = gate(test_2, b, False)
+    n = a_gated + b_gated
+    part_a = a_gated / n
+    part_b = b_gated / n
+    mix = part_a * x_gated_2 + part_b
+    gap = (1.0 - x_gated_2) / mix * (a_gated * part_b)
+    gap_2 = torch.where(test_2, -gate(test_2, b), gap)
+    _, _, log_I, _ = beta_tails(a, b, X, Y, log_X, log_Y, gap_2)
     return torch.where(test, -math.inf, log_I)
 
 
@@ -1332,47 +1314,49 @@ def fisher_snedecor_log_cdf_grad(
     still = zero | zero | test | (x < 0.0)
     a = 0.5 * df1
     b = 0.5 * df2
-    ratio = a / b
     x_gated = gate(still, x, False)
-    part = ratio * x_gated
+    part = a / b
+    part_2 = x_gated * part
     log_x = torch.log(x_gated)
-    X, Y, log_X, log_Y = shares(part, log_x + torch.log(ratio))
-    test_2 = x < 1.0
-    part_2 = 1.0 - x_gated
-    x_gated_2 = gate(test, gate(test_2, x_gated, False), False)
-    part_3 = gate(test, gate(test_2, part_2, False), False) / x_gated_2
-    part_4 = gate(test_2, X, False) * gate(test_2, b, False)
-    part_5 = gate(test_2, Y) * gate(test_2, a) * gate(test_2, part_2)
-    gap = torch.where(test_2, part_5, part_4 * torch.where(test, -1.0, part_3))
+    X, Y, log_X, log_Y = shares(part_2, log_x + torch.log(part))
+    x_gated_2 = gate(test, x_gated, False)
+    a_gated = gate(test, a, False)
+    b_gated = gate(test, b, False)
+    n = a_gated + b_gated
+    part_a = a_gated / n
+    part_b = b_gated / n
+    mix = part_a * x_gated_2 + part_b
+    gap = (1.0 - x_gated_2) / mix * (a_gated * part_b)
+    gap_2 = torch.where(test, -gate(test, b), gap)
     I, _, _, _, root, up, down, _, log_I_a, log_J_a, _, log_I_b, log_J_b = (
-        beta_parts_twins(a, b, X, Y, log_X, log_Y, gap)
+        beta_parts_twins(a, b, X, Y, log_X, log_Y, gap_2)
     )
-    test_3 = I < 0.5
-    up_gated = gate(test_3, up)
-    root_gated = gate(test_3, root, False)
-    I_gated = gate(test_3, I, False)
+    test_2 = I < 0.5
+    up_gated = gate(test_2, up)
+    root_gated = gate(test_2, root, False)
+    I_gated = gate(test_2, I, False)
     if needs[1] or needs[2]:
-        down_gated = gate(test_3, down, False)
+        down_gated = gate(test_2, down, False)
     if needs[0]:
-        part_6 = root_gated * (root_gated / (I_gated * gate(test_3, x_gated, False)))
-        part_7 = torch.where(test_3, 1.0 / gate(test_3, x_gated) * up_gated, part_6)
-        grad_x = torch.where(still, 0.0, part_7)
+        part_3 = root_gated * (root_gated / (I_gated * gate(test_2, x_gated, False)))
+        part_4 = torch.where(test_2, 1.0 / gate(test_2, x_gated) * up_gated, part_3)
+        grad_x = torch.where(still, 0.0, part_4)
     if needs[1]:
-        part_8 = -gate(test_3, log_J_a, False) / down_gated
-        part_9 = -torch.where(test_3, gate(test_3, log_I_a) / up_gated, part_8) - 1.0 / a
-        V_a = velocity(b, a, 1.0 / part, -gap, part_9)
-        part_10 = -0.5 * V_a
-        part_11 = root_gated * (gate(test_3, part_10, False) * root_gated / I_gated)
-        part_12 = torch.where(test_3, gate(test_3, part_10) * up_gated, part_11)
-        grad_df1 = torch.where(still, 0.0, part_12)
+        part_5 = -gate(test_2, log_J_a, False) / down_gated
+        part_6 = -torch.where(test_2, gate(test_2, log_I_a) / up_gated, part_5) - 1.0 / a
+        V_a = velocity(b, a, 1.0 / part_2, -gap_2, part_6)
+        part_7 = -0.5 * V_a
+        part_8 = root_gated * (gate(test_2, part_7, False) * root_gated / I_gated)
+        part_9 = torch.where(test_2, gate(test_2, part_7) * up_gated, part_8)
+        grad_df1 = torch.where(still, 0.0, part_9)
     if needs[2]:
-        part_13 = -gate(test_3, log_J_b, False) / down_gated
-        part_14 = torch.where(test_3, gate(test_3, log_I_b) / up_gated, part_13) - 1.0 / b
-        V_b = velocity(a, b, part, gap, part_14)
-        part_15 = 0.5 * V_b
-        part_16 = root_gated * (gate(test_3, part_15, False) * root_gated / I_gated)
-        part_17 = torch.where(test_3, gate(test_3, part_15) * up_gated, part_16)
-        grad_df2 = torch.where(still, 0.0, part_17)
+        part_10 = -gate(test_2, log_J_b, False) / down_gated
+        part_11 = torch.where(test_2, gate(test_2, log_I_b) / up_gated, part_10) - 1.0 / b
+        V_b = velocity(a, b, part_2, gap_2, part_11)
+        part_12 = 0.5 * V_b
+        part_13 = root_gated * (gate(test_2, part_12, False) * root_gated / I_gated)
+        part_14 = torch.where(test_2, gate(test_2, part_12) * up_gated, part_13)
+        grad_df2 = torch.where(still, 0.0, part_14)
     return grad_x, grad_df1, grad_df2
 
 
@@ -1387,19 +1371,21 @@ def fisher_snedecor_sf(x: Elements, df1: Elements, df2: Elements) -> Tensor:
     test = x < 0.0
     a = 0.5 * df1
     b = 0.5 * df2
-    ratio = a / b
     x_gated = gate(test, x, False)
+    part = a / b
     log_x = torch.log(x_gated)
-    X, Y, log_X, log_Y = shares(ratio * x_gated, log_x + torch.log(ratio))
-    test_2 = x < 1.0
-    part = 1.0 - x_gated
-    test_3 = x == math.inf
-    x_gated_2 = gate(test_3, gate(test_2, x_gated, False), False)
-    part_2 = gate(test_3, gate(test_2, part, False), False) / x_gated_2
-    part_3 = gate(test_2, X, False) * gate(test_2, b, False)
-    part_4 = gate(test_2, Y) * gate(test_2, a) * gate(test_2, part)
-    gap = torch.where(test_2, part_4, part_3 * torch.where(test_3, -1.0, part_2))
-    _, J, _, _ = beta_tails(a, b, X, Y, log_X, log_Y, gap)
+    X, Y, log_X, log_Y = shares(x_gated * part, log_x + torch.log(part))
+    test_2 = x == math.inf
+    x_gated_2 = gate(test_2, x_gated, False)
+    a_gated = gate(test_2, a, False)
+    b_gated = gate(test_2, b, False)
+    n = a_gated + b_gated
+    part_a = a_gated / n
+    part_b = b_gated / n
+    mix = part_a * x_gated_2 + part_b
+    gap = (1.0 - x_gated_2) / mix * (a_gated * part_b)
+    gap_2 = torch.where(test_2, -gate(test_2, b), gap)
+    _, J, _, _ = beta_tails(a, b, X, Y, log_X, log_Y, gap_2)
     return torch.where(test, 1.0, J)
 
 
@@ -1424,38 +1410,40 @@ def fisher_snedecor_sf_grad(
     still = zero | test | (x < 0.0)
     a = 0.5 * df1
     b = 0.5 * df2
-    ratio = a / b
     x_gated = gate(still, x, False)
-    part = ratio * x_gated
+    part = a / b
+    part_2 = x_gated * part
     log_x = torch.log(x_gated)
-    X, Y, log_X, log_Y = shares(part, log_x + torch.log(ratio))
-    test_2 = x < 1.0
-    part_2 = 1.0 - x_gated
-    x_gated_2 = gate(test, gate(test_2, x_gated, False), False)
-    part_3 = gate(test, gate(test_2, part_2, False), False) / x_gated_2
-    part_4 = gate(test_2, X, False) * gate(test_2, b, False)
-    part_5 = gate(test_2, Y) * gate(test_2, a) * gate(test_2, part_2)
-    gap = torch.where(test_2, part_5, part_4 * torch.where(test, -1.0, part_3))
+    X, Y, log_X, log_Y = shares(part_2, log_x + torch.log(part))
+    x_gated_2 = gate(test, x_gated, False)
+    a_gated = gate(test, a, False)
+    b_gated = gate(test, b, False)
+    n = a_gated + b_gated
+    part_a = a_gated / n
+    part_b = b_gated / n
+    mix = part_a * x_gated_2 + part_b
+    gap = (1.0 - x_gated_2) / mix * (a_gated * part_b)
+    gap_2 = torch.where(test, -gate(test, b), gap)
     I, _, _, _, root, up, down, _, log_I_a, log_J_a, _, log_I_b, log_J_b = (
-        beta_parts_twins(a, b, X, Y, log_X, log_Y, gap)
+        beta_parts_twins(a, b, X, Y, log_X, log_Y, gap_2)
     )
-    part_6 = -root
+    part_3 = -root
     if needs[1] or needs[2]:
-        test_3 = I < 0.5
-        up_gated = gate(test_3, up)
-        down_gated = gate(test_3, down, False)
+        test_2 = I < 0.5
+        up_gated = gate(test_2, up)
+        down_gated = gate(test_2, down, False)
     if needs[0]:
-        grad_x = torch.where(still, 0.0, part_6 * (root / x_gated))
+        grad_x = torch.where(still, 0.0, part_3 * (root / x_gated))
     if needs[1]:
-        part_7 = -gate(test_3, log_J_a, False) / down_gated
-        part_8 = -torch.where(test_3, gate(test_3, log_I_a) / up_gated, part_7) - 1.0 / a
-        V_a = velocity(b, a, 1.0 / part, -gap, part_8)
-        grad_df1 = torch.where(still, 0.0, part_6 * (-0.5 * V_a * root))
+        part_4 = -gate(test_2, log_J_a, False) / down_gated
+        part_5 = -torch.where(test_2, gate(test_2, log_I_a) / up_gated, part_4) - 1.0 / a
+        V_a = velocity(b, a, 1.0 / part_2, -gap_2, part_5)
+        grad_df1 = torch.where(still, 0.0, part_3 * (-0.5 * V_a * root))
     if needs[2]:
-        part_9 = -gate(test_3, log_J_b, False) / down_gated
-        part_10 = torch.where(test_3, gate(test_3, log_I_b) / up_gated, part_9) - 1.0 / b
-        V_b = velocity(a, b, part, gap, part_10)
-        grad_df2 = torch.where(still, 0.0, part_6 * (0.5 * V_b * root))
+        part_6 = -gate(test_2, log_J_b, False) / down_gated
+        part_7 = torch.where(test_2, gate(test_2, log_I_b) / up_gated, part_6) - 1.0 / b
+        V_b = velocity(a, b, part_2, gap_2, part_7)
+        grad_df2 = torch.where(still, 0.0, part_3 * (0.5 * V_b * root))
     return grad_x, grad_df1, grad_df2
 
 
@@ -1470,19 +1458,21 @@ def fisher_snedecor_log_sf(x: Elements, df1: Elements, df2: Elements) -> Tensor:
     test = x < 0.0
     a = 0.5 * df1
     b = 0.5 * df2
-    ratio = a / b
     x_gated = gate(test, x, False)
+    part = a / b
     log_x = torch.log(x_gated)
-    X, Y, log_X, log_Y = shares(ratio * x_gated, log_x + torch.log(ratio))
-    test_2 = x < 1.0
-    part = 1.0 - x_gated
-    test_3 = x == math.inf
-    x_gated_2 = gate(test_3, gate(test_2, x_gated, False), False)
-    part_2 = gate(test_3, gate(test_2, part, False), False) / x_gated_2
-    part_3 = gate(test_2, X, False) * gate(test_2, b, False)
-    part_4 = gate(test_2, Y) * gate(test_2, a) * gate(test_2, part)
-    gap = torch.where(test_2, part_4, part_3 * torch.where(test_3, -1.0, part_2))
-    _, _, _, log_J = beta_tails(a, b, X, Y, log_X, log_Y, gap)
+    X, Y, log_X, log_Y = shares(x_gated * part, log_x + torch.log(part))
+    test_2 = x == math.inf
+    x_gated_2 = gate(test_2, x_gated, False)
+    a_gated = gate(test_2, a, False)
+    b_gated = gate(test_2, b, False)
+    n = a_gated + b_gated
+    part_a = a_gated / n
+    part_b = b_gated / n
+    mix = part_a * x_gated_2 + part_b
+    gap = (1.0 - x_gated_2) / mix * (a_gated * part_b)
+    gap_2 = torch.where(test_2, -gate(test_2, b), gap)
+    _, _, _, log_J = beta_tails(a, b, X, Y, log_X, log_Y, gap_2)
     return torch.where(test, 0.0, log_J)
 
 
@@ -1507,49 +1497,51 @@ def fisher_snedecor_log_sf_grad(
     still = zero | test | (x < 0.0)
     a = 0.5 * df1
     b = 0.5 * df2
-    ratio = a / b
     x_gated = gate(still, x, False)
-    part = ratio * x_gated
+    part = a / b
+    part_2 = x_gated * part
     log_x = torch.log(x_gated)
-    X, Y, log_X, log_Y = shares(part, log_x + torch.log(ratio))
-    test_2 = x < 1.0
-    part_2 = 1.0 - x_gated
-    x_gated_2 = gate(test, gate(test_2, x_gated, False), False)
-    part_3 = gate(test, gate(test_2, part_2, False), False) / x_gated_2
-    part_4 = gate(test_2, X, False) * gate(test_2, b, False)
-    part_5 = gate(test_2, Y) * gate(test_2, a) * gate(test_2, part_2)
-    gap = torch.where(test_2, part_5, part_4 * torch.where(test, -1.0, part_3))
+    X, Y, log_X, log_Y = shares(part_2, log_x + torch.log(part))
+    x_gated_2 = gate(test, x_gated, False)
+    a_gated = gate(test, a, False)
+    b_gated = gate(test, b, False)
+    n = a_gated + b_gated
+    part_a = a_gated / n
+    part_b = b_gated / n
+    mix = part_a * x_gated_2 + part_b
+    gap = (1.0 - x_gated_2) / mix * (a_gated * part_b)
+    gap_2 = torch.where(test, -gate(test, b), gap)
     I, J, _, _, root, up, down, _, log_I_a, log_J_a, _, log_I_b, log_J_b = (
-        beta_parts_twins(a, b, X, Y, log_X, log_Y, gap)
+        beta_parts_twins(a, b, X, Y, log_X, log_Y, gap_2)
     )
-    test_3 = J < 0.5
-    down_gated = gate(test_3, down)
-    root_gated = gate(test_3, root, False)
-    J_gated = gate(test_3, J, False)
+    test_2 = J < 0.5
+    down_gated = gate(test_2, down)
+    root_gated = gate(test_2, root, False)
+    J_gated = gate(test_2, J, False)
     if needs[1] or needs[2]:
-        test_4 = I < 0.5
-        up_gated = gate(test_4, up)
-        down_gated_2 = gate(test_4, down, False)
+        test_3 = I < 0.5
+        up_gated = gate(test_3, up)
+        down_gated_2 = gate(test_3, down, False)
     if needs[0]:
-        part_6 = root_gated * (root_gated / (J_gated * gate(test_3, x_gated, False)))
-        part_7 = -torch.where(test_3, 1.0 / gate(test_3, x_gated) * down_gated, part_6)
-        grad_x = torch.where(still, 0.0, part_7)
+        part_3 = root_gated * (root_gated / (J_gated * gate(test_2, x_gated, False)))
+        part_4 = -torch.where(test_2, 1.0 / gate(test_2, x_gated) * down_gated, part_3)
+        grad_x = torch.where(still, 0.0, part_4)
     if needs[1]:
-        part_8 = -gate(test_4, log_J_a, False) / down_gated_2
-        part_9 = -torch.where(test_4, gate(test_4, log_I_a) / up_gated, part_8) - 1.0 / a
-        V_a = velocity(b, a, 1.0 / part, -gap, part_9)
-        part_10 = -0.5 * V_a
-        part_11 = root_gated * (gate(test_3, part_10, False) * root_gated / J_gated)
-        part_12 = -torch.where(test_3, gate(test_3, part_10) * down_gated, part_11)
-        grad_df1 = torch.where(still, 0.0, part_12)
+        part_5 = -gate(test_3, log_J_a, False) / down_gated_2
+        part_6 = -torch.where(test_3, gate(test_3, log_I_a) / up_gated, part_5) - 1.0 / a
+        V_a = velocity(b, a, 1.0 / part_2, -gap_2, part_6)
+        part_7 = -0.5 * V_a
+        part_8 = root_gated * (gate(test_2, part_7, False) * root_gated / J_gated)
+        part_9 = -torch.where(test_2, gate(test_2, part_7) * down_gated, part_8)
+        grad_df1 = torch.where(still, 0.0, part_9)
     if needs[2]:
-        part_13 = -gate(test_4, log_J_b, False) / down_gated_2
-        part_14 = torch.where(test_4, gate(test_4, log_I_b) / up_gated, part_13) - 1.0 / b
-        V_b = velocity(a, b, part, gap, part_14)
-        part_15 = 0.5 * V_b
-        part_16 = root_gated * (gate(test_3, part_15, False) * root_gated / J_gated)
-        part_17 = -torch.where(test_3, gate(test_3, part_15) * down_gated, part_16)
-        grad_df2 = torch.where(still, 0.0, part_17)
+        part_10 = -gate(test_3, log_J_b, False) / down_gated_2
+        part_11 = torch.where(test_3, gate(test_3, log_I_b) / up_gated, part_10) - 1.0 / b
+        V_b = velocity(a, b, part_2, gap_2, part_11)
+        part_12 = 0.5 * V_b
+        part_13 = root_gated * (gate(test_2, part_12, False) * root_gated / J_gated)
+        part_14 = -torch.where(test_2, gate(test_2, part_12) * down_gated, part_13)
+        grad_df2 = torch.where(still, 0.0, part_14)
     return grad_x, grad_df1, grad_df2
 
 

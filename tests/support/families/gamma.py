@@ -73,7 +73,7 @@ def _tails(dtype, smooth):
         return incomplete.gamma_root(a, p, q) / r
 
     sets = [(1.1e-6, 0.7), (0.03, 1e-20), (0.5, 0.7), (2.3, 1e20), (41.7, 0.7), (1.1e5, 3.1)]
-    points = [(x / r, a, r) for a, r in sets for x in near(a, a**0.5)[::2] + [30 * a + 80]]
+    points = [(x / r, a, r) for a, r in sets for x in [*near(a, a**0.5)[::2], 30 * a + 80]]
     points += [(1e-30, 0.5, 1e-30), (1e-25, 2.3, 1.1), (1.0003e7, 1e7, 1)]
     yield from tail_cases("Gamma", tails, quantile, points, sets, smooth, dtype, ["log_sf"])
     yield from tail_cases(
