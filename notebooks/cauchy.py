@@ -18,8 +18,9 @@ print(f"PyTorch {torch.__version__}")
 ask(torch.distributions)
 
 # %% [markdown]
-# The quantile subtracts a half from the probability, which loses a small one, and its ends come out with the wrong signs. The cdf
-# adds a half to something near minus a half. And the density squares $z$, which overflows although its logarithm is only 92.
+# The quantile subtracts a half from the probability, which loses a small one, and its ends come out with the wrong
+# signs. The cdf adds a half to something near minus a half. And the density squares the value: that square overflows,
+# although its logarithm is only 92.
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
 from sympy import I, Rational, atan, cancel, factor, log, oo, pi, sqrt
@@ -106,6 +107,10 @@ pull = let("pull", pull, means=u / (1 + u**2) / scale)
 about = "log(1 + z**2), the shares of z**2 and 1 in that sum, and half its slope in x."
 square = Lemma("cauchy.log1p_square", about, [x, loc, scale], L, share, rest, pull)
 
+# %% [markdown]
+# The lemma calls those shares `share` and `rest`, and half the slope of $L$ in $x$ the `pull`. Both log-densities are
+# $-L$, less the logarithm of the scale and a constant.
+
 # %%
 L, share, rest, pull = square.let("L share rest pull", y, 0, scale)
 value = -L - hold(log(scale) + log(pi / 2))
@@ -118,9 +123,10 @@ show(*cauchy.log_prob(value, [-2 * pull, 2 * pull, (share - rest) / scale]))
 # %% [markdown]
 # ## The small tail
 #
-# Beyond $|z| = 1$ the small tail is $\arctan(t) / \pi$ at $t = 1 / |z|$, and nothing is subtracted from a half. We write the
-# arctangent as $t A(t^2)$, with {doc}`a polynomial <special>` $A$ that stays between $\pi/4$ and 1. Then the tail's logarithm is
-# $\log(A / \pi) - \log|z|$, and needs no $z$ that is in range.
+# Beyond $|z| = 1$ the small tail is $\arctan(t) / \pi$ at $t = 1 / |z|$, and nothing is subtracted from a half. We
+# write the arctangent as $t A(t^2)$, where $A$ stays between $\pi/4$ and 1. A polynomial stands in for it, bounded as
+# in {doc}`the appendix <special>`. Then the tail's logarithm is $\log(A / \pi) - \log|z|$, and needs no $z$ that is in
+# range.
 
 # %%
 s = elements("s", positive=True, domain=(0, 1))
@@ -134,6 +140,9 @@ about = "The standard Cauchy tail beyond |z|, and for a large z that times |z|."
 arc = Lemma("cauchy.arc", about, [v], tail, ratio)
 show(A, tail.step)
 
+# %% [markdown]
+# Until $z$ is `huge`, the tail itself is in range, and we simply take its logarithm.
+
 # %%
 tail, ratio = arc.let("tail ratio", z)
 log_far = log(Where(huge, ratio, tail)) - Where(huge, log_size, 0)
@@ -142,8 +151,9 @@ about = "The Cauchy tail beyond |z|, and its logarithm."
 beyond = Lemma("cauchy.beyond", about, [x, loc, scale], tail, log_tail)
 
 # %% [markdown]
-# The slopes of the tail hold the density $p$ and $z p$, and those of its logarithm the same two over the tail. Far out, $p$ and
-# the tail both hold the factor $t$, which may have underflowed. We cancel it on paper.
+# The slopes of the tail hold the density, which is $p$ in this section, and $z p$, and those of its logarithm the same
+# two over the tail. Far out, $p$ and the tail both hold the factor $t$, which may have underflowed. We cancel it on
+# paper.
 
 # %%
 side, pull = let("side", Where(z < 0, -1, 1)), let("pull", pull / pi)  # z p
@@ -196,9 +206,9 @@ show(F.step, half_cauchy.tails(tails))
 # %% [markdown]
 # ## Quantiles
 #
-# The standard quantile is $-\cot \pi p$. {doc}`The appendix <special>` finds $\sin \pi p$ from the smaller of $p$ and $1 - p$, so
-# both ends keep their digits. The half-Cauchy's is $\tan(\pi p / 2)$. Its cosine is small when $q = 1 - p$ is, so we take that as
-# $\sin(\pi q / 2)$.
+# The standard quantile at the probability $p$ is $-\cot \pi p$. {doc}`The appendix <special>` finds $\sin \pi p$ from
+# the smaller of $p$ and $1 - p$, so both ends keep their digits. The half-Cauchy's is $\tan(\pi p / 2)$. Its cosine is
+# small when $q = 1 - p$ is, so we take that as $\sin(\pi q / 2)$.
 
 # %%
 turn = recall("special.turn")
@@ -224,9 +234,12 @@ half_cauchy.quantiles(half_quantile)
 # %% [markdown]
 # ## Entropy and KL
 #
-# The cross entropy needs $J = \mathbb{E} \log((z - a)^2 + b^2)$, which is beyond SymPy as it stands. But its derivative in
-# $b$ is the integral of a rational function, and so a sum of residues at the two poles above the real line.
-# That fixes $J$ up to a constant, and for large $b$ it must approach $\log b^2$.
+# Measured in the location and scale of $p$, let $q$ have the location $a$ and the scale $b$. The cross entropy needs
+# $J = \mathbb{E} \log((z - a)^2 + b^2)$ for a standard Cauchy $z$, which is beyond SymPy as it stands. But its
+# derivative in $b$ is the integral of a rational function, and so $2 \pi i$ times the sum of the residues at the two
+# poles above the real line. That fixes $J$ up to a term in $a$ alone, and for large $b$ the difference $J - \log b^2$
+# must vanish. This argument is made here in words. The checker proves that $\log(a^2 + (1 + b)^2)$ has that derivative
+# and that limit, and takes it from there as the definition of $J$.
 
 # %%
 z, a, b = v, elements("a"), elements("b", positive=True)
@@ -236,6 +249,9 @@ J = log(a**2 + (1 + b) ** 2)
 found = Derivation(cancel(2 * pi * I * residues), r"\partial J / \partial b")
 show(found.step(J.diff(b)), limit(J - log(b**2), b, oo, 0))
 
+
+# %% [markdown]
+# Back in the original units, that gives the entropy and KL.
 
 # %%
 def cross_entropy(m, s, n, t):

@@ -86,9 +86,9 @@ show(H, KL, exponential.kl(KL, rates, [-u / a, in_b])[0])
 # %% [markdown]
 # ## Pareto
 #
-# The logarithm of a Pareto's value is an exponential that starts at $\log\sigma$, with the rate $\alpha$. So $z = \alpha L$,
-# where $L = \log(x / \sigma)$. We take it by `log_ratio`, {doc}`a logarithm of a quotient <special>` that keeps its digits
-# near 1 and cannot overflow.
+# A Pareto has a scale $\sigma$ and a shape $\alpha$. The logarithm of its value is an exponential variable that starts
+# at $\log\sigma$, with the rate $\alpha$. So $z = \alpha L$, where $L = \log(x / \sigma)$. We take it by `log_ratio`,
+# {doc}`a logarithm of a quotient <special>` that keeps its digits near 1 and cannot overflow.
 
 # %%
 scale = elements("scale", positive=True, tex=r"\sigma")
@@ -102,9 +102,10 @@ gradients = [-(alpha + 1) / x, alpha / scale, 1 / alpha - L]
 show(*pareto.log_prob(log_ratio(alpha, x) - alpha * L, gradients))
 
 # %% [markdown]
-# The way back is $\sigma e^{z / \alpha}$. That exponential may overflow although a small scale would have tamed it, so it too
-# comes as two roots. So does its slope in $p$, where that of $z$ is $1 / b$. And we divide by $\alpha$ early only if it is
-# large, since a small one might overflow a product that $z$ was about to shrink.
+# The way back is $\sigma e^{z / \alpha}$. That exponential may overflow although a small scale would have tamed it, so
+# it too comes as two roots. So does its slope in the probability $p$; the lemma is told that the slope of $z$ is
+# $1 / b$. And we divide by $\alpha$ early only if it is large, since a small one might overflow a product that $z$ was
+# about to shrink.
 
 # %%
 z, b = elements("z"), elements("b", positive=True)
@@ -157,8 +158,8 @@ show(H, shift, pareto.kl(KL, rates + b * shift, gradients, infinite=less(m, n))[
 # %% [markdown]
 # ## Laplace
 #
-# Laplace's density is a decay on each side of a location $\mu$. At its tip the slope is 0, as in PyTorch: the tip is
-# {doc}`a case of its own <regression>`.
+# Laplace's density is a decay on each side of a location $\mu$, with a scale $\sigma$. At its tip we take the slope to
+# be 0, as in PyTorch: the tip is {doc}`a case of its own <regression>`.
 
 # %%
 x, loc, z = elements("x"), elements("loc", tex=r"\mu"), elements("z")
@@ -270,9 +271,10 @@ accuracy.plot_errors(grid, tables, budget=16, titles=titles, xscale="log", xlabe
 # %% [markdown]
 # ## Where it stops
 #
-# Two equal Paretos stand at the edge of a cliff, since KL is infinite as soon as $p$ starts earlier. There the gradient in
-# the scale is the one-sided one, which is not 0. Between two Laplaces, the gradient in a location underflows with $t$, although
-# a tiny $\sigma_q$ might have brought it back. The KL between *different* families is PyTorch's.
+# Two equal Paretos stand at the edge of a cliff, since KL is infinite as soon as $p$ starts earlier. There the gradient
+# in the scale is the one-sided one, which is not 0. Between two Laplaces, the gradient in a location underflows with
+# $t$, although a tiny $\sigma_q$ might have brought it back. The KL between *different* families is PyTorch's,
+# {doc}`held at or above 0 <multivariate>`.
 #
 # ## Exercises
 #

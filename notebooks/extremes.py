@@ -45,8 +45,9 @@ capped, log_ratio = recall("special.capped"), recall("special.log_ratio")
 # %% [markdown]
 # ## Two densities
 #
-# If $w$ is a standard decay, then $\mu - \sigma \log w$ is a Gumbel and $\sigma w^{1/k}$ a Weibull. The slopes of Gumbel's
-# log-density hold $e^{-z} - 1$, which is 0 at the mode, and so they take `expm1`.
+# If $w$ is a standard decay, then $\mu - \sigma \log w$ is a Gumbel and $\sigma w^{1/k}$ a Weibull, with the shape $k$.
+# With $z = (x - \mu) / \sigma$, the slopes of Gumbel's log-density hold $e^{-z} - 1$, which is 0 at the mode, and so
+# they take `expm1`.
 
 # %%
 x, y, w = elements("x"), elements("x", positive=True), elements("z", positive=True)
@@ -143,15 +144,15 @@ weibull.entropy(H_weibull, value, [1 / scale, hold(EulerGamma / k - 1) / k])
 show(H, KL)
 
 # %% [markdown]
-# Write $\rho = 1 + u$ for the ratio of the scales, $G$ for $\log\Gamma(1 + \rho)$, and $z$ for the shift of the location in units of
-# $\sigma_q$. KL then has three parts, and none is negative.
+# Write $\rho = 1 + u$ for the ratio $\sigma_p / \sigma_q$ of two Gumbels' scales, $G$ for $\log\Gamma(1 + \rho)$, and
+# $z$ for the shift $(\mu_p - \mu_q) / \sigma_q$. KL then has three parts, and none is negative.
 #
 # - The {doc}`mismatch <tails>` of the scales.
 # - KL's function $h(r) = e^{-r} - 1 + r$, at $r = z - G$.
 # - $B$, the height of $G$ above its tangent at $\rho = 1$. A convex function stays above its tangents.
 #
-# $G$ is 0 at $\rho = 0$ as well, so for a small $\rho$ it is taken from there. And once $r$ is large, the slope in the scales is
-# better taken without `expm1`, whose $-1$ would cancel.
+# $G$ is 0 at both $\rho = 1$ and $\rho = 0$, and we expand it around the nearer of the two. And once $r$ is large, the
+# slope in the scales is better taken without `expm1`, whose $-1$ would cancel.
 
 # %%
 r, bend = elements("r"), recall("special.gamma_bend")
@@ -206,9 +207,9 @@ method = accuracy.method_of(D.Weibull, "log_cdf")
 accuracy.check(method, formula, accuracy.spread_out(formula, 6))
 
 # %% [markdown]
-# That budget allows for the rounding of the inputs, which for the KL of nearly equal parameters is most of the answer. In every
-# family we promise more: when one parameter differs, however little, KL is right to 100 eps of its own size. The figure makes no
-# allowance.
+# That budget allows for the rounding of the inputs, which for the KL of nearly equal parameters is most of the answer.
+# For two members of one scalar family we promise more, unless its chapter says otherwise: when one parameter differs,
+# however little, KL is right to 100 eps of its own size. The figure makes no allowance.
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Relative error of the KL between two Gumbels against the relative difference of their scales. PyTorch's grows as they approach, and torchlemma's stays within a few eps."}}
 steps, one = torch.logspace(-6.5, 0, 60), torch.ones(60)
@@ -260,8 +261,8 @@ print("log(1 - cdf):", fit(lambda model, t: (1 - model.cdf(t)).log()))
 print("log_sf:      ", fit(lambda model, t: model.log_sf(t)))
 
 # %% [markdown]
-# Under the first guess a survivor is so unlikely that its cdf rounds to 1. The likelihood is then $-\infty$, and there is no
-# way downhill. `log_sf` says how unlikely, and the fit walks to the truth: 900 hours, and shape 2.
+# Under the first guess a survivor is so unlikely that its cdf rounds to 1. The log-likelihood is then $-\infty$, and
+# its gradient shows no way up. `log_sf` says how unlikely, and the fit walks to the truth: 900 hours, and shape 2.
 #
 # ## Where it stops
 #

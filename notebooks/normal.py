@@ -59,8 +59,9 @@ capped, mills = recall("special.capped"), recall("special.mills")
 # %% [markdown]
 # ## Three densities
 #
-# If $z$ is a standard bell, then $\mu + \sigma z$ is normal, its exponential is log-normal, and $\sigma |z|$ is half-normal. We
-# write down each density as the textbook has it, and check that the change of variable leads back to the bell.
+# If $z$ is a standard bell, then $\mu + \sigma z$ is normal, its exponential is log-normal, and $\sigma |z|$ is
+# half-normal. We write down each density as the textbook has it, and check that the change of variable leads back to
+# the bell. The bell's own cdf is $\Phi$.
 
 # %%
 x, y = elements("x"), elements("x", positive=True)
@@ -86,8 +87,8 @@ bell_area = integral(phi(z), z, -oo, x)
 show(bell_area, identity(bell_area.value, Phi(x)))
 
 # %% [markdown]
-# Taking the logarithm on paper removes most of the danger. What is left is overflow on the way: a squared scale, say, where only
-# the ratio matters. So we form $z$ first, and halve it before it is squared.
+# Taking the logarithm on paper removes most of the danger. What is left is overflow on the way: a squared scale, say,
+# where only the ratio matters. So we form $z$ first, and take $z^2 / 2$ as $z$ times $z / 2$.
 
 
 # %%
@@ -112,9 +113,9 @@ show(pull, *normal.log_prob(value, [-pull, pull, in_scale]))
 # %% [markdown]
 # ## The tail
 #
-# The tail $S$ beyond $z$ is the density times {doc}`Mills' ratio <special>` $M$, a tame function that falls like $1/z$. All that is
-# violent about the tail is in the density, and there the logarithm can be taken on paper. So the logarithm of the
-# tail is right however far out we go, and its slope is simply $-1/M$.
+# The tail $S$ beyond a positive $z$ is the density times {doc}`Mills' ratio <special>` $M$, a tame function that falls
+# like $1/z$. All that is violent about the tail is in the density, and there the logarithm can be taken on paper. So
+# the logarithm of the tail is right however far out we go, and its slope is simply $-1/M$.
 
 # %%
 M, S = function("M", t, mills.means(t)), define("S", Phi(-t))
@@ -154,8 +155,9 @@ logs = let("log_F", log_F, means=log(F)), let("log_S", log_S, means=log(S))
 slopes = [*map(let, ["up", "up_2", "down", "down_2"], [up, up_2, down, down_2])]
 
 # %% [markdown]
-# The quantile is {doc}`in the appendix <special>` too, as a function of the area $p - q$ between $-z$ and $z$. We take that from the
-# smaller tail, since the larger may have been rounded. Its slope is 1 over the density, which is $M$ over the smaller tail.
+# The quantile is {doc}`in the appendix <special>` too, as a function of the area $p - q$ between $-z$ and $z$. We take
+# that from the smaller tail, since the larger may have been rounded. Its slope is 1 over the density, and so $M$
+# divided by the smaller tail.
 
 # %%
 p = elements("p", domain=(0, 1))
@@ -190,8 +192,8 @@ log_normal.carry(bell, Map(of_log, slopes, undo=undo))
 # %% [markdown]
 # ## Half a bell
 #
-# The half-normal has a small tail at its start, too: twice the middle area. As for {doc}`the decay <tails>`, $z$ may have
-# underflowed there, so below a cut-off $z_0$ we take $F$ for its tangent, and its logarithm from $\log z$.
+# The half-normal has a small tail at its start, too: twice the middle area. As for {doc}`the decay <tails>`, $z$ may
+# have underflowed there, so below a cut-off $z_0$ we replace $F$ by its tangent, and its logarithm from $\log z$.
 
 # %%
 root, height, M, tail, log_tail, middle, near = pieces(t)
@@ -233,9 +235,10 @@ show(start, half_normal.carry(half_bell, by_scale))
 # %% [markdown]
 # ## Entropy and KL
 #
-# A map does not change KL, so the three families have the same one. Regrouped, it is the {doc}`mismatch <tails>` of the scales
-# and two squares: one of their relative difference $u$, and one of the distance $z$ between the locations, in units of $\sigma_q$.
-# None of the three can be negative.
+# A map that can be undone does not change KL, and neither does folding two densities that are both symmetric about 0.
+# So the three families have one formula, with both locations 0 for the half-normal. Regrouped, it is the
+# {doc}`mismatch <tails>` of the scales and two squares: one of their relative difference $u$, and one of the distance
+# $z$ between the locations, in units of $\sigma_q$. None of the three can be negative.
 
 # %%
 for family in (half_normal, log_normal, normal):
@@ -282,8 +285,9 @@ accuracy.plot_errors(grid, tables, budget=16, titles=titles, xlabel="z")
 # %% [markdown]
 # ## Where it stops
 #
-# The polynomials of the quantile are only checked numerically, and `icdf` and `isf` carry that mark. A log-normal's `log_prob` adds
-# $\log x$ to $\log\sigma$. Where those cancel, with $\sigma$ beyond $10^{13}$, it misses its budget: we measured up to 36 eps in float32.
+# The polynomials of the quantile are only checked numerically, and `icdf` and `isf` carry that mark. A log-normal's
+# `log_prob` adds $\log x$ to $\log\sigma$. Where those cancel, with $\sigma$ beyond $10^{13}$, it misses its budget of
+# 16 eps, with errors of up to 36 eps in float32.
 #
 # ## Exercises
 #

@@ -18,9 +18,11 @@ print("Exponential.cdf(1e-9):", Exponential(1).cdf(torch.tensor(1e-9)))
 # needs a name of its own, the *survival function* `sf`, and so does its inverse `isf`. And since even a small tail underflows
 # in the end, `log_cdf` and `log_sf` never form it.
 #
-# That makes six methods for each family, with a gradient in every parameter. They rest on one idea: **a family is a standard
-# law, carried along by a map.** The law has no parameters, and holds all that is delicate. The map $z(x)$ is plain, and the
-# family's cdf is $F(z)$. This chapter derives one law, one map, and the way to join them. The next ones apply that.
+# With `cdf` and its inverse `icdf`, that makes six methods for each family, with a gradient in every parameter. They
+# rest on one idea: **a family is a standard law, carried along by a map.** The law has no parameters, and holds all
+# that is delicate. The map $z(x)$ is plain, and the family's cdf is $F(z)$. This chapter derives one law, one map, and
+# the way to join them. The next ones apply that. Where a shape parameter cannot be moved into the map, as in
+# {doc}`gamma`, the law keeps it.
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
 from mpmath import mp
@@ -113,9 +115,10 @@ tangent
 # %% [markdown]
 # ## Quantiles
 #
-# A quantile undoes a cdf, and the same rule holds backwards: start from whichever tail is small. So a law is handed both
-# $p$ and $q = 1 - p$, and uses the smaller. The caller gave one of them exactly. If that is not the smaller, it is at least a
-# half, and the subtraction was exact. One derivation therefore serves both `icdf` and `isf`. Beyond 0 and 1 the answer is NaN.
+# A quantile undoes a cdf, and the same rule holds backwards: start from whichever tail is small. So a law is handed
+# both the lower tail $p$ and the upper tail $q = 1 - p$, and uses the smaller. The caller gave one of them exactly. If
+# that is not the smaller, it is at least a half, and the subtraction was exact. One derivation therefore serves both
+# `icdf` and `isf`. Beyond 0 and 1 the answer is NaN.
 #
 # The slope of a quantile is 1 over the density. We keep it as a fraction with the small probability at the bottom, so that the
 # scale can come in between again. Here it is $1 / q$.
@@ -168,14 +171,15 @@ show(back)
 # %% [markdown]
 # ## Two scales in a KL
 #
-# Entropy and KL come from the standard law too. The cross entropy $-\mathbb{E}_p \log q$ is an integral over $z$. It gives the
-# entropy when $q = p$, and KL is the difference of the two.
+# Entropy and KL come from the standard law too. In a KL, $p$ and $q$ are the two distributions. Their cross entropy
+# $-\mathbb{E}_p \log q$ is an integral over $z$. It gives the entropy when $q = p$, and KL is the difference of the
+# two.
 #
 # As they come, the closed forms of KL are sums of terms of size 1 that cancel to second order, just as in
-# {doc}`the discrete case <kl>`. The cure is the same: regroup them into parts that cannot be negative. One part turns up nearly
-# always. Two scales $a$ and $b$ meet as $b/a - 1 - \log(b/a)$, which is KL's function $h(r) = e^{-r} - 1 + r$ at $r = \log(a/b)$.
-# Call it their *mismatch*. {doc}`An appendix <special>` computes it from the relative difference $u$, which has all its digits.
-# In its slope in $b$, dividing by the larger scale first cannot overflow.
+# {doc}`the discrete case <kl>`. The cure is the same: regroup them into parts that cannot be negative. One part turns
+# up nearly always. Two scales $a$ and $b$ meet as $b/a - 1 - \log(b/a)$, which is KL's function $h(r) = e^{-r} - 1 + r$
+# at $r = \log(a/b)$. Call it their *mismatch*. {doc}`An appendix <special>` computes it from the relative difference
+# $u = (b - a) / a$, which has all its digits. In its slope in $b$, dividing by the larger scale first cannot overflow.
 
 # %%
 a, b, r = elements("a", positive=True), elements("b", positive=True), elements("r")
@@ -219,9 +223,9 @@ accuracy.plot_errors(grid, tables, budget=16, titles=titles, xscale="log", xlabe
 # %% [markdown]
 # ## The recipe at work
 #
-# Take a family that PyTorch lacks. The length of a vector of two normal coordinates has Rayleigh's density. It is the
-# decay behind the map $z = x^2 / (2\sigma^2)$. A `Map` states $z$ and $\log z$, two factors of each one's derivative in each
-# input, and the way back.
+# Take a family that PyTorch lacks. The length of a vector of two independent normal coordinates, each with the mean 0
+# and the scale $\sigma$, has Rayleigh's density. It is the decay behind the map $z = x^2 / (2\sigma^2)$. A `Map` states
+# $z$ and $\log z$, two factors of each one's derivative in each input, and the way back.
 
 # %%
 x = elements("x", positive=True)
@@ -259,14 +263,15 @@ print(*(formula.name for formula in rayleigh), sep="\n")
 #
 # Every family gets the same conventions.
 #
-# - Outside the support the density is 0, the tails are 0 and 1, and every gradient is 0.
+# - Outside the support the density is 0, the tails are 0 and 1, and every gradient is 0. With validation on, a method
+#   that PyTorch has too raises an error there, as PyTorch's does.
 # - **Where a logarithm is $-\infty$, its gradients are 0.** So are those of an infinite KL.
 # - At 0 and 1 a quantile is the end of the support. Where the standard quantile is infinite, the gradients are 0.
 #
 # ## Where it stops
 #
 # A subnormal scale can overflow a reciprocal on the way. The probability of an *interval* far out in a tail is not the
-# difference of two values of `sf`, which cancels if the interval is short: ask `log_interval` for it.
+# difference of two values of `sf`, which cancels if the interval is short: ask {doc}`log_interval <intervals>` for it.
 #
 # ## Exercises
 #

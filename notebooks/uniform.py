@@ -28,7 +28,8 @@ ask(torch.distributions)
 # method and `validate_args`. `torchlemma.distributions` has one rule instead. **Any method takes a number, a list, a NumPy
 # value or a tensor**, and gives all but a tensor the parameters' dtype and device.
 #
-# The last answer should be 89.3. The uniform is the plainest of families, and its width $b - a$ is its only hazard.
+# The last answer should be 89.3. The uniform on $[a, b)$ is the plainest of families, and its width $b - a$ is its only
+# hazard.
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
 from sympy import Le, Rational, log, nan, oo
@@ -59,8 +60,8 @@ HALF, log_ratio = Rational(1, 2), recall("special.log_ratio")
 # %% [markdown]
 # ## The width
 #
-# If the width overflows, we halve both ends first. The factor is a *guess*: a choice made for accuracy, whose value no proof may
-# rely on.
+# If the width overflows, we halve both ends first. The factor `half`, which is otherwise 1, is a *guess*: a choice made
+# for accuracy, whose value no proof may rely on.
 
 # %%
 low, last = elements("low", tex="a"), elements("high", tex="b")
@@ -123,9 +124,9 @@ show(F, S, proof)
 # %% [markdown]
 # ## Entropy and KL
 #
-# The entropy is the logarithm of the width. If $q$ covers $p$, KL is the logarithm of the ratio of their widths. When they are
-# nearly equal, the rounded widths have lost the difference, so we take it from the two margins by which $q$ is wider. If $q$ does
-# not cover $p$, KL is infinite.
+# The entropy is the logarithm of the width. If the support of $q$ covers that of $p$, KL is the logarithm of the ratio
+# of their widths. When they are nearly equal, the rounded widths have lost the difference, so we take it from the two
+# margins by which $q$ is wider. If $q$ does not cover $p$, KL is infinite.
 
 # %%
 low_q = elements("low_q", tex="a_q")
@@ -184,9 +185,9 @@ accuracy.plot_errors(
 # ## What validation costs
 #
 # In every family, `validate_args` means what it does in PyTorch, and is on by default. The constructor then checks each
-# parameter, and a method its value. Every check is a pass over a tensor, and a read of the verdict, for
-# which a GPU must stop and wait. Here is a `Normal` being made and asked for one `log_prob`, as `make bench`
-# measured it on a CPU.
+# parameter, and `log_prob` checks its value. So does `cdf` where PyTorch has one; the tails that it lacks take any
+# value. Every check is a pass over a tensor, and a read of the verdict, for which a GPU must stop and wait. Here is a
+# `Normal` being made and asked for one `log_prob`, as `make bench` measured it on a CPU.
 #
 # ```{include} ../benchmarks/results/validation.md
 # ```
