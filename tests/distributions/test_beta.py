@@ -38,6 +38,9 @@ def check(method, inputs, place, slack):
 
 every_dtype = pytest.mark.parametrize("dtype", DTYPES)
 sampled = pytest.mark.sampled(when=lambda dtype: dtype == torch.float32)
+without_kernels = pytest.mark.sampled(
+    when=lambda dtype, place: dtype == torch.float32 and place == "torch"
+)
 
 
 @every_dtype
@@ -60,13 +63,13 @@ def test_a_log_prob_at_large_shapes_needs_little_of_its_allowance(dtype, place):
 
 
 @every_dtype
-@pytest.mark.sampled(when=lambda dtype, place: dtype == torch.float32 and place == "torch")
+@without_kernels
 def test_entropy(dtype, place):
     check("entropy", [torch.cat([rows(dtype), 1e20 * rows(dtype)])], place, slack=True)
 
 
 @every_dtype
-@sampled
+@without_kernels
 def test_kl_is_right_relative_to_itself(dtype, place):
     p = rows(dtype)
     ways = torch.tensor([[1, 1, 1], [0, 1, 0], [1, 0, -1]], dtype=dtype)

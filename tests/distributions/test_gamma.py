@@ -20,7 +20,6 @@ from torchlemma.distributions import _draws
 
 pytestmark = pytest.mark.topic("large", "gamma", "beta", "student")
 INF, NAN = math.inf, math.nan
-in_float32 = pytest.mark.sampled(when=lambda dtype: dtype == torch.float32)
 
 
 def tensors(numbers, dtype=torch.float64):
@@ -48,7 +47,7 @@ def test_reported_inputs(plainly):
 
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("name", ["Gamma", "Beta"])
-@in_float32
+@pytest.mark.sampled(when=lambda dtype, place: dtype == torch.float32 and place == "torch")
 def test_kl_between_nearly_equal_parameters_is_right_relative_to_itself(name, dtype, place):
     exact = textbook.elementwise({"Gamma": gamma, "Beta": beta}[name].kl)
     seconds = [0.7] if name == "Gamma" else [1.3e-6, 2.9e6]
@@ -203,6 +202,7 @@ TINY = {
 @pytest.mark.parametrize("name", TINY)
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("shape", [1e-6, 1e-3, 0.01])
+@pytest.mark.sampled(when=lambda shape: shape == 1e-3)
 def test_samples_at_tiny_shapes(name, dtype, shape, plainly):
     (own, cdf, slope), count, info = TINY[name](shape), 20_000, torch.finfo(dtype)
     x, state, gradients = drawn(D, name, own, dtype, count)
@@ -234,6 +234,7 @@ def test_mended_samples_follow_the_seed_and_differ_from_call_to_call(plainly):
     assert torch.equal(coins(), coins()) and 30 < (coins() > 0.5).sum() < 70
 
 
+@pytest.mark.exhaustive
 def test_samples_are_mended_under_vmap_and_compile(plainly):
     def below(shape):
         return D.Gamma(shape, torch.full_like(shape, 1e-20), validate_args=False).rsample() < 1e-30

@@ -116,7 +116,7 @@ def cases(dtype):
         [
             case("Gamma.log_prob", log_prob, points, [x, a, r], quick=True),
             case("Gamma.entropy", entropy, own, [a, r], quick=True),
-            case("Gamma.kl", kl, pairs, both, quick=True),
+            case("Gamma.kl", kl, pairs, both),
             case(
                 "Chi2.log_prob",
                 lambda x, df: log_prob(x, df / 2, mp.mpf(0.5)),
