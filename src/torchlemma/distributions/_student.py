@@ -42,7 +42,7 @@ class StudentT(FullyDerived, theirs.StudentT):
         theirs.Distribution.__init__(self, self.df.shape, validate_args=validate_args)
 
     @lazy_property
-    def _chi2(self) -> Any:  # type: ignore[override]
+    def _chi2(self) -> Any:
         return theirs.Chi2(self.df, validate_args=False)
 
     def expand(self, batch_shape: Any, _instance: Any = None) -> Any:
@@ -79,11 +79,11 @@ class FisherSnedecor(OpenAtZero, FullyDerived, theirs.FisherSnedecor):
         theirs.Distribution.__init__(self, self.df1.shape, validate_args=validate_args)
 
     @lazy_property
-    def _gamma1(self) -> Any:  # type: ignore[override]
+    def _gamma1(self) -> Any:
         return theirs.Gamma(0.5 * self.df1, self.df1, validate_args=False)
 
     @lazy_property
-    def _gamma2(self) -> Any:  # type: ignore[override]
+    def _gamma2(self) -> Any:
         return theirs.Gamma(0.5 * self.df2, self.df2, validate_args=False)
 
     def expand(self, batch_shape: Any, _instance: Any = None) -> Any:
