@@ -335,10 +335,11 @@ compare(names, theta, theirs, "statsmodels")
 # ## Where it stops
 #
 # `Truncated` works in float64 where the device has it. Its `log_prob` costs the base's, and one `log_interval` for each entry of the batch. A sample costs
-# several for each draw, so it is far slower than the base's own sampler. The budget is 64 eps, and two kinds of gradient miss it.
+# several for each draw, so it is far slower than the base's own sampler. The budget is 64 eps, and it is missed in two places.
 #
 # - **Far out, in float64.** Logarithms in the hundreds have errors of hundreds of eps, and their differences keep them. Between 30 and 50 deviations of a normal,
-#   the gradients of a quantile were up to 700 eps off, where the quantile itself was within 1. Float32 results do not show this.
+#   the gradients of a quantile were up to 700 eps off, where the quantile itself was within 1. For a Poisson of rate 1,000 beyond 2,000, a value was 190 eps off.
+#   Float32 results do not show this.
 # - **In a parameter that truncation has all but removed.** A normal cut down to $(0, 10^{-9}]$ is flat whatever its `loc`, and a Cauchy beyond $10^6$ is a power whatever
 #   its `scale`. The gradient is then the difference of two of the base's, and has their absolute error. In float64 that left 7 digits of the first and 4 of the
 #   second. In float32 the first is right and the second has 4 digits.

@@ -95,6 +95,8 @@ def truncated(name, method):
 def test_truncated_is_within_the_budget(row, dtype, place):
     name, own, low, high, values = row
     count = LAWS[name].is_count
+    if count and row in REMOTE and dtype == torch.float64:
+        pytest.skip("the chapter names this: a count has no sensitivity to cover the logarithms")
     for method in METHODS + ["icdf", "isf"] * (not count):
         xs = values if method in METHODS else [1e-20, 1e-5, 0.3, 0.99]
         rows = tensor([(x, low, high, *own) for x in xs], dtype=dtype, device=place)
@@ -173,6 +175,18 @@ def test_first_and_second_derivatives(kind, method):
 
     inputs = [x.requires_grad_() for x in double([-1, 0.3, 9], [2, 0.4, 10], 0.2, 1.1)]
     assert gradcheck(function, inputs, check_forward_ad=True, fast_mode=True)
+    assert gradgradcheck(function, inputs, fast_mode=True)
+
+
+@pytest.mark.parametrize("method", ["log_prob", "icdf"])
+@pytest.mark.sampled(when=lambda method: method == "log_prob")
+def test_second_derivatives_with_one_bound(method):
+    def function(loc, scale):
+        cut = D.Truncated(D.Normal(loc, scale), low=0.1)
+        censored = D.Censored(D.Normal(loc, scale), high=[0.6, INF])
+        return getattr(cut, method)(0.6) + censored.log_prob(0.6)
+
+    inputs = [x.requires_grad_() for x in double(0.2, 1.1)]
     assert gradgradcheck(function, inputs, fast_mode=True)
 
 

@@ -15,7 +15,7 @@ from .._ops.elementwise import dtype_of
 from ._adopted import adopt, ends, inner_point
 from ._base import QUANTILES, Composed, ComposedQuantiles, in_float64, with_tails
 from ._copies import OURS
-from ._mass import Interval, has_atoms, just_below, log_sum, may_hold, next_to
+from ._mass import Interval, has_atoms, just_below, log_sum, may_hold, next_to, tail
 from ._quantiles import quantile_between
 from ._values import device_of, evaluate, require_real, tensors_in
 
@@ -273,7 +273,7 @@ class Censored(_Bounded):
         if method in QUANTILES:
             return self._clamped(getattr(base, method)(value))
         if method != "log_prob":
-            return getattr(base, method)(self._released(value))  # type: ignore[no-any-return]
+            return tail(base, method, self._released(value))
         found = base.log_prob(value)
         if may_hold(at_low := value == self.low):
             found = torch.where(at_low, base.log_cdf(self.low), found)

@@ -49,6 +49,15 @@ def log_sum(u: Tensor, v: Tensor) -> Tensor:
     return evaluate("intervals.log_sum", u, v)
 
 
+def tail(family: Any, method: str, x: Tensor) -> Tensor:
+    """A tail, with its limit at an infinity, where the family's second derivatives may be NaN."""
+    if not may_hold(far := x.isinf()):
+        return getattr(family, method)(x)  # type: ignore[no-any-return]
+    found = getattr(family, method)(torch.where(far, inner_point(support_of(family), x), x))
+    limit = (x > 0 if "cdf" in method else x < 0).to(found.dtype)
+    return torch.where(far, limit.log() if method.startswith("log") else limit, found)
+
+
 def gauss(family: Any, like: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """The indices, roots and weights of the rule that suits this copy."""
     from ..generated import intervals  # generated code loads on first use
@@ -149,10 +158,10 @@ def log_mass(family: Any, interval: Interval) -> Tensor:
     if is_discrete:
         interval = Interval.of(interval.low.detach().floor(), interval.high.detach().floor())
     low, high, width = interval
-    below, above = family.log_cdf(high), family.log_sf(low)
+    below, above = tail(family, "log_cdf", high), tail(family, "log_sf", low)
     left = below < above
     outer = torch.where(left, below, above)
-    inner = torch.where(left, family.log_cdf(low), family.log_sf(high))
+    inner = torch.where(left, tail(family, "log_cdf", low), tail(family, "log_sf", high))
     found = evaluate("intervals.log_difference", outer, inner)
     log_share = (found - outer).detach()
     if is_spare(family):

@@ -23,7 +23,7 @@ from ._base import (
     with_tails,
 )
 from ._intervals import Independent
-from ._mass import Interval, gauss, has_atoms, just_below, may_hold
+from ._mass import Interval, gauss, has_atoms, just_below, may_hold, tail
 
 __all__ = ["TransformedDistribution"]
 
@@ -104,7 +104,7 @@ class TransformedDistribution(ComposedQuantiles, theirs.TransformedDistribution)
         for transform in reversed(parts):
             x = _back(transform, x, has_atoms(inner))
         return _either(  # type: ignore[no-any-return]
-            sign, lambda: getattr(base, same)(x), lambda: getattr(base, other)(just_below(inner, x))
+            sign, lambda: tail(base, same, x), lambda: tail(base, other, just_below(inner, x))
         )
 
     def _log_mass(self, interval: Interval) -> Tensor:
