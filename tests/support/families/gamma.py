@@ -48,7 +48,7 @@ def first_of(p, q):
     return p if p <= q else mp.fsub(1, q, prec=1500)
 
 
-def tail_cases(name, tails, quantile, points, sets, smooth, dtype, quick=()):
+def tail_cases(name, tails, quantile, points, sets, smooth, dtype):
     """The six methods, from the textbook's pair of tails, and its quantile for such a pair."""
     exact = {
         "cdf": lambda *xs: first_of(*tails(*xs)),
@@ -62,7 +62,7 @@ def tail_cases(name, tails, quantile, points, sets, smooth, dtype, quick=()):
     rows = [(p, *own) for k, own in enumerate(sets) for p in shares[k % 2 :: 2]]
     for method, function in exact.items():
         inputs = (rows, [[0.5, 0.1, 0.97], *smooth[1:]]) if "i" in method else (points, smooth)
-        yield case(f"{name}.{method}", function, *inputs, method in quick, budget=64, bits=280)
+        yield case(f"{name}.{method}", function, *inputs, budget=64, bits=280)
 
 
 def _tails(dtype, smooth):
@@ -75,7 +75,7 @@ def _tails(dtype, smooth):
     sets = [(1.1e-6, 0.7), (0.03, 1e-20), (0.5, 0.7), (2.3, 1e20), (41.7, 0.7), (1.1e5, 3.1)]
     points = [(x / r, a, r) for a, r in sets for x in [*near(a, a**0.5)[::2], 30 * a + 80]]
     points += [(1e-30, 0.5, 1e-30), (1e-25, 2.3, 1.1), (1.0003e7, 1e7, 1)]
-    yield from tail_cases("Gamma", tails, quantile, points, sets, smooth, dtype, ["log_sf"])
+    yield from tail_cases("Gamma", tails, quantile, points, sets, smooth, dtype)
     yield from tail_cases(
         "InverseGamma",
         lambda x, a, r: tails(1 / x, a, r)[::-1],
