@@ -57,6 +57,7 @@ def _tails(dtype):
     sets = [(df, 0, 0.7) for df in (1.1e-6, 0.3, 2.3, 23.9, 24.1, 1.1e3, 1.1e7)]
     points = [(x, *own) for own in sets for x in (1e-9, -0.6, 2.1, -40, 1e30)[own[0] > 30 :]]
     points += [(-1e30, 3, 0, 1e-30), (1e-22, 1e7, 0, 1), (1000.1, 5, 1000.2, 0.1)]
+    sets[0] = (1.1, 0, 0.7)  # at the tiniest df every quantile overflows, and so has no slope
     smooth = [[0.1, 1.3, -3.0], [0.6, 7.5, 300.0], [0.1] * 3, [1.2] * 3]
     yield from tail_cases("StudentT", student_tails, student_quantile, points, sets, smooth, dtype)
     sets = [
