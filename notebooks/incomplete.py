@@ -278,7 +278,7 @@ front = Derivation(a * log(x) - log(a) - log_beta, r"\log \frac{x^a}{a B(a, b)}"
 show(excess, front.step(a * log(x * c) + excess - loggamma(1 + a) - log(1 + a / b)))
 
 # %% [markdown]
-# The excess is made of {doc}`a Bregman divergence <large>`, and is 0 for the Gamma. The product $xc = s + x$ may underflow, so
+# The excess is made of {doc}`a Bregman divergence <large>`, and is 0 for the Gamma. The product $xc = s + x$, or $x$ in it, may underflow, so
 # below a `floor` we take its logarithm from $\log s$. The hazard needs the `decay` $y^b$ too.
 
 # %%
@@ -291,7 +291,7 @@ excess = let("excess", Where(equal(v, 0), 0, excess))
 
 B, lean = recall("special.gamma_bend").let("B lean", a)
 log_factorial = let("log_factorial", hold((1 - EulerGamma) * a + B) - log1p(a))
-floor = machine("floor", Rational(1, 10**30), Rational(1, 10**290))
+floor = Rational(1, 10**12)
 log_xc = let("log_xc", Where(s + x < floor, log_s + log1p(v), log(s + x)))
 value = a * log_xc + excess - log_factorial - log1p(a * v) + log1p(a * total)
 
@@ -726,7 +726,7 @@ accuracy.plot_errors(
 # The loops are only checked numerically: no bound here says that a series has converged when its terms are small. The checker runs them with
 # float64's tolerances, so float32's rest on the tests. Those add
 # mpmath's values for shapes from $10^{-6}$ to $10^7$, and the tables of the Boost library. A narrow distribution is sensitive: at a shape of
-# $10^7$, rounding the point moves a tail by thousands of eps, and the budget allows for that. In float32, shapes beyond $10^{\pm 18}$ can give NaN.
+# $10^7$, rounding the point moves a tail by thousands of eps, and the budget allows for that. In float32, a shape under $10^{-18}$ or over $10^{12}$ can give NaN.
 #
 # A kernel stops when the entries in hand are done. The torch code stops when all are, and asks its device after each step. An exported
 # program gets torch's `while_loop`. While a CUDA graph is captured the torch code cannot ask, and takes every step up to the caps.

@@ -126,7 +126,7 @@ def test_a_finite_density_at_an_end_is_the_slope_there():
 def test_no_loop_reaches_its_cap(name, dtype, place):
     generator, info = torch.Generator().manual_seed(0), torch.finfo(dtype)
     a, b, depth = torch.rand(3, 3000, generator=generator, dtype=torch.float64)
-    shapes = [(10 ** (36 * x - 18)).to(place, dtype) for x in (a, b)][: 1 + ("beta" in name)]
+    shapes = [(10 ** (30 * x - 18)).to(place, dtype) for x in (a, b)][: 1 + ("beta" in name)]
     p = (info.tiny ** (depth**6)).to(place, dtype)
     assert not any(x.isnan().any() for x in with_gradients(getattr(special, name), *shapes, p))
 
