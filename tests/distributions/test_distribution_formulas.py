@@ -51,6 +51,29 @@ def test_hard_inputs(label, dtype, place):
     assert_within(CASES[label].budget, ours, [x.to(place) for x in inputs], lines)
 
 
+def _check_in_one_batch(function, inputs, step=1e-6):
+    """What `gradgradcheck` compares. Its hundreds of calls would take minutes through a loop."""
+    wanted = [k for k, x in enumerate(inputs) if x.requires_grad]
+
+    def results(points, **options):
+        value = function(*points)
+        return [value, *torch.autograd.grad(value.sum(), [points[k] for k in wanted], **options)]
+
+    moves = step * torch.eye(len(inputs), dtype=torch.float64)[:, wanted, None]
+    moved = [x + torch.stack([move, -move]) for x, move in zip(inputs, moves, strict=True)]
+    moved = [x.detach().requires_grad_(k in wanted) for k, x in enumerate(moved)]
+    differences = [(up - down) / (2 * step) for up, down in results(moved)]
+    found, leaves = results(inputs, create_graph=True), [inputs[k] for k in wanted]
+    for result, numeric in zip(found, differences, strict=True):
+        slopes = torch.autograd.grad(
+            result.sum(), leaves, retain_graph=True, materialize_grads=True
+        )
+        assert_close(torch.stack(slopes), numeric, rtol=1e-3, atol=1e-5)
+    points = tuple(x.detach() for x in inputs)
+    tangents = tuple(torch.full_like(x, k in wanted) for k, x in enumerate(points))
+    assert_close(torch.func.jvp(function, points, tangents)[1], sum(found[1:]))
+
+
 @every_formula
 @pytest.mark.sampled(when=lambda label: CASES[label].quick)
 def test_first_and_second_derivatives(label):
@@ -58,9 +81,11 @@ def test_first_and_second_derivatives(label):
     inputs = [x.requires_grad_(k >= counts) for k, x in enumerate(families.smooth(label))]
     upstream = torch.ones_like(inputs[0]).index_fill(0, torch.tensor(0), 0).requires_grad_()
     with torchlemma.use_backend("torch"):
-        assert gradcheck(ours, inputs, check_forward_ad=True, fast_mode=True)
-        loops = CASES[label].budget > 16  # there each of the many calls takes a second
-        assert gradgradcheck(ours, inputs, [upstream], check_fwd_over_rev=True, fast_mode=loops)
+        if CASES[label].budget > 16 and label != "special.gammainc":
+            _check_in_one_batch(ours, inputs)
+        else:
+            assert gradcheck(ours, inputs, check_forward_ad=True, fast_mode=True)
+            assert gradgradcheck(ours, inputs, [upstream], check_fwd_over_rev=True)
         assert_close(torch.func.vmap(ours)(*inputs), ours(*inputs))
 
 

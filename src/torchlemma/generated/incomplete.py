@@ -16,10 +16,6 @@ TOLERANCE = {
     torch.float32: 2.9802322387695312e-08,
     torch.float64: 5.551115123125783e-17,
 }
-FLOOR = {
-    torch.float32: 1e-30,
-    torch.float64: 1e-290,
-}
 SMALL_MISS = {
     torch.float32: 0.0001220703125,
     torch.float64: 3.725290298461914e-09,
@@ -738,9 +734,8 @@ def logarithm(
     Derived in "The incomplete gamma and beta functions". Its weakest step is only checked
     numerically.
     """
-    dtype = going.dtype
     part = s + x
-    test = part < FLOOR[dtype]
+    test = part < 1e-12
     part_2 = log_s + torch.log1p(gate(test, v))
     log_xc = torch.where(test, part_2, torch.log(gate(test, part, False)))
     test_2 = v == 0.0
@@ -784,9 +779,8 @@ def logarithm_twins(
     Derived in "The incomplete gamma and beta functions". Its weakest step is only checked
     numerically.
     """
-    dtype = going.dtype
     part = s + x
-    test = part < FLOOR[dtype]
+    test = part < 1e-12
     v_gated = gate(test, v)
     part_gated = gate(test, part, False)
     log_xc = torch.where(test, log_s + torch.log1p(v_gated), torch.log(part_gated))
