@@ -677,7 +677,7 @@ for f, shapes, inverse in [(gamma, [a], GammaRoot), (beta, [a, b], BetaRoot)]:
         value, *_ = lemmas[f, "quantile"].named(*shapes, *tails).values()
         at = lemmas[f, "quantile_slopes"].named(*shapes, *tails)
         half = let("half", exp(sum(at[i] for i in at if i.startswith("log")) / 2))
-        least = let("least", Where(p < HALF, p, 1 - p))
+        least = let("least", Where(tails[0] < tails[1], *tails))
         per_share = let("per_share", half / sqrt(least))
         slopes = [half * hold(half * at[f"t_{i}"]) for i in shapes]
         slopes += [sign * per_share * hold(per_share * at["spread"])]

@@ -2480,7 +2480,7 @@ def gammaincinv_grad(
     q_gated = gate(test, q)
     _, log_z, spread, t_a = gamma_quantile_slopes(gate(test, a), p_gated, q_gated)
     half = torch.exp(0.5 * log_z)
-    least = torch.where(p < 0.5, p_gated, q_gated)
+    least = torch.where(p < q, p_gated, q_gated)
     test_2 = (half == 0.0) | (least == 0.0)
     half_gated = gate(test_2, half, False)
     if needs[0]:
@@ -2529,7 +2529,7 @@ def gammainccinv_grad(
     p_gated = gate(test, p)
     _, log_z, spread, t_a = gamma_quantile_slopes(gate(test, a), q_gated, p_gated)
     half = torch.exp(0.5 * log_z)
-    least = torch.where(p < 0.5, p_gated, q_gated)
+    least = torch.where(q < p, q_gated, p_gated)
     test_2 = (half == 0.0) | (least == 0.0)
     half_gated = gate(test_2, half, False)
     if needs[0]:
@@ -2585,7 +2585,7 @@ def betaincinv_grad(
         beta_quantile_slopes(gate(test, a), gate(test, b), p_gated, q_gated)
     )
     half = torch.exp(0.5 * log_x + 0.5 * log_y)
-    least = torch.where(p < 0.5, p_gated, q_gated)
+    least = torch.where(p < q, p_gated, q_gated)
     test_3 = (half == 0.0) | (least == 0.0)
     half_gated = gate(test_3, half, False)
     if needs[0]:
@@ -2644,7 +2644,7 @@ def betainccinv_grad(
         beta_quantile_slopes(gate(test, a), gate(test, b), q_gated, p_gated)
     )
     half = torch.exp(0.5 * log_x + 0.5 * log_y)
-    least = torch.where(p < 0.5, p_gated, q_gated)
+    least = torch.where(q < p, q_gated, p_gated)
     test_3 = (half == 0.0) | (least == 0.0)
     half_gated = gate(test_3, half, False)
     if needs[0]:
