@@ -520,7 +520,8 @@ def student_t_log_cdf_grad(
     half_gated_2 = gate(left, half, False)
     part_17 = root_gated / before
     in_x_2, in_scale_2, in_nu_2 = (
-        unfold(size_gated_2, scale_gated_3, part_gated_2, root_gated, part_17, half_gated_2, part_16)
+        unfold(size_gated_2, scale_gated_3, part_gated_2, root_gated, part_17, half_gated_2,
+        part_16)
     )
     if needs[0] or needs[2] or needs[3]:
         part_18 = gate(centre, scale) * tail

@@ -247,7 +247,9 @@ class _Printer:
     def assign(self, target: str, text: str) -> None:
         line = f"{self.indent}{target} = {text}"
         if len(line) > WIDTH:
-            line = f"{self.indent}{target} = (\n{self.indent}    {text}\n{self.indent})"
+            inner = textwrap.fill(text, WIDTH - len(self.indent) - 4, break_on_hyphens=False)
+            inner = textwrap.indent(inner, f"{self.indent}    ")
+            line = f"{self.indent}{target} = (\n{inner}\n{self.indent})"
         self.lines.append(line)
 
     def operand(self, current: Node, precedence: int) -> str:
