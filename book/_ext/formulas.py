@@ -53,7 +53,7 @@ _BEHIND = {
     "Chi2": r"gamma\.gamma_.*",
     "OneHotCategorical.*": r"dice\.categorical_.*",
     "Truncated|Censored|ZeroInflated": r"censoring\..*",
-    "MixtureSameFamily": r"intervals\.mixture.*",
+    "MixtureSameFamily": r"intervals\.log_average",
 }
 _WRAPPERS = ("Truncated", "Censored", "ZeroInflated", "MixtureSameFamily")
 #: The divisors of means, and the public names that have them beside their own formulas.
