@@ -15,7 +15,7 @@ except NotImplementedError as error:
 
 # %% [markdown]
 # The Beta's tail is not in PyTorch at all. Yet these two functions are also the tails of the chi-square, Student's $t$,
-# $F$, the Poisson and both binomials. This chapter derives them, with their inverses and all their gradients. It is the book's longest,
+# $F$, the Poisson and both binomials. This chapter derives them, with their inverses and all their gradients. It is a long one,
 # and the section on inverses can wait for a second sitting.
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
@@ -125,7 +125,7 @@ show(define("R", R), j, k, beta_of, slope.step(combination))
 #
 # $$C = \beta(0) + \cfrac{\alpha(1)}{\beta(1) + \cfrac{\alpha(2)}{\beta(2) + \cdots}}.$$
 #
-# The code needs these in the five numbers of the table. With $\rho = 1 / (a + 2m - 1)$, and `rest` for $m (b - m) x$, nothing in them grows with a shape.
+# The code needs these in the five numbers of the table. With $\rho = 1 / (a + 2m - 1)$, and `rest` for $m (b - m) x$, they survive an infinite shape.
 
 
 # %%

@@ -65,6 +65,7 @@ def _check_in_one_batch(function, inputs, step=1e-6):
     differences = [(up - down) / (2 * step) for up, down in results(moved)]
     found, leaves = results(inputs, create_graph=True), [inputs[k] for k in wanted]
     for result, numeric in zip(found, differences, strict=True):
+        result = result + 0 * leaves[0]  # a constant gradient has no graph
         slopes = torch.autograd.grad(
             result.sum(), leaves, retain_graph=True, materialize_grads=True
         )
