@@ -19,8 +19,8 @@ print(f"PyTorch {torch.__version__}:", small_step(torch.distributions))
 # %% [markdown]
 # A KL cannot be negative, and that log-density is about 8. Both are what is left when large log-gammas cancel.
 #
-# A Dirichlet is a row of independent Gammas with shapes $a_i$, divided by their sum. A Beta is the first entry of a Dirichlet
-# that has two, with the shapes $a$ and $b$. Throughout, $n$ is the sum of the shapes.
+# A Dirichlet is a row of independent Gammas with one rate and the shapes $a_i$, divided by their sum. A Beta is the
+# first entry of a Dirichlet that has two, with the shapes $a$ and $b$. Throughout, $n$ is the sum of the shapes.
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
 from sympy import EulerGamma, Rational, S, digamma, exp, log, loggamma, oo, pi, sqrt
@@ -92,9 +92,10 @@ def constant(n, K):
 
 
 # %% [markdown]
-# In a Beta with a huge $b$, the product $N (1 - x)$ is too coarse to subtract $b$ from. But both entries miss their peaks by nearly the
-# same amount, $b x - a (1 - x)$, and that has no large part. The slopes in the shapes are rises of the digamma function, which
-# {doc}`special` computes without subtracting. **Where a log-density is infinite, its gradients are 0.**
+# In a Beta with a huge $b$, the product $N (1 - x)$ is too coarse to subtract $b$ from. But the two entries miss their
+# peaks in opposite directions by nearly the same amount, $b x - a (1 - x)$, and that has no large part. The slopes in
+# the shapes are rises of the digamma function, which {doc}`special` computes without subtracting. **Where a log-density
+# is infinite, its gradients are 0.**
 
 # %%
 share = elements("x", domain=(0, 1))
@@ -145,8 +146,9 @@ dirichlet_log_prob.value
 # %% [markdown]
 # ## KL
 #
-# Let $B(a, c)$ be the height of $\log\Gamma(c)$ above its tangent at $a$. The KL between two Dirichlets is the sum of $B$ over the
-# pairs of shapes, less $B$ of the two totals. For a Beta with the shapes $a$ and $b$, from one with $c$ and $d$:
+# Let $B(a, c)$ be the height of $\log\Gamma(c)$ above its tangent at $a$: its Bregman divergence, and not the beta
+# function. The KL between two Dirichlets is the sum of $B$ over the pairs of shapes, less $B$ of the two totals. For a
+# Beta with the shapes $a$ and $b$, from one with $c$ and $d$:
 
 
 # %%
@@ -166,9 +168,9 @@ show(KL)
 #
 # So we set the *largest* shape $a$ apart. Any other is $x$ in $p$, and $y$ in $q$; their sums are $b$ and $d$.
 #
-# For the first hazard, let $\rho$ be the factor by which $N$ grows. The leading parts of all the $B$ regroup into the deviance
-# of each $y$ from $\rho x$, which vanishes if the two are in proportion. What is left of an entry's $B$ is the Bregman divergence of the
-# small function $G$. Neither can be negative.
+# For the first hazard, let $\rho$ be the factor by which $N$ grows. The leading parts of all the $B$ regroup into the
+# deviance of each $y$ from $\rho x$, which vanishes if the two are in proportion. What is left of an entry's $B$ is the
+# Bregman divergence of $G(x) = \log\Gamma(x) - x \log x + x$. Neither can be negative.
 
 # %%
 y, rho = elements("y", positive=True), elements("rho", positive=True)
@@ -366,8 +368,8 @@ _ = beta.kl(KL.body.xreplace(own), *in_either_order(*own.values()))
 # %% [markdown]
 # ## Entropy
 #
-# The entropy needs nothing new. The Dirichlet whose $K$ shapes are all 1 is uniform, with the density $\Gamma(K)$. So the entropy is
-# minus the KL from it, less $\log\Gamma(K)$: two terms of one sign.
+# The entropy needs nothing new. The Dirichlet whose $K$ shapes are all 1 is uniform, with the density $\Gamma(K)$. So
+# the entropy of $p$ is minus $\mathrm{KL}(p \,\|\, \text{uniform})$, less $\log\Gamma(K)$: two terms of one sign.
 
 # %%
 H = (

@@ -15,7 +15,8 @@ print("log_prob(6.1):", usual.log_prob(bound + 0.1) - left.log())
 print("the median:   ", usual.icdf(usual.cdf(bound) + left / 2))
 
 # %% [markdown]
-# What is left has rounded to 0. This chapter builds three wrappers that never form it, on top of {doc}`intervals`.
+# What is left has rounded to 0. This chapter builds three wrappers that never form it, on top of {doc}`intervals`. Here
+# $X$ follows the base, and $a$ and $b$ are `low` and `high`.
 #
 # | | It is | Beyond a bound |
 # | :-- | :-- | :-- |
@@ -99,9 +100,10 @@ show(minor, odds, log_share.value)
 # logarithms, and hand the smaller to the base's `icdf` or `isf`. That first guess has two weaknesses.
 #
 # Forty deviations out, the smaller is too small for any float. Then we start from the furthest quantile that the base
-# can give, and use Newton's method on $u$, the logarithm of the tail, until it reaches its goal $t$. As in the last chapter the
-# variable is the logarithm of the distance from a pole, in which a power's tail is a straight line. With $\ell$ the
-# log-density, the slope of $u$ in $x$ is $\pm e^{\ell - u}$; the `side` is 1 for the lower tail and $-1$ for the upper.
+# can give, and use Newton's method on $u$, the logarithm of the tail, until it reaches its goal $t$. As for
+# {doc}`a narrow interval <intervals>`, the variable is the logarithm of the distance from a pole, in which a power's
+# tail is a straight line. With $\ell$ the log-density, the slope of $u$ in $x$ is $\pm e^{\ell - u}$; the `side` is 1
+# for the lower tail and $-1$ for the upper.
 
 # %%
 x, pole, goal, side = (elements(name) for name in ("x", "pole", "goal", "side"))
@@ -306,9 +308,10 @@ accuracy.plot_curves(
 # %% [markdown]
 # ## Visits to a doctor
 #
-# The RAND Corporation's Health Insurance Experiment counted outpatient visits. statsmodels has 20,190 of its records, as used by A. C. Cameron and
-# P. K. Trivedi in *Microeconometrics* (2005). We let the gate, of staying away altogether, depend on the logarithm of the patient's share of the bill and on
-# their chronic diseases. Those who do go follow a negative binomial, with a mean $\mu$ that depends on the diseases, and the variance $\mu + \alpha \mu^2$.
+# The RAND Corporation's Health Insurance Experiment counted outpatient visits. statsmodels has 20,190 of its records,
+# as used by A. C. Cameron and P. K. Trivedi in *Microeconometrics* (2005). We let the gate, of staying away altogether,
+# depend on the logarithm of the patient's share of the bill and on their chronic diseases. The others follow a negative
+# binomial, which may give 0 too, with a mean $\mu$ that depends on the diseases, and the variance $\mu + \alpha \mu^2$.
 
 # %%
 rand = statsmodels.datasets.randhie.load_pandas().data.assign(one=1.0)
@@ -338,14 +341,15 @@ compare(names, theta, theirs, "statsmodels")
 # several for each draw, so it is far slower than the base's own sampler. The budget is 64 eps, and it is missed in two places.
 #
 # - **Far out, in float64.** Logarithms in the hundreds have errors of hundreds of eps, and their differences keep them. Between 30 and 50 deviations of a normal,
-#   the gradients of a quantile were up to 700 eps off, where the quantile itself was within 1. For a Poisson of rate 1,000 beyond 2,000, a value was 190 eps off.
+#   the gradients of a quantile are up to 700 eps off, where the quantile itself is within 1. For a Poisson of rate 1,000 beyond 2,000, a value is 190 eps off.
 #   Float32 results do not show this.
 # - **In a parameter that truncation has all but removed.** A normal cut down to $(0, 10^{-9}]$ is flat whatever its `loc`, and a Cauchy beyond $10^6$ is a power whatever
-#   its `scale`. The gradient is then the difference of two of the base's, and has their absolute error. In float64 that left 7 digits of the first and 4 of the
+#   its `scale`. The gradient is then the difference of two of the base's, and has their absolute error. In float64 that leaves 7 digits of the first and 4 of the
 #   second. In float32 the first is right and the second has 4 digits.
 #
-# A truncated density is finite at `low` itself, though a sample is never there. `Truncated` and `Censored` have no mean, variance or entropy, for which there is no
-# closed form in general. A count has no quantiles, and the bounds of a censored count are whole numbers.
+# A truncated density is finite at `low` itself, though a sample is never there. `Truncated` and `Censored` have no
+# mean, variance or entropy, for which there is no closed form in general. Quantiles are not offered for a count, and
+# the bounds of a censored count are whole numbers.
 #
 # ## Exercises
 #

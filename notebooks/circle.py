@@ -116,8 +116,8 @@ def by_polynomials(F):
 show(E, G, *fits, *more)
 
 # %% [markdown]
-# Each becomes a lemma. The first gives $R$ and $W$. The second gives the square of the normaliser $2\pi I_0 e^{-\kappa}$, which we
-# call $N$. It is wanted only for its logarithm, so the square saves a root.
+# Each becomes a lemma. The first gives $R$ and $W$. The second gives $N = (2\pi I_0 e^{-\kappa})^2$, the square of the
+# normaliser. That is wanted only for its logarithm, so the square saves a root.
 
 # %%
 gap = let("gap", e / (1 + k))  # 2R - 1
@@ -240,9 +240,9 @@ show(KL, B, identity(KL, B + b * A(a) * (1 - cos(m - n))))
 #
 # $$B = d^2 \int_0^1 (1 - \tau)\, V(a + \tau d)\, d\tau, \qquad A(b) - A(a) = d \int_0^1 V(a + \tau d)\, d\tau.$$
 #
-# A variance is positive, so nothing cancels here, and $B$ cannot come out negative. While $|d|$ is under 1 plus half of the smaller
-# concentration, $V$ is so smooth on the way that Gauss's rule with eleven points leaves no error that a float64 can see. Further apart,
-# the plain differences lose little.
+# A variance is positive, so nothing cancels here, and $B$ cannot come out negative. While $|d|$ is under 1 plus half of
+# the smaller concentration, $V$ is so smooth on the way that Gauss's rule with eleven points leaves no error that a
+# float64 can see, at any pair that the checker tries. Further apart, the plain differences lose little.
 
 # %%
 d = let("d", b - a)

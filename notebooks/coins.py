@@ -234,8 +234,8 @@ def side(weight, log_weight, r, e):
 # Both sides share one difference, $e = b - a$. Between two close probabilities it is exact. Between two close logits it comes
 # from their own difference, through `expm1`. Otherwise we take it on the side that is rarer.
 #
-# In logits the two gradients are short: $(x - y)\,a(1 - a)$ and $e$. They are 0 in a first coin that is sure, and in a
-# second whose probability is 0 or 1.
+# With the logits $x$ and $y$, the two gradients are short: $(x - y)\,a(1 - a)$ and $e$. They are 0 in a first coin that
+# is sure, and in a second that is given by a probability of 0 or 1.
 
 # %%
 for first, second in product(reversed(SPACES), repeat=2):
@@ -349,7 +349,7 @@ short = log(1 - a + a * exp(d)) - a * d
 show(identity(divergence(a, moved), short), limit(short / d**2, d, 0, a * (1 - a) / 2))
 
 # %% [markdown]
-# **2.** Prove that the slope of a coin's entropy is minus its logit.
+# **2.** Prove that the slope of a coin's entropy in its probability is minus its logit.
 
 # %% tags=["hide-cell"]
 # Each term's slope is minus its logarithm, less 1, and the two ones cancel.

@@ -17,9 +17,10 @@ print(f"PyTorch {torch.__version__}:", at_the_mean(torch.distributions))
 print("in float64:", at_the_mean(torch.distributions, torch.float64))
 
 # %% [markdown]
-# The float32 answers are what is left when log-factorials of a hundred million cancel. {doc}`large` has the cure, which is
-# to cancel them on paper. Write $\log k!$ as Stirling's formula plus its remainder $\delta(k)$. The large terms then gather
-# into the *deviance* of the count $k$ from its mean $m$, which is $k\,h(\log(k / m))$ and never negative. Here $h$ is {doc}`KL's function <kl>`.
+# The float32 answers are what is left when log-factorials as large as a hundred million cancel. {doc}`large` has the
+# cure, which is to cancel them on paper. Write $\log k!$ as Stirling's formula plus its remainder $\delta(k)$. The
+# large terms then gather into the *deviance* of the count $k$ from its mean $m$, which is $k\,h(\log(k / m))$ and never
+# negative. Here $h$ is {doc}`KL's function <kl>`.
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
 from itertools import chain
@@ -90,9 +91,10 @@ regrouped = -k * h(log(k / rate)) - log(2 * pi * k) / 2 - delta(k)
 show(h, delta, identity(poisson(k, rate), regrouped))
 
 # %% [markdown]
-# All three terms have one sign, so nothing is left to cancel. People also feed this formula counts that are not whole, so we
-# follow its continuous extension. Below a count of 1 the last two terms do cancel. But nothing is large there, and the textbook form
-# serves, with $\log k!$ from {doc}`the appendix <special>`.
+# The mean is the rate $\lambda$. From a count of 1 up, all three terms have one sign, so nothing is left to cancel.
+# People also feed this formula counts that are not whole, so we follow its continuous extension. Below a count of 1 the
+# last two terms do cancel. But nothing is large there, and the textbook form serves, with $\log k!$ from
+# {doc}`the appendix <special>`.
 
 # %%
 remainder, _ = stirling.let("delta epsilon", k)
@@ -143,8 +145,9 @@ identity(kl.definition.body, a * h(log(a / b)))
 # %% [markdown]
 # ## Binomial
 #
-# Of $n$ tosses, $k$ are heads and $j = n - k$ are tails. There are now three factorials, and a deviance for each side.
-# We call their sum, with Stirling's three remainders, the *misfit* $M$. What remains is the height of a normal density.
+# Of $n$ tosses of a coin that shows heads with the probability $p$, $k$ are heads and $j = n - k$ are tails. There are
+# now three factorials, and a deviance for each side. We call their sum, with Stirling's three remainders, the *misfit*
+# $M$. What remains is the height of a normal density.
 
 # %%
 k, j = elements("k", positive=True), elements("j", positive=True)
@@ -372,7 +375,7 @@ accuracy.plot_errors(
 # For a binomial count between 0 and 0.01, which only validation off allows, Stirling's remainder cancels against the width. The absolute
 # error of `log_prob` is then about $|\log k|$ eps, which matters if the result is near 0.
 #
-# The binomial's entropy is a sum over all its counts. Poisson's has no closed form.
+# The binomial's entropy is a sum over all its counts. Poisson's has no closed form, and is not offered.
 #
 # ## Exercises
 #

@@ -1,8 +1,9 @@
 # %% [markdown]
 # # Dice
 #
-# A die has any number of sides, and a weight or a logit for each. Here are a side that is rare, a side that is all but certain, and
-# ten million throws of a fair die with two sides.
+# A die has any number of sides, and a weight or a logit for each. Here are a side that is rare, a side that is all but
+# certain, and ten million throws of a fair die with two sides. The last line is the entropy of a hundred thousand such
+# throws.
 
 # %% tags=["nbval-ignore-output"]
 import torch

@@ -19,8 +19,9 @@ print(f"PyTorch {torch.__version__}")
 push(torch.distributions)
 
 # %% [markdown]
-# All three should be 7.5. Near 0 PyTorch switches to the exponential distribution, in which $\xi$ does not appear, so a fit that
-# starts there never leaves. Just outside the switch, the gradient is the difference of two terms in $1 / \xi$.
+# All three should be 7.5, to two decimals. Near 0 PyTorch switches to the exponential distribution, in which $\xi$ does
+# not appear, so a fit that starts there never leaves. Just outside the switch, the gradient is the difference of two
+# terms in $1 / \xi$.
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
 from sympy import exp, log, oo, sqrt
@@ -61,8 +62,8 @@ capped, log_ratio = recall("special.capped"), recall("special.log_ratio")
 # Let $z$ be the excess of $x$ over the threshold $\mu$, in units of the scale $\sigma$. The upper tail is $(1 + \xi z)^{-1/\xi}$. We write
 # that as $e^{-H}$, and call $H$ the *cumulative hazard*. So the family is {doc}`the standard decay <tails>` behind the map $H$.
 #
-# A positive $\xi$ gives a tail that falls like a power. With a negative one, the support ends where $1 + \xi z$ reaches 0. In between,
-# $H$ is $0 / 0$, but the hole is only in the formula: the value and the slope both have limits.
+# A positive $\xi$ gives a tail that falls like a power. With a negative one, the support ends where $1 + \xi z$ reaches 0.
+# In between, $H$ is $0 / 0$, but the hole is only in the formula: its value and its slope in $\xi$ both have limits.
 
 # %%
 loc, scale = elements("loc"), elements("scale", positive=True)
@@ -98,9 +99,9 @@ hazard = let("H", Where(near, z * ratio, L / xi), means=H.body)
 show(K, ratio, hazard)
 
 # %% [markdown]
-# The slope of $H$ in $\log z$ is $r = z / (1 + u)$. For a large $u$ we divide it through by $z$ first. Its slope in $\xi$ is $(r - H) / \xi$,
-# where the hole opens again, and the same $K$ closes it. We keep that slope relative to $H$, as the `tilt`, because it grows like
-# $z^2$ and would overflow first.
+# The slope of $H$ in $\log z$ is $r = z / (1 + u)$. For a large $u$ we divide it through by $z$ first. Its slope in
+# $\xi$ is $(r - H) / \xi$, where the hole opens again, and the same $K$ closes it. That slope grows like $z^2$ and
+# would overflow first, so we keep it divided by $H$, as the `tilt`. Likewise `share` is $r / H$.
 
 # %%
 heavy, room = let("heavy", u > 1), let("room", 1 + u)

@@ -64,6 +64,9 @@ notation(
 HALF = Rational(1, 2)
 stirling, log_ratio = recall("special.stirling"), recall("special.log_ratio")
 
+# %% [markdown]
+# Here are the two log-densities, as the textbook has them.
+
 # %%
 x, a, rate = (elements(name, positive=True) for name in ("x", "concentration", "rate"))
 f = define("f", a * log(rate) + (a - 1) * log(x) - rate * x - loggamma(a))
@@ -93,8 +96,9 @@ slopes = [Where(equal(x, 0), *pair) for pair in zip(at_zero, slopes, strict=True
 show(log_z, gamma.log_prob(log(rate) + T, slopes, less(x, 0) | equal(z, oo), f)[0])
 
 # %% [markdown]
-# The inverse Gamma's point is $z = \lambda / x$, and its log-density is minus the deviance $D$ of $a$ from $z$, with Stirling's remainder
-# $\delta$. The slope in $a$ is their log-ratio, and the `lag` of the digamma function behind the logarithm.
+# The inverse Gamma's point is $z = \lambda / x$, and the large terms of its log-density gather into the deviance $D$ of
+# $a$ from $z$. They leave Stirling's remainder $\delta$. The slope in $a$ is the `lag` of the digamma function behind
+# the logarithm, less the log-ratio $r = \log(a / z)$.
 
 # %%
 z_inverse = let("z", rate / x)
@@ -129,8 +133,10 @@ show(gamma["entropy"].definition, *lines[:2])
 # %% [markdown]
 # ## KL
 #
-# Let $p$ have the shape $a$, and $q$ the shape $c$. At $q$'s rate, $p$'s mean would take the shape $m = a \lambda_q / \lambda_p$. KL is then the sum of two parts that
-# cannot be negative: the deviance of $c$ from $m$, which says how far the mean has moved, and the {doc}`Bregman divergence <large>` $B_G$ of the two shapes.
+# Let $p$ have the shape $a$, and $q$ the shape $c$. At $q$'s rate, $p$'s mean would take the shape
+# $m = a \lambda_q / \lambda_p$. KL is then the sum of two parts that cannot be negative: the deviance of $c$ from $m$,
+# which says how far the mean has moved, and the {doc}`Bregman divergence <large>` $B_G$ of the two shapes, where
+# $G(x) = \log\Gamma(x) - x \log x + x$.
 #
 # If shape and rate grow together, the mean stays put, and $e = m - c$ is all cancellation. With a shape of $10^7$ its rounding would cost KL thousands of eps.
 # So we take $a \lambda_q - c \lambda_p$ from exact products, with both rates scaled by a power of two that keeps those in range.
@@ -161,9 +167,11 @@ show(gamma["kl"].definition, e.step, *lines)
 #
 # ## Tails and quantiles
 #
-# Both tails are {doc}`incomplete gamma functions <incomplete>` at $z$, and for the inverse Gamma they change places. That chapter gives the slopes in $a$, and those in
-# $\log z$: of $P$ as the square of `root`, which can be divided by $x$ before it underflows, and of $\log P$ and $-\log Q$ as `up` and `down`. Those two are for
-# the small tail. Beside a tail that is nearly 1, they would underflow too soon. At the ends of the support, **all gradients are 0**.
+# The lower tail $P$ and the upper tail $Q$ are the {doc}`incomplete gamma functions <incomplete>` at $z$, and for the
+# inverse Gamma they change places. That chapter gives the slopes in $a$, and those in $\log z$: of $P$ as the square of
+# `root`, which can be divided by $x$ before it underflows, and of $\log P$ and $-\log Q$ as `up` and `down`. Those two
+# are for the small tail. Beside a tail that is nearly 1, they would underflow too soon. At the ends of the support,
+# **all gradients are 0**.
 
 
 # %%

@@ -105,10 +105,10 @@ show(d, rest, share, difference.value, *difference.gradients.values())
 #
 # ## A narrow interval
 #
-# An interval that holds less than half of its tail is short on the scale on which the density changes. That suits
-# Gauss's rule, which integrates a polynomial of degree $2N - 1$ exactly from its values at the $N$ roots of Legendre's
-# polynomial $P_N$. Call the roots $\xi_i$; their weights $w_i$ sum to 1. Sixteen nodes reach float64's
-# precision. Four will do for a float32 result, as we shall see.
+# An interval that holds less than half of its tail is usually short on the scale on which the density changes. That
+# suits Gauss's rule, which integrates a polynomial of degree $2N - 1$ exactly from its values at the $N$ roots of
+# Legendre's polynomial $P_N$. Call the roots $\xi_i$; we scale their weights $w_i$ to sum to 1. Sixteen nodes reach
+# float64's precision. Four will do for a float32 result, as we shall see.
 
 
 # %%
@@ -449,11 +449,11 @@ accuracy.plot_errors(
 # In float64, and in float32 on a device that has nothing wider, there are no digits to spare, and these miss it:
 #
 # - **The gradient in a bound, very far out.** It is a density over a probability, both known by their logarithms, so its error grows with those. For a
-#   normal in float64 it was 58 eps at 30 deviations, and 590 at 100. The value and the gradients in the parameters stay within 1 eps.
+#   normal in float64 it is 58 eps at 30 deviations, and 590 at 100. The value and the gradients in the parameters stay within 1 eps.
 # - **A gradient that all but vanishes.** In `loc`, for an interval that is centred to 6 digits, it loses those 6. In the rate of a Gamma of shape $10^{-6}$,
-#   between $10^{-20}$ and $10^{-4}$, it was up to 35,000 eps off.
+#   between $10^{-20}$ and $10^{-4}$, it is up to 35,000 eps off.
 # - **Both tails nearly constant.** A Beta with two tiny shapes, or a Student's $t$ with a tiny `df`, has almost nothing in the middle. An interval there that spans several
-#   powers of ten is too long for the rule, and too small a share for the difference. At shapes of $10^{-6}$ the value was up to 3,500 eps off, and a gradient $3 \times 10^6$.
+#   powers of ten is too long for the rule, and too small a share for the difference. At shapes of $10^{-6}$ the value is up to 3,500 eps off, and a gradient $3 \times 10^6$.
 #
 # At an end of the support, and at Laplace's tip, the gradient in a bound is that of the family's tail. The bounds of a count have no gradient.
 #

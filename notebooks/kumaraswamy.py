@@ -69,8 +69,9 @@ Derivation(-exp(b * log(1 - y)).diff(x), "p").step(density)
 # %% [markdown]
 # ## One minus a power
 #
-# The difference $1 - x^a$ rounds to 1 for a small $x$, and cancels for a small $a$. With the depth $\ell = -\log x$ and $s = a\ell$ it is
-# $1 - e^{-s}$, and we want its logarithm $m$. {doc}`The last chapter <unit>` has $P = s / (1 - e^{-s})$, which is tame, and the slope $\mu$ of $\log P$.
+# The difference $1 - x^a$ rounds to 1 for a small $x$, and cancels for a small $a$. With the depth $\ell = -\log x$ and
+# $s = a\ell$ it is $1 - e^{-s}$, and we want its logarithm $m$. {doc}`The continuous Bernoulli <unit>` has given us
+# $P = s / (1 - e^{-s})$, which is tame, and the slope $\mu$ of $\log P$.
 #
 # So $m$ is the logarithm of $s / P$. The lemma takes $s$ as a fraction, and is right even where $s$ itself underflows. For a large $s$, on the other
 # hand, $m$ is about $-e^{-s}$, which underflows too. We keep it as the square of a `root`, $e^{-s/2}$, times a `stretch` that is then near 1.
@@ -165,7 +166,7 @@ family.quantiles(lambda p, q: decay.quantile_at(by_power, p, q), undone)
 proof
 
 # %% [markdown]
-# A sample is now `isf` of the uniform number that PyTorch draws.
+# A sample is `isf` of the uniform number that PyTorch draws.
 #
 # ## The entropy
 #
@@ -180,8 +181,9 @@ H = define("H", -log(a * b) + (a - 1) * h / a + (b - 1) / b)
 show(h, H)
 
 # %% [markdown]
-# The entropy is 0 for the uniform, at $a = b = 1$, and so is each term as written. But for a large $b$, the $\log b$ inside $h$ cancels the one
-# outside. There we use how far $\psi$ {doc}`lags behind the logarithm <large>`, and the slope of that.
+# The entropy is 0 for the uniform, at $a = b = 1$, and so is each term as written. But for a large $b$, the $\log b$
+# inside $h$ cancels the one outside. There we use how far the digamma function $\psi$
+# {doc}`lags behind the logarithm <large>`, and the slope of that.
 
 # %%
 h = let("h", recall("special.digamma_rise")(1, b), means=h)

@@ -1,8 +1,8 @@
 # %% [markdown]
 # # Large parameters
 #
-# A posterior after ten million observations is a Gamma or a Beta with parameters in the millions. It is very
-# nearly a normal, and its log-density at the peak is an ordinary number, about 9 in size.
+# A posterior after ten million observations is a Gamma or a Beta with parameters in the millions. It is very nearly a
+# normal, and its log-density at the peak is an ordinary number, 8 or 9 in size.
 
 # %% tags=["nbval-ignore-output"]
 import torch
@@ -23,8 +23,8 @@ print(f"PyTorch {torch.__version__}:", at_the_peak(torch.distributions))
 print("in float64:", at_the_peak(torch.distributions, torch.float64))
 
 # %% [markdown]
-# The float32 answers are what is left when log-gammas of a hundred million cancel. No better `lgamma` could help,
-# since floats of that size are whole multiples of 8 or more. The cancelling has to be done on paper.
+# The float32 answers are what is left when log-gammas as large as a hundred million cancel. No better `lgamma` could
+# help, since floats of that size are whole multiples of 8 or more. The cancelling has to be done on paper.
 #
 # This chapter does it once, in lemmas. {doc}`gamma`, {doc}`beta`, {doc}`student` and {doc}`counts` put their families together from them.
 
@@ -70,9 +70,9 @@ stirling = recall("special.stirling")
 # ## Stirling's remainder, and the deviance
 #
 # {doc}`The Poisson loss <likelihood>` has shown the way. Write $\log k!$ as Stirling's formula plus its remainder
-# $\delta(k)$, which this time we keep. In the log-probability of a count $k$ with mean $m$, the large terms then
-# gather into $m - k + k \log(k / m)$. Statisticians call that the *deviance*. We know it already: it is $k$ times
-# {doc}`KL's function <kl>` $h$, at the log-ratio of count and mean.
+# $\delta(k)$, which this time we keep. In the log-probability of a count $k$ with mean $m$, the large terms then gather
+# into $m - k + k \log(k / m)$. We call that the *deviance*; a statistician's Poisson deviance is twice as large. We
+# know it already: it is $k$ times {doc}`KL's function <kl>` $h$, at the log-ratio of count and mean.
 
 # %%
 k, m, r = elements("k", positive=True), elements("m", positive=True), elements("r")
@@ -83,8 +83,9 @@ poisson_law = define("f", k * log(m) - m - loggamma(k + 1))
 show(h, delta, poisson_law, identity(poisson_law, regrouped))
 
 # %% [markdown]
-# All three terms have one sign, so nothing is left to cancel. {doc}`special` computes $\delta$, and $k\,h$ from the
-# difference $e = m - k$. A mean may be a product that underflows, so the caller also hands in its logarithm.
+# From $k = 1$ up, all three terms have one sign, so nothing is left to cancel. {doc}`special` computes $\delta$, and
+# $k\,h$ from the difference $e = m - k$. A mean may be a product that underflows, so the caller also hands in its
+# logarithm.
 
 # %%
 e, log_m = given("e", m - k), given("log_m", log(m))
@@ -108,7 +109,7 @@ mismatch = Lemma("large.mismatch", about, [k, m, e, log_m], apart, r)
 
 # %% [markdown]
 # The slope of $\log\Gamma$ is the digamma function $\psi$, and it is a logarithm less a small *lag*. In a gradient the
-# logarithm joins a log-ratio, and only the lag is computed. $\varepsilon$ is minus the slope of $\delta$.
+# logarithm joins a log-ratio, and only the lag is computed. In it, $\epsilon$ is minus the slope of $\delta$.
 
 # %%
 z = elements("z", positive=True)
@@ -119,7 +120,8 @@ digamma_lag = Lemma("large.digamma_lag", about, [z], lag)
 show(lag)
 
 # %% [markdown]
-# A formula of your own may take only whole counts. It can `recall` the test for one, derived here.
+# The families here extend to fractional counts. If a formula of your own should refuse those, it can `recall` this test
+# for a whole one.
 
 # %%
 x = elements("x")
@@ -204,12 +206,13 @@ shortfall = Lemma("large.shortfall", "u - log(1 + u).", [u, ratio], value)
 # %% [markdown]
 # ## Differences of a polynomial
 #
-# That leaves $\delta$. Its height above a tangent is $(c - a)^2$ times a second *divided difference* $\delta[a, a, c]$,
-# which is a weighted mean of $\delta'' / 2$. For a polynomial this needs no subtraction. The partial results of Horner's rule at
-# $z_0$ are the coefficients of $(P(z) - P(z_0)) / (z - z_0)$, so each further sweep of the rule takes one more divided difference.
+# That leaves $\delta$. Its height above a tangent is $(c - a)^2$ times a second *divided difference*
+# $\delta[a + 1, a + 1, c + 1]$, which is a weighted mean of $\delta'' / 2$. For a polynomial this needs no subtraction.
+# The partial results of Horner's rule at $z_0$ are the coefficients of $(P(z) - P(z_0)) / (z - z_0)$, so each further
+# sweep of the rule takes one more divided difference.
 #
-# We fit $\delta''(x + 1)$ as $v^3 W$, a polynomial in $v = 1 / (x + \tfrac32)$, or rather in $z = 1 - 3v$. If $P'' = W$, then
-# $\delta[x_0, x_1, x_2] = v_0 v_1 v_2\, P[z_0, z_1, z_2]$.
+# With $v = 1 / (x + \tfrac32)$, we fit $\delta''(x + 1)$ as $v^3 W$, where $W$ is a polynomial in $z = 1 - 3v$. If
+# $P'' = W$, then $\delta[x_0 + 1, x_1 + 1, x_2 + 1] = v_0 v_1 v_2\, P[z_0, z_1, z_2]$.
 
 # %%
 z = elements("z", domain=(-1, 1))
@@ -279,8 +282,9 @@ trigamma = Lemma("large.trigamma", about, [x], excess, curvature)
 show(excess.step, curvature.step)
 
 # %% [markdown]
-# A Beta will ask how much $\delta[a, a, c]$ falls when $a$ grows by $b$ and $c$ by $d$, however small those are. We move the three
-# points one at a time. Each move is a third divided difference, which takes one more sweep, and all have the same sign.
+# A Beta will ask how much that divided difference falls when $a$ grows by $b$ and $c$ by $d$, however small those are.
+# We move the three points one at a time. Each move is a third divided difference, which takes one more sweep, and all
+# have the same sign.
 
 # %%
 b, d = elements("b", positive=True), elements("d", positive=True)
@@ -315,7 +319,8 @@ large = emit("large", *lemmas, chapter="Large parameters")
 large.listing("bregman")
 
 # %% [markdown]
-# Here is the Gamma's peak again. The figure has the Bregman divergence for a step of a thousandth, against the textbook's form.
+# Here is the Gamma's peak again. The figure has the Bregman divergence of $G$ for a step of a thousandth, against the
+# textbook's form.
 
 # %%
 shape = torch.tensor(1e7)

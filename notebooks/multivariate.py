@@ -125,9 +125,10 @@ show(u, e.step, kl.gradients[a], kl.gradients[b])
 # identity, which subtracts. So do the KLs between two families, such as a Gamma's from an Exponential, and they too go negative when the
 # two laws nearly agree.
 #
-# For these we keep PyTorch's formula, and use the one thing that we know about its exact value: it is not negative. Moving a negative result
-# up to 0 can only bring it closer. `clamp` would do that, but it would also make the gradient 0, at random, just when an optimiser is near its goal. Here the
-# branch lies outside the domain. The definition is the identity, and so the gradient is 1 on both sides.
+# For these we keep PyTorch's formula, and use the one thing that we know about its exact value: it is not negative.
+# Moving a negative result up to 0 can only bring it closer. `clamp` would do that, but it would also make the gradient
+# 0, at random, just when an optimiser is near its goal. So we define the bound as the identity on positive numbers,
+# which is all that the checker proves, and keep its gradient of 1 below 0 as well.
 
 # %%
 found = elements("kl", tex=r"\mathrm{KL}", positive=True)
@@ -174,9 +175,10 @@ accuracy.plot_errors(
 # %% [markdown]
 # ## Where it stops
 #
-# A triangular solve can lose as many digits as the factor $B$ is ill conditioned, with its rows scaled alike. Given a `covariance_matrix` or a
-# `precision_matrix`, each factor has been rounded by a Cholesky decomposition before we see it. The KL is then still never negative, but two
-# covariances that differ by a relative step $t$ have a KL that is good to about $\mathrm{eps} / t$ of itself.
+# A triangular solve can multiply rounding errors by the condition number of $B$, taken after its rows have been scaled
+# alike. Given a `covariance_matrix` or a `precision_matrix`, each factor has been rounded by a Cholesky decomposition
+# before we see it. The KL is then still never negative, but two covariances that differ by a relative step $t$ have a
+# KL that is good to about $\mathrm{eps} / t$ of itself.
 #
 # The bound gives a sign and no digits. Under it, the low-rank KL and those between families keep PyTorch's absolute error.
 #

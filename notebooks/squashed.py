@@ -97,7 +97,8 @@ logistic = Lemma("squashed.logistic", about, [z, root], *tails, likely)
 show(F, Derivation(F.definition(z).diff(z), "f").step(f.definition(z)), *tails[::2])
 
 # %% [markdown]
-# The log-density has the slope $1 - 2F$, which cancels near $z = 0$. With `expm1` it does not, and that gives us $\tanh$ as well.
+# The density $f$ has a logarithm with the slope $1 - 2F$, which cancels near $z = 0$. With `expm1` it does not, and
+# that gives us $\tanh$ as well.
 
 # %%
 fall = let("fall", expm1(-size(z)))
@@ -146,8 +147,9 @@ def tails_at(at, c, push):
 
 
 # %% [markdown]
-# Now the four families: two of each, by logits and by probabilities. The squash adds $-\log y (1 - y)$ to the log-density. At $y = 0$ and 1 that
-# has no finite limit, but a hard gate gives just those values. So there, as in PyTorch, `log_prob` reads $y$ as a float just inside.
+# Now the four families: two of each, by logits and by probabilities. The squash adds $-\log(y (1 - y))$ to the
+# log-density. At $y = 0$ and 1 that has no finite limit, but a hard gate gives just those values. So there, as in
+# PyTorch, `log_prob` reads $y$ as a float just inside.
 
 # %%
 least = machine("least", Rational(1, 2**126), Rational(1, 2**1022))
@@ -210,8 +212,9 @@ coins, proofs = zip(*(make(space) for make, space in makers), strict=True)
 show(*proofs[::2])
 
 # %% [markdown]
-# On the line the entropy is that of the standard logistic, less $\log T$. With $p = F(z)$ the standard density is $p(1 - p)$, so the integral is
-# one over $p$. In the interval the entropy has no closed form, and KL has none in either place, unless the temperatures agree.
+# On the line the entropy is that of the standard logistic, less $\log T$. With $p = F(z)$ the standard density is
+# $p(1 - p)$, so the integral is one over $p$. In the interval the entropy has no closed form. KL has one only if the
+# temperatures agree, and neither class offers it.
 
 # %%
 standard = integral(-log(p) - log(1 - p), p, 0, 1)
@@ -245,8 +248,8 @@ line, *_ = policy.log_prob(value, gradients, Le(room, 0, evaluate=False))
 show(x.step, z, line)
 
 # %% [markdown]
-# At $y = \pm 1$ the bell has fallen faster than the room, so the density is 0. The tails and quantiles are {doc}`the normal's <normal>`, behind
-# this map. So is KL, which no map changes.
+# At $y = \pm 1$ the bell has fallen faster than the room, so the density is 0. The tails and quantiles are
+# {doc}`the normal's <normal>`, behind this map. So is KL, which a map that can be undone does not change.
 #
 # A sample needs the squash itself. Its slope is usually taken as $1 - y^2$, which is 0 once $y$ has rounded to 1. We take it from $x$, and
 # so a saturated action still has its gradient. The class then moves such an action to the last float inside.

@@ -65,11 +65,12 @@ trigamma, bregman = recall("large.trigamma"), recall("large.bregman")
 # %% [markdown]
 # ## Student's density
 #
-# Two log-gammas half a step apart cancel, and leave a constant $C$ that tends to the normal's. Stirling's formula cancels them on paper, and
-# leaves the difference of its remainders $\delta$ at the upper and the lower argument.
+# Two log-gammas half a step apart cancel, and leave the standard log-density at 0, a constant $C$ that tends to the
+# normal's. Stirling's formula cancels them on paper, and leaves the difference of its remainders $\delta$ at the upper
+# and the lower argument.
 #
-# The slope of $C$ falls like $1 / \nu^2$, while its textbook terms fall like $1 / \nu$. They pair off into a value of {doc}`KL's function <kl>` $h$,
-# and the slopes $-\varepsilon$ of the remainders.
+# The slope of $C$ falls like $1 / \nu^2$, while its textbook terms fall like $1 / \nu$. They pair off into a value of
+# {doc}`KL's function <kl>` $h$, and the slopes $-\epsilon$ of the remainders.
 
 # %%
 x, loc = elements("x"), elements("loc")
@@ -141,9 +142,10 @@ show(student["entropy"].definition, lines[0])
 # %% [markdown]
 # ## Fisher's density
 #
-# Fisher's $F$ is the ratio of two variances, with $\nu_1 = 2a$ and $\nu_2 = 2b$ degrees of freedom. Then $a x / b$ are the *odds* of a Beta variable $X$ with the
-# shapes $a$ and $b$. With $Y = 1 - X$ and $n = a + b$, the large terms gather into the deviances of $a$ from $n X$ and of $b$ from $n Y$. Both miss by the same
-# `gap` $a Y - b X$, which has the factor $1 - x$.
+# Fisher's $F$ is the ratio of two independent chi-squared variables, each divided by its degrees of freedom,
+# $\nu_1 = 2a$ and $\nu_2 = 2b$. Think of two estimates of one variance. Then $a x / b$ are the *odds* of a Beta
+# variable $X$ with the shapes $a$ and $b$. With $Y = 1 - X$ and $n = a + b$, the large terms gather into the deviances
+# of $a$ from $n X$ and of $b$ from $n Y$. Both miss by the same `gap` $a Y - b X$, which has the factor $1 - x$.
 #
 # Their two log-ratios differ by $\log x$, and have opposite signs. So we compute the smaller, and get the other by an addition that cannot cancel. The
 # slope in a shape is its own deviance again, and a difference of two lags of the digamma function.
@@ -238,12 +240,14 @@ show(X.step, Y.step)
 # %% [markdown]
 # ## The slope in a large shape
 #
-# Write the cdf's slope in $b$ as the density of $\log x$ times a
-# *velocity* $V$: how fast $\log x$ must fall, as $b$ grows, to keep its place in the distribution. But $b$ enters twice, as a shape and through the odds.
-# Each part of $V$ is about $1 / b$, and their difference only $1 / b^2$. With ten million degrees of freedom, no digit of a float32 is left.
+# Write the cdf's slope in $b$ as the density of $\log x$ times a *velocity* $V$: how fast $\log x$ must fall, as $b$
+# grows, to keep its place in the distribution. But $b$ enters twice, as a shape and through the odds. Each part of $V$
+# is about $1 / b$, and their difference only $1 / b^2$. With ten million degrees of freedom, no digit of a float32 is
+# left.
 #
-# We do have that difference for the density. With $u = -\mathrm{gap} / b$, the slope of its logarithm is a constant less $u^2 / 2 + u^3 / 3 + \dots$, and a tail's
-# slope is the integral of that against the density. The integral of $u^j$ less its mean is minus the density times a polynomial $R_j / b$. Integration by parts gives
+# We do have that difference for the density. With $u = -\mathrm{gap} / b$, the slope of its logarithm is a constant
+# less the series $u^2 / 2 + u^3 / 3 + \dots$, and a tail's slope is the integral of that against the density. The
+# integral of $u^j$ less its mean is minus the density times a polynomial $R_j / b$. Integration by parts gives
 # $R_0 = 0$, $R_1 = 1$, and each from the two before it. So $b V = \sum_{j \ge 2} R_j / j$.
 
 # %%
@@ -564,7 +568,8 @@ accuracy.plot_errors(
 # The series for the velocity is only checked numerically. Just outside its region, the slopes in the degrees of freedom use up most of their budget of 64 eps.
 # At the ends of the support, all gradients are 0.
 #
-# With a small fraction of a degree of freedom, most of either distribution lies beyond the range of floats. Samples are then held at its ends, as {doc}`gamma` explains.
+# With a small fraction of a degree of freedom, much of either distribution lies beyond the range of floats. Samples are
+# then held at its ends, as {doc}`gamma` explains.
 #
 # ## Exercises
 #

@@ -18,8 +18,9 @@ print(f"PyTorch {torch.__version__}")
 ask(torch.distributions)
 
 # %% [markdown]
-# That distribution is all but uniform, so its variance should be $1/12$, and the KL half of that times $0.001^2$. PyTorch switches
-# to a Taylor series for logits under 0.004, but the closed forms fail long before.
+# That distribution is all but uniform, so its variance should be $1/12$, and the KL half of that times $0.001^2$.
+# PyTorch switches to a Taylor series for logits under 0.004, but its closed forms have lost their digits well above
+# that.
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
 from itertools import product
@@ -212,14 +213,15 @@ quantile = lemma("quantile", about, [theta, root, p, q], *results)
 # %% [markdown]
 # ## KL is a Bregman divergence
 #
-# Write the log-density as $\theta x - A(\theta)$. Then the KL from the logit $\theta$ to $\varphi = \theta + d$ is the height of
-# $A(\varphi)$ above the tangent at $\theta$. For a small $d$ that is a difference of order $d^2$ between terms of order 1. But $A''$ is
-# the variance, so by Taylor's theorem
+# Write the log-density as $\theta x - A(\theta)$, where $A(\theta) = -\log P(-\theta)$. Then the KL from the logit
+# $\theta$ to $\varphi = \theta + d$ is the height of $A(\varphi)$ above the tangent at $\theta$. For a small $d$ that
+# is a difference of order $d^2$ between terms of order 1. But $A''$ is the variance, so by Taylor's theorem
 #
 # $$\mathrm{KL} = d^2 \int_0^1 (1 - \tau)\, V(\theta + \tau d)\, d\tau,$$
 #
-# in which nothing cancels and nothing is negative. Without the weight $1 - \tau$ and one $d$, it is the slope in $\varphi$. While $|d|$
-# is under 2 plus half of the smaller rate, Gauss's rule with eleven points leaves no error that a float64 can see.
+# in which nothing cancels and nothing is negative. Without the weight $1 - \tau$ and one $d$, it is the slope in
+# $\varphi$. While $|d|$ is under 2 plus half of the smaller rate, Gauss's rule with eleven points leaves no error that
+# a float64 can see, at any pair that the checker tries.
 
 # %%
 phi = elements("varphi")
@@ -367,9 +369,10 @@ accuracy.plot_errors(
 # %% [markdown]
 # ## Where it stops
 #
-# Gauss's rule is checked at points, not bounded. A KL between a probability and a logit is only as good as the rounded logit of the
-# first. A probability of exactly 0 or 1 has no logit, and is read as the nearest normal float inside. The attribute `probs` is still
-# PyTorch's, clamped to $[\mathrm{eps}, 1 - \mathrm{eps}]$, and its KL from another family to this one reads that.
+# Gauss's rule is checked at points, not bounded. If one distribution of a KL is given by a probability and the other by
+# a logit, that probability is first rounded to a logit, and a small KL is only as good as that rounding. A probability
+# of exactly 0 or 1 has no logit, and is read as the nearest normal float inside. The attribute `probs` is still
+# PyTorch's, clamped to $[\mathrm{eps}, 1 - \mathrm{eps}]$, and PyTorch's KL from another family to this one reads it.
 #
 # ## Exercises
 #

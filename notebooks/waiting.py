@@ -371,8 +371,10 @@ accuracy.plot_errors(
 # %% [markdown]
 # ## Where it stops
 #
-# The negative binomial shares {doc}`the binomial's two limits <counts>`: a count between 0 and 0.01, and a remote tail at a logit near 0. Its
-# `mean`, `variance` and sampler are PyTorch's, and read the clamped `logits`. The KL of two negative binomials has its gradient in $n$ in the first alone, which is right if they share one tensor.
+# The negative binomial shares {doc}`the binomial's two limits <counts>`: a count between 0 and 0.01, and a remote tail
+# at a logit near 0. Its `mean`, `variance` and sampler are PyTorch's, and read the clamped `logits`. The KL of two
+# negative binomials is defined only for equal $n$, and its gradient in $n$ is for moving both together. All of it goes
+# to the first one's `total_count`, which is right only if the two share that tensor.
 #
 # ## Exercises
 #
