@@ -253,6 +253,7 @@ show(found.step(J.diff(b)), limit(J - log(b**2), b, oo, 0))
 # %% [markdown]
 # Back in the original units, that gives the entropy and KL.
 
+
 # %%
 def cross_entropy(m, s, n, t):
     return log(pi * s**2 / t) + J.xreplace({a: (n - m) / s, b: t / s})
