@@ -335,6 +335,27 @@ about = "A tail, from the other one if that is the smaller."
 smaller = Lemma("intervals.by_smaller", about, [own, other], tail)
 
 # %% [markdown]
+# A weight $w_i$ of exactly 0 has a slope too, which tells a fit to bring that component back, and no logarithm can carry it.
+# So we average over the other components, and then give each empty one its share of the `gap` between its value and that mean. This adds 0, and
+# makes the derivatives right. In logarithms the gap is relative, and may overflow: past $e^{80}$ ($e^{700}$ in float64) it is held there.
+# Where the mean is 0, its logarithm gets no such slope.
+
+# %%
+w, gap, mean = elements("weight"), elements("gap"), per_row("u")
+added = RowSum(Where(equal(w, 0), w * gap, 0)) / RowSum(w)
+about = "A mean u over the weights that are not 0, with the others put back."
+with_empty = Lemma(
+    "intervals.with_empty", about, [w, gap, mean], let("whole", mean + added)
+)
+
+most = machine("most", 80, 700)
+ahead = let("ahead", Where(equal(w, 0) & less(abs(mean), oo), ell - mean, 0))
+gap = let("gap", expm1(Where(ahead < most, ahead, most)) / RowSum(w))
+whole = let("whole", mean + log1p(RowSum(w * gap)))
+about = "The logarithm u of such a mean, with the weights that are 0 put back."
+log_with_empty = Lemma("intervals.log_with_empty", about, [w, ell, mean], whole)
+
+# %% [markdown]
 # ## Transforms
 #
 # For $Y = g(X)$ with $g$ increasing, $Y$'s tails are $X$'s at $g^{-1}(y)$. If $g$ decreases they trade places, and so do
@@ -398,6 +419,8 @@ lemmas = [
     with_tip,
     choice,
     smaller,
+    with_empty,
+    log_with_empty,
     undone,
     from_cdf,
 ]

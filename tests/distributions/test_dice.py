@@ -19,7 +19,7 @@ from torch.autograd import gradcheck, gradgradcheck
 from torch.testing import assert_close
 
 import torchlemma.distributions as D
-from torchlemma.distributions._dice import log_weights
+from torchlemma.distributions._dice import mixing_weights
 
 INF, NAN = math.inf, math.nan
 pytestmark = [pytest.mark.topic("dice"), pytest.mark.usefixtures("plain_code")]
@@ -152,7 +152,7 @@ def test_first_and_second_derivatives(space):
         (lambda k, x: multinomial(space, x).log_prob(k), [k, x]),
         (lambda x: multinomial(space, x).log_prob([0, 3, 0]), [x]),
         (lambda x: multinomial(space, x, 4).entropy(), [x]),
-        (lambda x: log_weights(D.Categorical(**{space: x})), [x]),
+        (lambda x: mixing_weights(D.Categorical(**{space: x}))[0], [x]),
         (lambda x: D.Categorical(**{space: x}).log_sf([0, 1.5]), [x]),
     ]
     for call, inputs in calls:
@@ -282,5 +282,5 @@ def test_a_categoricals_tails_at_their_ends(space):
 @every_space
 @pytest.mark.parametrize("module", [D, theirs])
 def test_log_weights_have_no_clamp(space, module):
-    found = log_weights(module.Categorical(**{space: in_space(space, [[-60, 0, -INF]])}))
+    found, _ = mixing_weights(module.Categorical(**{space: in_space(space, [[-60, 0, -INF]])}))
     assert found.tolist() == [pytest.approx([-60, -math.exp(-60), -INF], rel=1e-13, abs=0)]

@@ -159,7 +159,7 @@ def drawn(module, name, own, dtype, count):
 @pytest.mark.parametrize("looks", [True, False])
 def test_ordinary_samples_are_pytorchs(name, dtype, looks, monkeypatch, plainly):
     if not looks:  # as on a GPU
-        monkeypatch.setattr(_draws, "_may_reach", lambda *_: True)
+        monkeypatch.setattr(_draws, "may_hold", lambda *_: True)
     ours, theirs = (drawn(m, name, ORDINARY[name], dtype, 2000) for m in (D, torch.distributions))
     assert torch.equal(ours[0], theirs[0]) and torch.equal(ours[1], theirs[1])
     assert_close(ours[2], theirs[2], rtol=1e-4, atol=1e-4)

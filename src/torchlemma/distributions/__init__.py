@@ -12,81 +12,84 @@ from typing import Any
 
 import torch.distributions as _theirs
 
-from . import (
-    _base,
-    _beta,
-    _cauchy,
-    _censoring,
-    _circle,
-    _coins,
-    _counts,
-    _dice,
-    _excess,
-    _exponential,
-    _extremes,
-    _gamma,
-    _intervals,
-    _kumaraswamy,
-    _multivariate,
-    _normal,
-    _squashed,
-    _student,
-    _transformed,
-    _uniform,
-    _unit,
-    _waiting,
-)
+from . import _base, _multivariate
 from ._adopted import adopt as _adopt
-from ._beta import *  # noqa: F403
-from ._cauchy import *  # noqa: F403
-from ._censoring import *  # noqa: F403
-from ._circle import *  # noqa: F403
-from ._coins import *  # noqa: F403
+from ._beta import Beta, Dirichlet
+from ._cauchy import Cauchy, HalfCauchy
+from ._censoring import Censored, Truncated, ZeroInflated
+from ._circle import VonMises
+from ._coins import Bernoulli
 from ._copies import OURS as _ours
-from ._counts import *  # noqa: F403
-from ._dice import *  # noqa: F403
-from ._excess import *  # noqa: F403
-from ._exponential import *  # noqa: F403
-from ._extremes import *  # noqa: F403
-from ._gamma import *  # noqa: F403
-from ._intervals import *  # noqa: F403
-from ._kumaraswamy import *  # noqa: F403
-from ._multivariate import *  # noqa: F403
-from ._normal import *  # noqa: F403
+from ._counts import Binomial, Poisson
+from ._dice import Categorical, Multinomial, OneHotCategorical, OneHotCategoricalStraightThrough
+from ._excess import GeneralizedPareto
+from ._exponential import Exponential, Laplace, Pareto
+from ._extremes import Gumbel, Weibull
+from ._gamma import Chi2, Gamma, InverseGamma
+from ._intervals import Independent, MixtureSameFamily
+from ._kumaraswamy import Kumaraswamy
+from ._multivariate import MultivariateNormal
+from ._normal import HalfNormal, LogNormal, Normal
 from ._spaces import set_default_clamp
-from ._squashed import *  # noqa: F403
-from ._student import *  # noqa: F403
-from ._transformed import *  # noqa: F403
-from ._uniform import *  # noqa: F403
-from ._unit import *  # noqa: F403
-from ._waiting import *  # noqa: F403
+from ._squashed import LogitRelaxedBernoulli, RelaxedBernoulli, TanhNormal
+from ._student import FisherSnedecor, StudentT
+from ._transformed import TransformedDistribution
+from ._uniform import Uniform
+from ._unit import ContinuousBernoulli
+from ._waiting import Geometric, NegativeBinomial
 
-_MODULES = (
-    _beta,
-    _cauchy,
-    _censoring,
-    _circle,
-    _coins,
-    _counts,
-    _dice,
-    _excess,
-    _exponential,
-    _extremes,
-    _gamma,
-    _intervals,
-    _kumaraswamy,
-    _multivariate,
-    _normal,
-    _squashed,
-    _student,
-    _transformed,
-    _uniform,
-    _unit,
-    _waiting,
+__all__ = [
+    "Bernoulli",
+    "Beta",
+    "Binomial",
+    "Categorical",
+    "Cauchy",
+    "Censored",
+    "Chi2",
+    "ContinuousBernoulli",
+    "Dirichlet",
+    "Exponential",
+    "FisherSnedecor",
+    "Gamma",
+    "GeneralizedPareto",
+    "Geometric",
+    "Gumbel",
+    "HalfCauchy",
+    "HalfNormal",
+    "Independent",
+    "InverseGamma",
+    "Kumaraswamy",
+    "Laplace",
+    "LogNormal",
+    "LogitRelaxedBernoulli",
+    "MixtureSameFamily",
+    "Multinomial",
+    "MultivariateNormal",
+    "NegativeBinomial",
+    "Normal",
+    "OneHotCategorical",
+    "OneHotCategoricalStraightThrough",
+    "Pareto",
+    "Poisson",
+    "RelaxedBernoulli",
+    "StudentT",
+    "TanhNormal",
+    "TransformedDistribution",
+    "Truncated",
+    "Uniform",
+    "VonMises",
+    "Weibull",
+    "ZeroInflated",
+]
+_WRAPPERS = (
+    Censored,
+    Independent,
+    MixtureSameFamily,
+    TransformedDistribution,
+    Truncated,
+    ZeroInflated,
 )
-__all__ = sorted(name for module in _MODULES for name in module.__all__)
-_WRAPPERS = (*_censoring.__all__, *_intervals.__all__, *_transformed.__all__)
-DERIVED = tuple(name for name in __all__ if name not in _WRAPPERS)
+DERIVED = tuple(name for name in __all__ if globals()[name] not in _WRAPPERS)
 
 _ours.update(
     (original, family)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from functools import partial, wraps
+from functools import wraps
 from typing import Any, TypeVar
 
 import torch
@@ -15,10 +15,6 @@ from ._copies import to
 from ._values import as_value, tensors_in
 
 Family = TypeVar("Family", bound=type[theirs.Distribution])
-
-_METHODS = ("log_prob", "cdf", "icdf", "log_cdf", "log_survival_function")
-# These leave the support to what they wrap. A transform's cache needs the very tensor it made.
-_WRAPPERS = ("Independent", "MixtureSameFamily", "TransformedDistribution")
 
 
 def support_of(family: Any) -> Any:
@@ -69,24 +65,12 @@ def within_support(name: str, method: Callable[..., Tensor], self: Any, value: T
     return torch.where(outside, (value > inner).to(result.dtype), result)
 
 
-def _with_ends(self: Any, share: Tensor, quantile: Tensor) -> Tensor:
-    for level, end in enumerate(("lower_bound", "upper_bound")):
-        if hasattr(self.support, "lower_bound"):
-            quantile = torch.where(share == level, getattr(self.support, end, math.inf), quantile)
-    return quantile
-
-
-def _following_the_rules(name: str, method: Callable[..., Tensor], guard: bool) -> Any:
+def _taking_numbers(method: Callable[..., Tensor]) -> Any:
     @wraps(method)
     def wrapper(self: Any, *args: Any, **keywords: Any) -> Tensor:
         if len(args) + len(keywords) != 1 or not {*keywords} <= {method.__code__.co_varnames[1]}:
             return method(self, *args, **keywords)  # for its error
-        value = as_value((*args, *keywords.values())[0], tensors_in(self))
-        if guard and name == "icdf":
-            return _with_ends(self, value, method(self, value))
-        if guard and not self._validate_args and not self.event_shape:
-            return within_support(name, method, self, value)
-        return method(self, value)
+        return method(self, as_value((*args, *keywords.values())[0], tensors_in(self)))
 
     return wrapper
 
@@ -102,12 +86,15 @@ def _missing(name: str) -> Callable[..., Tensor]:
 def adopt(family: Family) -> Family:
     """Finish a subclass: the methods that it still has from PyTorch get the rules."""
     family.__module__ = __package__  # where pickles look for it
-    for name in filter(partial(hasattr, family), _METHODS):
-        owner = next(base for base in family.__mro__ if name in vars(base))
-        method = getattr(vars(owner)[name], "__wrapped__", vars(owner)[name])
-        if method.__module__.startswith("torch.") and owner is not theirs.Distribution:
-            guard = name in _METHODS[:3] and family.__name__ not in _WRAPPERS
-            setattr(family, name, _following_the_rules(name, method, guard))
+    if family.log_prob.__module__.startswith("torch."):
+        method = getattr(family.log_prob, "__wrapped__", family.log_prob)
+        family.log_prob = _taking_numbers(method)  # type: ignore[method-assign]
+    if hasattr(family, "_answer"):  # PyTorch's own error does not say what is missing
+        for name in ("icdf", "entropy", "mean", "variance"):
+            if (found := getattr(family, name)) is getattr(theirs.Distribution, name):
+                refusal = _missing(name)
+                is_property = isinstance(found, property)
+                setattr(family, name, property(refusal) if is_property else wraps(found)(refusal))
     for name in ("log_cdf", "sf", "log_sf", "isf", "log_interval"):
         if not hasattr(family, name):
             setattr(family, name, _missing(name))

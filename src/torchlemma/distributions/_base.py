@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, ClassVar
@@ -10,9 +11,9 @@ import torch
 from torch import Tensor
 from torch import distributions as theirs
 
-from .._ops.arguments import TensorLike
+from .._ops.arguments import TensorLike, as_like
 from .._ops.elementwise import dtype_of, has_float64, unrounded
-from ..runtime import apply_small
+from ..runtime import apply_small, has_values
 from ._adopted import inner_point, support_of, within_support
 from ._copies import unchecked
 from ._mass import Interval, is_spare, log_mass
@@ -23,27 +24,46 @@ from ._values import (
     evaluate_any,
     is_foreign,
     moved,
+    narrower,
     require_real,
     tensors_in,
 )
 
 QUANTILES = ("icdf", "isf")
+_TAILS = ("cdf", "sf", "log_cdf", "log_sf")
 _PAIRS = [("cdf", "sf"), ("log_cdf", "log_sf"), QUANTILES]
 #: What each method becomes in a mirror.
 OPPOSITE = dict(_PAIRS) | {b: a for a, b in _PAIRS}
 
 
+def _exactly(value: TensorLike, dtype: torch.dtype, device: torch.device) -> Tensor | None:
+    """Numbers in float64, unless the device has none and they do not need it."""
+    if isinstance(value, Tensor):
+        return None
+    if has_float64(device):
+        return as_like("value", value, torch.float64, device)
+    wide = as_like("value", value, torch.float64, torch.device("cpu"))
+    return None if has_values(wide) and torch.equal(wide, wide.to(dtype).double()) else wide
+
+
 def in_float64(
-    family: Any, answer: Callable[..., Tensor], *values: TensorLike, **how: bool
+    family: Any,
+    answer: Callable[..., Tensor],
+    *values: TensorLike,
+    is_probability: bool = False,
+    exact: bool = False,
 ) -> Tensor:
     """`answer(copy, *values)` with digits to spare, and then in the dtype that torch would give.
 
     A device with no float64 stays in float32, unless that would lose a number: then the CPU helps.
+    Python's numbers are rounded as the parameters were, unless they are `exact`.
     """
     parameters = [*tensors_in(family), *(x for x in values if isinstance(x, Tensor))]
     dtype, device = dtype_of(parameters), device_of(parameters)
     require_real(parameters, device)
-    kept = [unrounded(x, dtype, **how) for x in values]
+    kept = [
+        _exactly(x, dtype, device) if exact else unrounded(x, dtype, is_probability) for x in values
+    ]
     tensors = [
         as_value(x, parameters) if y is None else y for x, y in zip(values, kept, strict=True)
     ]
@@ -53,8 +73,15 @@ def in_float64(
             wide = torch.float32
         else:
             place = torch.device("cpu")
-    copy = unchecked(family, place, wide, _spare=wide == torch.float64 != dtype or is_spare(family))
+    spare = wide == torch.float64 != dtype or is_spare(family)
+    came_in = narrower(dtype_of_values(family), *[x.dtype for x in tensors])
+    copy = unchecked(family, place, wide, _spare=spare, _value_dtype=came_in)
     return answer(copy, *(moved(x, place).to(wide) for x in tensors)).to(dtype).to(device)
+
+
+def dtype_of_values(family: Any) -> torch.dtype:
+    """What the values were in before they were widened for this copy."""
+    return getattr(family, "_value_dtype", torch.float64)
 
 
 def check_value(family: Any, method: str, value: Tensor) -> None:
@@ -80,12 +107,15 @@ def check_shape(family: Any, value: Tensor, whole_event: bool = True) -> None:
         raise ValueError(
             f"The right-most size of value must match event_shape: {value.shape} vs {event}."
         )
-    for i, j in zip(reversed(value.shape), reversed(shape), strict=False):
-        if i != 1 and j != 1 and i != j:
-            raise ValueError(
-                "Value is not broadcastable with batch_shape+event_shape: "
-                f"{value.shape} vs {shape}."
-            )
+    if not _broadcast(value.shape, shape):
+        raise ValueError(
+            f"Value is not broadcastable with batch_shape+event_shape: {value.shape} vs {shape}."
+        )
+
+
+def _broadcast(first: torch.Size, second: torch.Size) -> bool:
+    pairs = zip(reversed(first), reversed(second), strict=False)
+    return all(i == 1 or j == 1 or i == j for i, j in pairs)
 
 
 class Derived:
@@ -157,28 +187,49 @@ class HasEntropy(Derived):
         return evaluate(self._path(stem, "entropy"), *parameters)
 
 
+def _is_redefined(family: type, name: str) -> bool:
+    owner = next((base for base in family.__mro__ if name in vars(base)), HasIntervals)
+    return owner.__module__.partition(".")[0] not in ("torch", "torchlemma")
+
+
 class HasIntervals:
     """`log_interval`, for a class with a `_log_mass` that takes an `Interval`."""
 
     _validate_args: bool
+    #: The tails and quantiles that someone's subclass defines, and whether others are left stale.
+    _redefined: ClassVar[tuple[str, ...]] = ()
+    _has_stale_tails: ClassVar[bool] = False
 
-    def log_interval(self, low: TensorLike, high: TensorLike) -> Tensor:
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        own = cls._redefined = tuple(x for x in _TAILS + QUANTILES if _is_redefined(cls, x))
+        cls._has_stale_tails = any(
+            group[0] in own and not {*group} <= {*own} for group in (_TAILS, QUANTILES)
+        )
+
+    def log_interval(self, low: TensorLike | None, high: TensorLike | None) -> Tensor:
         r""":math:`\log P(\text{low} < X \le \text{high})`, however narrow or remote the interval.
 
-        A bound may be infinite, or outside the support. An empty interval gives ``-inf``, with
-        gradient 0. Derived in :doc:`/notebooks/intervals`.
+        A bound may be None, infinite, or outside the support, and a Python number is not rounded.
+        An empty interval gives ``-inf``, with gradient 0. Derived in :doc:`/notebooks/intervals`.
 
         >>> D.Normal(0, 1).log_interval([20, 0], [21, 1e-30])
         tensor([-203.9172,  -69.9965])
         """
 
         def answer(copy: Any, low: Tensor, high: Tensor) -> Tensor:
+            if not _broadcast(low.shape, high.shape):
+                raise ValueError(
+                    f"low has shape {[*low.shape]} and high has shape {[*high.shape]}; "
+                    "they must broadcast together"
+                )
             interval = Interval.of(low, high)
             if self._validate_args:
                 check_shape(self, interval.width, whole_event=False)
             return copy._log_mass(interval)  # type: ignore[no-any-return]
 
-        return in_float64(self, answer, low, high)
+        low, high = -math.inf if low is None else low, math.inf if high is None else high
+        return in_float64(self, answer, low, high, exact=True)
 
 
 class HasTails(Derived, HasIntervals):
@@ -275,6 +326,7 @@ class FromCdf(HasIntervals):
     def __init__(self, family: Any) -> None:
         self.family, self._spare = family, is_spare(family)
         self.support, self.batch_shape = support_of(family), family.batch_shape
+        self.own = getattr(family, "_redefined", ())
 
     def _inside(self, method: str, value: Tensor) -> Tensor:
         return within_support(method, lambda d, x: getattr(d.family, method)(x), self, value)
@@ -289,33 +341,40 @@ class FromCdf(HasIntervals):
         found = self._inside("cdf", torch.where(far, inner_point(self.support, value), value))
         return torch.where(far, (value > 0).to(found.dtype), found)
 
-    def _other(self, index: int, value: Tensor) -> Tensor:
+    def _other(self, method: str, value: Tensor) -> Tensor:
         from ..generated.intervals import from_cdf  # generated code loads on first use
 
-        return from_cdf(self.cdf(value))[index]
+        if method in self.own:
+            return getattr(self.family, method)(value)  # type: ignore[no-any-return]
+        return from_cdf(self.cdf(value))[_TAILS.index(method) - 1]
 
     def sf(self, value: Tensor) -> Tensor:
-        return self._other(0, value)
+        return self._other("sf", value)
 
     def log_cdf(self, value: Tensor) -> Tensor:
-        return self._other(1, value)
+        return self._other("log_cdf", value)
 
     def log_sf(self, value: Tensor) -> Tensor:
-        return self._other(2, value)
+        return self._other("log_sf", value)
 
     def icdf(self, value: Tensor) -> Tensor:
         return self.family.icdf(value)  # type: ignore[no-any-return]
 
     def isf(self, value: Tensor) -> Tensor:
-        return self.icdf(1 - value)
+        return self.family.isf(value) if "isf" in self.own else self.icdf(1 - value)
 
     def _log_mass(self, interval: Interval) -> Tensor:
         return log_mass(self, interval)
 
 
+def has_tails(family: Any) -> bool:
+    """Whether it has all of them, and they agree with its `cdf` and `icdf`."""
+    return isinstance(family, HasIntervals) and not family._has_stale_tails
+
+
 def with_tails(family: Any) -> Any:
     """Something with all the tails of a distribution that is `unchecked`."""
-    if isinstance(family, HasIntervals):
+    if has_tails(family):
         return family
     if type(family).cdf is theirs.Distribution.cdf:
         raise NotImplementedError(f"{type(family).__name__} has no cdf")

@@ -12,14 +12,46 @@ from torch.distributions import constraints
 
 from .._ops.arguments import TensorLike, as_like
 from .._ops.elementwise import dtype_of
-from ._adopted import adopt, ends, inner_point
-from ._base import QUANTILES, Composed, ComposedQuantiles, in_float64, with_tails
+from ..runtime import can_look
+from ._adopted import adopt, ends, inner_point, support_of
+from ._base import (
+    QUANTILES,
+    Composed,
+    ComposedQuantiles,
+    check_shape,
+    dtype_of_values,
+    in_float64,
+    with_tails,
+)
 from ._copies import OURS
 from ._mass import Interval, has_atoms, just_below, log_sum, may_hold, next_to, tail
 from ._quantiles import quantile_between
-from ._values import device_of, evaluate, require_real, tensors_in
+from ._supports import AtLeast, AtMost, Between, OrZero
+from ._values import device_of, evaluate, narrower, require_real, tensors_in
 
 __all__ = ["Censored", "Truncated", "ZeroInflated"]
+
+
+_NO_BOUND = {"low": -math.inf, "high": math.inf}
+
+
+def _as_own(key: str, x: TensorLike, dtype: torch.dtype, device: torch.device) -> Tensor:
+    if not isinstance(x, Tensor):
+        return as_like(key, x, dtype, device)
+    return x.to(device, x.dtype if x.is_floating_point() else dtype)
+
+
+def _is_bound(x: TensorLike | None) -> bool:
+    return not (x is None or (isinstance(x, float) and abs(x) == math.inf))
+
+
+def _draws_classes(family: Any) -> bool:
+    """Whether its samples are indices."""
+    if isinstance(family, theirs.MixtureSameFamily):
+        return _draws_classes(family.component_distribution)
+    if isinstance(family, _Wrapper):
+        return _draws_classes(family.base_dist)
+    return isinstance(family, theirs.Categorical)
 
 
 class _Wrapper(theirs.Distribution):
@@ -28,7 +60,7 @@ class _Wrapper(theirs.Distribution):
     base_dist: Any
     _own: tuple[str, ...]
 
-    def __init__(self, base: Any, own: dict[str, TensorLike], validate_args: bool | None) -> None:
+    def __init__(self, base: Any, given: dict[str, TensorLike], validate_args: bool | None) -> None:
         name = type(self).__name__
         if not isinstance(base, theirs.Distribution):
             raise TypeError(f"base must be a Distribution, not {type(base).__name__}")
@@ -37,14 +69,10 @@ class _Wrapper(theirs.Distribution):
                 f"base must be scalar, and has the event shape {tuple(base.event_shape)}; "
                 f"put Independent around {name}, not inside it"
             )
-        tensors = [*tensors_in(base), *(x for x in own.values() if isinstance(x, Tensor))]
+        tensors = [*tensors_in(base), *(x for x in given.values() if isinstance(x, Tensor))]
         dtype, device = dtype_of(tensors), device_of(tensors)
         require_real(tensors, device)
-        for key, x in own.items():
-            if not isinstance(x, Tensor):
-                own[key] = as_like(key, x, dtype, device)
-            elif not x.is_floating_point() or x.device != device:
-                own[key] = x.to(device, x.dtype if x.is_floating_point() else dtype)
+        own = {key: _as_own(key, x, dtype, device) for key, x in given.items()}
         try:
             shape = torch.broadcast_shapes(base.batch_shape, *(x.shape for x in own.values()))
         except RuntimeError:
@@ -54,16 +82,18 @@ class _Wrapper(theirs.Distribution):
             ) from None
         self.base_dist = base if base.batch_shape == shape else base.expand(shape)
         self._own = (*own,)
-        for key, x in own.items():
-            setattr(self, key, x)
+        vars(self).update(own)
         super().__init__(shape, validate_args=validate_args)
+
+    def _assigned(self, key: str, x: TensorLike) -> Tensor:
+        tensors = [*tensors_in(self)]
+        return _as_own(key, x, dtype_of(tensors), device_of(tensors))
 
     def expand(self, batch_shape: Any, _instance: Any = None) -> Any:
         family = next(each for each in type(self).__mro__ if each.__module__ == __package__)
         new, shape = self._get_checked_instance(family, _instance), torch.Size(batch_shape)
         new.base_dist, new._own = self.base_dist.expand(shape), self._own
-        for key in self._own:
-            setattr(new, key, getattr(self, key).expand(shape))
+        vars(new).update({key: getattr(self, key).expand(shape) for key in self._own})
         theirs.Distribution.__init__(new, shape, validate_args=False)
         new._validate_args = self._validate_args
         return new
@@ -78,6 +108,8 @@ class _Bounded(ComposedQuantiles, _Wrapper):
     arg_constraints: ClassVar[Any] = {"low": constraints.real, "high": constraints.real}
     low: Tensor
     high: Tensor
+    #: The bounds that there are, each with the dtype that it was rounded to.
+    _given: dict[str, torch.dtype]
 
     def __init__(
         self,
@@ -87,21 +119,50 @@ class _Bounded(ComposedQuantiles, _Wrapper):
         validate_args: bool | None = None,
     ) -> None:
         own = {"low": -math.inf if low is None else low, "high": math.inf if high is None else high}
-        self._is_given = low is not None, high is not None
         super().__init__(base, own, validate_args)
+        self._given = {key: getattr(self, key).dtype for key, x in own.items() if _is_bound(x)}
         if OURS.get(type(base), type(base)).cdf is theirs.Distribution.cdf:  # type: ignore[attr-defined]
             raise NotImplementedError(
                 f"{type(self).__name__} needs a base with a cdf, and {type(base).__name__} has none"
             )
         if self._validate_args:
             if not torch._is_all_true(self.low < self.high):
-                raise ValueError(f"low must be less than high, and they are {low} and {high}")
+                raise ValueError(
+                    f"low must be less than high, and they are {self.low} and {self.high} "
+                    f"as {narrower(self.low.dtype, self.high.dtype)}; "
+                    "a number is rounded to the dtype of the tensors beside it"
+                )
             self._check_bounds()
+
+    def __setattr__(self, name: str, x: Any) -> None:
+        if name in _NO_BOUND and "_given" in vars(self):
+            bound = self._assigned(name, _NO_BOUND[name] if x is None else x)
+            others = {key: dtype for key, dtype in self._given.items() if key != name}
+            self._given, x = {**others, name: bound.dtype} if _is_bound(x) else others, bound
+        super().__setattr__(name, x)
 
     def expand(self, batch_shape: Any, _instance: Any = None) -> Any:
         new = super().expand(batch_shape, _instance)
-        new._is_given = self._is_given
+        new._given = self._given
         return new
+
+    def _compared(self, x: Tensor) -> Tensor:
+        """x, or a bound that it equals in the narrower of their dtypes."""
+        own = narrower(x.dtype, dtype_of_values(self))
+        for name, given in self._given.items():
+            bound = getattr(self, name)
+            dtype = narrower(bound.dtype, given)
+            if dtype != own and not support_of(self.base_dist).is_discrete:
+                dtype = narrower(dtype, own)
+                same = (x.to(dtype) == bound.to(dtype)) & bound.isfinite() & (bound != 0)
+                x = torch.where(same, bound, x)
+        return x
+
+    def _check_value(self, method: str, value: Tensor) -> None:
+        if method == "log_prob":
+            check_shape(self, value)
+            value = self._compared(value)
+        super()._check_value(method, value)
 
     def _check_bounds(self) -> None:
         raise NotImplementedError
@@ -116,27 +177,16 @@ class _Bounded(ComposedQuantiles, _Wrapper):
             return constraints.integer_interval(first, last)
         # `biject_to` has no transform for an interval with an infinite end.
         starts, stops = (
-            given or hasattr(self.base_dist.support, name)
-            for given, name in zip(self._is_given, ("lower_bound", "upper_bound"), strict=True)
+            key in self._given or hasattr(self.base_dist.support, name)
+            for key, name in (("low", "lower_bound"), ("high", "upper_bound"))
         )
         if stops:
-            return constraints.interval(first, last) if starts else _AtMost(last)
-        return constraints.greater_than_eq(first) if starts else constraints.real
+            return Between(first, last) if starts else AtMost(last)
+        return AtLeast(first) if starts else constraints.real
 
     def log_prob(self, value: TensorLike) -> Tensor:
         """The logarithm of the density, or of the probability of a value that has one."""
         return self._ask("log_prob", value)
-
-
-class _AtMost(constraints.less_than):
-    def check(self, value: Tensor) -> Tensor:
-        return value <= self.upper_bound  # type: ignore[no-any-return]
-
-
-for _registry in (theirs.biject_to, theirs.transform_to):
-    _registry.register(
-        _AtMost, lambda c, registry=_registry: registry(constraints.less_than(c.upper_bound))
-    )
 
 
 @adopt
@@ -184,9 +234,9 @@ class Truncated(_Bounded):
     def _log_prob(self, x: Tensor) -> Tensor:
         from ..generated.censoring import given  # generated code loads on first use
 
-        base = with_tails(self.base_dist)
-        early = x <= self.low if has_atoms(self.base_dist) else x < self.low
-        outside = early | (x > self.high)
+        base, y = with_tails(self.base_dist), self._compared(x)
+        early = y <= self.low if has_atoms(self.base_dist) else y < self.low
+        outside = early | (y > self.high)
         found = given(base.log_prob(x), self._mass(self.low, self.high))
         found = found.masked_fill(outside, -math.inf)
         if base.support.is_discrete and may_hold(likely := (found > -0.5) & (x == x.floor())):
@@ -226,8 +276,17 @@ class Truncated(_Bounded):
         return torch.where(x.isinf(), inside, x + (inside - x.detach()))
 
     def sample(self, sample_shape: Any = ()) -> Tensor:
+        """Where the base has no probability between the bounds, a sample is NaN.
+
+        A class cannot be, so that raises, or is -1 where values cannot be read.
+        """
         with torch.no_grad():
-            return self.rsample(sample_shape) if self.has_rsample else self._draw(sample_shape)
+            x = self.rsample(sample_shape) if self.has_rsample else self._draw(sample_shape)
+        if not _draws_classes(self):
+            return x
+        if can_look(x) and x.isnan().any():
+            raise ValueError(f"no class above {self.low} and up to {self.high} has any probability")
+        return x.nan_to_num(-1).long()
 
 
 @adopt
@@ -248,7 +307,10 @@ class Censored(_Bounded):
         return self.base_dist.has_rsample  # type: ignore[no-any-return]
 
     def _clamped(self, x: Tensor) -> Tensor:
-        return torch.where(x < self.low, self.low, torch.where(x > self.high, self.high, x))
+        low, high = self.low, self.high
+        if not x.is_floating_point() and _draws_classes(self):
+            low, high = low.to(x.dtype), high.to(x.dtype)  # an infinite one is never chosen
+        return torch.where(x < self.low, low, torch.where(x > self.high, high, x))
 
     def _ends(self) -> tuple[Tensor, Tensor]:
         first, last = ends(self.base_dist.support, self.low)
@@ -261,7 +323,8 @@ class Censored(_Bounded):
 
     def _released(self, x: Tensor) -> Tensor:
         """Where the base has the tails that we have at x."""
-        return torch.where(x < self.low, -math.inf, torch.where(x >= self.high, math.inf, x))
+        y = self._compared(x)
+        return torch.where(y < self.low, -math.inf, torch.where(y >= self.high, math.inf, x))
 
     def _log_mass(self, interval: Interval) -> Tensor:
         low, high, width = Interval.of(*map(self._released, interval[:2]))
@@ -274,7 +337,7 @@ class Censored(_Bounded):
             return self._clamped(getattr(base, method)(value))
         if method != "log_prob":
             return tail(base, method, self._released(value))
-        found = base.log_prob(value)
+        found, value = base.log_prob(value), self._compared(value)
         if may_hold(at_low := value == self.low):
             found = torch.where(at_low, base.log_cdf(self.low), found)
         if may_hold(at_high := value == self.high):
@@ -287,25 +350,6 @@ class Censored(_Bounded):
     def sample(self, sample_shape: Any = ()) -> Tensor:
         with torch.no_grad():
             return self._clamped(self.base_dist.sample(sample_shape))
-
-
-class _OrZero(constraints.Constraint):
-    def __init__(self, others: constraints.Constraint) -> None:
-        self.others, self.is_discrete = others, others.is_discrete
-        for name, sign in (("lower_bound", 1), ("upper_bound", -1)):
-            if (end := getattr(others, name, None)) is not None:
-                beyond = sign * end > 0
-                setattr(
-                    self,
-                    name,
-                    end.masked_fill(beyond, 0) if isinstance(end, Tensor) else 0 if beyond else end,
-                )
-
-    def check(self, value: Tensor) -> Tensor:
-        return self.others.check(value) | (value == 0)  # type: ignore[no-any-return]
-
-    def __repr__(self) -> str:
-        return f"{self.others} or 0"
 
 
 @adopt
@@ -346,6 +390,14 @@ class ZeroInflated(Composed, _Wrapper):
             return self.gate.logit()
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
+    def __setattr__(self, name: str, x: Any) -> None:
+        """Either one replaces the other."""
+        if name in ("gate", "gate_logits") and "_own" in vars(self):
+            x = self._assigned(name, x)
+            del vars(self)[self._own[0]]
+            self._own = (name,)
+        super().__setattr__(name, x)
+
     def _gates(self) -> tuple[Tensor, ...]:
         from ..generated.censoring import gates  # generated code loads on first use
 
@@ -353,7 +405,7 @@ class ZeroInflated(Composed, _Wrapper):
 
     @constraints.dependent_property(event_dim=0)
     def support(self) -> constraints.Constraint:
-        return _OrZero(self.base_dist.support)
+        return OrZero(self.base_dist.support)
 
     @property
     def mean(self) -> Tensor:

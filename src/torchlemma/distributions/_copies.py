@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import torch
@@ -12,11 +13,17 @@ from torch.distributions.constraints import Constraint
 from torch.distributions.transforms import _InverseTransform
 
 from ._spaces import TwoSpaces, counting_changes
-from ._values import moved
+from ._values import is_lazy, moved
 
 #: Our subclass of each of PyTorch's families.
 OURS: dict[type, type] = {}
 _PARTS = (theirs.Distribution, theirs.Transform, Constraint, torch.nn.Module)
+
+
+def _is_parameter(part: Any, name: str) -> bool:
+    with suppress(AttributeError, NotImplementedError):
+        return name in part.arg_constraints
+    return False
 
 
 class _Copier:
@@ -25,7 +32,7 @@ class _Copier:
     With `marks`, each distribution gets those attributes, and PyTorch's classes become ours.
     """
 
-    def __init__(self, convert: Callable[[Tensor], Tensor], marks: dict[str, bool]) -> None:
+    def __init__(self, convert: Callable[[Tensor], Tensor] | None, marks: dict[str, Any]) -> None:
         self.convert, self.marks = convert, marks
         self.made: list[tuple[Any, Any]] = []
 
@@ -41,7 +48,7 @@ class _Copier:
                 return new
         if not isinstance(part, Tensor):
             return self._object(part)
-        self.made.append((part, self.convert(part)))
+        self.made.append((part, part if self.convert is None else self.convert(part)))
         return self.made[-1][1]
 
     def _object(self, old: Any) -> Any:
@@ -49,8 +56,10 @@ class _Copier:
         new = object.__new__(kind)
         self.made.append((old, new))
         state = TwoSpaces.__getstate__(old) if isinstance(old, TwoSpaces) else {**vars(old)}
-        if isinstance(old, theirs.Transform):  # forget its caches
-            if "_cached_x_y" in state:
+        # A cache may need another dtype than the parameters have.
+        state = {k: x for k, x in state.items() if not is_lazy(old, k) or _is_parameter(old, k)}
+        if isinstance(old, theirs.Transform):
+            if "_cached_x_y" in state and self.convert is not None:
                 state["_cached_x_y"] = None, None
             if not isinstance(old, _InverseTransform):
                 state["_inv"] = None
@@ -66,7 +75,7 @@ class _Copier:
         return new
 
 
-def _copy(family: Any, device: Any, dtype: torch.dtype | None, marks: dict[str, bool]) -> Any:
+def _copy(family: Any, device: Any, dtype: torch.dtype | None, marks: dict[str, Any]) -> Any:
     def convert(x: Tensor) -> Tensor:
         wanted = dtype if dtype is not None and x.is_floating_point() else x.dtype
         if wanted.itemsize < x.dtype.itemsize:  # only one of the devices may have float64
@@ -74,7 +83,7 @@ def _copy(family: Any, device: Any, dtype: torch.dtype | None, marks: dict[str, 
         return (x if device is None else moved(x, device)).to(wanted)
 
     with counting_changes():
-        return _Copier(convert, marks)(family)
+        return _Copier(None if device is None and dtype is None else convert, marks)(family)
 
 
 def to(self: Any, device: Any = None, dtype: torch.dtype | None = None) -> Any:
@@ -93,7 +102,7 @@ def to(self: Any, device: Any = None, dtype: torch.dtype | None = None) -> Any:
 
 
 def unchecked(
-    family: Any, device: torch.device | None = None, dtype: torch.dtype | None = None, **marks: bool
+    family: Any, device: torch.device | None = None, dtype: torch.dtype | None = None, **marks: Any
 ) -> Any:
     """A copy that validates nothing, and has our formulas in place of PyTorch's."""
     return _copy(family, device, dtype, {"_validate_args": False, **marks})

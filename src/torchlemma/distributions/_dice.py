@@ -15,9 +15,10 @@ from .._ops.divergences import entropy, kl_divergence
 from .._ops.softmax import log_softmax, logsumexp, softmax
 from ..runtime import apply, has_values, holds_nan, is_finite, look, planned, step
 from ._adopted import adopt
-from ._base import HasTails, register_kl
+from ._base import OPPOSITE, HasTails, register_kl
 from ._coins import widened
 from ._counts import Binomial, as_count, repeated
+from ._mass import may_hold
 from ._spaces import TwoSpaces, counting_changes, given, warn_if_saturated
 from ._values import as_value, evaluate, is_foreign
 
@@ -91,19 +92,61 @@ class Categorical(TwoSpaces, HasTails, theirs.Categorical):
     def _at(self, method: str, value: TensorLike) -> Tensor:
         """A tail of the coin that says whether the class is above the value."""
         space, rows = given(self)
-        logs, value = _log_shares(space, rows), _as_class(value, rows)
+        (logs, weights), value = _shares(space, rows), _as_class(value, rows)
         value = value.to(logs.device, torch.promote_types(value.dtype, logs.dtype))
         above = torch.arange(logs.shape[-1], device=logs.device) > value.unsqueeze(-1)
         logs, above = torch.broadcast_tensors(logs, above)
         logit = logsumexp(logs, -1, mask=above) - logsumexp(logs, -1, mask=~above)
         tails = value.detach().clamp(0, 0).to(logs.dtype)  # a NaN stays
-        return evaluate(f"coins.bernoulli_logits_{method}", tails, logit).to(rows.dtype)
+        found = evaluate(f"coins.bernoulli_logits_{method}", tails, logit)
+        if weights is None:
+            return found.to(rows.dtype)
+        inside = ~above if "cdf" in method else above
+        if method.startswith("log"):
+            return log_with_empty(weights, inside.to(logs.dtype).log(), found).to(rows.dtype)
+        other = evaluate(f"coins.bernoulli_logits_{OPPOSITE[method]}", tails, logit)
+        gaps = torch.where(inside, other[..., None], -found[..., None])
+        return with_empty(weights, gaps, found).to(rows.dtype)
 
 
-def log_weights(dice: Any) -> Tensor:
-    """The log-probabilities of all classes, with no clamp. The class may be PyTorch's."""
+def mixing_weights(dice: Any) -> tuple[Tensor, Tensor | None]:
+    """`_shares`, with no clamp, in the die's dtype. The class may be PyTorch's."""
     space, rows = given(dice)
-    return dice.logits if is_foreign([rows]) else _log_shares(space, rows).to(rows.dtype)
+    if is_foreign([rows]):
+        return dice.logits, None
+    logs, weights = _shares(space, rows)
+    return logs.to(rows.dtype), weights
+
+
+def _shares(space: str, rows: Tensor) -> tuple[Tensor, Tensor | None]:
+    """The log-probabilities of all classes, and their relative weights if one of those may be 0.
+
+    A logarithm cannot carry the gradient in an empty class. `with_empty` adds that.
+    """
+    if space == "logits" or not may_hold(empty := rows == 0):
+        return _log_shares(space, rows), None
+    weights = widened(rows) / rows.detach().amax(-1, keepdim=True)
+    return _log_shares(space, rows.masked_fill(empty, 0)), weights
+
+
+def with_empty(weights: Tensor, gaps: Tensor, mean: Tensor) -> Tensor:
+    """A mean over the classes, with its slopes in the empty ones, which exceed it by `gaps`."""
+    from ..generated import intervals  # generated code loads on first use
+
+    return _along_rows(intervals.with_empty, weights, gaps, mean)
+
+
+def log_with_empty(weights: Tensor, logs: Tensor, log_mean: Tensor) -> Tensor:
+    """The same for the logarithm of a mean, from the logarithms of its terms."""
+    from ..generated import intervals
+
+    return _along_rows(intervals.log_with_empty, weights, logs, log_mean)
+
+
+def _along_rows(lemma: Any, weights: Tensor, each: Tensor, mean: Tensor) -> Tensor:
+    wide = widened(mean)[..., None]
+    found: Tensor = lemma(weights.to(wide.dtype), each.to(wide.dtype), wide)
+    return found[..., 0].to(mean.dtype)
 
 
 def _log_shares(space: str, rows: Tensor) -> Tensor:

@@ -10,7 +10,8 @@ import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from ..runtime import can_look, has_values
+from ..runtime import has_values
+from ._mass import may_hold
 from ._values import evaluate
 
 
@@ -23,11 +24,6 @@ def _uniform_aside(like: Tensor, stream: int) -> Tensor:
     seed = int.from_bytes(hashlib.blake2b(bytes(state.tolist()), digest_size=7).digest())
     aside = torch.Generator(like.device).manual_seed(seed + stream)
     return 1 - torch.rand(like.shape, generator=aside, dtype=like.dtype, device=like.device)
-
-
-def _may_reach(draws: Tensor, floor: float) -> bool:
-    """Only a CPU is asked: any other device would have to be waited for."""
-    return not (draws.is_cpu and can_look(draws)) or bool((draws <= floor).any())
 
 
 def _small(draws: Tensor) -> float:
@@ -62,7 +58,7 @@ def of_gammas(plain: Callable[..., Tensor], log: Callable[..., Tensor], *shapes:
     draws = [torch._standard_gamma(each) for each in shapes]
     sample = plain(*draws)
     info = torch.finfo(sample.dtype)
-    if not any(_may_reach(each, _small(each)) for each in draws):
+    if not any(may_hold(each <= _small(each)) for each in draws):
         return held_within(sample, info.tiny)
     logarithm = log(*map(_logarithm, draws, shapes, range(len(draws))))
     lifted = torch.stack([each <= info.tiny for each in draws]).any(0)
@@ -78,7 +74,7 @@ class DirichletDraw(torch.autograd.Function):
         info, wide = torch.finfo(shapes.dtype), shapes.double() if shapes.is_cpu else shapes
         draws = torch._standard_gamma(wide)
         x, tiny, depth = draws / draws.sum(-1, True), torch.finfo(wide.dtype).tiny, None
-        if _may_reach(torch.minimum(x, draws), info.tiny):
+        if may_hold(torch.minimum(x, draws) <= info.tiny):
             logs = _logarithm(draws, wide).log_softmax(-1).nan_to_num()
             x = torch.where((draws <= tiny).any(-1, True), logs.exp(), x)
             depth = (logs.new_full((), info.tiny).log() - logs).clamp(min=0)

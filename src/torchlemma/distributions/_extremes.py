@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from typing import Any
+
+import torch
+from torch import Tensor
 from torch import distributions as theirs
 
 from ._adopted import adopt
@@ -33,3 +37,20 @@ class Weibull(OpenAtZero, FullyDerived, theirs.Weibull, TransformedDistribution)
     """
 
     _formulas, _parameters = "extremes.weibull", ("scale", "concentration")
+
+    @property
+    def concentration_reciprocal(self) -> Tensor:
+        return self.concentration.reciprocal()
+
+    @concentration_reciprocal.setter
+    def concentration_reciprocal(self, _value: Tensor) -> None:
+        pass  # PyTorch stores it, and it goes stale
+
+    def rsample(self, sample_shape: Any = ()) -> Tensor:
+        """PyTorch's samples, from the parameters as they are now."""
+        draws = self.base_dist.rsample(sample_shape)
+        return self.scale * draws.pow(self.concentration_reciprocal)
+
+    @torch.no_grad()
+    def sample(self, sample_shape: Any = ()) -> Tensor:
+        return self.rsample(sample_shape)

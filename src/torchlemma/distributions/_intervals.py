@@ -12,8 +12,8 @@ from .._ops.arguments import TensorLike
 from .._ops.softmax import logsumexp
 from ..runtime import apply
 from ._adopted import adopt
-from ._base import OPPOSITE, Composed, Derived, check_shape, with_tails
-from ._dice import log_weights
+from ._base import OPPOSITE, Composed, Derived, check_shape, has_tails, with_tails
+from ._dice import log_with_empty, mixing_weights, with_empty
 from ._mass import Interval
 from ._values import as_value, is_foreign, tensors_in
 
@@ -56,9 +56,6 @@ class MixtureSameFamily(Composed, theirs.MixtureSameFamily):
     tensor(-28.5500)
     """
 
-    def _log_weights(self) -> Tensor:
-        return log_weights(self.mixture_distribution)
-
     def log_prob(self, x: TensorLike) -> Tensor:
         x = as_value(x, tensors_in(self))
         if self._validate_args:
@@ -66,22 +63,25 @@ class MixtureSameFamily(Composed, theirs.MixtureSameFamily):
         each = self.component_distribution.log_prob(self._pad(x))
         if is_foreign([each]):
             return super().log_prob(x)  # type: ignore[no-any-return]
-        return logsumexp(each + self._log_weights(), -1)
+        logs, weights = mixing_weights(self.mixture_distribution)
+        found = logsumexp(each + logs, -1)
+        return found if weights is None else log_with_empty(weights, each, found)
 
     def cdf(self, x: TensorLike) -> Tensor:  # PyTorch's name for the argument
         return super().cdf(x)
 
     def _check_value(self, method: str, value: Tensor) -> None:
-        inner = method == "cdf" and isinstance(self.component_distribution, Derived)
-        if inner:  # PyTorch leaves this check to the components
-            self.component_distribution._check(method, self._pad(value))  # type: ignore[attr-defined]
+        parts = self.component_distribution
+        if method == "cdf" and isinstance(parts, Derived) and has_tails(parts):
+            parts._check(method, self._pad(value))  # PyTorch leaves this check to the components
         else:
             check_shape(self, value)
 
     def _log_average(self, each: Tensor) -> Tensor:
-        weights = self._log_weights()
-        found = apply("intervals.log_average", torch.broadcast_tensors(weights, each))
-        return found.to(torch.result_type(weights, each))
+        logs, weights = mixing_weights(self.mixture_distribution)
+        found = apply("intervals.log_average", torch.broadcast_tensors(logs, each))
+        found = found.to(torch.result_type(logs, each))
+        return found if weights is None else log_with_empty(weights, each, found)
 
     def _answer(self, method: str, value: Tensor) -> Tensor:
         from ..generated.intervals import by_smaller  # generated code loads on first use
@@ -89,12 +89,17 @@ class MixtureSameFamily(Composed, theirs.MixtureSameFamily):
         parts, value = with_tails(self.component_distribution), self._pad(value)
         if method.startswith("log"):
             return self._log_average(getattr(parts, method)(value))
-        weights = self._log_weights().exp()
-        own = (weights * getattr(parts, method)(value)).sum(-1)
+        logs, weights = mixing_weights(self.mixture_distribution)
+        shares = logs.exp()
+
+        def average(name: str) -> Tensor:
+            each = getattr(parts, name)(value)
+            mean: Tensor = (shares * each).sum(-1)
+            return mean if weights is None else with_empty(weights, each - mean[..., None], mean)
+
         if self.event_shape:  # joint tails do not add up to 1
-            return own.clamp(max=1)  # type: ignore[no-any-return]
-        other = (weights * getattr(parts, OPPOSITE[method])(value)).sum(-1)
-        return by_smaller(own, other)
+            return average(method).clamp(max=1)
+        return by_smaller(average(method), average(OPPOSITE[method]))
 
     def _log_mass(self, interval: Interval) -> Tensor:
         whole = interval.width.new_zeros(self.event_shape)  # one bound may serve all coordinates

@@ -76,7 +76,8 @@ def quantile_between(
         above = log_sum(base.log_sf(high), q.log() + log_Z)
         lower, tail = below < above, below.minimum(above).detach()
         if has_atoms(family):
-            return _bisected(base, low.maximum(first - 1), last, tail, lower)
+            x = _bisected(base, low.maximum(first - 1), last, tail, lower)
+            return x.masked_fill(~log_Z.isfinite(), math.nan)
         x = _guess(base, first.detach(), last.detach(), tail, lower).detach()
     # The unknown is both x and its distance from the bound, since either may be the finer.
     goal = torch.where(least > 0, least, 1.0).log() + log_Z

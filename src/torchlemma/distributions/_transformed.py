@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 from torch import distributions as theirs
 from torch.distributions import ComposeTransform, Transform
+from torch.distributions.transforms import _InverseTransform
 
 from ._adopted import adopt, ends, inner_point
 from ._base import (
@@ -18,8 +19,8 @@ from ._base import (
     QUANTILES,
     ComposedQuantiles,
     FromCdf,
-    HasIntervals,
     check_shape,
+    has_tails,
     with_tails,
 )
 from ._intervals import Independent
@@ -53,6 +54,14 @@ def _back(transform: Transform, y: Tensor, closed: bool) -> Tensor:
     x = transform.inv(torch.where(early | late, inner_point(transform.codomain, y), y))
     beyond = torch.full_like(x, math.inf) * transform.sign
     return torch.where(early, -beyond.detach(), torch.where(late, beyond.detach(), x))
+
+
+def _remembered(transform: Any, y: Tensor | None) -> Tensor | None:
+    """The x from which a caching transform made this very y, which may have saturated."""
+    is_inverse = isinstance(transform, _InverseTransform)
+    pair = getattr(transform._inv if is_inverse else transform, "_cached_x_y", (None, None))
+    x, made = pair[::-1] if is_inverse else pair
+    return x if made is y else None
 
 
 @adopt
@@ -93,7 +102,7 @@ class TransformedDistribution(ComposedQuantiles, theirs.TransformedDistribution)
         parts, inner = _flattened(self.transforms), self.base_dist
         sign, same, other = math.prod([t.sign for t in parts]), method, OPPOSITE[method]
         if method in QUANTILES:
-            base = inner if isinstance(inner, HasIntervals) else FromCdf(inner)
+            base = inner if has_tails(inner) else FromCdf(inner)
             x = _either(
                 sign, lambda: getattr(base, same)(value), lambda: getattr(base, other)(value)
             )
@@ -101,8 +110,12 @@ class TransformedDistribution(ComposedQuantiles, theirs.TransformedDistribution)
                 x = transform(x)
             return x  # type: ignore[no-any-return]
         base, x = with_tails(inner), value
+        known: Tensor | None = value
         for transform in reversed(parts):
+            known = _remembered(transform, known)
             x = _back(transform, x, has_atoms(inner))
+            if known is not None:
+                x = torch.where(known.isfinite(), known, x)
         return _either(  # type: ignore[no-any-return]
             sign, lambda: tail(base, same, x), lambda: tail(base, other, just_below(inner, x))
         )

@@ -29,10 +29,24 @@ def tensors_in(part: Any) -> Iterator[Tensor]:
         inverse = isinstance(part, _InverseTransform)
         for name, item in vars(part).items():
             # A cache holds no parameter, and a transform's inverse leads back to it.
-            known = name in ("probs", "logits") or torch.compiler.is_compiling()
-            cache = not known and isinstance(getattr(type(part), name, None), lazy_property)
-            if not (cache or name == "_cached_x_y" or (name == "_inv" and not inverse)):
+            cache = name == "_cached_x_y" or is_lazy(part, name)
+            if not (cache or (name == "_inv" and not inverse)):
                 yield from tensors_in(item)
+
+
+def is_lazy(part: Any, name: str) -> bool:
+    """Whether this attribute is made again if it is missing."""
+    known = name in ("probs", "logits") or torch.compiler.is_compiling()
+    return not known and isinstance(getattr(type(part), name, None), lazy_property)
+
+
+def narrower(*dtypes: torch.dtype) -> torch.dtype:
+    """The floating dtype with the fewest digits, or float64 if there is none."""
+    found = torch.float64
+    for dtype in dtypes:
+        if dtype.is_floating_point and torch.finfo(dtype).eps > torch.finfo(found).eps:
+            found = dtype
+    return found
 
 
 def device_of(tensors: Iterable[Tensor]) -> torch.device:

@@ -16,6 +16,10 @@ EPS = {
     torch.float32: 1.1920928955078125e-07,
     torch.float64: 2.220446049250313e-16,
 }
+MOST = {
+    torch.float32: 80.0,
+    torch.float64: 700.0,
+}
 
 
 def log_difference(u: Elements, v: Elements) -> Tensor:
@@ -636,6 +640,35 @@ def by_smaller(own: Tensor, other: Tensor) -> Tensor:
     """
     tail = torch.where(own > 0.5, 1.0 - other, own)
     return tail
+
+
+def with_empty(weight: Tensor, gap: Tensor, u: Tensor) -> Tensor:
+    """A mean u over the weights that are not 0, with the others put back.
+
+        whole = u + sum((gap*weight if weight == 0 else 0))/sum(weight)
+
+    Derived in "Intervals, mixtures and transforms".
+    """
+    test = weight == 0.0
+    part = row_sum(torch.where(test, gap * gate(test, weight), 0.0))
+    whole = u + part / row_sum(weight)
+    return whole
+
+
+def log_with_empty(weight: Tensor, log_share: Tensor, u: Tensor) -> Tensor:
+    """The logarithm u of such a mean, with the weights that are 0 put back.
+
+        whole = u + log(sum(weight*(exp(((log_share - u if weight == 0 else 0) if (log_share - u if
+            weight == 0 else 0) < most else most)) - 1)/sum(weight)) + 1)
+
+    Derived in "Intervals, mixtures and transforms".
+    """
+    dtype = weight.dtype
+    ahead = torch.where((weight == 0.0) & (abs(u) < math.inf), log_share - u, 0.0)
+    part = torch.expm1(torch.where(ahead < MOST[dtype], ahead, MOST[dtype]))
+    gap = part / row_sum(weight)
+    whole = u + torch.log1p(row_sum(gap * weight))
+    return whole
 
 
 def undone(after: Tensor, before: Tensor, width: Tensor, log_slope: Tensor, bend: Tensor) -> Tensor:
