@@ -69,5 +69,7 @@ def test_each_cell(name):
     with torch.random.fork_rng():
         torch.manual_seed(0)
         pair = [getattr(D, name)(*size, *parameters, validate_args=False) for _ in range(2)]
+        if name == "Kumaraswamy":  # PyTorch has the KL of equal ones, which is 0, and no other
+            pair[1] = D.Kumaraswamy(*(2 * x for x in parameters))
         found = [{whose(*pair, method) for method in column} for column in COLUMNS]
     assert found == [{cell} for cell in TABLE[name]]
