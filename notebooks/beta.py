@@ -84,6 +84,7 @@ stretched = Lemma("beta.stretched", about, [a, x, N, e], value, slope)
 show(T, L, value.step)
 
 
+# %%
 def constant(n, K):
     """What K entries leave over, and minus its slope in n."""
     remainder, fall = stirling.let("delta epsilon", n + 1)
@@ -141,7 +142,7 @@ dirichlet_log_prob = Formula.in_one_step(
     value,
     {x: Where(still, 0, hold(shape - 1) / x), shape: Where(still, 0, slope - C_n)},
 )
-dirichlet_log_prob.value
+show(dirichlet_log_prob.definition)
 
 # %% [markdown]
 # ## KL

@@ -323,4 +323,4 @@ limit(
 # **2.** Which rate brings $q$ nearest to $p$, if its shape is fixed? Only the deviance depends on it, and that is 0 where the means agree.
 
 # %% tags=["hide-cell"]
-identity(KL.diff(rate_q).subs(rate_q, a_q * rate_p / a_p), 0)
+identity(KL.diff(rate_q), a_p / rate_p - a_q / rate_q)

@@ -177,7 +177,10 @@ def closing(k, other):
 
 
 heads, tails = let("D_a", deviance(a, r_a, -gap)), let("D_b", deviance(b, r_b, gap))
-remainders = [stirling.let("delta epsilon", k)[0] for k in (a, b, n)]
+remainders = [
+    stirling.let(f"delta_{name} epsilon", k)[0]
+    for name, k in zip("abn", (a, b, n), strict=True)
+]
 width = let(
     "width",
     log(a * hold(b / n) / (2 * pi)) / 2

@@ -32,6 +32,7 @@ import torchlemma.distributions as D
 from torchlemma import accuracy
 from torchlemma.derive import (
     Formula,
+    Lemma,
     Where,
     cut_off,
     define,
@@ -330,13 +331,27 @@ for (family, sign), spaces in product(SIGNS.items(), product(SPACES, SPACES)):
 
 # %% [markdown]
 # Two negative binomials with the same $n$ share their coefficient, and their KL is $n$ times this. With different $n$ it has no
-# closed form, and neither has the entropy.
+# closed form, and neither has the entropy. But its slope in the second $n$ has one, where the two are equal. It is minus the mean, under the first law, of the second's
+# slope in $n$. The first's own slope has the mean 0, and the two differ only by a constant, the log-ratio of the coins' $q$. So we add that
+# times the difference of the counts, which is 0, and each count gets its own gradient.
+
+# %%
+apart, log_q1, log_q2 = map(elements, ["apart", "log_q1", "log_q2"])
+ways = loggamma(k + n) - loggamma(n) - loggamma(k + 1)
+first, second = (
+    ways + n * log_q + k * log(1 - exp(log_q)) for log_q in (log_q1, log_q2)
+)
+slope = let("slope", log_q1 - log_q2)
+tangent = let("tangent", apart * finite(slope))
+about = "How KL grows as the second count moves `apart` from the first."
+count_tangent = Lemma("waiting.count_tangent", about, [apart, log_q1, log_q2], tangent)
+show(slope, identity(first.diff(n) - second.diff(n), slope))
 
 # %% [markdown]
 # ## The code
 
 # %%
-items = [*formulas.values(), *families[0], *families[1]]
+items = [count_tangent, *formulas.values(), *families[0], *families[1]]
 generated = emit("waiting", *items, chapter="Waiting for a coin")
 generated.listing("geometric_logits_entropy")
 
@@ -373,8 +388,7 @@ accuracy.plot_errors(
 #
 # The negative binomial shares {doc}`the binomial's two limits <counts>`: a count between 0 and 0.01, and a remote tail
 # at a logit near 0. Its `mean`, `variance` and sampler are PyTorch's, and read the clamped `logits`. The KL of two
-# negative binomials is defined only for equal $n$, and its gradient in $n$ is for moving both together. All of it goes
-# to the first one's `total_count`, which is right only if the two share that tensor.
+# negative binomials is defined only for equal $n$, and has no second derivatives in the two counts apart.
 #
 # ## Exercises
 #

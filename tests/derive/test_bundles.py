@@ -29,7 +29,9 @@ def test_a_pickle_holds_the_ir_and_needs_no_generated_lemma(tmp_path):
     assert "def log_ratio(" in function.source and "def stirling(" not in function.source
     (tmp_path / "f.pickle").write_bytes(data := pickle.dumps(function))
     assert b"def formula" not in data and b'stirling": {' not in data
-    shutil.copytree(ROOT / "src", tmp_path / "src", ignore=shutil.ignore_patterns("special.*"))
+    shutil.copytree(ROOT / "src", tmp_path / "src", ignore=shutil.ignore_patterns("__pycache__"))
+    for file in (tmp_path / "src/torchlemma/generated").glob("special.*"):
+        file.unlink()
     code = """
         import math, pickle, torchlemma
         from torchlemma.derive.search import function

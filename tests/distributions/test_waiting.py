@@ -16,6 +16,7 @@ from torch import distributions as theirs
 from torch import tensor
 from torch.testing import assert_close
 
+import torchlemma
 import torchlemma.distributions as D
 from torchlemma.accuracy import error_in_eps
 
@@ -208,3 +209,17 @@ def test_shapes_and_dtypes_are_pytorchs(name, shapes):
         x, value = torch.full(shapes[0], 0.5, dtype=own), torch.ones(shapes[1], dtype=of_value)
         found, wanted = (make(name, "probs", x, module).log_prob(value) for module in (D, theirs))
         assert_close(found, wanted, rtol=0.02, atol=0)
+
+
+def test_each_count_of_a_kl_has_its_own_gradient():
+    def by_summing(n, m):
+        p, q = theirs.NegativeBinomial(n, first), theirs.NegativeBinomial(m, second)
+        k = torch.arange(300, dtype=torch.float64)
+        return (p.log_prob(k).exp() * (p.log_prob(k) - q.log_prob(k))).sum()
+
+    def ours(n, m):
+        return D.kl_divergence(D.NegativeBinomial(n, first), D.NegativeBinomial(m, second))
+
+    first, second, n = tensor([0.3, 0.6, 2.5], dtype=torch.float64)
+    with torchlemma.use_backend("torch"):
+        assert_close(*(with_gradients(f, n, n) for f in (ours, by_summing)))

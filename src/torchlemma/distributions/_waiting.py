@@ -14,7 +14,7 @@ from .._ops.arguments import TensorLike
 from ..runtime import can_look
 from ._adopted import adopt
 from ._base import HasEntropy, register_kl
-from ._coins import Coin, Steps, kl_of_coins
+from ._coins import Coin, Steps, kl_of_coins, widened
 from ._counts import Race, as_count, repeated
 from ._spaces import counting_changes, given, warn_if_saturated
 
@@ -66,12 +66,16 @@ class NegativeBinomial(Race, theirs.NegativeBinomial):
 
 
 def _negative_binomial(p: Any, q: Any) -> Tensor:
+    from ..generated import coins, waiting  # generated code loads on first use
+
     unequal = p.total_count != q.total_count
     if can_look(unequal) and unequal.any():
         raise NotImplementedError(
             "KL between NegativeBinomials has a closed form only if their total_count is equal"
         )
     total = repeated(p.total_count, kl_of_coins(NegativeBinomial._formulas, p, q))
+    logs = [getattr(coins, f"of_{s}")(widened(x.detach()))[3] for s, x in map(given, (p, q))]
+    total = total + waiting.count_tangent(q.total_count - p.total_count, *logs).to(total.dtype)
     return total.masked_fill(unequal, float("nan"))
 
 

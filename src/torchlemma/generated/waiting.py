@@ -22,6 +22,18 @@ MOST = {
 }
 
 
+def count_tangent(apart: Tensor, log_q1: Tensor, log_q2: Tensor) -> Tensor:
+    """How KL grows as the second count moves `apart` from the first.
+
+        tangent = apart*(log_q1 - log_q2)
+
+    Derived in "Waiting for a coin".
+    """
+    slope = log_q1 - log_q2
+    tangent = apart * finite(slope)
+    return tangent
+
+
 def negative_binomial_probs_log_prob(k: Elements, n: Elements, x: Elements) -> Tensor:
     """The logarithm of the probability of k heads before the n-th tail.
 
