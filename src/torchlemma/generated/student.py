@@ -1050,11 +1050,11 @@ def fisher_snedecor_log_prob(x: Elements, df1: Elements, df2: Elements) -> Tenso
     b = 0.5 * df2
     n = a + b
     part_b = b / n
-    delta, _ = stirling(b)
-    delta_2, _ = stirling(a)
-    delta_3, _ = stirling(n)
+    delta_b, _ = stirling(b)
+    delta_a, _ = stirling(a)
+    delta_n, _ = stirling(n)
     part = 0.5 * torch.log(0.15915494309189535 * a * part_b)
-    width = part - (delta + (delta_2 - delta_3))
+    width = part - (delta_b + (delta_a - delta_n))
     x_gated = gate(zero, gate(outside, x, False), False)
     log_x = torch.log(x_gated)
     part_a = a / n
@@ -1141,11 +1141,11 @@ def fisher_snedecor_entropy(df1: Elements, df2: Elements) -> Tensor:
     lag_2 = digamma_lag(b)
     n = a + b
     lag_3 = digamma_lag(n)
-    delta, _ = stirling(b)
-    delta_2, _ = stirling(a)
-    delta_3, _ = stirling(n)
+    delta_b, _ = stirling(b)
+    delta_a, _ = stirling(a)
+    delta_n, _ = stirling(n)
     part = 0.5 * torch.log(0.15915494309189535 * a * (b / n))
-    width = part - (delta + (delta_2 - delta_3))
+    width = part - (delta_b + (delta_a - delta_n))
     return ((lag * (a - 1.0) + lag_2 * (1.0 + b)) - lag_3 * n) - width
 
 
