@@ -18,7 +18,7 @@ from torch.autograd import gradcheck, gradgradcheck
 from torch.testing import assert_close
 
 import torchlemma.distributions as D
-from torchlemma.distributions import _base
+from torchlemma.distributions import _widening
 
 INF = math.inf
 # The base, its parameters, the bounds, and some values between them.
@@ -139,7 +139,7 @@ def test_the_usual_examples():
 @pytest.mark.parametrize("has_float64", [True, False])
 @pytest.mark.parametrize(("low", "high"), [(30, INF), (-INF, -200), (-1, 2), (0, 1e-20)])
 def test_truncated_samples_follow_scipy(low, high, has_float64, monkeypatch):
-    monkeypatch.setattr(_base, "has_float64", lambda device: has_float64)
+    monkeypatch.setattr(_widening, "has_float64", lambda device: has_float64)
     torch.manual_seed(0)
     x = D.Truncated(theirs.Normal(0, 1), low, high).sample((3000,))
     wanted = scipy.stats.uniform(0, high) if low == 0 else scipy.stats.truncnorm(low, high)

@@ -16,7 +16,7 @@ from torch.autograd import gradcheck, gradgradcheck
 from torch.testing import assert_close
 
 import torchlemma.distributions as D
-from torchlemma.distributions import _base
+from torchlemma.distributions import _widening
 
 INF = math.inf
 TAILS = ["cdf", "sf", "log_cdf", "log_sf"]
@@ -47,7 +47,7 @@ def test_wide_and_narrow_intervals(name, dtype, place):
 
 @pytest.mark.parametrize("name", ["Normal", "Weibull"])
 def test_a_device_with_no_float64(name, monkeypatch):
-    monkeypatch.setattr(_base, "has_float64", lambda device: False)
+    monkeypatch.setattr(_widening, "has_float64", lambda device: False)
     rows = masses.intervals(name, torch.float32)
     errors = masses.errors(log_interval(name), partial(masses.log_mass, name), rows, 2)
     assert_within(64, errors, rows)

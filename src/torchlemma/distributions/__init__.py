@@ -16,7 +16,7 @@ from . import _base, _multivariate
 from ._adopted import adopt as _adopt
 from ._beta import Beta, Dirichlet
 from ._cauchy import Cauchy, HalfCauchy
-from ._censoring import Censored, Truncated, ZeroInflated
+from ._censoring import Censored, Truncated
 from ._circle import VonMises
 from ._coins import Bernoulli
 from ._copies import OURS as _ours
@@ -26,6 +26,7 @@ from ._excess import GeneralizedPareto
 from ._exponential import Exponential, Laplace, Pareto
 from ._extremes import Gumbel, Weibull
 from ._gamma import Chi2, Gamma, InverseGamma
+from ._inflated import ZeroInflated
 from ._intervals import Independent, MixtureSameFamily
 from ._kumaraswamy import Kumaraswamy
 from ._multivariate import MultivariateNormal

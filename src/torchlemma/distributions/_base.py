@@ -11,77 +11,24 @@ import torch
 from torch import Tensor
 from torch import distributions as theirs
 
-from .._ops.arguments import TensorLike, as_like
-from .._ops.elementwise import dtype_of, has_float64, unrounded
-from ..runtime import apply_small, has_values
-from ._adopted import inner_point, support_of, within_support
-from ._copies import unchecked
-from ._mass import Interval, is_spare, log_mass
+from .._ops.arguments import TensorLike
+from .._ops.elementwise import dtype_of, unrounded
+from ..runtime import apply_small
+from ._mass import Interval, log_mass
 from ._values import (
     as_value,
-    device_of,
     evaluate,
     evaluate_any,
     is_foreign,
-    moved,
-    narrower,
-    require_real,
     tensors_in,
 )
+from ._widening import in_float64
 
 QUANTILES = ("icdf", "isf")
-_TAILS = ("cdf", "sf", "log_cdf", "log_sf")
+TAILS = ("cdf", "sf", "log_cdf", "log_sf")
 _PAIRS = [("cdf", "sf"), ("log_cdf", "log_sf"), QUANTILES]
 #: What each method becomes in a mirror.
 OPPOSITE = dict(_PAIRS) | {b: a for a, b in _PAIRS}
-
-
-def _exactly(value: TensorLike, dtype: torch.dtype, device: torch.device) -> Tensor | None:
-    """Numbers in float64, unless the device has none and they do not need it."""
-    if isinstance(value, Tensor):
-        return None
-    if has_float64(device):
-        return as_like("value", value, torch.float64, device)
-    wide = as_like("value", value, torch.float64, torch.device("cpu"))
-    return None if has_values(wide) and torch.equal(wide, wide.to(dtype).double()) else wide
-
-
-def in_float64(
-    family: Any,
-    answer: Callable[..., Tensor],
-    *values: TensorLike,
-    is_probability: bool = False,
-    exact: bool = False,
-) -> Tensor:
-    """`answer(copy, *values)` with digits to spare, and then in the dtype that torch would give.
-
-    A device with no float64 stays in float32, unless that would lose a number: then the CPU helps.
-    Python's numbers are rounded as the parameters were, unless they are `exact`.
-    """
-    parameters = [*tensors_in(family), *(x for x in values if isinstance(x, Tensor))]
-    dtype, device = dtype_of(parameters), device_of(parameters)
-    require_real(parameters, device)
-    kept = [
-        _exactly(x, dtype, device) if exact else unrounded(x, dtype, is_probability) for x in values
-    ]
-    tensors = [
-        as_value(x, parameters) if y is None else y for x, y in zip(values, kept, strict=True)
-    ]
-    place, wide = device, torch.float64
-    if not has_float64(device):
-        if all(x is None for x in kept):
-            wide = torch.float32
-        else:
-            place = torch.device("cpu")
-    spare = wide == torch.float64 != dtype or is_spare(family)
-    came_in = narrower(dtype_of_values(family), *[x.dtype for x in tensors])
-    copy = unchecked(family, place, wide, _spare=spare, _value_dtype=came_in)
-    return answer(copy, *(moved(x, place).to(wide) for x in tensors)).to(dtype).to(device)
-
-
-def dtype_of_values(family: Any) -> torch.dtype:
-    """What the values were in before they were widened for this copy."""
-    return getattr(family, "_value_dtype", torch.float64)
 
 
 def check_value(family: Any, method: str, value: Tensor) -> None:
@@ -202,9 +149,9 @@ class HasIntervals:
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        own = cls._redefined = tuple(x for x in _TAILS + QUANTILES if _is_redefined(cls, x))
+        own = cls._redefined = tuple(x for x in TAILS + QUANTILES if _is_redefined(cls, x))
         cls._has_stale_tails = any(
-            group[0] in own and not {*group} <= {*own} for group in (_TAILS, QUANTILES)
+            group[0] in own and not {*group} <= {*own} for group in (TAILS, QUANTILES)
         )
 
     def log_interval(self, low: TensorLike | None, high: TensorLike | None) -> Tensor:
@@ -265,120 +212,6 @@ class HasQuantiles(Derived):
 
 class FullyDerived(HasDensity, HasEntropy, HasTails, HasQuantiles):
     pass
-
-
-class Composed(HasIntervals):
-    """A distribution made of others. Its `_answer` runs on a copy that validates nothing."""
-
-    #: Whether that copy is in float64, because the answers are small differences.
-    _widens: ClassVar[bool] = False
-
-    def _answer(self, method: str, value: Tensor) -> Tensor:
-        raise NotImplementedError
-
-    def _check_value(self, method: str, value: Tensor) -> None:
-        check_value(self, method, value)
-
-    def _ask(self, method: str, value: TensorLike) -> Tensor:
-        def answer(copy: Any, x: Tensor) -> Tensor:
-            if self._validate_args:
-                copy._check_value(method, x)
-            return copy._answer(method, x)  # type: ignore[no-any-return]
-
-        is_probability, parameters = method in QUANTILES, [*tensors_in(self)]
-        if self._widens or unrounded(value, dtype_of(parameters), is_probability) is not None:
-            return in_float64(self, answer, value, is_probability=is_probability)
-        value = as_value(value, parameters)
-        if not (value.is_floating_point() or value.is_complex()):
-            value = value.to(dtype_of(parameters))
-        return answer(unchecked(self), value)
-
-    def cdf(self, value: TensorLike) -> Tensor:
-        r""":math:`P(X \le x)`."""
-        return self._ask("cdf", value)
-
-    def log_cdf(self, value: TensorLike) -> Tensor:
-        """The logarithm of :meth:`cdf`."""
-        return self._ask("log_cdf", value)
-
-    def sf(self, value: TensorLike) -> Tensor:
-        """The survival function :math:`P(X > x)`."""
-        return self._ask("sf", value)
-
-    def log_sf(self, value: TensorLike) -> Tensor:
-        """The logarithm of :meth:`sf`."""
-        return self._ask("log_sf", value)
-
-
-class ComposedQuantiles(Composed):
-    def icdf(self, value: TensorLike) -> Tensor:
-        """The inverse of :meth:`cdf`."""
-        return self._ask("icdf", value)
-
-    def isf(self, value: TensorLike) -> Tensor:
-        """The inverse of :meth:`sf`."""
-        return self._ask("isf", value)
-
-
-class FromCdf(HasIntervals):
-    """Someone's own distribution, with the methods that it lacks made from `cdf` and `icdf`."""
-
-    def __init__(self, family: Any) -> None:
-        self.family, self._spare = family, is_spare(family)
-        self.support, self.batch_shape = support_of(family), family.batch_shape
-        self.own = getattr(family, "_redefined", ())
-
-    def _inside(self, method: str, value: Tensor) -> Tensor:
-        return within_support(method, lambda d, x: getattr(d.family, method)(x), self, value)
-
-    def log_prob(self, value: Tensor) -> Tensor:
-        return self._inside("log_prob", value)
-
-    def cdf(self, value: Tensor) -> Tensor:
-        if self.family.event_shape:
-            return self.family.cdf(value)  # type: ignore[no-any-return]
-        far = value.isinf()
-        found = self._inside("cdf", torch.where(far, inner_point(self.support, value), value))
-        return torch.where(far, (value > 0).to(found.dtype), found)
-
-    def _other(self, method: str, value: Tensor) -> Tensor:
-        from ..generated.intervals import from_cdf  # generated code loads on first use
-
-        if method in self.own:
-            return getattr(self.family, method)(value)  # type: ignore[no-any-return]
-        return from_cdf(self.cdf(value))[_TAILS.index(method) - 1]
-
-    def sf(self, value: Tensor) -> Tensor:
-        return self._other("sf", value)
-
-    def log_cdf(self, value: Tensor) -> Tensor:
-        return self._other("log_cdf", value)
-
-    def log_sf(self, value: Tensor) -> Tensor:
-        return self._other("log_sf", value)
-
-    def icdf(self, value: Tensor) -> Tensor:
-        return self.family.icdf(value)  # type: ignore[no-any-return]
-
-    def isf(self, value: Tensor) -> Tensor:
-        return self.family.isf(value) if "isf" in self.own else self.icdf(1 - value)
-
-    def _log_mass(self, interval: Interval) -> Tensor:
-        return log_mass(self, interval)
-
-
-def has_tails(family: Any) -> bool:
-    """Whether it has all of them, and they agree with its `cdf` and `icdf`."""
-    return isinstance(family, HasIntervals) and not family._has_stale_tails
-
-
-def with_tails(family: Any) -> Any:
-    """Something with all the tails of a distribution that is `unchecked`."""
-    if has_tails(family):
-        return family
-    if type(family).cdf is theirs.Distribution.cdf:
-        raise NotImplementedError(f"{type(family).__name__} has no cdf")
-    return FromCdf(family)
 
 
 def original_of(family: type) -> type | None:

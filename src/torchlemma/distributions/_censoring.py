@@ -1,4 +1,4 @@
-"""Truncation, censoring and inflation at zero; see the chapter censoring."""
+"""Truncation and censoring; see the chapter censoring."""
 
 from __future__ import annotations
 
@@ -10,35 +10,23 @@ from torch import Tensor
 from torch import distributions as theirs
 from torch.distributions import constraints
 
-from .._ops.arguments import TensorLike, as_like
-from .._ops.elementwise import dtype_of
+from .._ops.arguments import TensorLike
 from ..runtime import can_look
-from ._adopted import adopt, ends, inner_point, support_of
-from ._base import (
-    QUANTILES,
-    Composed,
-    ComposedQuantiles,
-    check_shape,
-    dtype_of_values,
-    in_float64,
-    with_tails,
-)
+from ._adopted import adopt, ends, support_of
+from ._base import QUANTILES, check_shape
+from ._composed import ComposedQuantiles, with_tails
 from ._copies import OURS
 from ._mass import Interval, has_atoms, just_below, log_sum, may_hold, next_to, tail
 from ._quantiles import quantile_between
-from ._supports import AtLeast, AtMost, Between, OrZero
-from ._values import device_of, evaluate, narrower, require_real, tensors_in
+from ._supports import AtLeast, AtMost, Between
+from ._values import evaluate, narrower
+from ._widening import dtype_of_values, in_float64
+from ._wrapper import Wrapper
 
-__all__ = ["Censored", "Truncated", "ZeroInflated"]
+__all__ = ["Censored", "Truncated"]
 
 
 _NO_BOUND = {"low": -math.inf, "high": math.inf}
-
-
-def _as_own(key: str, x: TensorLike, dtype: torch.dtype, device: torch.device) -> Tensor:
-    if not isinstance(x, Tensor):
-        return as_like(key, x, dtype, device)
-    return x.to(device, x.dtype if x.is_floating_point() else dtype)
 
 
 def _is_bound(x: TensorLike | None) -> bool:
@@ -49,62 +37,12 @@ def _draws_classes(family: Any) -> bool:
     """Whether its samples are indices."""
     if isinstance(family, theirs.MixtureSameFamily):
         return _draws_classes(family.component_distribution)
-    if isinstance(family, _Wrapper):
+    if isinstance(family, Wrapper):
         return _draws_classes(family.base_dist)
     return isinstance(family, theirs.Categorical)
 
 
-class _Wrapper(theirs.Distribution):
-    """A scalar base, and tensors of the wrapper's own that broadcast with its batch."""
-
-    base_dist: Any
-    _own: tuple[str, ...]
-
-    def __init__(self, base: Any, given: dict[str, TensorLike], validate_args: bool | None) -> None:
-        name = type(self).__name__
-        if not isinstance(base, theirs.Distribution):
-            raise TypeError(f"base must be a Distribution, not {type(base).__name__}")
-        if base.event_shape:
-            raise ValueError(
-                f"base must be scalar, and has the event shape {tuple(base.event_shape)}; "
-                f"put Independent around {name}, not inside it"
-            )
-        tensors = [*tensors_in(base), *(x for x in given.values() if isinstance(x, Tensor))]
-        dtype, device = dtype_of(tensors), device_of(tensors)
-        require_real(tensors, device)
-        own = {key: _as_own(key, x, dtype, device) for key, x in given.items()}
-        try:
-            shape = torch.broadcast_shapes(base.batch_shape, *(x.shape for x in own.values()))
-        except RuntimeError:
-            shapes = " and ".join(f"{key} {tuple(x.shape)}" for key, x in own.items())
-            raise ValueError(
-                f"{shapes} must broadcast with the base's batch shape {tuple(base.batch_shape)}"
-            ) from None
-        self.base_dist = base if base.batch_shape == shape else base.expand(shape)
-        self._own = (*own,)
-        vars(self).update(own)
-        super().__init__(shape, validate_args=validate_args)
-
-    def _assigned(self, key: str, x: TensorLike) -> Tensor:
-        tensors = [*tensors_in(self)]
-        return _as_own(key, x, dtype_of(tensors), device_of(tensors))
-
-    def expand(self, batch_shape: Any, _instance: Any = None) -> Any:
-        family = next(each for each in type(self).__mro__ if each.__module__ == __package__)
-        new, shape = self._get_checked_instance(family, _instance), torch.Size(batch_shape)
-        new.base_dist, new._own = self.base_dist.expand(shape), self._own
-        vars(new).update({key: getattr(self, key).expand(shape) for key in self._own})
-        theirs.Distribution.__init__(new, shape, validate_args=False)
-        new._validate_args = self._validate_args
-        return new
-
-    def __repr__(self) -> str:
-        own = {key: getattr(self, key) for key in self._own}
-        shown = [f"{key}: {x if x.numel() == 1 else x.size()}" for key, x in own.items()]
-        return f"{type(self).__name__}({self.base_dist}, {', '.join(shown)})"
-
-
-class _Bounded(ComposedQuantiles, _Wrapper):
+class _Bounded(ComposedQuantiles, Wrapper):
     arg_constraints: ClassVar[Any] = {"low": constraints.real, "high": constraints.real}
     low: Tensor
     high: Tensor
@@ -350,106 +288,3 @@ class Censored(_Bounded):
     def sample(self, sample_shape: Any = ()) -> Tensor:
         with torch.no_grad():
             return self._clamped(self.base_dist.sample(sample_shape))
-
-
-@adopt
-class ZeroInflated(Composed, _Wrapper):
-    """``ZeroInflated(base, gate, gate_logits)``: 0 with probability ``gate``, else the base.
-
-    Give one of ``gate`` and its log-odds. With a continuous base, ``log_prob(0)`` is the logarithm
-    of the gate. See :doc:`/notebooks/censoring`.
-
-    >>> D.ZeroInflated(D.Poisson(2**-30), gate=0.25).log_prob(0)
-    tensor(-6.9849e-10)
-    """
-
-    _has_atoms = True
-
-    def __init__(
-        self,
-        base: theirs.Distribution,
-        gate: TensorLike | None = None,
-        gate_logits: TensorLike | None = None,
-        validate_args: bool | None = None,
-    ) -> None:
-        if (gate is None) == (gate_logits is None):
-            raise ValueError("Either `gate` or `gate_logits` must be specified, but not both.")
-        own = {"gate_logits": gate_logits} if gate is None else {"gate": gate}
-        super().__init__(base, own, validate_args)
-
-    @property
-    def arg_constraints(self) -> Any:
-        both = {"gate": constraints.unit_interval, "gate_logits": constraints.real}
-        return {key: both[key] for key in self._own}
-
-    def __getattr__(self, name: str) -> Tensor:
-        """The one that was not given. It is never stored, and so is never stale."""
-        if name == "gate" and "gate_logits" in vars(self):
-            return self._gates()[0]
-        if name == "gate_logits" and "gate" in vars(self):
-            return self.gate.logit()
-        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
-
-    def __setattr__(self, name: str, x: Any) -> None:
-        """Either one replaces the other."""
-        if name in ("gate", "gate_logits") and "_own" in vars(self):
-            x = self._assigned(name, x)
-            del vars(self)[self._own[0]]
-            self._own = (name,)
-        super().__setattr__(name, x)
-
-    def _gates(self) -> tuple[Tensor, ...]:
-        from ..generated.censoring import gates  # generated code loads on first use
-
-        return (self.gate, 1 - self.gate) if "gate" in self._own else gates(self.gate_logits)
-
-    @constraints.dependent_property(event_dim=0)
-    def support(self) -> constraints.Constraint:
-        return OrZero(self.base_dist.support)
-
-    @property
-    def mean(self) -> Tensor:
-        return self._gates()[1] * self.base_dist.mean  # type: ignore[no-any-return]
-
-    @property
-    def variance(self) -> Tensor:
-        from ..generated.censoring import variance
-
-        gate, rest = self._gates()
-        return variance(gate, rest, self.base_dist.mean, self.base_dist.variance)
-
-    def _inflated(self, log_p: Tensor, holds: Tensor) -> Tensor:
-        formula = "censoring.inflated_probs" if "gate" in self._own else "censoring.inflated_logits"
-        return evaluate(formula, log_p, getattr(self, self._own[0]), holds.to(log_p.dtype))
-
-    def log_prob(self, value: TensorLike) -> Tensor:
-        """The logarithm of the probability of 0, and elsewhere of the base's share."""
-        return self._ask("log_prob", value)
-
-    def _log_mass(self, interval: Interval) -> Tensor:
-        holds = (interval.low < 0) & (interval.high >= 0)
-        return self._inflated(with_tails(self.base_dist)._log_mass(interval), holds)
-
-    def _answer(self, method: str, value: Tensor) -> Tensor:
-        base = self.base_dist
-        if method == "log_prob":
-            zero = value == 0
-            if has_atoms(base) and not base.support.is_discrete:
-                below = just_below(base, value)
-                atom = with_tails(base)._log_mass(Interval.of(below, value))
-                return self._inflated(torch.where(zero, atom, base.log_prob(value)), zero)
-            # A density at 0 is no probability, and may be anything.
-            absent = zero & ~base.support.check(value) if base.support.is_discrete else zero
-            log_p = base.log_prob(torch.where(absent, inner_point(base.support, value), value))
-            return self._inflated(torch.where(absent, -math.inf, log_p), zero)
-        base = with_tails(base)
-        if "cdf" in method:
-            found = self._inflated(base.log_cdf(value), value >= 0)
-        else:
-            found = self._inflated(base.log_sf(value), value < 0)
-        return found if method.startswith("log") else found.exp()
-
-    def sample(self, sample_shape: Any = ()) -> Tensor:
-        with torch.no_grad():
-            x: Tensor = self.base_dist.sample(sample_shape)
-            return x.masked_fill(torch.bernoulli(self.gate.expand(x.shape)) == 1, 0)

@@ -12,7 +12,8 @@ from .._ops.arguments import TensorLike
 from .._ops.softmax import logsumexp
 from ..runtime import apply
 from ._adopted import adopt
-from ._base import OPPOSITE, Composed, Derived, check_shape, has_tails, with_tails
+from ._base import OPPOSITE, Derived, check_shape
+from ._composed import Composed, has_tails, with_tails
 from ._dice import log_with_empty, mixing_weights, with_empty
 from ._mass import Interval
 from ._values import as_value, is_foreign, tensors_in

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from ._adopted import inner_point
-from ._base import with_tails
+from ._composed import with_tails
 from ._mass import Interval, has_atoms, log_sum, may_hold, pole_of
 
 _OUTWARD_STEPS = 7  # from the least normal number, they reach a tail of its square
