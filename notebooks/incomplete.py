@@ -251,9 +251,9 @@ items += [expansion, expansion.differentiate(both, [C])]
 # %% [markdown]
 # ## A small shape: a power series
 #
-# For $a < 1/2$ we need $\log I$ to all its digits, though it is as small as $a$. Expand $(1 - t)^{b - 1}$ and integrate term by term:
+# For $a < 1/2$ we need $\log I$ to all its digits, though it is as small as $a$. Expand $(1 - t)^{b - 1}$ and integrate term by term. From $T_0 = 1$ on,
 #
-# $$I = \frac{x^a}{a B(a, b)} \, (1 + a \Sigma), \qquad \Sigma = \sum_{m \ge 1} \frac{T_m}{a + m}, \qquad T_m = \left(x - \frac{s}{m}\right) T_{m - 1}, \quad T_0 = 1.$$
+# $$I = \frac{x^a}{a B(a, b)} \, (1 + a \Sigma), \qquad \Sigma = \sum_{m \ge 1} \frac{T_m}{a + m}, \qquad T_m = \left(x - \frac{s}{m}\right) T_{m - 1}.$$
 
 # %%
 T, total = elements("T"), elements("total")
