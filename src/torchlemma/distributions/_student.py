@@ -67,7 +67,7 @@ class FisherSnedecor(OpenAtZero, FullyDerived, theirs.FisherSnedecor):
     """``FisherSnedecor(df1, df2)``.
 
     >>> D.FisherSnedecor(2, 1e8).log_prob(3), D.FisherSnedecor(2, 1e8).entropy()
-    (tensor(-3.0000), tensor(1.0000))
+    (tensor(-3.), tensor(1.))
     """
 
     _formulas, _parameters = "student.fisher_snedecor", ("df1", "df2")
