@@ -168,7 +168,7 @@ def _theirs_of_family(name):
     """The worst of PyTorch's `log_prob`, the one method that every family has."""
     errors = []
     for label in families.NAMES:
-        if label.startswith(f"{name}.log_prob"):
+        if label.startswith(f"{name}.log_prob") and hasattr(torch.distributions, name):
             _, inputs, lines = families.measured_against(label, torch.float32)
             family, space = getattr(torch.distributions, name), label.partition("-")[2]
 
@@ -178,28 +178,31 @@ def _theirs_of_family(name):
                 return family(*given, **named, validate_args=False).log_prob(x)
 
             counts = families.case(label, torch.float32)[2]  # PyTorch lacks some of their gradients
-            errors += [[e[0], *e[1 + counts :]] for e in measured_errors(theirs, inputs, lines)]
-    return f"{shown(max(e[0] for e in errors))} / {shown(max(max(e[1:]) for e in errors))}"
+            errors += [(e[0], max(e[1 + counts :])) for e in measured_errors(theirs, inputs, lines)]
+    return _worst_pair(errors) if errors else ""
+
+
+def _worst_pair(errors):
+    return " / ".join(shown(max(column)) for column in zip(*errors, strict=True))
+
+
+def _of_case(label, dtype):
+    """In the torch code. Kernels for all the cases would take most of an hour to compile."""
+    with torchlemma.use_backend("torch"):
+        found = measured_errors(*families.measured_against(label, dtype))
+    return max(e[0] for e in found), max(max(e[1:]) for e in found)
 
 
 def of_families():
-    worst = {}
-    for label in families.NAMES:
-        for dtype in DTYPES:
-            ours, inputs, lines = families.measured_against(label, dtype)
-            for backend in ("cpp", "torch"):
-                with torchlemma.use_backend(backend):
-                    found = measured_errors(ours, inputs, lines)
-                worst.setdefault(label.split(".")[0], {}).setdefault(dtype, []).extend(found)
+    labels = {}
+    for label in sorted(families.NAMES):
+        labels.setdefault(label.split(".")[0].replace("special", "`special`"), []).append(label)
     rows = [
         [
             name,
-            *(
-                f"{shown(max(e[0] for e in each))} / {shown(max(max(e[1:]) for e in each))}"
-                for each in columns.values()
-            ),
+            *(_worst_pair([_of_case(label, dtype) for label in own]) for dtype in DTYPES),
             _theirs_of_family(name),
         ]
-        for name, columns in worst.items()
+        for name, own in labels.items()
     ]
     return table(["", "float32", "float64", "PyTorch, float32"], rows)

@@ -32,10 +32,10 @@ def _derivatives(
     if torch.is_grad_enabled():
         # A masked row may hold NaN, which must not reach a second derivative either.
         with torch.no_grad():
-            counts = operator.value(*operands, *settings).isfinite()
-            counts = counts if upstream is None else counts | (upstream != 0)
+            matters = operator.value(*operands, *settings).isfinite()
+            matters = matters if upstream is None else matters | (upstream != 0)
         operands = [
-            gate(_spread(operator, k, counts), x) if isinstance(x, Tensor) else x
+            gate(_spread(operator, k, matters), x) if isinstance(x, Tensor) else x
             for k, x in enumerate(operands)
         ]
     return operator.gradient(*operands, *settings, tuple(needs))
