@@ -28,7 +28,13 @@ ROOT = Path(__file__).resolve().parent.parent
 NOTEBOOKS, GENERATED = Path("notebooks"), Path("src/torchlemma/generated")
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 #: What a chapter needs beyond the lemmas that it recalls, and the kernels' polynomials.
-ALSO_CALLS = {"js": {"kl"}, "dice": {"kl", "classification", "logsumexp"}, "own": {"borrowed"}}
+ALSO_CALLS = {
+    "js": {"kl"},
+    "dice": {"kl", "classification", "logsumexp"},
+    "intervals": {"normal", "dice"},
+    "censoring": {"intervals", "exponential", "gamma", "waiting"},
+    "own": {"borrowed"},
+}
 
 
 def needs() -> dict[str, set[str]]:
