@@ -23,15 +23,15 @@ ask(torch.distributions)
 # although its logarithm is only 92.
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
-from sympy import I, Rational, atan, cancel, factor, log, oo, pi, sqrt
+from sympy import Rational, atan, log, oo, pi, sqrt
 from sympy.codegen.cfunctions import log1p
 
 import torchlemma.distributions as D
 from torchlemma import accuracy
 from torchlemma.derive import (
-    Derivation,
     Lemma,
     Where,
+    define,
     elements,
     emit,
     equal,
@@ -43,6 +43,7 @@ from torchlemma.derive import (
     recall,
     show,
     solution,
+    swapped,
     without_indices,
 )
 from torchlemma.derive.emit.family import (
@@ -234,34 +235,55 @@ half_cauchy.quantiles(half_quantile)
 # %% [markdown]
 # ## Entropy and KL
 #
-# Measured in the location and scale of $p$, let $q$ have the location $a$ and the scale $b$. The cross entropy needs
-# $J = \mathbb{E} \log((z - a)^2 + b^2)$ for a standard Cauchy $z$, which is beyond SymPy as it stands. But its
-# derivative in $b$ is the integral of a rational function, and so $2 \pi i$ times the sum of the residues at the two
-# poles above the real line. That fixes $J$ up to a term in $a$ alone, and for large $b$ the difference $J - \log b^2$
-# must vanish. This argument is made here in words. The checker proves that $\log(a^2 + (1 + b)^2)$ has that derivative
-# and that limit, and takes it from there as the definition of $J$.
+# Measured in the location and scale of $p$, let $q$ have the location $a$ and the scale $b$. With $w = z - a$, the cross entropy needs
+# the mean $J$ of $\log(1 + w^2 / b^2)$ for a standard Cauchy $z$. That has no elementary antiderivative. But the logarithm is
+# itself the integral of a rational function, over all the scales $t$ from $b$ up.
 
 # %%
-z, a, b = v, elements("a"), elements("b", positive=True)
-above, below = factor(shape * log((z - a) ** 2 + b**2).diff(b)).as_numer_denom()
-residues = sum((above / below.diff(z)).subs(z, pole) for pole in (I, a + I * b))
-J = log(a**2 + (1 + b) ** 2)
-found = Derivation(cancel(2 * pi * I * residues), r"\partial J / \partial b")
-show(found.step(J.diff(b)), limit(J - log(b**2), b, oo, 0))
+z, a = v, elements("a")
+b, t = elements("b", positive=True), elements("t", positive=True)
+w = define("w", z - a)
+rational = shape * 2 * w**2 / (t * (t**2 + w**2))
+inner = integral(rational, t, b, oo, antiderivative=-shape * log(1 + w**2 / t**2))
+inner
+
+# %% [markdown]
+# Nothing there is negative, so we may integrate over $z$ first. Partial fractions turn that into logarithms and arctangents, over a
+# denominator $\Delta$, which is 0 at one value of $t$ at most. The checker differentiates each antiderivative, and takes its limits.
+
+# %%
+A, B = a**2 + t**2 - 1, a**2 - t**2 + 1
+Delta = define("Delta", A**2 + 4 * a**2, tex=r"\Delta")
+G = a * log((1 + z**2) / (t**2 + w**2)) + A * atan(z) + B * atan(w / t) / t
+mean = 2 / t - 2 * (1 + t) / (a**2 + (1 + t) ** 2)
+across = integral(
+    Delta * rational,
+    z,
+    -oo,
+    oo,
+    antiderivative=2 * (Delta * atan(z) / t - t * G) / pi,
+    equals=Delta * mean,
+)
+outer = integral(mean, t, b, oo, antiderivative=2 * log(t) - log(a**2 + (1 + t) ** 2))
+J = swapped(inner, across, outer)
+show(Delta, across, J)
 
 
 # %% [markdown]
-# Back in the original units, that gives the entropy and KL.
+# Back in the original units, that gives the entropy and KL. Folding both densities about 0 doubles them, and changes nothing else.
 
 
 # %%
 def cross_entropy(m, s, n, t):
-    return log(pi * s**2 / t) + J.xreplace({a: (n - m) / s, b: t / s})
+    units = {a: (n - m) / s, b: t / s}
+    log_q = log(cauchy.density).xreplace({x: m + s * z, loc: n, scale: t})
+    identity(-log_q, log(pi * t) + (inner.value / shape).xreplace(units))
+    return log(pi * t) + J.value.xreplace(units)
 
 
 H, KL = cauchy.information(cross_entropy(*cauchy.p, *cauchy.q))
 folded = cross_entropy(0, *half_cauchy.p, 0, *half_cauchy.q) - log(2)
-H_half, KL_half = half_cauchy.information(folded)  # folding doubles the density
+H_half, KL_half = half_cauchy.information(folded)
 cauchy.entropy(H, log(scale) + hold(log(4 * pi)), [0, 1 / scale])
 half_cauchy.entropy(H_half, log(scale) + hold(log(2 * pi)), [1 / scale])
 show(H, KL)

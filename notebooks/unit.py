@@ -44,6 +44,7 @@ from torchlemma.derive import (
     given,
     hold,
     identity,
+    integral,
     let,
     limit,
     notation,
@@ -79,6 +80,10 @@ P = function("P", s, s / (1 - exp(-s)))
 mu = function("mu", s, 1 / s - 1 / (exp(s) - 1))
 V = function("V", s, 1 / s**2 - exp(s) / (exp(s) - 1) ** 2)
 identity(log(P.definition(s)).diff(s), mu(s)), identity(-mu.definition(s).diff(s), V(s))
+u = elements("u")
+for rate in (r := elements("s", positive=True), -r):  # the area, and the mean
+    integral(P(rate) * exp(-rate * u), u, 0, 1, equals=1)
+    integral(u * P(rate) * exp(-rate * u), u, 0, 1, equals=mu(rate))
 show(P, mu, V, limit(mu(s), s, 0, HALF), limit(V(s), s, 0, Rational(1, 12)))
 
 # %% [markdown]

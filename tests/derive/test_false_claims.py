@@ -47,12 +47,14 @@ from torchlemma.derive import (
     series,
     setting,
     solution,
+    swapped,
     to_torch,
 )
 from torchlemma.derive.emit.catalogue import catalogue
 
 x, y, c = elements("x"), elements("y"), per_row("c")
 u, a = elements("u", positive=True), per_row("a", positive=True)
+w = elements("w", positive=True)
 anywhere = elements("z", domain=(-oo, oo))
 closed, holed = elements("n", nonnegative=True), elements("h", nonzero=True)
 unit = elements("s", domain=(0, 1))
@@ -88,6 +90,11 @@ def twice(path):
     return Lemma(path, "", [x], let("f", x + x))
 
 
+def in_both_orders(f, factor):
+    outer = integral(integral(f, u, 0, 1).value, w, 0, 1)
+    return swapped(integral(f, w, 0, 1), integral(factor * f, u, 0, 1), outer)
+
+
 def hidden_double():
     double = given("double", define("d", 2 * x))
     return lemma([x, double], double, 2 * x)
@@ -108,6 +115,15 @@ FALSE = {
     "a point outside": lambda: inequality(0, (a + 1) ** 3, touching=(a, -1)),
     "a pole in an integral": lambda: integral(1 / (x - 50 * c) ** 2, x, 0, 1),
     "a pole behind a limit": lambda: integral(1 / (x - 50) ** 2, x, 0, a),
+    "a wrong antiderivative": lambda: integral(x, x, 0, 1, antiderivative=x**2),
+    "an antiderivative that jumps": lambda: integral(
+        1 / (1 + x**2), x, -1, 1, antiderivative=-sympy.atan(1 / x)
+    ),
+    "an endless integral": lambda: integral(1 / u, u, 1, oo, antiderivative=log(u)),
+    "a wrong value of an integral": lambda: integral(x, x, 0, 1, equals=sympy.S.One),
+    "a swap with no sign": lambda: in_both_orders(u - w, 1),
+    "another integrand across": lambda: in_both_orders(u * w, u),
+    "a factor that may be 0": lambda: in_both_orders(u * w, c),
     "a jump in a series": lambda: series("S", 1 + x + jump(x, Rational(1, 8)), x, ("-1/4", "1/4")),
     "a kink in a series": lambda: series("S", 1 + abs(x - Rational(1, 8)), x, ("-1/4", "1/4")),
     "a jump in a solution": lambda: solution(
@@ -269,6 +285,8 @@ TRUE = {
     "a limit where it has a value": lambda: limit(1 / (c + a), a, 0, 1 / c),
     "a limit into a gap": lambda: limit(sin(holed) / holed, holed, 0, 1),
     "an integral up to a name": lambda: integral(x, x, 0, define("d", 2 * a)),
+    "an antiderivative": lambda: integral(1 / (1 + x**2), x, -oo, oo, antiderivative=sympy.atan(x)),
+    "either order": lambda: in_both_orders(u * w, w - c),
     "an integral backwards": lambda: integral(abs(x), x, 2, -1),
     "an integral of a window": lambda: integral(Where((x > 0) & (x < 1), x, 0), x, -2, 2),
     "a name for infinity": lambda: identity(

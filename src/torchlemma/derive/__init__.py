@@ -37,7 +37,7 @@ from .language.symbols import (
     setting,
 )
 from .proof.inequalities import inequality
-from .proof.integrals import integral
+from .proof.integrals import integral, swapped
 from .proof.limits import limit
 from .proof.lines import approximately, define, let
 from .proof.samples import StepError
@@ -108,6 +108,7 @@ __all__ = [
     "setting",
     "show",
     "solution",
+    "swapped",
     "to_torch",
     "without_indices",
 ]

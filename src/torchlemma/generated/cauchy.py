@@ -557,8 +557,8 @@ def cauchy_entropy_grad(
 def cauchy_kl(loc_p: Elements, scale_p: Elements, loc_q: Elements, scale_q: Elements) -> Tensor:
     """KL(p || q) within the family of the cauchy distribution.
 
-        KL = -log(4*scale_p*pi) + log(scale_p**2*pi/scale_q) + log((1 + scale_q/scale_p)**2 +
-            (-loc_p + loc_q)**2/scale_p**2)
+        KL = -2*log(scale_q/scale_p) - log(4*scale_p*pi) + log(scale_q*pi) + log((1 +
+            scale_q/scale_p)**2 + (-loc_p + loc_q)**2/scale_p**2)
 
     Derived in "Heavy tails: Cauchy".
     """
@@ -590,8 +590,8 @@ def cauchy_kl_grad(
     """The derivatives of `cauchy_kl` in loc_p, scale_p, loc_q, scale_q. Each is None if it is not
     needed.
 
-        KL = -log(4*scale_p*pi) + log(scale_p**2*pi/scale_q) + log((1 + scale_q/scale_p)**2 +
-            (-loc_p + loc_q)**2/scale_p**2)
+        KL = -2*log(scale_q/scale_p) - log(4*scale_p*pi) + log(scale_q*pi) + log((1 +
+            scale_q/scale_p)**2 + (-loc_p + loc_q)**2/scale_p**2)
 
     Derived in "Heavy tails: Cauchy".
     """
@@ -936,8 +936,8 @@ def half_cauchy_entropy_grad(
 def half_cauchy_kl(scale_p: Elements, scale_q: Elements) -> Tensor:
     """KL(p || q) within the family of the half-cauchy distribution.
 
-        KL = -log(2*scale_p*pi) + log(scale_p**2*pi/scale_q) + log((1 + scale_q/scale_p)**2) -
-            log(2)
+        KL = -2*log(scale_q/scale_p) - log(2*scale_p*pi) + log(scale_q*pi) + log((1 +
+            scale_q/scale_p)**2) - log(2)
 
     Derived in "Heavy tails: Cauchy".
     """
@@ -964,8 +964,8 @@ def half_cauchy_kl_grad(
 ) -> tuple[Tensor | None, ...]:
     """The derivatives of `half_cauchy_kl` in scale_p, scale_q. Each is None if it is not needed.
 
-        KL = -log(2*scale_p*pi) + log(scale_p**2*pi/scale_q) + log((1 + scale_q/scale_p)**2) -
-            log(2)
+        KL = -2*log(scale_q/scale_p) - log(2*scale_p*pi) + log(scale_q*pi) + log((1 +
+            scale_q/scale_p)**2) - log(2)
 
     Derived in "Heavy tails: Cauchy".
     """
