@@ -28,15 +28,17 @@ ask(squashed, theirs.relaxed_bernoulli.LogitRelaxedBernoulli)
 # exponential has overflowed on its way into a logarithm.
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
-from itertools import product
+from itertools import chain, product
 
-from sympy import Le, Rational, exp, log, pi, sqrt
+from mpmath import mp
+from sympy import Le, Rational, exp, lambdify, log, oo, pi, sqrt
 from sympy.codegen.cfunctions import expm1, log1p
 
 import torchlemma.distributions as D
 from torchlemma import accuracy
 from torchlemma.derive import (
     Derivation,
+    Formula,
     Lemma,
     Where,
     define,
@@ -52,15 +54,19 @@ from torchlemma.derive import (
     machine,
     notation,
     recall,
+    series,
     show,
     without_indices,
 )
 from torchlemma.derive.emit.family import Family, Law, Map, Quantile, Tails
+from torchlemma.derive.language.symbols import exact
 
 without_indices()
 notation(
     loc=r"\mu", scale=r"\sigma", temperature="T", logits=r"\theta", probs=r"\lambda"
 )
+notation(logits_p=r"\theta_p", logits_q=r"\theta_q")
+notation(probs_p=r"\lambda_p", probs_q=r"\lambda_q")
 capped, log_ratio = recall("special.capped"), recall("special.log_ratio")
 logit = recall("unit.logit")
 
@@ -123,12 +129,12 @@ show(fall, lean, log_f)
 T, p = elements("temperature", positive=True), elements("p", domain=(0, 1))
 
 
-def coin(space):
+def coin(space, tag=""):
     """The parameter, its logit, the slope of that, and a quantile of T x."""
     if space == "logits":
-        return (c := elements(space)), c, 1, lambda p, q: log(p / q) + c
-    c = elements(space, domain=(0, 1))
-    theta = let("theta", logit(c), means=define("theta", log(c / (1 - c))))
+        return (c := elements(space + tag)), c, 1, lambda p, q: log(p / q) + c
+    c = elements(space + tag, domain=(0, 1))
+    theta = let("theta", logit(c), means=define("theta" + tag, log(c / (1 - c))))
     return c, theta, 1 / hold(c * (1 - c)), lambda p, q: log_ratio(p / q, (1 - c) / c)
 
 
@@ -212,15 +218,102 @@ coins, proofs = zip(*(make(space) for make, space in makers), strict=True)
 show(*proofs[::2])
 
 # %% [markdown]
-# On the line the entropy is that of the standard logistic, less $\log T$. With $p = F(z)$ the standard density is
-# $p(1 - p)$, so the integral is one over $p$. In the interval the entropy has no closed form. KL has one only if the
-# temperatures agree, and neither class offers it.
+# ### Entropy and KL
+#
+# On the line, both come from the mean of $-\log f(z + d)$ for a standard logistic $z$. Here $d = \theta_p - \theta_q$ is the distance between
+# two coins of one temperature, and for the entropy it is 0. The level $p = F(z)$ is uniform, so the integral is one over $p$.
+# With $c = e^d$, the density there is a rational function.
 
 # %%
+c, s = elements("c", positive=True), elements("s", positive=True)
+shifted = c * p * (1 - p) / (1 - p + c * p) ** 2
 standard = integral(-log(p) - log(1 - p), p, 0, 1)
 for family in coins[:2]:
     family.entropy(standard.value - log(T), 2 - log(T), {T: -1 / T})
-standard
+show(identity(f(log(p / (1 - p)) + log(c)), shifted), standard)
+
+# %% [markdown]
+# In the interval the entropy has no closed form. But KL is the same there as on the line, since a map that can be undone does not change it.
+# It is the mean of $\log f(z) - \log f(z + d)$, and comes out as one function $K$ of $s = |d|$, whichever coin is ahead.
+
+# %%
+K = function("K", s, s * (exp(s) + 1) / (exp(s) - 1) - 2)
+
+
+def mean_log_ratio(d):
+    mix = 1 - p + exp(d) * p
+    area = 2 * mix * (log(mix) - 1) / (exp(d) - 1) - d * p
+    return integral(2 * log(mix) - d, p, 0, 1, antiderivative=area, equals=K(s))
+
+
+show(K, mean_log_ratio(s), mean_log_ratio(-s))
+
+# %% [markdown]
+# For close coins $K$ is about $s^2 / 6$, and is what is left of two terms near 2. Over a common denominator, the first three powers of $s$ cancel
+# on paper, and leave a series $G$. What remains is the height $P$ of {doc}`a decay on the unit interval <unit>`, whose variance $V$ gives the slope.
+# We take out one factor $s$, and call the rest $L$. Nothing in it is negative.
+
+# %%
+t, d = elements("t"), elements("d")
+G = series("G", t * (1 + exp(-t)) - 2 * (1 - exp(-t)), t, (-2, 2), order=3)
+apart = size(d)
+s = let("s", capped(apart))
+(near, G_s), (P, _) = G.near(s), recall("unit.peak").let("P mu", s)
+L = let("L", Where(near, s * G_s * P, (hold(P - s) + hold(P - 2)) / s), means=K(s) / s)
+value = let("KL", apart * L, means=K(d))
+slope = Where(d < 0, -1, 1) * hold(L + 2 * recall("unit.variance")(s, s))
+slope = let("slope", slope, means=K.definition(d).diff(d))
+about = "KL between two logistic laws of scale 1 that are d apart, and its slope."
+divergence = Lemma("squashed.divergence", about, [d], value, slope)
+show(G, L, value, slope.step)
+
+# %% [markdown]
+# Two close probabilities have two rounded logits, whose difference is noise. So for them $d$ comes from the ratio of their odds, less 1, in
+# which the subtraction is exact.
+
+# %%
+kls = []
+for spaces in product(["logits", "probs"], repeat=2):
+    (a, theta_p, per_a, _), (b, theta_q, per_b, _) = map(coin, spaces, ["_p", "_q"])
+    meant = exact(theta_p - theta_q)
+    sure = equal(theta_p, theta_q) & equal(abs(theta_p), oo)  # and of the same side
+    d = let("d", Where(sure, 0, theta_p - theta_q), means=meant)
+    if spaces == ("probs", "probs"):
+        excess, far = hold((a - b) / b) / (1 - a), log_ratio(a / (1 - a), b / (1 - b))
+        d = let("d", Where(abs(d) < 1, log1p(excess), far), means=meant)
+    value, slope = divergence.let("KL slope", d)
+    kls.append(
+        Formula.in_one_step(
+            "relaxed_{}_{}_kl".format(*spaces),
+            "KL(p || q) between two relaxed coins of one temperature.",
+            [a, b],
+            define("KL", K(meant)),
+            value,
+            {a: slope * per_a, b: -slope * per_b},
+        )
+    )
+
+# %% [markdown]
+# With unequal temperatures there is no closed form. But a model may learn each of them, and where they are equal KL has a slope in
+# their ratio $\rho = T_q / T_p$. The second density is $\rho f(\rho (z + \theta_p) - \theta_q)$, so that slope is the mean of
+# $(z + \theta_p)(2F(z + d) - 1) - 1$. It comes to $(K + (\theta_p + \theta_q) K') / 2$, which we only check by quadrature. The class adds
+# that times $\rho - 1$, which is 0, and so each temperature gets its own gradient. Beside an infinite logit, that is 0.
+
+# %%
+theta_p, theta_q = (elements(f"theta_{i}", tex=rf"\theta_{i}") for i in "pq")
+T_p, T_q = (elements(f"T_{i}", positive=True) for i in "pq")
+value, slope = divergence.let("KL slope", theta_p - theta_q)
+in_ratio = value / 2 + hold(theta_p / 2 + theta_q / 2) * slope
+for at in [{theta_p: 1, theta_q: 3}, {theta_p: 2, theta_q: -5}]:
+    term = (
+        f.definition(z) * (z + theta_p) * (2 * F.definition(z + theta_p - theta_q) - 1)
+    )
+    mean = mp.quad(lambdify(z, term.subs(at), "mpmath"), [-60, -5, 0, 5, 60])
+    assert abs(mean - 1 - exact(in_ratio).subs(at).n()) < 1e-12
+in_ratio = Where(equal(abs(theta_p), oo) | equal(abs(theta_q), oo), 0, in_ratio)
+tangent = let("tangent", hold((T_q - T_p) / T_p) * capped(in_ratio))
+about = "How KL grows as the second temperature moves away from the first."
+warming = Lemma("squashed.warming", about, [T_p, T_q, theta_p, theta_q], tangent)
 
 # %% [markdown]
 # ## The squashed normal
@@ -287,7 +380,7 @@ proof
 # ## The code
 
 # %%
-items = [logistic, bump, *(each for family in (*coins, policy) for each in family)]
+items = [logistic, bump, divergence, warming, *kls, *chain(*coins, policy)]
 code = emit("squashed", *items, chapter="Squashed distributions")
 code.listing("tanh_normal_log_prob")
 
@@ -323,6 +416,9 @@ accuracy.plot_errors(
 #
 # A float near 1 cannot say where beyond 8.7 its $x$ was, or beyond 18.7 in float64. The `log_prob` of a saturated action is finite, but it is
 # that of the last float, and not of the draw. A policy that lives out there should keep $x$, and be a `Normal`.
+#
+# The KL of two relaxed coins raises `NotImplementedError` for unequal temperatures, or is NaN where values cannot be read. It has no second derivatives in the two
+# temperatures apart. A logit and a probability have no exact difference, so between those two KL is only as accurate as rounding them allows.
 #
 # A probability of exactly 0 or 1 gives no density, and is read as the nearest normal float inside. `TanhNormal` has no mean, variance or
 # entropy in closed form, and those raise `NotImplementedError`.

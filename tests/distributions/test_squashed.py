@@ -8,8 +8,9 @@ import pytest
 import scipy.stats
 import torch
 from continuous import assert_like_scipy, assert_sound, seeded
-from families.unit import coin
+from families.unit import LOGIT, coin
 from helpers import DTYPES, with_gradients
+from mpmath import mp
 from torch import distributions as theirs
 from torch.autograd import gradcheck, gradgradcheck
 from torch.testing import assert_close
@@ -41,6 +42,65 @@ def test_a_coin_agrees_with_pytorch(name, space):
     for twin in (ours, ours.expand((20, 3)), pickle.loads(pickle.dumps(ours))):
         assert type(twin) is type(ours)
         assert_close(twin.log_prob(values), original.log_prob(values))
+
+
+def kl_of(name, space, module=D):
+    def kl(T_p, a, T_q, b):
+        p, q = (getattr(m.relaxed_bernoulli, name) for m in (D, module))
+        return D.kl_divergence(p(T_p, **{space: a}), q(T_q, **{space: b}))
+
+    return kl
+
+
+@every_coin
+def test_kl_and_its_four_gradients_are_the_defining_integrals(name):
+    def log_density(x, T, logit):
+        return mp.log(T / (2 * mp.cosh((T * x - logit) / 2)) ** 2)
+
+    def wanted(*own):
+        def term(x):
+            return mp.exp(own_log := log_density(x, *own[:2])) * (
+                own_log - log_density(x, *own[2:])
+            )
+
+        return mp.quad(term, [-25, -5, 0, 5, 25], method="gauss-legendre")
+
+    own = torch.tensor([2, 1.5, 2, -2.25], dtype=torch.float64)
+    steps = 1e-5 * torch.eye(4, dtype=torch.float64)
+    slopes = [(wanted(*(own + h).tolist()) - wanted(*(own - h).tolist())) / 2e-5 for h in steps]
+    found = with_gradients(kl_of(name, "logits", theirs), *own)
+    assert [*map(float, found)] == pytest.approx([wanted(*own.tolist()), *slopes], rel=1e-8)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("space", COINS)
+def test_kl_of_nearly_equal_coins_keeps_its_digits(space, dtype):
+    eps = torch.finfo(dtype).eps
+    a = torch.tensor([[1e-12], [0.3], [0.5], [0.999]], dtype=dtype)
+    a, b = torch.broadcast_tensors(a, a * (1 - torch.tensor([eps, 1e-5, 1e-2, 0.7], dtype=dtype)))
+    found = kl_of("RelaxedBernoulli", space)(0.5, a, 0.5, b)
+    with mp.workprec(400):
+        pairs = zip(*(map(mp.mpf, x.flatten().tolist()) for x in (a, b)), strict=True)
+        apart = [LOGIT[space](x) - LOGIT[space](y) for x, y in pairs]
+        wanted = [float(d * mp.coth(d / 2) - 2) for d in apart]
+    tiny = torch.finfo(dtype).tiny
+    assert found.flatten().tolist() == pytest.approx(wanted, rel=100 * eps, abs=tiny)
+
+
+@every_coin
+@pytest.mark.parametrize("space", COINS)
+def test_kl_at_the_edges(name, space):
+    kl, T = kl_of(name, space), torch.tensor(0.5)
+    coins = torch.tensor(COINS[space] + [-INF, INF] * (space == "logits"))
+    a, b = torch.cartesian_prod(coins, coins).unbind(1)
+    value, *gradients = with_gradients(kl, T.expand(a.shape), a, T.expand(a.shape), b)
+    assert torch.equal(value == 0, a == b) and (value >= 0).all()
+    assert all(g.isfinite().all() and not g[a == b].any() for g in gradients)
+    assert kl(T.expand(3, 1), a, T, b).shape == (3, len(a))
+    with pytest.raises(NotImplementedError, match="temperature is equal"):
+        kl(T, a, torch.tensor([[0.5], [0.6]]), b)
+    under_vmap = torch.vmap(lambda other: kl(T, coins[2], other, coins[1]))
+    assert under_vmap(torch.tensor([0.5, 0.6])).isnan().tolist() == [False, True]
 
 
 def test_a_hard_gate_has_pytorchs_finite_density():

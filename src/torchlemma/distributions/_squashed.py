@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import torch
@@ -10,9 +11,10 @@ from torch import distributions as theirs
 from torch.distributions import constraints, relaxed_bernoulli
 from torch.distributions.utils import broadcast_all, clamp_probs
 
+from ..runtime import can_look
 from ._adopted import adopt
 from ._base import FullyDerived, HasDensity, HasQuantiles, HasTails, register_kl
-from ._coins import Coin
+from ._coins import Coin, widened
 from ._spaces import given
 from ._transformed import TransformedDistribution
 from ._unit import inside
@@ -31,7 +33,7 @@ def _read_coin(stem: str, logistic: Any) -> tuple[str, list[Tensor]]:
 class LogitRelaxedBernoulli(Coin, FullyDerived, relaxed_bernoulli.LogitRelaxedBernoulli):
     """``LogitRelaxedBernoulli(temperature, probs, logits)``: a logistic distribution.
 
-    See :doc:`/notebooks/squashed`.
+    KL needs equal temperatures. See :doc:`/notebooks/squashed`.
 
     >>> D.relaxed_bernoulli.LogitRelaxedBernoulli(0.5, logits=0.0).log_prob(-200)
     tensor(-100.6931)
@@ -54,7 +56,9 @@ class LogitRelaxedBernoulli(Coin, FullyDerived, relaxed_bernoulli.LogitRelaxedBe
 class RelaxedBernoulli(
     HasDensity, HasTails, HasQuantiles, theirs.RelaxedBernoulli, TransformedDistribution
 ):
-    """``RelaxedBernoulli(temperature, probs, logits)``; see :doc:`/notebooks/squashed`.
+    """``RelaxedBernoulli(temperature, probs, logits)``.
+
+    KL needs equal temperatures. See :doc:`/notebooks/squashed`.
 
     >>> D.RelaxedBernoulli(0.5, probs=1e-20).sf(0.5)
     tensor(1.0000e-20)
@@ -120,4 +124,24 @@ class TanhNormal(HasDensity, HasTails, HasQuantiles, theirs.Distribution):
         return y + (y.clamp(-last, last) - y).detach()
 
 
+def _relaxed(p: Any, q: Any) -> Tensor:
+    from ..generated import squashed, unit  # generated code loads on first use
+
+    (first, (T_p, a)), (second, (T_q, b)) = (_read_coin("", coin) for coin in (p, q))
+    unequal = T_p != T_q
+    if can_look(unequal) and unequal.any():
+        raise NotImplementedError(
+            "KL between relaxed Bernoullis has a closed form only if their temperature is equal"
+        )
+    total = evaluate(f"squashed.relaxed{first}{second}_kl", a, b)
+    logits = [
+        (unit.logit if space == "_probs" else torch.clone)(widened(x.detach()))
+        for space, x in [(first, a), (second, b)]
+    ]
+    total = total + squashed.warming(T_p, T_q, *logits).to(total.dtype)
+    return total.masked_fill(unequal, math.nan)
+
+
+register_kl(LogitRelaxedBernoulli, _relaxed)
+register_kl(RelaxedBernoulli, lambda p, q: _relaxed(p.base_dist, q.base_dist))
 register_kl(TanhNormal, lambda p, q: evaluate("normal.normal_kl", p.loc, p.scale, q.loc, q.scale))

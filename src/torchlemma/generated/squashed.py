@@ -6,12 +6,46 @@ import math
 import torch
 from torch import Tensor
 
-from ._prelude import Elements, filled, gate, operands
+from ._prelude import Elements, filled, gate, horner, operands
 from .normal import bell_quantile, bell_slopes, bell_tails
 from .special import capped, log_ratio
 from .tails import chances
-from .unit import logit
+from .unit import logit, peak, variance
 
+G_SERIES = {
+    torch.float32: (
+        -2.244422425690118e-08,
+        2.4380540253332583e-07,
+        -2.198243691964308e-06,
+        1.9225153664592654e-05,
+        -0.0001488206908106804,
+        0.000992156914435327,
+        -0.005555547773838043,
+        0.0249999538064003,
+        -0.0833333358168602,
+        0.1666666716337204,
+    ),
+    torch.float64: (
+        -7.744201415213055e-18,
+        1.466013685358923e-16,
+        -2.4962877992498727e-15,
+        4.2120085131971985e-14,
+        -6.691390568334776e-13,
+        9.941523048205524e-12,
+        -1.3764891530429985e-10,
+        1.766494325450213e-09,
+        -2.0876757038020243e-08,
+        2.2546897615762665e-07,
+        -2.2045855378725286e-06,
+        1.929012345625392e-05,
+        -0.000148809523809547,
+        0.000992063492063701,
+        -0.0055555555555555506,
+        0.02499999999999997,
+        -0.08333333333333333,
+        0.16666666666666666,
+    ),
+}
 LEAST = {
     torch.float32: 1.1754943508222875e-38,
     torch.float64: 2.2250738585072014e-308,
@@ -61,6 +95,242 @@ def log_density(z: Tensor) -> tuple[Tensor, ...]:
     log_f = part - 2.0 * torch.log(part_2)
     lean = torch.where(left, fall, -fall) / part_2
     return log_f, lean
+
+
+def divergence(d: Tensor) -> tuple[Tensor, ...]:
+    """KL between two logistic laws of scale 1 that are d apart, and its slope.
+
+        KL = d*(exp(d) + 1)/(exp(d) - 1) - 2
+        slope = d*exp(d)/(exp(d) - 1) - d*(exp(d) + 1)*exp(d)/(exp(d) - 1)**2 + (exp(d) + 1)/(exp(d)
+            - 1)
+
+    Derived in "Squashed distributions". Its weakest step is bounded.
+    """
+    dtype = d.dtype
+    test = d < 0.0
+    size = torch.where(test, -d, d)
+    s = capped(size)
+    near = abs(s) < 2.0
+    P, _ = peak(s)
+    s_gated = gate(near, s)
+    P_gated = gate(near, P, False)
+    s_gated_2 = gate(near, s, False)
+    part = gate(near, P) * s_gated * horner(s_gated, G_SERIES[dtype])
+    part_2 = ((P_gated - 2.0) + (P_gated - s_gated_2)) / s_gated_2
+    L = torch.where(near, part, part_2)
+    KL = L * size
+    part_3 = torch.where(test, d.new_full((), -1.0), 1.0)
+    slope = (L + 2.0 * variance(s, s)) * part_3
+    return KL, slope
+
+
+def warming(T_p: Tensor, T_q: Tensor, theta_p: Tensor, theta_q: Tensor) -> Tensor:
+    """How KL grows as the second temperature moves away from the first.
+
+        tangent = (-T_p + T_q)*((theta_p/2 + theta_q/2)*((theta_p - theta_q)*exp(theta_p -
+            theta_q)/(exp(theta_p - theta_q) - 1) - (theta_p - theta_q)*(exp(theta_p - theta_q) +
+            1)*exp(theta_p - theta_q)/(exp(theta_p - theta_q) - 1)**2 + (exp(theta_p - theta_q) +
+            1)/(exp(theta_p - theta_q) - 1)) + (theta_p - theta_q)*(exp(theta_p - theta_q) +
+            1)/(2*(exp(theta_p - theta_q) - 1)) - 1)/T_p
+
+    Derived in "Squashed distributions". Its weakest step is bounded.
+    """
+    test = (abs(theta_p) == math.inf) | (abs(theta_q) == math.inf)
+    theta_p_gated = gate(test, theta_p, False)
+    theta_q_gated = gate(test, theta_q, False)
+    KL, slope = divergence(theta_p_gated - theta_q_gated)
+    part = 0.5 * KL + slope * (0.5 * theta_p_gated + 0.5 * theta_q_gated)
+    tangent = capped(torch.where(test, 0.0, part)) * ((T_q - T_p) / T_p)
+    return tangent
+
+
+def relaxed_logits_logits_kl(logits_p: Elements, logits_q: Elements) -> Tensor:
+    """KL(p || q) between two relaxed coins of one temperature.
+
+        KL = K(logits_p - logits_q)
+
+    Derived in "Squashed distributions". Its weakest step is bounded.
+    """
+    logits_p, logits_q = operands((logits_p, logits_q))
+    test = (logits_p == logits_q) & (abs(logits_p) == math.inf)
+    d = torch.where(test, 0.0, logits_p - logits_q)
+    KL, _ = divergence(d)
+    return KL
+
+
+def relaxed_logits_logits_kl_grad(
+    logits_p: Elements,
+    logits_q: Elements,
+    needs: tuple[bool, ...] = (True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `relaxed_logits_logits_kl` in logits_p, logits_q. Each is None if it is
+    not needed.
+
+        KL = K(logits_p - logits_q)
+
+    Derived in "Squashed distributions". Its weakest step is bounded.
+    """
+    logits_p, logits_q = operands((logits_p, logits_q))
+    grad_logits_p: Tensor | None = None
+    grad_logits_q: Tensor | None = None
+    test = (logits_p == logits_q) & (abs(logits_p) == math.inf)
+    d = torch.where(test, 0.0, logits_p - logits_q)
+    _, slope = divergence(d)
+    if needs[0]:
+        grad_logits_p = slope
+    if needs[1]:
+        grad_logits_q = -slope
+    return grad_logits_p, grad_logits_q
+
+
+def relaxed_logits_probs_kl(logits_p: Elements, probs_q: Elements) -> Tensor:
+    """KL(p || q) between two relaxed coins of one temperature.
+
+        KL = K(logits_p - theta_q)
+        theta_q = log(probs_q/(1 - probs_q))
+
+    Derived in "Squashed distributions". Its weakest step is bounded.
+    """
+    logits_p, probs_q = operands((logits_p, probs_q))
+    theta = logit(probs_q)
+    test = (logits_p == theta) & (abs(logits_p) == math.inf)
+    d = torch.where(test, 0.0, logits_p - theta)
+    KL, _ = divergence(d)
+    return KL
+
+
+def relaxed_logits_probs_kl_grad(
+    logits_p: Elements,
+    probs_q: Elements,
+    needs: tuple[bool, ...] = (True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `relaxed_logits_probs_kl` in logits_p, probs_q. Each is None if it is not
+    needed.
+
+        KL = K(logits_p - theta_q)
+        theta_q = log(probs_q/(1 - probs_q))
+
+    Derived in "Squashed distributions". Its weakest step is bounded.
+    """
+    logits_p, probs_q = operands((logits_p, probs_q))
+    grad_logits_p: Tensor | None = None
+    grad_probs_q: Tensor | None = None
+    theta = logit(probs_q)
+    test = (logits_p == theta) & (abs(logits_p) == math.inf)
+    d = torch.where(test, 0.0, logits_p - theta)
+    _, slope = divergence(d)
+    if needs[0]:
+        grad_logits_p = slope
+    if needs[1]:
+        grad_probs_q = -slope / (probs_q * (1.0 - probs_q))
+    return grad_logits_p, grad_probs_q
+
+
+def relaxed_probs_logits_kl(probs_p: Elements, logits_q: Elements) -> Tensor:
+    """KL(p || q) between two relaxed coins of one temperature.
+
+        KL = K(-logits_q + theta_p)
+        theta_p = log(probs_p/(1 - probs_p))
+
+    Derived in "Squashed distributions". Its weakest step is bounded.
+    """
+    probs_p, logits_q = operands((probs_p, logits_q))
+    theta = logit(probs_p)
+    test = (theta == logits_q) & (abs(theta) == math.inf)
+    d = torch.where(test, 0.0, theta - logits_q)
+    KL, _ = divergence(d)
+    return KL
+
+
+def relaxed_probs_logits_kl_grad(
+    probs_p: Elements,
+    logits_q: Elements,
+    needs: tuple[bool, ...] = (True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `relaxed_probs_logits_kl` in probs_p, logits_q. Each is None if it is not
+    needed.
+
+        KL = K(-logits_q + theta_p)
+        theta_p = log(probs_p/(1 - probs_p))
+
+    Derived in "Squashed distributions". Its weakest step is bounded.
+    """
+    probs_p, logits_q = operands((probs_p, logits_q))
+    grad_probs_p: Tensor | None = None
+    grad_logits_q: Tensor | None = None
+    theta = logit(probs_p)
+    test = (theta == logits_q) & (abs(theta) == math.inf)
+    d = torch.where(test, 0.0, theta - logits_q)
+    _, slope = divergence(d)
+    if needs[0]:
+        grad_probs_p = slope / (probs_p * (1.0 - probs_p))
+    if needs[1]:
+        grad_logits_q = -slope
+    return grad_probs_p, grad_logits_q
+
+
+def relaxed_probs_probs_kl(probs_p: Elements, probs_q: Elements) -> Tensor:
+    """KL(p || q) between two relaxed coins of one temperature.
+
+        KL = K(theta_p - theta_q)
+        theta_p = log(probs_p/(1 - probs_p))
+        theta_q = log(probs_q/(1 - probs_q))
+
+    Derived in "Squashed distributions". Its weakest step is bounded.
+    """
+    probs_p, probs_q = operands((probs_p, probs_q))
+    theta = logit(probs_p)
+    theta_2 = logit(probs_q)
+    test = (theta == theta_2) & (abs(theta) == math.inf)
+    d = torch.where(test, 0.0, theta - theta_2)
+    test_2 = abs(d) < 1.0
+    probs_q_gated = gate(test_2, probs_q)
+    part = 1.0 - probs_p
+    probs_q_gated_2 = gate(test_2, probs_q, False)
+    part_2 = (gate(test_2, probs_p) - probs_q_gated) / probs_q_gated
+    part_3 = gate(test_2, probs_p, False) / gate(test_2, part, False)
+    part_4 = log_ratio(part_3, probs_q_gated_2 / (1.0 - probs_q_gated_2))
+    d_2 = torch.where(test_2, torch.log1p(part_2 / gate(test_2, part)), part_4)
+    KL, _ = divergence(d_2)
+    return KL
+
+
+def relaxed_probs_probs_kl_grad(
+    probs_p: Elements,
+    probs_q: Elements,
+    needs: tuple[bool, ...] = (True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `relaxed_probs_probs_kl` in probs_p, probs_q. Each is None if it is not
+    needed.
+
+        KL = K(theta_p - theta_q)
+        theta_p = log(probs_p/(1 - probs_p))
+        theta_q = log(probs_q/(1 - probs_q))
+
+    Derived in "Squashed distributions". Its weakest step is bounded.
+    """
+    probs_p, probs_q = operands((probs_p, probs_q))
+    grad_probs_p: Tensor | None = None
+    grad_probs_q: Tensor | None = None
+    theta = logit(probs_p)
+    theta_2 = logit(probs_q)
+    test = (theta == theta_2) & (abs(theta) == math.inf)
+    d = torch.where(test, 0.0, theta - theta_2)
+    test_2 = abs(d) < 1.0
+    probs_q_gated = gate(test_2, probs_q)
+    part = 1.0 - probs_p
+    part_2 = 1.0 - probs_q
+    part_3 = (gate(test_2, probs_p) - probs_q_gated) / probs_q_gated
+    part_4 = gate(test_2, probs_q, False) / gate(test_2, part_2, False)
+    part_5 = gate(test_2, probs_p, False) / gate(test_2, part, False)
+    part_6 = torch.log1p(part_3 / gate(test_2, part))
+    d_2 = torch.where(test_2, part_6, log_ratio(part_5, part_4))
+    _, slope = divergence(d_2)
+    if needs[0]:
+        grad_probs_p = slope / (probs_p * part)
+    if needs[1]:
+        grad_probs_q = -slope / (probs_q * part_2)
+    return grad_probs_p, grad_probs_q
 
 
 def logit_relaxed_bernoulli_logits_log_prob(

@@ -1,6 +1,7 @@
 """Relaxed coins, and the squashed normal."""
 
 import itertools
+from functools import partial
 
 import torch
 from mpmath import mp
@@ -58,6 +59,25 @@ def _relaxed(dtype, space):
     }
 
 
+def _kl(t, u):
+    """test_squashed.py compares this with the defining integral."""
+    return (t - u) * mp.coth((t - u) / 2) - 2 if t != u else mp.zero
+
+
+def _two_coins(dtype, first, second):
+    eps, tiny = torch.finfo(dtype).eps, torch.finfo(dtype).tiny
+    hard = {"logits": [-1e30, -120, -2.1, 1e-6, 1.9], "probs": [1e3 * tiny, 0.3, 0.51, 1 - eps]}
+    seams = {"logits": [0, -2, 2, 0.3, -9], "probs": [0.5, 0.01, 0.98, 0.6, 0.4]}
+    close = [(z, z * f) for z in hard[first] for f in (1 - 2 * eps, 0.99, 0.3)]
+    p, q = (partial(coin(D.RelaxedBernoulli, space), 0.5) for space in (first, second))
+    return Case(
+        lambda a, b: D.kl_divergence(p(a), q(b)),
+        lambda a, b: _kl(LOGIT[first](a), LOGIT[second](b)),
+        list(itertools.product(hard[first], hard[second])) + close * (first == second),
+        [seams[first], [seams[second][0], *seams[second][:0:-1]]],
+    )
+
+
 def _tanh_normal(dtype):
     last = 1 - torch.finfo(dtype).eps / 2
     sets = [(0.3, 0.7), (0, 1e-20), (1e-30, 1e-30), (8, 0.05), (-30, 2), (1, 1e20)]
@@ -87,4 +107,8 @@ def _tanh_normal(dtype):
 
 
 def cases(dtype):
-    return _relaxed(dtype, "logits") | _relaxed(dtype, "probs") | _tanh_normal(dtype)
+    kls = {
+        "RelaxedBernoulli.kl-{}-{}".format(*spaces): _two_coins(dtype, *spaces)
+        for spaces in itertools.product(LOGIT, repeat=2)
+    }
+    return _relaxed(dtype, "logits") | _relaxed(dtype, "probs") | kls | _tanh_normal(dtype)
