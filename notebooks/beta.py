@@ -449,11 +449,47 @@ beta.quantiles(quantile)
 density
 
 # %% [markdown]
+# ## Samples
+#
+# A sample is a row of {doc}`Gamma draws <gamma>` over their sum, or the softmax of their logarithms if one has underflowed. An entry $x$ under the least normal number
+# is lifted to that, from some `depth` below it in logarithms.
+
+# %%
+z, log_x, log_least = (
+    elements("z", positive=True),
+    elements("log_x"),
+    elements("log_least"),
+)
+about = "A Dirichlet's sample, from a row of Gamma draws."
+normalised = Lemma("beta.normalised", about, [z], let("x", z / RowSum(z)))
+depth = let("depth", Where(log_x < log_least, log_least - log_x, 0))
+about = "How far, in logarithms, an entry was lifted."
+lifted_by = Lemma("beta.lifted_by", about, [log_x, log_least], depth)
+
+# %% [markdown]
+# PyTorch has the `slope` of each entry in its own shape $a$, but it takes that at the lifted entry. Near 0, the level of a draw is a constant times $x^a$. Holding it
+# fixed gives $\log x$ the slope $-\log x / a$, plus terms that do not depend on $x$. So the true logarithm moves faster than the lifted one, by the depth over $a$.
+#
+# The other entries give way in proportion, so an upstream gradient $g$ counts by its excess over its mean. We measure it from that of the largest entry, the `top`, which
+# may have rounded to 1. That changes nothing if the row sums to 1, and leaves nothing to cancel.
+
+# %%
+slope, depth, g = map(elements, ["slope", "depth", "g"])
+top = per_row("top")
+slope_x = let("true_slope", slope + x * hold(recall("special.capped")(depth / shape)))
+excess = let("excess", g - top)
+pulled = let("pulled", slope_x * hold(excess - RowSum(x * excess)))
+about = "The gradient in a Dirichlet's shapes, from the gradient g in its sample."
+pulled_back = Lemma("beta.pulled_back", about, [g, x, shape, slope, depth, top], pulled)
+share_of = z / RowSum(z)
+identity(g - top - RowSum(share_of * (g - top)), g - RowSum(share_of * g))
+
+# %% [markdown]
 # ## The code
 
 # %%
 formulas = [*beta, dirichlet_log_prob, dirichlet_entropy, dirichlet_kl]
-lemmas = [stretched, entry, largest, ordered]
+lemmas = [stretched, entry, largest, ordered, normalised, lifted_by, pulled_back]
 emit("beta", *lemmas, *formulas, chapter="Beta and Dirichlet").listing("entry")
 
 # %%
@@ -497,7 +533,7 @@ accuracy.plot_errors(
 # A Dirichlet's gradients are right by their norm along the row, and a Beta's one by one. With shapes of $10^7$, a row
 # that misses a sum of 1 by a float32's last bit moves the log-density by about 1. That is the textbook's formula, and we keep to it.
 #
-# A sample is the row of {doc}`Gammas <gamma>` over their sum, taken from their logarithms if one has underflowed. Like PyTorch's, it is held between
+# Like PyTorch's, a sample is held between
 # the least normal number and the last float under 1. With tiny shapes most samples lie on those two ends.
 #
 # ## Exercises

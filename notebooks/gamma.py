@@ -267,15 +267,42 @@ point_at = Formula.in_one_step(
 show(level, point_at.definition, point_at.gradients[a])
 
 # %% [markdown]
-# A reparameterised gradient moves a sample so that its level stays fixed, which is just what that slope does. The Beta, Dirichlet, inverse Gamma,
-# Student and F samplers all go on from these logarithms. The extra numbers come from a generator of their own, which is seeded from the state of PyTorch's.
+# A reparameterised gradient moves a sample so that its level stays fixed, which is just what that slope does.
+#
+# A sample at the rate $\lambda$ is the draw $z$ over $\lambda$. We need that twice: as PyTorch rounds it, and in logarithms for when $z$ was lifted.
+# An inverse Gamma's is 1 over it, and the {doc}`Dirichlet <beta>`, {doc}`Student and F <student>` samplers go on from the same two forms.
+
+# %%
+log_z = elements("log_z", tex=r"\log z")
+at_rate, log_at_rate = let("x", z / rate), let("log_x", log_z - log(rate))
+draws = [
+    Lemma("gamma.at_rate", "A draw of rate 1, at this rate.", [z, rate], at_rate),
+    Lemma("gamma.log_at_rate", "The same in logarithms.", [log_z, rate], log_at_rate),
+]
+identity(exp(draws[1](log(z), rate)), draws[0](z, rate))
+
+# %% [markdown]
+# A sample may still be out of range, and is then held at its end. Its gradient always comes from its logarithm $\ell$. We multiply it by
+# $e^{\ell - \ell_0}$, where $\ell_0$ is a copy of $\ell$ that autograd takes for a constant. That factor is 1, and has the slope 1.
+
+# %%
+ell = elements("log_x", tex=r"\ell")
+fixed = elements("fixed", tex=r"\ell_0")
+factor = let("factor", exp(ell - fixed))
+about = "1, with the relative slope of exp(log_x), if `fixed` is log_x held constant."
+draws.append(Lemma("gamma.following", about, [ell, fixed], factor))
+identity(factor.body.diff(ell).subs(fixed, ell), 1)
+
+# %% [markdown]
+# The extra numbers come from a generator of their own, which is seeded from the state of PyTorch's.
 # So every draw that did not underflow is PyTorch's, and so is whatever the program draws next.
 #
 # ## The code
 
 # %%
 chapter = "Gamma, chi-squared and inverse Gamma"
-emit("gamma", *gamma, *inverse, level_at, point_at, chapter=chapter).listing("gamma_kl")
+items = [*gamma, *inverse, level_at, point_at, *draws]
+emit("gamma", *items, chapter=chapter).listing("gamma_kl")
 
 # %%
 print(both_ends(D))

@@ -516,6 +516,43 @@ fisher.quantiles(fisher_quantile)
 student.quantiles(student_quantile)
 
 # %% [markdown]
+# ## Samples
+#
+# Both are made of draws $y$ and $z$ from Gammas of rate 1, with half the degrees of freedom for their shapes. A draw may have underflowed, so as {doc}`gamma` explains, each
+# sample comes in two forms: as PyTorch rounds it, and in logarithms. $F$ is the ratio of the two draws, each over its degrees of freedom.
+
+# %%
+y, z, size = (elements(name, positive=True) for name in ("y", "z", "size"))
+log_y, log_z = (elements(f"log_{name}", tex=rf"\log {name}") for name in "yz")
+draws = []
+
+
+def draw(name, about, inputs, value):
+    draws.append(Lemma(f"student.{name}", about, inputs, let("x", value)))
+    return draws[-1]
+
+
+plain = hold(y / nu_1) / hold(z / nu_2)
+plain = draw("ratio", "Fisher's F, from two draws.", [y, z, nu_1, nu_2], plain)
+logarithm = hold(log_y - log_z) + hold(log(nu_2) - log(nu_1))
+inputs = [log_y, log_z, nu_1, nu_2]
+logarithm = draw("log_of_ratio", "The same in logarithms.", inputs, logarithm)
+identity(
+    exp(logarithm.means(log(y), log(z), nu_1, nu_2)), plain.means(y, z, nu_1, nu_2)
+)
+
+# %% [markdown]
+# Student's $t$ is a normal draw of some `size`, over the root of the `mean_square` $2z / \nu$. The class leaves that root to
+# PyTorch's `rsqrt`, whose last bit differs from one device to another.
+
+# %%
+plain = draw("mean_square", "A chi-squared over df, from a draw.", [z, nu], 2 * z / nu)
+logarithm = log(size) + hold(log(nu / 2) - log_z) / 2
+about = "The logarithm of |t|, from that of a draw and the size of a normal."
+logarithm = draw("log_distance", about, [log_z, size, nu], logarithm)
+identity(exp(logarithm.means(log(z), size, nu)), size / sqrt(plain.means(z, nu)))
+
+# %% [markdown]
 # ## The code
 
 # %%
@@ -527,6 +564,7 @@ emit(
     series,
     velocity,
     unfold,
+    *draws,
     *student,
     *fisher,
     chapter=chapter,

@@ -1,6 +1,7 @@
 """The families that are made of Gammas: their KL and edges, and their samples at tiny shapes."""
 
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -232,6 +233,17 @@ def test_mended_samples_follow_the_seed_and_differ_from_call_to_call(plainly):
         return torch.stack([D.Beta(1e-6, 1e-6).sample() for _ in range(100)])
 
     assert torch.equal(coins(), coins()) and 30 < (coins() > 0.5).sum() < 70
+
+
+def test_the_extra_numbers_on_a_gpu_follow_its_seed_and_offset(monkeypatch):
+    def seed_at(seed, offset):
+        source = SimpleNamespace(initial_seed=lambda: seed, get_offset=lambda: offset)
+        monkeypatch.setattr(torch.cuda, "default_generators", (None, source))
+        return _draws._seed_aside(torch.device("cuda", 1)) % 2**63
+
+    states = [(seed, offset) for seed in range(9) for offset in range(0, 40, 4)]
+    seeds = {seed_at(*state) + stream for state in states for stream in (0, 1)}
+    assert len(seeds) == 2 * len(states) and not seeds & {*range(9)}
 
 
 @pytest.mark.exhaustive

@@ -14,15 +14,24 @@ from ..runtime import has_values
 from ._mass import may_hold
 from ._values import evaluate
 
+_STRIDE = 0x9E3779B97F4A7C15  # odd and large: it keeps neighbouring seeds' offsets apart
+
+
+def _seed_aside(device: torch.device) -> int:
+    """A number that changes whenever PyTorch's generator moves."""
+    if device.type == "cuda":  # its whole state is two numbers
+        source = torch.cuda.default_generators[device.index]
+        return (source.initial_seed() + 1) * _STRIDE + source.get_offset()
+    module: Any = torch.get_device_module(device)
+    state = torch.get_rng_state() if device.type == "cpu" else module.get_rng_state(device)
+    return int.from_bytes(hashlib.blake2b(bytes(state.tolist()), digest_size=7).digest())
+
 
 def _uniform_aside(like: Tensor, stream: int) -> Tensor:
     """Numbers in (0, 1] that follow from the state of PyTorch's generator, and leave it alone."""
     if not has_values(like):
         return 1 - torch.rand_like(like)
-    source: Any = torch.get_device_module(like.device)
-    state = torch.get_rng_state() if like.is_cpu else source.get_rng_state(like.device)
-    seed = int.from_bytes(hashlib.blake2b(bytes(state.tolist()), digest_size=7).digest())
-    aside = torch.Generator(like.device).manual_seed(seed + stream)
+    aside = torch.Generator(like.device).manual_seed((_seed_aside(like.device) + stream) % 2**63)
     return 1 - torch.rand(like.shape, generator=aside, dtype=like.dtype, device=like.device)
 
 
@@ -55,6 +64,8 @@ def of_gammas(plain: Callable[..., Tensor], log: Callable[..., Tensor], *shapes:
 
     `plain` makes it from the draws, as PyTorch does, and `log` its logarithm from theirs.
     """
+    from ..generated.gamma import following
+
     draws = [torch._standard_gamma(each) for each in shapes]
     sample = plain(*draws)
     info = torch.finfo(sample.dtype)
@@ -63,7 +74,7 @@ def of_gammas(plain: Callable[..., Tensor], log: Callable[..., Tensor], *shapes:
     logarithm = log(*map(_logarithm, draws, shapes, range(len(draws))))
     lifted = torch.stack([each <= info.tiny for each in draws]).any(0)
     sample = torch.where(lifted, logarithm.exp().to(sample.dtype), sample).detach()
-    return held_within(sample, info.tiny) * (logarithm - logarithm.detach()).exp().to(sample)
+    return held_within(sample, info.tiny) * following(logarithm, logarithm.detach()).to(sample)
 
 
 class DirichletDraw(torch.autograd.Function):
@@ -71,13 +82,15 @@ class DirichletDraw(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, shapes: Tensor) -> Tensor:
+        from ..generated.beta import lifted_by, normalised
+
         info, wide = torch.finfo(shapes.dtype), shapes.double() if shapes.is_cpu else shapes
         draws = torch._standard_gamma(wide)
-        x, tiny, depth = draws / draws.sum(-1, True), torch.finfo(wide.dtype).tiny, None
+        x, tiny, depth = normalised(draws), torch.finfo(wide.dtype).tiny, None
         if may_hold(torch.minimum(x, draws) <= info.tiny):
             logs = _logarithm(draws, wide).log_softmax(-1).nan_to_num()
             x = torch.where((draws <= tiny).any(-1, True), logs.exp(), x)
-            depth = (logs.new_full((), info.tiny).log() - logs).clamp(min=0)
+            depth = lifted_by(logs, logs.new_full((), info.tiny).log())
         x = x.to(shapes.dtype).clamp(info.tiny, 1 - info.eps / (2 if shapes.is_cpu else 1))
         ctx.save_for_backward(x, shapes, depth)
         return x
@@ -85,10 +98,10 @@ class DirichletDraw(torch.autograd.Function):
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, upstream: Tensor) -> Tensor:
+        from ..generated.beta import pulled_back
+
         x, shapes, depth = ctx.saved_tensors
         slope = torch._dirichlet_grad(x, shapes, shapes.sum(-1, True).expand_as(shapes))
-        if depth is not None:  # the logarithm of a lifted entry moves as the true one does
-            slope = slope + (x * (depth / shapes).nan_to_num()).to(x.dtype)
-        # Measured from the largest entry's, which may have rounded to 1, nothing cancels.
-        upstream = upstream - upstream.gather(-1, x.argmax(-1, True))
-        return slope * (upstream - (x * upstream).sum(-1, True))  # type: ignore[no-any-return]
+        depth = x.new_zeros(()) if depth is None else depth
+        top = upstream.gather(-1, x.argmax(-1, True))
+        return pulled_back(upstream, x, shapes, slope, depth, top).to(x.dtype)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
@@ -15,6 +17,12 @@ from ._transformed import TransformedDistribution
 from ._values import is_foreign
 
 __all__ = ["Chi2", "Gamma", "InverseGamma"]
+
+
+def _at_rate(rate: Tensor) -> tuple[Callable[[Tensor], Tensor], Callable[[Tensor], Tensor]]:
+    from ..generated.gamma import at_rate, log_at_rate  # generated code loads on first use
+
+    return partial(at_rate, rate=rate), partial(log_at_rate, rate=rate)
 
 
 @register_kl
@@ -32,7 +40,7 @@ class Gamma(FullyDerived, theirs.Gamma):
         if is_foreign((self.concentration, self.rate)):
             return super().rsample(sample_shape)
         shapes = self.concentration.expand(self._extended_shape(sample_shape))
-        return of_gammas(lambda z: z / self.rate, lambda log_z: log_z - self.rate.log(), shapes)
+        return of_gammas(*_at_rate(self.rate), shapes)
 
 
 @register_kl
@@ -63,13 +71,9 @@ class InverseGamma(OpenAtZero, FullyDerived, theirs.InverseGamma, TransformedDis
     def rsample(self, sample_shape: Any = ()) -> Tensor:
         if is_foreign((self.concentration, self.rate)):
             return super().rsample(sample_shape)
-        shapes, (invert,) = (
-            self.concentration.expand(self._extended_shape(sample_shape)),
-            self.transforms,
-        )
-        return of_gammas(
-            lambda z: invert(z / self.rate), lambda log_z: self.rate.log() - log_z, shapes
-        )
+        shapes = self.concentration.expand(self._extended_shape(sample_shape))
+        (plain, log), (invert,) = _at_rate(self.rate), self.transforms
+        return of_gammas(lambda z: invert(plain(z)), lambda log_z: -log(log_z), shapes)
 
     def sample(self, sample_shape: Any = ()) -> Tensor:
         with torch.no_grad():

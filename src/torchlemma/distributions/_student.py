@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import torch
@@ -49,14 +50,16 @@ class StudentT(FullyDerived, theirs.StudentT):
         return super().expand(batch_shape, self._get_checked_instance(StudentT, _instance))
 
     def rsample(self, sample_shape: Any = ()) -> Tensor:
+        from ..generated.student import log_distance, mean_square  # loaded on first use
+
         df, shape = self.df, self._extended_shape(sample_shape)
         if is_foreign([df]):
             return super().rsample(sample_shape)
         normal = _standard_normal(shape, dtype=df.dtype, device=df.device)
         size = normal.abs().clamp(min=torch.finfo(df.dtype).tiny)
         distance = of_gammas(
-            lambda z: size * (2 * z / df).rsqrt(),
-            lambda log_z: size.log() + ((0.5 * df).log() - log_z) / 2,
+            lambda z: size * mean_square(z, df).rsqrt(),
+            partial(log_distance, size=size, df=df),
             (0.5 * df).expand(shape),
         )
         return held_within(self.loc + self.scale * (normal.sign() * distance))
@@ -90,12 +93,14 @@ class FisherSnedecor(OpenAtZero, FullyDerived, theirs.FisherSnedecor):
         return super().expand(batch_shape, self._get_checked_instance(FisherSnedecor, _instance))
 
     def rsample(self, sample_shape: Any = ()) -> Tensor:
+        from ..generated.student import log_of_ratio, ratio  # loaded on first use
+
         first, second, shape = self.df1, self.df2, self._extended_shape(sample_shape)
         if is_foreign([first, second]):
             return super().rsample(sample_shape)
         return of_gammas(
-            lambda y, z: (y / first) / (z / second),
-            lambda log_y, log_z: log_y - log_z + (second.log() - first.log()),
+            partial(ratio, df1=first, df2=second),
+            partial(log_of_ratio, df1=first, df2=second),
             (0.5 * first).expand(shape),
             (0.5 * second).expand(shape),
         )

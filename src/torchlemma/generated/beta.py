@@ -9,7 +9,7 @@ from torch import Tensor
 from ._prelude import Elements, PerRow, filled, gate, nearest, operands, product_error, row_sum
 from .incomplete import beta_parts_twins, beta_quantile, beta_quantile_slopes, beta_tails
 from .large import bregman, chord, chord_fall, mismatch, shortfall, trigamma
-from .special import deviance, digamma_rise, gamma_bend, stirling
+from .special import capped, deviance, digamma_rise, gamma_bend, stirling
 from .tails import chances
 
 
@@ -170,6 +170,48 @@ def ordered(a: Tensor, b: Tensor, c: Tensor, d: Tensor) -> tuple[Tensor, ...]:
     part_3 = digamma_rise(b_gated, a_gated) - digamma_rise(d_gated, c_gated)
     in_d = torch.where(test, J_d + in_y, part_3)
     return value, in_a, in_b, in_c, in_d
+
+
+def normalised(z: Tensor) -> Tensor:
+    """A Dirichlet's sample, from a row of Gamma draws.
+
+        x = z/sum(z)
+
+    Derived in "Beta and Dirichlet".
+    """
+    x = z / row_sum(z)
+    return x
+
+
+def lifted_by(log_x: Tensor, log_least: Tensor) -> Tensor:
+    """How far, in logarithms, an entry was lifted.
+
+        depth = (log_least - log_x if log_x < log_least else 0)
+
+    Derived in "Beta and Dirichlet".
+    """
+    depth = torch.where(log_x < log_least, log_least - log_x, 0.0)
+    return depth
+
+
+def pulled_back(
+    g: Tensor,
+    x: Tensor,
+    concentration: Tensor,
+    slope: Tensor,
+    depth: Tensor,
+    top: Tensor,
+) -> Tensor:
+    """The gradient in a Dirichlet's shapes, from the gradient g in its sample.
+
+        pulled = (slope + depth*x/concentration)*(g - top - sum(x*(g - top)))
+
+    Derived in "Beta and Dirichlet".
+    """
+    true_slope = slope + x * capped(depth / concentration)
+    excess = g - top
+    pulled = true_slope * (excess - row_sum(excess * x))
+    return pulled
 
 
 def beta_log_prob(x: Elements, a: Elements, b: Elements) -> Tensor:

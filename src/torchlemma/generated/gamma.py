@@ -1127,3 +1127,36 @@ def point_at_grad(
         log_z = capped((log_P + log_factorial) / concentration)
         grad_concentration = capped((psi - log_z) / concentration)
     return grad_log_P, grad_concentration
+
+
+def at_rate(z: Tensor, rate: Tensor) -> Tensor:
+    """A draw of rate 1, at this rate.
+
+        x = z/rate
+
+    Derived in "Gamma, chi-squared and inverse Gamma".
+    """
+    x = z / rate
+    return x
+
+
+def log_at_rate(log_z: Tensor, rate: Tensor) -> Tensor:
+    """The same in logarithms.
+
+        log_x = log_z - log(rate)
+
+    Derived in "Gamma, chi-squared and inverse Gamma".
+    """
+    log_x = log_z - torch.log(rate)
+    return log_x
+
+
+def following(log_x: Tensor, fixed: Tensor) -> Tensor:
+    """1, with the relative slope of exp(log_x), if `fixed` is log_x held constant.
+
+        factor = exp(-fixed + log_x)
+
+    Derived in "Gamma, chi-squared and inverse Gamma".
+    """
+    factor = torch.exp(log_x - fixed)
+    return factor

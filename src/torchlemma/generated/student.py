@@ -172,6 +172,50 @@ def unfold(
     return slope, slope_2, slope_3
 
 
+def ratio(y: Tensor, z: Tensor, df1: Tensor, df2: Tensor) -> Tensor:
+    """Fisher's F, from two draws.
+
+        x = df2*y/(df1*z)
+
+    Derived in "Student's t and Fisher's F".
+    """
+    x = y / df1 / (z / df2)
+    return x
+
+
+def log_of_ratio(log_y: Tensor, log_z: Tensor, df1: Tensor, df2: Tensor) -> Tensor:
+    """The same in logarithms.
+
+        x = log_y - log_z - log(df1) + log(df2)
+
+    Derived in "Student's t and Fisher's F".
+    """
+    x = (log_y - log_z) + (torch.log(df2) - torch.log(df1))
+    return x
+
+
+def mean_square(z: Tensor, df: Tensor) -> Tensor:
+    """A chi-squared over df, from a draw.
+
+        x = 2*z/df
+
+    Derived in "Student's t and Fisher's F".
+    """
+    x = 2.0 * z / df
+    return x
+
+
+def log_distance(log_z: Tensor, size: Tensor, df: Tensor) -> Tensor:
+    """The logarithm of |t|, from that of a draw and the size of a normal.
+
+        x = -log_z/2 + log(df/2)/2 + log(size)
+
+    Derived in "Student's t and Fisher's F".
+    """
+    x = 0.5 * (torch.log(0.5 * df) - log_z) + torch.log(size)
+    return x
+
+
 def student_t_log_prob(x: Elements, df: Elements, loc: Elements, scale: Elements) -> Tensor:
     """The log_prob of the student-t distribution.
 
