@@ -35,17 +35,22 @@ def _is_lost(x: Any, dtype: torch.dtype, is_probability: bool) -> Any:
     return close | ((size > 0) & (size < info.tiny)) | ((size > info.max) & (size < math.inf))
 
 
-def unrounded(value: TensorLike, dtype: torch.dtype, is_probability: bool = False) -> Tensor | None:
-    """Numbers in float64, if the dtype would lose any. The others are still rounded to it."""
+def unrounded(
+    value: TensorLike, dtype: torch.dtype, is_probability: bool = False, exact: bool = False
+) -> Tensor | None:
+    """Numbers in float64, if the dtype would lose any. The others are still rounded to it.
+
+    If they must be `exact`, any that rounding would change is lost.
+    """
     if dtype == torch.float64 or isinstance(value, Tensor):
         return None
-    if isinstance(value, float | int):
+    if isinstance(value, float | int) and not exact:
         lost = _is_lost(value, dtype, is_probability)
         return torch.tensor(value, dtype=torch.float64, device="cpu") if lost else None
     if torch.compiler.is_compiling():
         return None
     wide = as_like("value", value, torch.float64, torch.device("cpu"))
-    lost = _is_lost(wide, dtype, is_probability)
+    lost = wide != wide.to(dtype) if exact else _is_lost(wide, dtype, is_probability)
     return torch.where(lost, wide, wide.to(dtype)) if has_values(wide) and lost.any() else None
 
 

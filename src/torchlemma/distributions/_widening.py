@@ -10,7 +10,6 @@ from torch import Tensor
 
 from .._ops.arguments import TensorLike, as_like
 from .._ops.elementwise import dtype_of, has_float64, unrounded
-from ..runtime import has_values
 from ._copies import unchecked
 from ._mass import is_spare
 from ._values import (
@@ -21,16 +20,6 @@ from ._values import (
     require_real,
     tensors_in,
 )
-
-
-def _exactly(value: TensorLike, dtype: torch.dtype, device: torch.device) -> Tensor | None:
-    """Numbers in float64, unless the device has none and they do not need it."""
-    if isinstance(value, Tensor):
-        return None
-    if has_float64(device):
-        return as_like("value", value, torch.float64, device)
-    wide = as_like("value", value, torch.float64, torch.device("cpu"))
-    return None if has_values(wide) and torch.equal(wide, wide.to(dtype).double()) else wide
 
 
 def in_float64(
@@ -48,9 +37,12 @@ def in_float64(
     parameters = [*tensors_in(family), *(x for x in values if isinstance(x, Tensor))]
     dtype, device = dtype_of(parameters), device_of(parameters)
     require_real(parameters, device)
-    kept = [
-        _exactly(x, dtype, device) if exact else unrounded(x, dtype, is_probability) for x in values
-    ]
+    if exact and has_float64(device):
+        values = tuple(
+            x if isinstance(x, Tensor) else as_like("value", x, torch.float64, device)
+            for x in values
+        )
+    kept = [unrounded(x, dtype, is_probability, exact) for x in values]
     tensors = [
         as_value(x, parameters) if y is None else y for x, y in zip(values, kept, strict=True)
     ]
