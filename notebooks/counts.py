@@ -26,7 +26,7 @@ print("in float64:", at_the_mean(torch.distributions, torch.float64))
 from itertools import chain
 
 from sympy import EulerGamma, Le, Rational, digamma, exp, log, loggamma, oo, pi, sqrt
-from sympy.codegen.cfunctions import log1p
+from sympy.codegen.cfunctions import expm1, log1p
 
 import torchlemma.distributions as D
 from torchlemma import accuracy
@@ -43,14 +43,20 @@ from torchlemma.derive import (
     equal,
     function,
     given,
+    guess,
     hold,
     identity,
     label,
     less,
     let,
     limit,
+    machine,
+    nearest,
     notation,
+    product_error,
     recall,
+    scale,
+    series,
     show,
     without_indices,
 )
@@ -124,6 +130,20 @@ add(
     Where(impossible, -oo, Where(none, -rate, value)),
     {k: Where(impossible | idle, 0, in_k), rate: Where(impossible, 0, in_rate)},
 ).gradients[k]
+
+# %% [markdown]
+# The mean count is $\lambda$, because the sum of $k - \lambda$ times the probability $e^f$ telescopes. Each term is the fall of $k e^f$ from one count to the
+# next, and that product is 0 at both ends.
+
+
+# %%
+def telescopes(f, excess):
+    """k e^f falls by `excess` times e^f from k to k + 1."""
+    fall = k - (k + 1) * exp(f.subs(k, k + 1) - f)
+    return Derivation(fall, r"k - (k + 1)\, e^{f(k + 1) - f(k)}").step(excess)
+
+
+telescopes(poisson(k, rate), k - rate)
 
 # %% [markdown]
 # The log-ratio of two Poissons is linear in $k$. Its mean, which is their KL, is therefore its value at the mean count.
@@ -234,7 +254,7 @@ for space in SPACES:
     )
 
 # %% [markdown]
-# Two binomials with the same $n$ share their coefficient, so their log-ratio too is linear in $k$. Its value at the mean is $n$
+# Two binomials with the same $n$ share their coefficient, so their log-ratio too is linear in $k$. The same sum telescopes, to the mean $np$, and the value there is $n$
 # times the KL of {doc}`their coins <coins>`. With no toss at all it is 0, even for coins whose KL is infinite.
 
 # %%
@@ -245,7 +265,9 @@ total = let("total", tossed * Where(less(0, tossed), one, 0), means=tossed * one
 about = "KL between two laws of n independent repeats, from that of one."
 repeated = Lemma("counts.binomial_kl", about, [tossed, one], total)
 at_mean = binomial(tossed * a, tossed, a) - binomial(tossed * a, tossed, b)
-identity(at_mean, repeated.means(tossed, of_coins))
+n = elements("n", positive=True, domain=(k, oo))
+mean = telescopes(binomial(k, n, a), (k - n * a) / (1 - a))
+show(mean, identity(at_mean, repeated.means(tossed, of_coins)))
 
 # %% [markdown]
 # ## Tails
@@ -300,6 +322,97 @@ families = [Family("counts.poisson", k, [rate], above=equal(k, oo), discrete=Tru
 families[0].tails(tails_of(values, slopes[:3], rate, rate, ends, at_end))
 
 # %% [markdown]
+# ### A nearly fair coin
+#
+# A tail $z$ standard deviations out is about $e^{-z^2 / 2}$, and the rounding of that exponent costs about $z^2$ eps. Rounding a parameter would
+# do as much, unless it is a logit near 0, which pins $p$ down far more finely than a float. There we need the exponent to more digits than a float has.
+# So we carry it as a *pair*: a float, and what its rounding `lost`. For a sum, that can be found exactly.
+
+
+# %%
+def pair(u, v, *more):
+    """u + v, and what it lost, with more small terms."""
+    total = let("total", u + v)
+    part = let("part", total - u)
+    lost = hold(u - hold(total - part)) + hold(v - part)
+    return total, let("lost", hold(lost) + sum(more))
+
+
+# %% [markdown]
+# The exponent is made of terms $a \log(a / m)$. Halving or doubling $a$ brings it so near to $m$ that their difference is exact. The logarithm
+# is then $2s$, for $s = (a - m) / (a + m)$, plus a series that is under a hundredth of that. So only $s$ needs a pair.
+
+# %%
+a, m, t = elements("a", positive=True), elements("m", positive=True), elements("t")
+R = series("R", log(1 + t) - log(1 - t) - 2 * t, t, ("-0.18", "0.18"), order=3)
+log_2 = machine("log_2", *(Rational(int(log(2) * 2**i), 2**i) for i in (16, 40)))
+halvings = guess("halvings", nearest(log(a / m) / log(2)))
+moved = let("moved", scale(a, -halvings))
+above, (below, slip) = let("above", moved - m), pair(moved, m)
+s = let("s", above / below)
+s_lost = hold(hold(above - s * below) - product_error(s, below)) - s * slip
+near, R_s = R.near(s)
+rest = let("rest", Where(near, s**3 * R_s, log(moved / m) - 2 * s))
+rest += hold(2 * hold(s_lost / below) * (1 + s**2) + halvings * hold(log(2) - log_2))
+L, lost = pair(halvings * log_2, 2 * s)
+L, lost = pair(L, hold(rest), lost)
+term = let("term", a * L, means=a * log(a / m))
+lost = let("lost", product_error(a, L) + a * lost, means=0)
+long_term = Lemma("counts.long_term", "a log(a / m), as a pair.", [a, m], term, lost)
+show(R, term.step)
+
+# %% [markdown]
+# The race's small tail is the {doc}`weight <incomplete>` $K = p^a q^b / B(a, b)$ over its hazard, which is a tame number. With $n = a + b$ and $m = n / 2$, the
+# exponent $E$ of $K$ has those two terms, and two more in the logit $x$, which its rounding does excuse. We return the `root` of $K$.
+
+# %%
+b, x = elements("b", positive=True), elements("x")
+n, n_lost = pair(a, b)
+(of_a, a_lost), (of_b, b_lost) = (long_term.let("term lost", i, n / 2) for i in (a, b))
+E, lost = pair(of_a, of_b, hold(a_lost + b_lost) - n_lost)
+log_cosh = let("log_cosh", log1p(expm1(x / 2) ** 2 * exp(-x / 2) / 2))
+E, lost = pair(E, hold(n * log_cosh - hold(a - b) * x / 2), lost)
+of_a, of_b, of_n = (stirling.let("delta epsilon", i)[0] for i in (a, b, n))
+peak = let("peak", (log(a * hold(b / n) / (2 * pi)) / 2 + hold(of_n - of_a - of_b)) / 2)
+log_K = a * x - n * log(1 + exp(x)) + loggamma(n) - loggamma(a) - loggamma(b)
+root = let("root", exp(-E / 2) * exp(peak - lost / 2), means=exp(log_K / 2))
+about = "The root of the weight of a race, for a logit x near 0."
+fair_root = Lemma("counts.fair_root", about, [a, b, x], root)
+show(define("E", E.meaning), Derivation(log_K, r"\log K").step(2 * peak - E))
+
+
+# %% [markdown]
+# That serves while the counts are at least twice as lopsided as the logit, and the small tail is remote but not far beyond the range of floats. The
+# large tail's logarithm and all the slopes of that size follow from it.
+
+
+# %%
+def nearly_fair(a, b, x, values, slopes, in_j):
+    (S, F, log_S, log_F), (root, up, down), (S_j, log_S_j, log_F_j) = (
+        values,
+        slopes,
+        in_j,
+    )
+    rare = let("rare", S < F)
+    depth = let("depth", -Where(rare, log_S, log_F))
+    fair = (2 * abs(x) * (a + b) < abs(a - b)) & (b > Rational(1, 2**40))
+    fair = let("fair", fair & (depth > 8) & (depth < 800))
+    root = let("root", Where(fair, fair_root(a, b, x), root), means=root.meaning)
+    small = let("small", root * hold(root / Where(rare, up, down)))
+    small = let("small", small, means=Where(rare, S.meaning, F.meaning))
+    moved = let("moved", small * Where(rare, log_S_j, log_F_j))
+
+    def mended(old, if_rare, if_not):
+        new = Where(fair, Where(rare, if_rare, if_not), old)
+        return let(old.name, new, means=old.meaning)
+
+    values = mended(S, small, S), mended(F, F, small)
+    values += mended(log_S, log_S, log1p(-small)), mended(log_F, log1p(-small), log_F)
+    in_j = mended(S_j, moved, -moved), mended(log_S_j, log_S_j, -moved / S)
+    return values, (root, up, down), (*in_j, mended(log_F_j, -moved / F, log_F_j))
+
+
+# %% [markdown]
 # The race has a gradient in $j$ too, and so in a `total_count`. With no tail to wait for, heads cannot win.
 
 # %%
@@ -314,6 +427,9 @@ for space in SPACES:
     *slopes, _, S_j, _, log_S_j, _, log_F_j = recall("incomplete.beta_slopes").let(
         "root up down S_a S_j log_S_a log_S_j log_F_a log_F_j", *arguments
     )
+    if space == "logits":
+        found = nearly_fair(a, b, x, values, slopes, (S_j, log_S_j, log_F_j))
+        values, slopes, (S_j, log_S_j, log_F_j) = found
     ends = equal(log_p, -oo), equal(log_q, -oo)
     unit, at_end = 1, 0
     if space == "probs":
@@ -331,7 +447,15 @@ for space in SPACES:
 # ## The code
 
 # %%
-items = [misfit, score, repeated, *formulas.values(), *chain(*families)]
+items = [
+    misfit,
+    score,
+    repeated,
+    long_term,
+    fair_root,
+    *formulas.values(),
+    *chain(*families),
+]
 emit("counts", *items, chapter="Counts").listing("poisson_log_prob")
 
 # %%
@@ -367,10 +491,6 @@ accuracy.plot_errors(
 
 # %% [markdown]
 # ## Where it stops
-#
-# A tail $z$ standard deviations out is about $e^{-z^2 / 2}$, and the rounding of that exponent costs about $z^2$ eps. The budget allows for that wherever rounding
-# a parameter would do as much. A logit near 0 with exact counts does not excuse it, and there the race exceeds its 64 eps from $z = 8$ on: 150 eps where float32 is about
-# to underflow, and 1,200 where float64 is. The logarithm of the small tail is not affected.
 #
 # For a binomial count between 0 and 0.01, which only validation off allows, Stirling's remainder cancels against the width. The absolute
 # error of `log_prob` is then about $|\log k|$ eps, which matters if the result is near 0.

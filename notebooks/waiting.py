@@ -31,6 +31,7 @@ from sympy.codegen.cfunctions import expm1, log1p
 import torchlemma.distributions as D
 from torchlemma import accuracy
 from torchlemma.derive import (
+    Derivation,
     Formula,
     Lemma,
     Where,
@@ -93,6 +94,13 @@ q = 1 - p
 M = define("M", misfit.means(k, n, k + n, n * p - k * q, p, q, log(p), log(q)))
 f = define("f", negative_binomial(p))
 show(f, identity(f, -M - log(2 * pi * k) / 2 - log(1 + k / n) / 2))
+
+# %% [markdown]
+# The mean count is $np / q$, by {doc}`a sum that telescopes <counts>`: from one count to the next, $k e^f$ falls by $kq - np$ times $e^f$.
+
+# %%
+fall = k - (k + 1) * exp(f.body.subs(k, k + 1) - f.body)
+Derivation(fall, r"k - (k + 1)\, e^{f(k + 1) - f(k)}").step(k * q - n * p)
 
 # %% [markdown]
 # Again the terms have one sign. $N$ may round to $n$, so nothing is taken from their difference: the shortfall $e = np - kq$ and
@@ -386,8 +394,8 @@ accuracy.plot_errors(
 # %% [markdown]
 # ## Where it stops
 #
-# The negative binomial shares {doc}`the binomial's two limits <counts>`: a count between 0 and 0.01, and a remote tail
-# at a logit near 0. Its `mean`, `variance` and sampler are PyTorch's, and read the clamped `logits`. The KL of two
+# The negative binomial shares {doc}`the binomial's limit <counts>`, a count between 0 and 0.01.
+# Its `mean`, `variance` and sampler are PyTorch's, and read the clamped `logits`. The KL of two
 # negative binomials is defined only for equal $n$, and has no second derivatives in the two counts apart.
 #
 # ## Exercises

@@ -8,7 +8,7 @@ import pytest
 import scipy.stats
 import torch
 from families import TAILS
-from helpers import assert_within, expected, with_gradients
+from helpers import DTYPES, assert_within, expected, with_gradients
 from torch import tensor
 from torch.testing import assert_close
 
@@ -121,12 +121,25 @@ def test_a_half_precision_binomial_keeps_its_dtype_and_its_counts():
     assert family.sf(3).dtype == torch.bfloat16
 
 
-@pytest.mark.parametrize("z", [4, 8, 12.5])
-def test_a_remote_tail_of_a_fair_coin_is_as_good_as_the_chapter_says(z):
-    """With exact counts and a logit of 0, nothing excuses the rounding of the exponent."""
-    ours, exact, *_ = families.case("Binomial.sf-logits", torch.float32)
-    inputs = list(tensor([(round((n + z * n**0.5) / 2), n, 0.0) for n in (1000, 12345)]).T)
-    assert_within(max(64, z**2 + 8), ours, inputs, expected(exact, inputs, True, 300, counts=2))
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("method", TAILS)
+@pytest.mark.parametrize("name", ["Binomial", "NegativeBinomial"])
+@pytest.mark.sampled(
+    when=lambda name, method, place: (
+        place == "torch" and (name, method) in [("Binomial", "sf"), ("NegativeBinomial", "log_sf")]
+    )
+)
+def test_a_remote_tail_of_a_nearly_fair_coin(name, method, dtype, place):
+    """With exact counts and a logit near 0, nothing excuses the rounding of the exponent."""
+    ours, exact, *_ = families.case(f"{name}.{method}-logits", dtype)
+    side = 1 if method in ("sf", "log_cdf") else -1
+    far, rows = 12 if dtype == torch.float32 else 35, []
+    for z, n, x in [(4, 1000, 0), (8, 100, 0), (far, 2000, 0), (far, 7345, 1e-6), (far, 9e4, 0)]:
+        k = round((n + side * z * n**0.5) / 2)
+        rows.append((k, n if name == "Binomial" else n - k - 0.3, x))
+    inputs = list(tensor(rows, dtype=dtype).T)
+    lines = expected(exact, inputs, True, 300, counts=2)
+    assert_within(32, ours, [x.to(place) for x in inputs], lines)
 
 
 @pytest.mark.parametrize("name", ["NegativeBinomial", "Poisson"])

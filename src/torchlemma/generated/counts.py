@@ -6,11 +6,48 @@ import math
 import torch
 from torch import Tensor
 
-from ._prelude import Elements, gate, operands
+from ._prelude import Elements, gate, horner, nearest, operands, product_error, scale
 from .coins import finite, of_logits, of_probs, shortfall_logits, shortfall_probs, times
 from .incomplete import beta_slopes, beta_tails, gamma_slopes, gamma_tails
 from .large import digamma_lag, surprise
 from .special import deviance, gamma_bend, log_ratio, stirling
+
+LOG_2 = {
+    torch.float32: 0.693145751953125,
+    torch.float64: 0.6931471805592082,
+}
+R_SERIES = {
+    torch.float32: (
+        0.23447385430335999,
+        0.0,
+        0.28546297550201416,
+        0.0,
+        0.4000016450881958,
+        0.0,
+        0.6666666865348816,
+    ),
+    torch.float64: (
+        0.13230050636623272,
+        0.0,
+        0.13254358068414132,
+        0.0,
+        0.15386805955382965,
+        0.0,
+        0.18181784678182414,
+        0.0,
+        0.22222222499834535,
+        0.0,
+        0.2857142857030046,
+        0.0,
+        0.40000000000001745,
+        0.0,
+        0.6666666666666666,
+    ),
+}
+LOG_2_2 = {
+    torch.float32: 1.4286068203094173e-06,
+    torch.float64: 7.371002565167799e-13,
+}
 
 
 def misfit(
@@ -73,6 +110,77 @@ def binomial_kl(n: Tensor, coin_kl: Tensor) -> Tensor:
     """
     total = n * torch.where(n > 0.0, coin_kl, 0.0)
     return total
+
+
+def long_term(a: Tensor, m: Tensor) -> tuple[Tensor, ...]:
+    """a log(a / m), as a pair.
+
+        term = a*log(a/m)
+        lost = 0
+
+    Derived in "Counts". Its weakest step is bounded.
+    """
+    dtype = a.dtype
+    halvings = nearest(1.4426950408889634 * torch.log(a / m))
+    part = LOG_2[dtype] * halvings
+    moved = scale(a, -halvings)
+    above = moved - m
+    total = m + moved
+    s = above / total
+    part_2 = 2.0 * s
+    total_2 = part + part_2
+    near = abs(s) < 0.18
+    part_3 = s * s
+    s_gated = gate(near, s)
+    part_4 = torch.log(gate(near, moved, False) / gate(near, m, False)) - part_2
+    part_5 = gate(near, part_3) * s_gated * horner(s_gated, R_SERIES[dtype])
+    rest = torch.where(near, part_5, part_4)
+    part_6 = total - moved
+    lost = (m - part_6) + (moved - (total - part_6))
+    part_8 = (((above - s * total) - product_error(s, total)) - lost * s) / total
+    part_7 = rest + (LOG_2_2[dtype] * halvings + 2.0 * (1.0 + part_3) * part_8)
+    total_3 = total_2 + part_7
+    term = a * total_3
+    part_9 = total_2 - part
+    lost_2 = (part_2 - part_9) + (part - (total_2 - part_9))
+    part_10 = total_3 - total_2
+    lost_3 = lost_2 + ((part_7 - part_10) + (total_2 - (total_3 - part_10)))
+    lost_4 = a * lost_3 + product_error(a, total_3)
+    return term, lost_4
+
+
+def fair_root(a: Tensor, b: Tensor, x: Tensor) -> Tensor:
+    """The root of the weight of a race, for a logit x near 0.
+
+        root = exp(a*x/2 - (a + b)*log(exp(x) + 1)/2 - loggamma(a)/2 - loggamma(b)/2 + loggamma(a +
+            b)/2)
+
+    Derived in "Counts". Its weakest step is only checked numerically.
+    """
+    total = a + b
+    part = 0.5 * total
+    term, lost = long_term(a, part)
+    term_2, lost_2 = long_term(b, part)
+    total_2 = term + term_2
+    part_2 = 0.5 * x
+    part_3 = torch.expm1(part_2)
+    log_cosh = torch.log1p(0.5 * torch.exp(-0.5 * x) * (part_3 * part_3))
+    part_4 = log_cosh * total - part_2 * (a - b)
+    total_3 = total_2 + part_4
+    delta, _ = stirling(a)
+    delta_2, _ = stirling(b)
+    delta_3, _ = stirling(total)
+    part_5 = 0.25 * torch.log(0.15915494309189535 * a * (b / total))
+    peak = 0.5 * ((-delta - delta_2) + delta_3) + part_5
+    part_6 = total - a
+    lost_3 = (a - (total - part_6)) + (b - part_6)
+    part_7 = total_2 - term
+    part_8 = (term_2 - part_7) + (term - (total_2 - part_7))
+    lost_4 = ((lost + lost_2) - lost_3) + part_8
+    part_9 = total_3 - total_2
+    lost_5 = lost_4 + ((part_4 - part_9) + (total_2 - (total_3 - part_9)))
+    root = torch.exp(-0.5 * total_3) * torch.exp(peak - 0.5 * lost_5)
+    return root
 
 
 def poisson_log_prob(count: Elements, rate: Elements) -> Tensor:
@@ -827,12 +935,31 @@ def race_logits_cdf(k: Elements, j: Elements, x: Elements) -> Tensor:
     test = k < 0.0
     over = (k == math.inf) | (j <= 0.0) & (k > -1.0)
     unused = over | test
+    b = torch.where(unused, 1.0, gate(over, j, False))
     part = 1.0 + gate(unused, gate(over, gate(test, k, False), False), False)
     a = torch.where(unused, 1.0, part)
-    b = torch.where(unused, 1.0, gate(over, j, False))
     p, q, log_p, log_q = of_logits(x)
-    _, F, _, _ = beta_tails(a, b, p, q, log_p, log_q, -shortfall_logits(a, b, b - a, x))
-    return torch.where(test, 0.0, torch.where(over, 1.0, F))
+    part_2 = -shortfall_logits(a, b, b - a, x)
+    S, F, log_S, log_F = beta_tails(a, b, p, q, log_p, log_q, part_2)
+    rare = S < F
+    depth = -torch.where(rare, log_S, log_F)
+    test_2 = (b > 9.094947017729282e-13) & (depth > 8.0) & (depth < 800.0)
+    fair = test_2 & (2.0 * (a + b) * abs(x) < abs(a - b))
+    a_gated = gate(rare, gate(fair, a), False)
+    b_gated = gate(rare, gate(fair, b), False)
+    part_gated = gate(rare, gate(fair, part_2), False)
+    log_p_gated = gate(rare, gate(fair, log_p), False)
+    log_q_gated = gate(rare, gate(fair, log_q), False)
+    p_gated = gate(rare, gate(fair, p), False)
+    q_gated = gate(rare, gate(fair, q), False)
+    root, up, down, _, _, _, _, _, _ = (
+        beta_slopes(a_gated, b_gated, p_gated, q_gated, log_p_gated, log_q_gated, part_gated)
+    )
+    part_3 = fair_root(a_gated, b_gated, gate(rare, gate(fair, x), False))
+    root_2 = torch.where(fair, part_3, root)
+    small = root_2 * (root_2 / torch.where(rare, up, down))
+    F_2 = torch.where(fair, torch.where(rare, F, small), F)
+    return torch.where(test, 0.0, torch.where(over, 1.0, F_2))
 
 
 def race_logits_cdf_grad(
@@ -856,20 +983,33 @@ def race_logits_cdf_grad(
     still = over | (k < 0.0)
     p, q, log_p, log_q = of_logits(x)
     test = (log_p == -math.inf) | (log_q == -math.inf)
-    a = torch.where(still, 1.0, 1.0 + gate(test, gate(still, k, False), False))
     b = torch.where(still, 1.0, gate(test, gate(still, j, False), False))
-    part = -shortfall_logits(a, b, b - a, gate(test, x, False))
+    a = torch.where(still, 1.0, 1.0 + gate(test, gate(still, k, False), False))
+    x_gated = gate(test, x, False)
+    part = -shortfall_logits(a, b, b - a, x_gated)
+    S, F, log_S, log_F = beta_tails(a, b, p, q, log_p, log_q, part)
+    rare = S < F
+    depth = -torch.where(rare, log_S, log_F)
+    test_2 = (b > 9.094947017729282e-13) & (depth > 8.0) & (depth < 800.0)
+    fair = test_2 & (2.0 * (a + b) * abs(x) < abs(a - b))
     log_p_gated = gate(test, log_p, False)
     log_q_gated = gate(test, log_q, False)
     p_gated = gate(test, p, False)
     q_gated = gate(test, q, False)
-    root, _, _, _, S_j, _, _, _, _ = (
+    root, up, down, _, S_j, _, log_S_j, _, log_F_j = (
         beta_slopes(a, b, p_gated, q_gated, log_p_gated, log_q_gated, part)
     )
+    part_2 = fair_root(gate(fair, a), gate(fair, b), gate(fair, x_gated))
+    root_2 = torch.where(fair, part_2, root)
     if needs[1]:
-        grad_j = torch.where(still, 0.0, torch.where(test, 0.0, -S_j))
+        root_gated = gate(fair, root_2)
+        part_3 = root_gated / torch.where(rare, gate(fair, up), gate(fair, down))
+        small = root_gated * part_3
+        moved = small * torch.where(rare, gate(fair, log_S_j), gate(fair, log_F_j))
+        S_j_2 = torch.where(fair, torch.where(rare, moved, -moved), S_j)
+        grad_j = torch.where(still, 0.0, torch.where(test, 0.0, -S_j_2))
     if needs[2]:
-        rise = torch.where(test, 0.0, root * root)
+        rise = torch.where(test, 0.0, root_2 * root_2)
         grad_x = torch.where(still, 0.0, -rise)
     return grad_k, grad_j, grad_x
 
@@ -885,12 +1025,31 @@ def race_logits_log_cdf(k: Elements, j: Elements, x: Elements) -> Tensor:
     test = k < 0.0
     over = (k == math.inf) | (j <= 0.0) & (k > -1.0)
     unused = over | test
+    b = torch.where(unused, 1.0, gate(over, j, False))
     part = 1.0 + gate(unused, gate(over, gate(test, k, False), False), False)
     a = torch.where(unused, 1.0, part)
-    b = torch.where(unused, 1.0, gate(over, j, False))
     p, q, log_p, log_q = of_logits(x)
-    _, _, _, log_F = beta_tails(a, b, p, q, log_p, log_q, -shortfall_logits(a, b, b - a, x))
-    return torch.where(test, -math.inf, torch.where(over, 0.0, log_F))
+    part_2 = -shortfall_logits(a, b, b - a, x)
+    S, F, log_S, log_F = beta_tails(a, b, p, q, log_p, log_q, part_2)
+    rare = S < F
+    depth = -torch.where(rare, log_S, log_F)
+    test_2 = (b > 9.094947017729282e-13) & (depth > 8.0) & (depth < 800.0)
+    fair = test_2 & (2.0 * (a + b) * abs(x) < abs(a - b))
+    a_gated = gate(rare, gate(fair, a))
+    b_gated = gate(rare, gate(fair, b))
+    part_gated = gate(rare, gate(fair, part_2))
+    log_p_gated = gate(rare, gate(fair, log_p))
+    log_q_gated = gate(rare, gate(fair, log_q))
+    p_gated = gate(rare, gate(fair, p))
+    q_gated = gate(rare, gate(fair, q))
+    root, up, down, _, _, _, _, _, _ = (
+        beta_slopes(a_gated, b_gated, p_gated, q_gated, log_p_gated, log_q_gated, part_gated)
+    )
+    part_3 = fair_root(a_gated, b_gated, gate(rare, gate(fair, x)))
+    root_2 = torch.where(fair, part_3, root)
+    small = root_2 * (root_2 / torch.where(rare, up, down))
+    log_F_2 = torch.where(fair, torch.where(rare, torch.log1p(-small), log_F), log_F)
+    return torch.where(test, -math.inf, torch.where(over, 0.0, log_F_2))
 
 
 def race_logits_log_cdf_grad(
@@ -915,29 +1074,39 @@ def race_logits_log_cdf_grad(
     p, q, log_p, log_q = of_logits(x)
     test = log_q == -math.inf
     test_2 = (log_p == -math.inf) | test
-    a = torch.where(still, 1.0, 1.0 + gate(still, k, False))
     b = torch.where(still, 1.0, gate(still, j, False))
+    a = torch.where(still, 1.0, 1.0 + gate(still, k, False))
     part = -shortfall_logits(a, b, b - a, x)
-    root, _, down, _, _, _, _, _, log_F_j = beta_slopes(a, b, p, q, log_p, log_q, part)
+    S, F, log_S, log_F = beta_tails(a, b, p, q, log_p, log_q, part)
+    rare = S < F
+    depth = -torch.where(rare, log_S, log_F)
+    test_3 = (b > 9.094947017729282e-13) & (depth > 8.0) & (depth < 800.0)
+    fair = test_3 & (2.0 * (a + b) * abs(x) < abs(a - b))
+    root, up, down, _, _, _, log_S_j, _, log_F_j = beta_slopes(a, b, p, q, log_p, log_q, part)
+    part_2 = fair_root(gate(fair, a), gate(fair, b), gate(fair, x))
+    root_2 = torch.where(fair, part_2, root)
+    root_gated = gate(fair, root_2)
+    part_3 = root_gated / torch.where(rare, gate(fair, up), gate(fair, down))
+    small = root_gated * part_3
     if needs[1]:
-        grad_j = torch.where(still, 0.0, torch.where(test_2, 0.0, log_F_j))
+        log_S_j_gated = gate(rare, gate(fair, gate(test_2, log_S_j, False)))
+        log_F_j_gated = gate(rare, gate(fair, gate(test_2, log_F_j, False)))
+        part_4 = torch.where(rare, log_S_j_gated, log_F_j_gated)
+        moved = gate(rare, gate(test_2, small, False)) * part_4
+        part_5 = -moved / gate(rare, gate(fair, gate(test_2, F, False)))
+        log_F_j_2 = torch.where(fair, torch.where(rare, part_5, log_F_j), log_F_j)
+        grad_j = torch.where(still, 0.0, torch.where(test_2, 0.0, log_F_j_2))
     if needs[2]:
-        log_p_gated = gate(test, log_p, False)
-        log_q_gated = gate(test, log_q, False)
-        part_gated = gate(test, part, False)
-        a_gated = gate(test, a, False)
-        b_gated = gate(test, b, False)
-        p_gated = gate(test, p, False)
-        q_gated = gate(test, q, False)
-        S, F, _, _ = (
-            beta_tails(a_gated, b_gated, p_gated, q_gated, log_p_gated, log_q_gated, part_gated)
-        )
-        test_3 = F < S
-        root_gated = gate(test_2, gate(test_3, gate(test, root, False), False), False)
-        rise = torch.where(test_2, 0.0, root_gated * root_gated)
-        part_2 = rise / gate(test_3, F, False)
-        part_3 = finite(torch.where(test_3, gate(test, down, False), part_2))
-        grad_x = torch.where(still, 0.0, -torch.where(test, 0.0, part_3))
+        F_gated = gate(test, F, False)
+        part_6 = torch.where(rare, gate(fair, F_gated), gate(test, small, False))
+        F_2 = torch.where(fair, part_6, F_gated)
+        S_2 = torch.where(fair, torch.where(rare, small, S), S)
+        test_4 = F_2 < S_2
+        root_gated_2 = gate(test_2, gate(test_4, gate(test, root_2, False), False), False)
+        rise = torch.where(test_2, 0.0, root_gated_2 * root_gated_2)
+        part_7 = rise / gate(test_4, F_2, False)
+        part_8 = finite(torch.where(test_4, gate(test, down, False), part_7))
+        grad_x = torch.where(still, 0.0, -torch.where(test, 0.0, part_8))
     return grad_k, grad_j, grad_x
 
 
@@ -952,12 +1121,31 @@ def race_logits_sf(k: Elements, j: Elements, x: Elements) -> Tensor:
     over = (k == math.inf) | (j <= 0.0) & (k > -1.0)
     test = k < 0.0
     unused = over | test
+    b = torch.where(unused, 1.0, gate(test, gate(over, j, False), False))
     part = 1.0 + gate(unused, gate(test, gate(over, k, False), False), False)
     a = torch.where(unused, 1.0, part)
-    b = torch.where(unused, 1.0, gate(test, gate(over, j, False), False))
     p, q, log_p, log_q = of_logits(x)
-    S, _, _, _ = beta_tails(a, b, p, q, log_p, log_q, -shortfall_logits(a, b, b - a, x))
-    return torch.where(over, 0.0, torch.where(test, 1.0, S))
+    part_2 = -shortfall_logits(a, b, b - a, x)
+    S, F, log_S, log_F = beta_tails(a, b, p, q, log_p, log_q, part_2)
+    rare = S < F
+    depth = -torch.where(rare, log_S, log_F)
+    test_2 = (b > 9.094947017729282e-13) & (depth > 8.0) & (depth < 800.0)
+    fair = test_2 & (2.0 * (a + b) * abs(x) < abs(a - b))
+    a_gated = gate(rare, gate(fair, a))
+    b_gated = gate(rare, gate(fair, b))
+    part_gated = gate(rare, gate(fair, part_2))
+    log_p_gated = gate(rare, gate(fair, log_p))
+    log_q_gated = gate(rare, gate(fair, log_q))
+    p_gated = gate(rare, gate(fair, p))
+    q_gated = gate(rare, gate(fair, q))
+    root, up, down, _, _, _, _, _, _ = (
+        beta_slopes(a_gated, b_gated, p_gated, q_gated, log_p_gated, log_q_gated, part_gated)
+    )
+    part_3 = fair_root(a_gated, b_gated, gate(rare, gate(fair, x)))
+    root_2 = torch.where(fair, part_3, root)
+    small = root_2 * (root_2 / torch.where(rare, up, down))
+    S_2 = torch.where(fair, torch.where(rare, small, S), S)
+    return torch.where(over, 0.0, torch.where(test, 1.0, S_2))
 
 
 def race_logits_sf_grad(
@@ -980,20 +1168,33 @@ def race_logits_sf_grad(
     still = over | (k < 0.0)
     p, q, log_p, log_q = of_logits(x)
     test = (log_p == -math.inf) | (log_q == -math.inf)
-    a = torch.where(still, 1.0, 1.0 + gate(test, gate(still, k, False), False))
     b = torch.where(still, 1.0, gate(test, gate(still, j, False), False))
-    part = -shortfall_logits(a, b, b - a, gate(test, x, False))
+    a = torch.where(still, 1.0, 1.0 + gate(test, gate(still, k, False), False))
+    x_gated = gate(test, x, False)
+    part = -shortfall_logits(a, b, b - a, x_gated)
+    S, F, log_S, log_F = beta_tails(a, b, p, q, log_p, log_q, part)
+    rare = S < F
+    depth = -torch.where(rare, log_S, log_F)
+    test_2 = (b > 9.094947017729282e-13) & (depth > 8.0) & (depth < 800.0)
+    fair = test_2 & (2.0 * (a + b) * abs(x) < abs(a - b))
     log_p_gated = gate(test, log_p, False)
     log_q_gated = gate(test, log_q, False)
     p_gated = gate(test, p, False)
     q_gated = gate(test, q, False)
-    root, _, _, _, S_j, _, _, _, _ = (
+    root, up, down, _, S_j, _, log_S_j, _, log_F_j = (
         beta_slopes(a, b, p_gated, q_gated, log_p_gated, log_q_gated, part)
     )
+    part_2 = fair_root(gate(fair, a), gate(fair, b), gate(fair, x_gated))
+    root_2 = torch.where(fair, part_2, root)
     if needs[1]:
-        grad_j = torch.where(still, 0.0, -torch.where(test, 0.0, -S_j))
+        root_gated = gate(fair, root_2)
+        part_3 = root_gated / torch.where(rare, gate(fair, up), gate(fair, down))
+        small = root_gated * part_3
+        moved = small * torch.where(rare, gate(fair, log_S_j), gate(fair, log_F_j))
+        S_j_2 = torch.where(fair, torch.where(rare, moved, -moved), S_j)
+        grad_j = torch.where(still, 0.0, -torch.where(test, 0.0, -S_j_2))
     if needs[2]:
-        rise = torch.where(test, 0.0, root * root)
+        rise = torch.where(test, 0.0, root_2 * root_2)
         grad_x = torch.where(still, 0.0, rise)
     return grad_k, grad_j, grad_x
 
@@ -1009,12 +1210,31 @@ def race_logits_log_sf(k: Elements, j: Elements, x: Elements) -> Tensor:
     over = (k == math.inf) | (j <= 0.0) & (k > -1.0)
     test = k < 0.0
     unused = over | test
+    b = torch.where(unused, 1.0, gate(test, gate(over, j, False), False))
     part = 1.0 + gate(unused, gate(test, gate(over, k, False), False), False)
     a = torch.where(unused, 1.0, part)
-    b = torch.where(unused, 1.0, gate(test, gate(over, j, False), False))
     p, q, log_p, log_q = of_logits(x)
-    _, _, log_S, _ = beta_tails(a, b, p, q, log_p, log_q, -shortfall_logits(a, b, b - a, x))
-    return torch.where(over, -math.inf, torch.where(test, 0.0, log_S))
+    part_2 = -shortfall_logits(a, b, b - a, x)
+    S, F, log_S, log_F = beta_tails(a, b, p, q, log_p, log_q, part_2)
+    rare = S < F
+    depth = -torch.where(rare, log_S, log_F)
+    test_2 = (b > 9.094947017729282e-13) & (depth > 8.0) & (depth < 800.0)
+    fair = test_2 & (2.0 * (a + b) * abs(x) < abs(a - b))
+    a_gated = gate(rare, gate(fair, a), False)
+    b_gated = gate(rare, gate(fair, b), False)
+    part_gated = gate(rare, gate(fair, part_2), False)
+    log_p_gated = gate(rare, gate(fair, log_p), False)
+    log_q_gated = gate(rare, gate(fair, log_q), False)
+    p_gated = gate(rare, gate(fair, p), False)
+    q_gated = gate(rare, gate(fair, q), False)
+    root, up, down, _, _, _, _, _, _ = (
+        beta_slopes(a_gated, b_gated, p_gated, q_gated, log_p_gated, log_q_gated, part_gated)
+    )
+    part_3 = fair_root(a_gated, b_gated, gate(rare, gate(fair, x), False))
+    root_2 = torch.where(fair, part_3, root)
+    small = root_2 * (root_2 / torch.where(rare, up, down))
+    log_S_2 = torch.where(fair, torch.where(rare, log_S, torch.log1p(-small)), log_S)
+    return torch.where(over, -math.inf, torch.where(test, 0.0, log_S_2))
 
 
 def race_logits_log_sf_grad(
@@ -1039,27 +1259,37 @@ def race_logits_log_sf_grad(
     p, q, log_p, log_q = of_logits(x)
     test = log_p == -math.inf
     test_2 = test | (log_q == -math.inf)
-    a = torch.where(still, 1.0, 1.0 + gate(still, k, False))
     b = torch.where(still, 1.0, gate(still, j, False))
+    a = torch.where(still, 1.0, 1.0 + gate(still, k, False))
     part = -shortfall_logits(a, b, b - a, x)
-    root, up, _, _, _, _, log_S_j, _, _ = beta_slopes(a, b, p, q, log_p, log_q, part)
+    S, F, log_S, log_F = beta_tails(a, b, p, q, log_p, log_q, part)
+    rare = S < F
+    depth = -torch.where(rare, log_S, log_F)
+    test_3 = (b > 9.094947017729282e-13) & (depth > 8.0) & (depth < 800.0)
+    fair = test_3 & (2.0 * (a + b) * abs(x) < abs(a - b))
+    root, up, down, _, _, _, log_S_j, _, log_F_j = beta_slopes(a, b, p, q, log_p, log_q, part)
+    part_2 = fair_root(gate(fair, a), gate(fair, b), gate(fair, x))
+    root_2 = torch.where(fair, part_2, root)
+    root_gated = gate(fair, root_2)
+    part_3 = root_gated / torch.where(rare, gate(fair, up), gate(fair, down))
+    small = root_gated * part_3
     if needs[1]:
-        grad_j = torch.where(still, 0.0, torch.where(test_2, 0.0, log_S_j))
+        log_S_j_gated = gate(rare, gate(fair, gate(test_2, log_S_j, False)), False)
+        log_F_j_gated = gate(rare, gate(fair, gate(test_2, log_F_j, False)), False)
+        part_4 = torch.where(rare, log_S_j_gated, log_F_j_gated)
+        moved = gate(rare, gate(test_2, small, False), False) * part_4
+        part_5 = -moved / gate(rare, gate(fair, gate(test_2, S, False)), False)
+        log_S_j_2 = torch.where(fair, torch.where(rare, log_S_j, part_5), log_S_j)
+        grad_j = torch.where(still, 0.0, torch.where(test_2, 0.0, log_S_j_2))
     if needs[2]:
-        log_p_gated = gate(test, log_p, False)
-        log_q_gated = gate(test, log_q, False)
-        part_gated = gate(test, part, False)
-        a_gated = gate(test, a, False)
-        b_gated = gate(test, b, False)
-        p_gated = gate(test, p, False)
-        q_gated = gate(test, q, False)
-        S, F, _, _ = (
-            beta_tails(a_gated, b_gated, p_gated, q_gated, log_p_gated, log_q_gated, part_gated)
-        )
-        test_3 = S < F
-        root_gated = gate(test_2, gate(test_3, gate(test, root, False), False), False)
-        rise = torch.where(test_2, 0.0, root_gated * root_gated)
-        part_2 = rise / gate(test_3, S, False)
-        part_3 = finite(torch.where(test_3, gate(test, up, False), part_2))
-        grad_x = torch.where(still, 0.0, torch.where(test, 0.0, part_3))
+        S_gated = gate(test, S, False)
+        part_6 = torch.where(rare, gate(test, small, False), gate(fair, S_gated))
+        S_2 = torch.where(fair, part_6, S_gated)
+        F_2 = torch.where(fair, torch.where(rare, F, small), F)
+        test_4 = S_2 < F_2
+        root_gated_2 = gate(test_2, gate(test_4, gate(test, root_2, False), False), False)
+        rise = torch.where(test_2, 0.0, root_gated_2 * root_gated_2)
+        part_7 = rise / gate(test_4, S_2, False)
+        part_8 = finite(torch.where(test_4, gate(test, up, False), part_7))
+        grad_x = torch.where(still, 0.0, torch.where(test, 0.0, part_8))
     return grad_k, grad_j, grad_x
