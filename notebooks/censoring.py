@@ -46,7 +46,9 @@ from torchlemma.derive import (
     hold,
     identity,
     label,
+    less,
     let,
+    machine,
     notation,
     show,
     without_indices,
@@ -97,7 +99,22 @@ show(minor, odds, log_share.value)
 # ### Quantiles, where the tail underflows
 #
 # The quantile at $p$ is the $x$ with $F(x) = F(a) + pZ$, or equally with $S(x) = S(b) + (1 - p) Z$. We form both sums in
-# logarithms, and hand the smaller to the base's `icdf` or `isf`. That first guess has two weaknesses.
+# logarithms, and hand the smaller to the base's `icdf` or `isf`.
+
+# %%
+p = elements("p", positive=True)
+log_part = let("log_part", log(p) + log_Z)
+portion = Lemma("censoring.portion", "log(p Z).", [p, log_Z], log_part)
+minor = let("minor", u < log_part)
+total = Where(minor, log_part, u) + log1p(exp(Where(minor, u - log_part, log_part - u)))
+total = Where(equal(u, -oo), log_part, total)
+total = let("total", total, means=log(exp(u) + p * exp(log_Z)))
+about = "The logarithm of a tail that has the share p of Z more than exp(u)."
+reach = Lemma("censoring.reach", about, [u, p, log_Z], total)
+total.step
+
+# %% [markdown]
+# That first guess has two weaknesses.
 #
 # Forty deviations out, the smaller is too small for any float. Then we start from the furthest quantile that the base
 # can give, and use Newton's method on $u$, the logarithm of the tail, until it reaches its goal $t$. As for
@@ -121,7 +138,7 @@ show(r, per_slope, dt, identity(moved, pole + r * exp(dt)))
 # %% [markdown]
 # The other weakness is that $F(a) + pZ$ may round to $F(a)$, and the answer to $a$ itself. So we finish with Newton's method on the
 # equation that has no such sum, $P(a < X \le x) = pZ$, or on its mirror image if $p$ is above a half. Let $m$ and $t$ be the
-# logarithms of its two sides. From $x = a$, where $m = -\infty$, the first step is just the tangent.
+# logarithms of its two sides.
 
 # %%
 m = elements("log_mass")
@@ -131,6 +148,30 @@ about = (
 )
 widening = Lemma("censoring.widening", about, [m, goal, log_p], step)
 identity(step, (exp(goal) - exp(m)) / exp(log_p))
+
+# %% [markdown]
+# The unknown is both $x$ and its distance from the bound, the `width`, since either may be the finer. A step moves them together.
+#
+# If $pZ$ is under $\sqrt{\text{eps}}$ of the tail $e^u$ that the base was asked for, the guess has lost half of the width's digits. It is then better to start from
+# $x = a$ itself, where $m = -\infty$ and the step is just the tangent.
+
+# %%
+width, bound, change = map(elements, ["width", "bound", "step"])
+moved = let("moved", x + side * change), let("wider", width + change)
+about = "The quantile and its distance from the bound, after a step away from that."
+stepped = Lemma("censoring.stepped", about, [x, width, side, change], *moved)
+
+half_digits = machine("half_digits", 8, 18)  # -log(eps) / 2
+close = let("close", (goal - u < -half_digits) & less(abs(bound), oo))
+start = (
+    let("start", Where(close, bound, x)),
+    let("width", Where(close, 0, side * hold(x - bound))),
+    let("is_bound", Where(close, 1, 0)),
+)
+about = (
+    "Where those steps start, its distance from the bound, and 1 if it is the bound."
+)
+starting = Lemma("censoring.starting", about, [x, bound, side, goal, u], *start)
 
 # %% [markdown]
 # These steps also bring the gradients. Say that $M(x, \theta) = 0$ defines $x$. One step from a root that autograd takes for a
@@ -224,7 +265,8 @@ identity(
 # ## The code
 
 # %%
-items = [log_share, of_probs, of_logits, given, outward, widening, moments, gates]
+quantile = [portion, reach, outward, widening, stepped, starting]
+items = [log_share, of_probs, of_logits, given, *quantile, moments, gates]
 emit("censoring", *items, chapter="Truncated, censored, zero-inflated").listing(
     "log_share"
 )
@@ -340,12 +382,12 @@ compare(names, theta, theirs, "statsmodels")
 # `Truncated` works in float64 where the device has it. Its `log_prob` costs the base's, and one `log_interval` for each entry of the batch. A sample costs
 # several for each draw, so it is far slower than the base's own sampler. The budget is 64 eps, and it is missed in two places.
 #
-# - **Far out, in float64.** Logarithms in the hundreds have errors of hundreds of eps, and their differences keep them. Between 30 and 50 deviations of a normal,
-#   the gradients of a quantile are up to 700 eps off, where the quantile itself is within 1. For a Poisson of rate 1,000 beyond 2,000, a value is 190 eps off.
-#   Float32 results do not show this.
+# - **Far out, in float64.** Logarithms in the hundreds have errors of hundreds of eps, and their differences keep them. Merely storing one between 256 and 512 costs up to 128.
+#   Where they are 400 to 1,300, as between 30 and 50 deviations of a normal, a gradient is up to 700 eps off. The value stays within 3, except for a count, whose rounding excuses nothing.
+#   For a Poisson of rate 1,000 beyond 2,000, `log_prob` is 190 eps off, a tail 380, and a gradient 630. Float32 results do not show this.
 # - **In a parameter that truncation has all but removed.** A normal cut down to $(0, 10^{-9}]$ is flat whatever its `loc`, and a Cauchy beyond $10^6$ is a power whatever
 #   its `scale`. The gradient is then the difference of two of the base's, and has their absolute error. In float64 that leaves 7 digits of the first and 4 of the
-#   second. In float32 the first is right and the second has 4 digits.
+#   second. In float32 the first is right and the second has 4 digits. Likewise a Gamma of shape 400 is a power below 1, and there a quantile's gradient in the rate is 38,000 eps off in float64.
 #
 # A truncated density is finite at `low` itself, though a sample is never there. `Truncated` and `Censored` have no
 # mean, variance or entropy, for which there is no closed form in general. Quantiles are not offered for a count, and

@@ -45,6 +45,8 @@ REMOTE = [
     ("Beta", (200, 3), 0.008, 0.01, [0.009, 0.00999]),
     ("Poisson", (1e3,), 2000, 2050, [2001, 2005, 2049]),
 ]
+#: Truncation has all but removed the last parameter of these, and its gradient loses more.
+REMOVED = [("Gamma", (400, 1)), ("Beta", (200, 3))]
 METHODS = ["log_prob", "cdf", "log_cdf", "sf", "log_sf"]
 pytestmark = [pytest.mark.topic("censoring"), pytest.mark.usefixtures("on_torch_code")]
 
@@ -95,15 +97,19 @@ def truncated(name, method):
 def test_truncated_is_within_the_budget(row, dtype, place):
     name, own, low, high, values = row
     count = LAWS[name].is_count
-    if count and row in REMOTE and dtype == torch.float64:
-        pytest.skip("the chapter names this: a count has no sensitivity to cover the logarithms")
     for method in METHODS + ["icdf", "isf"] * (not count):
         xs = values if method in METHODS else [1e-20, 1e-5, 0.3, 0.99]
         rows = tensor([(x, low, high, *own) for x in xs], dtype=dtype, device=place)
         errors = masses.errors(*truncated(name, method), rows, int(count))
         if count:  # the textbook has no slope in a count
             errors[:, 1] = 0
-        assert_within(64, errors[:, :1] if row in REMOTE and dtype == DTYPES[1] else errors, rows)
+        if row in REMOTE and dtype == torch.float64:
+            # About twice what the chapter has measured. A count's value misses the budget too.
+            assert_within(80_000 if row[:2] in REMOVED else 1500, errors, rows)
+            assert_within(1500, errors[:, :-1], rows)
+            assert_within(800 if count else 64, errors[:, :1], rows)
+        else:
+            assert_within(64, errors, rows)
 
 
 @pytest.mark.parametrize("dtype", DTYPES)

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from ._adopted import inner_point
 from ._composed import with_tails
-from ._mass import Interval, has_atoms, log_sum, may_hold, pole_of
+from ._mass import Interval, has_atoms, may_hold, pole_of
 
 _OUTWARD_STEPS = 7  # from the least normal number, they reach a tail of its square
 
@@ -66,25 +66,22 @@ def quantile_between(
     family: Any, low: Tensor, high: Tensor, first: Tensor, last: Tensor, p: Tensor, q: Tensor
 ) -> Tensor:
     """The x with the share p of (low, high] below it, and q above. It lies in [first, last]."""
-    from ..generated.censoring import widening
+    from ..generated.censoring import portion, reach, starting, stepped, widening
 
     base, left = with_tails(family), p <= q
     least = torch.where(left, p, q)
     log_Z = base._log_mass(Interval.of(low, high))
     with torch.no_grad():
-        below = log_sum(base.log_cdf(low), p.log() + log_Z)
-        above = log_sum(base.log_sf(high), q.log() + log_Z)
+        below, above = reach(base.log_cdf(low), p, log_Z), reach(base.log_sf(high), q, log_Z)
         lower, tail = below < above, below.minimum(above).detach()
         if has_atoms(family):
             x = _bisected(base, low.maximum(first - 1), last, tail, lower)
             return x.masked_fill(~log_Z.isfinite(), math.nan)
         x = _guess(base, first.detach(), last.detach(), tail, lower).detach()
-    # The unknown is both x and its distance from the bound, since either may be the finer.
-    goal = torch.where(least > 0, least, 1.0).log() + log_Z
-    bound, side = torch.where(left, low, high), torch.where(left, 1, -1)
-    tangent = (goal - tail < math.log(torch.finfo(x.dtype).eps) / 2) & bound.isfinite()
-    x = torch.where(tangent, bound, x)
-    width = torch.where(tangent, 0.0, side * (x - bound))
+    goal = portion(torch.where(least > 0, least, 1.0), log_Z)
+    bound, side = torch.where(left, low, high), torch.where(left, 1, -1).to(x.dtype)
+    x, width, is_bound = starting(x, bound, side, goal, tail)
+    tangent = is_bound > 0
     finite = x.isfinite()
     for moving in [tangent] * may_hold(tangent) + [finite, finite]:
         part = Interval(torch.where(left, low, x), torch.where(left, x, high), width)
@@ -93,7 +90,7 @@ def quantile_between(
         with torch.no_grad():
             fine = moving & widening(*terms).isfinite() & (terms[0] - goal < 1)
         step = widening(*(torch.where(fine, term, 0.0) for term in terms))
-        x, width = x + side * step, width + step
+        x, width = stepped(x, width, side, step)
     x = torch.where(finite, x + (x.clamp(first, last) - x).detach(), x)
     x = torch.where(least == 0, torch.where(left, first, last), x)
     return x.masked_fill(~(least >= 0) | ~log_Z.isfinite(), math.nan)

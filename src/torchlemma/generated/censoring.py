@@ -8,6 +8,11 @@ from torch import Tensor
 
 from ._prelude import Elements, gate, operands
 
+HALF_DIGITS = {
+    torch.float32: 8.0,
+    torch.float64: 18.0,
+}
+
 
 def log_share(u: Elements, v: Elements) -> Tensor:
     """The logarithm of one term's share of a sum, from the logarithms of both.
@@ -218,6 +223,36 @@ def given(log_p: Tensor, log_Z: Tensor) -> Tensor:
     return log_q
 
 
+def portion(p: Tensor, log_Z: Tensor) -> Tensor:
+    """log(p Z).
+
+        log_part = log_Z + log(p)
+
+    Derived in "Truncated, censored, zero-inflated".
+    """
+    log_part = log_Z + torch.log(p)
+    return log_part
+
+
+def reach(u: Tensor, p: Tensor, log_Z: Tensor) -> Tensor:
+    """The logarithm of a tail that has the share p of Z more than exp(u).
+
+        total = log(p*exp(log_Z) + exp(u))
+
+    Derived in "Truncated, censored, zero-inflated".
+    """
+    test = u == -math.inf
+    log_part = log_Z + torch.log(p)
+    minor = u < log_part
+    u_gated = gate(test, u, False)
+    log_part_gated = gate(test, log_part, False)
+    part = gate(minor, log_part_gated, False) - gate(minor, u_gated, False)
+    part_2 = gate(minor, u_gated) - gate(minor, log_part_gated)
+    part_3 = torch.log1p(torch.exp(torch.where(minor, part_2, part)))
+    total = torch.where(test, log_part, torch.where(minor, log_part, u) + part_3)
+    return total
+
+
 def outward(
     x: Tensor,
     pole: Tensor,
@@ -252,6 +287,36 @@ def widening(log_mass: Tensor, goal: Tensor, log_p: Tensor) -> Tensor:
     """
     step = -torch.exp(goal - log_p) * torch.expm1(log_mass - goal)
     return step
+
+
+def stepped(x: Tensor, width: Tensor, side: Tensor, step: Tensor) -> tuple[Tensor, ...]:
+    """The quantile and its distance from the bound, after a step away from that.
+
+        moved = side*step + x
+        wider = step + width
+
+    Derived in "Truncated, censored, zero-inflated".
+    """
+    moved = side * step + x
+    wider = step + width
+    return moved, wider
+
+
+def starting(x: Tensor, bound: Tensor, side: Tensor, goal: Tensor, u: Tensor) -> tuple[Tensor, ...]:
+    """Where those steps start, its distance from the bound, and 1 if it is the bound.
+
+        start = (bound if goal - u < -half_digits else x)
+        width = (0 if goal - u < -half_digits else side*(-bound + x))
+        is_bound = (1 if goal - u < -half_digits else 0)
+
+    Derived in "Truncated, censored, zero-inflated".
+    """
+    dtype = x.dtype
+    close = (abs(bound) < math.inf) & (goal - u < -HALF_DIGITS[dtype])
+    start = torch.where(close, bound, x)
+    width = torch.where(close, 0.0, side * (x - gate(close, bound, False)))
+    is_bound = torch.where(close, x.new_full((), 1.0), 0.0)
+    return start, width, is_bound
 
 
 def variance(gate_2: Tensor, h: Tensor, mean: Tensor, base_variance: Tensor) -> Tensor:
