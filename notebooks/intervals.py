@@ -177,7 +177,7 @@ show(W, t, identity(node - (a - r), r * exp(t)))
 
 # %% [markdown]
 # The pole is the nearer end of the support. Where there is no end, it lies one `scale` behind `loc`, since a heavy tail
-# is a power too. An interval that crosses the middle of the support, or `loc`, is cut in two there, which also
+# is a power too; a Student's $t$ with a small `df` has a narrower core than that, and uses its width. An interval that crosses the middle of the support, or `loc`, is cut in two there, which also
 # keeps the tip of a Laplace density out of the rule.
 #
 # A last hazard is that the nodes $x_i$ are rounded. Near the upper end of a Beta, that moves $1 - x_i$ by far more than an
@@ -215,6 +215,27 @@ with_tip = Lemma("intervals.with_tip", about, [u, delta, scale], tipped)
 limit(sliver / delta**2, delta, 0, 1 / (2 * scale**2))
 
 # %% [markdown]
+# ### Across many decades
+#
+# A Beta with two tiny shapes has almost nothing in the middle. An interval there may span a hundred powers of ten, and still hold too small a share for
+# the difference. In $t$ its integrand is flat, but for terms like $e^{-t}$ that start at either end and are gone by $t = 40$. Sixteen nodes cannot follow those.
+# So we cut the span into nine panels, which grow about threefold from each end, and apply the rule to each. Autograd takes the cuts for constants, and so only the
+# outer panels move with the bounds.
+
+# %%
+j = elements("j")  # from 0 at the start, to 9 at the other end
+rank = let("rank", Where(2 * j < 9, j, 9 - j))
+depth = let("depth", Where(rank < 2, rank, Where(rank < 3, 4, Where(rank < 4, 13, 40))))
+depth = let("depth", Where(9 * depth < rank * W, depth, rank * W / 9))
+cut = let("cut", a + r * expm1(Where(2 * j < 9, depth, W - depth)))
+about = (
+    "Where panel j of nine starts, in an interval that starts at a, at r from a pole."
+)
+cuts = Lemma("intervals.cuts", about, [j, a, r, width], cut)
+
+# %% [markdown]
+# That costs nine times as much, so it is used only for a float64 result, where one end is over three times as far from the pole as the other.
+#
 # ### Counts
 #
 # For a count, the interval holds $n$ whole numbers. Up to $N$ of them we simply add. Beyond that, `log_prob` has a
@@ -415,6 +436,7 @@ lemmas = [
     *sums,
     weighted,
     nodes,
+    cuts,
     integrand,
     with_tip,
     choice,
@@ -465,18 +487,21 @@ accuracy.plot_errors(
 # %% [markdown]
 # ## Where it stops
 #
-# A call costs four log-tails, and up to $2N$ log-densities if an interval is narrow. On the CPU, work that no entry needs is skipped.
+# A call costs four log-tails, and up to $2N$ log-densities if an interval is narrow, or $20N$ if it is long as well. On the CPU, work that no entry needs is skipped.
 # Elsewhere all of it is done, so that nothing waits for the device.
 #
 # The budget is 64 eps, with the sensitivity to the parameters allowed for, and not that to the bounds. Float32 results meet it with ease.
 # In float64, and in float32 on a device that has nothing wider, there are no digits to spare, and these miss it:
 #
 # - **The gradient in a bound, very far out.** It is a density over a probability, both known by their logarithms, so its error grows with those. For a
-#   normal in float64 it is 58 eps at 30 deviations, and 590 at 100. The value and the gradients in the parameters stay within 1 eps.
-# - **A gradient that all but vanishes.** In `loc`, for an interval that is centred to 6 digits, it loses those 6. In the rate of a Gamma of shape $10^{-6}$,
-#   between $10^{-20}$ and $10^{-4}$, it is up to 35,000 eps off.
-# - **Both tails nearly constant.** A Beta with two tiny shapes, or a Student's $t$ with a tiny `df`, has almost nothing in the middle. An interval there that spans several
-#   powers of ten is too long for the rule, and too small a share for the difference. At shapes of $10^{-6}$ the value is up to 3,500 eps off, and a gradient $3 \times 10^6$.
+#   normal in float64 it is 57 eps at 20 deviations, 130 at 30, and 1,800 at 100. The value and the gradients in the parameters stay within 1 eps. To do better,
+#   each family would need a formula for the difference of two of its log-densities.
+# - **A gradient that all but vanishes** is the difference of two of the family's, and has their absolute error. In `loc`, for an interval that is centred to 6 digits, it loses those 6.
+#   At a shape of $10^{-6}$ a rate or a scale hardly matters, and its gradient is 12,000 eps off for a Gamma, and $10^6$ for a Pareto.
+# - **A tiny shape, and a bound beyond $10^{-20}$.** The logarithms of the density and of the length are large there, and cancel. The value stays within the budget.
+#   At shapes of $10^{-6}$ and a bound of $10^{-250}$, a gradient is up to 1,500 eps off.
+# - **Without the nine panels.** They run only on the CPU, and not under `torch.compile` or `vmap`, since elsewhere every entry would have to pay for them. Without them, a Beta or a Student's $t$
+#   with shapes of $10^{-6}$ has its value up to 6,000 eps off across several decades. Under a shape of 0.1, a gradient may keep only eight digits.
 #
 # At an end of the support, and at Laplace's tip, the gradient in a bound is that of the family's tail. The bounds of a count have no gradient.
 #

@@ -124,6 +124,14 @@ lines = student.log_prob(C - log(scale) - hold((nu + 1) / 2) * L, slopes, defini
 show(f, lines[0], lines[2])
 
 # %% [markdown]
+# Beyond the `width` $\sigma \sqrt{\nu}$, the density is nearly a power. With less than one degree of freedom that is sooner than one scale
+# out, and {doc}`a narrow interval <intervals>` needs to know.
+
+# %%
+core = let("core", Where(nu < 1, width, scale))
+core = Lemma("student.core", "The width of Student's peak.", [nu, scale], core)
+
+# %% [markdown]
 # The entropy has a rise of the digamma function, which {doc}`special` computes without subtracting. In its slope the terms in $1 / \nu$ cancel exactly, once
 # each trigamma is written as $1/x + 1/(2x^2) + \delta''(x)$.
 
@@ -560,6 +568,7 @@ chapter = "Student's t and Fisher's F"
 emit(
     "student",
     constant,
+    core,
     shares,
     series,
     velocity,

@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from itertools import combinations
 
 import masses
 import pytest
@@ -45,6 +46,30 @@ def test_wide_and_narrow_intervals(name, dtype, place):
     assert_within(64, errors, rows)
 
 
+DECADES = [1e-20, 1e-9, 1e-4, 0.3, 0.6, 1 - 2**-10, 1 - 2**-40]
+
+
+@pytest.mark.parametrize(
+    ("name", "own", "xs"),
+    [
+        ("Beta", (1e-6, 1e-6), DECADES),
+        ("Beta", (1e-3, 2e-3), DECADES),
+        ("StudentT", (1e-6, 0, 1), [-1e9, -1, 1e-5, 0.01, 2, 1e4]),
+        ("StudentT", (0.05, 0.3, 2), [-1e9, -1, 0.31, 2, 1e4]),
+    ],
+)
+@pytest.mark.sampled(when=lambda own: own[0] == 1e-6)
+def test_a_small_share_across_many_decades(name, own, xs):
+    rows = tensor([(*pair, *own) for pair in combinations(xs, 2)], dtype=torch.float64)
+    errors = masses.errors(log_interval(name), partial(masses.log_mass, name), rows, 2)
+    assert_within(64, errors, rows)
+    # Other entries do not notice a long one beside them.
+    pairs = [(-INF, xs[2]), (xs[2], INF), (xs[3], xs[3]), (xs[3], 1.001 * xs[3]), xs[1:3]]
+    rows = tensor([(*pair, *own) for pair in pairs], dtype=torch.float64)
+    alone, beside = (with_gradients(log_interval(name), *x.T) for x in (rows[:-1], rows))
+    assert all(torch.equal(x, y[:-1]) for x, y in zip(alone, beside, strict=True))
+
+
 @pytest.mark.parametrize("name", ["Normal", "Weibull"])
 def test_a_device_with_no_float64(name, monkeypatch):
     monkeypatch.setattr(_widening, "has_float64", lambda device: False)
@@ -85,6 +110,7 @@ def test_infinite_empty_and_outer_intervals(name):
         ("Laplace", (0.2, 1.3), [-3, 0.1, 1], [1, 0.4, 1.2]),
         ("Uniform", (-1, 2), [-0.99, -3, 0.4], [-0.9, 1, 0.6]),
         ("Weibull", (2, 0.1), [0.01, 1], [0.5, 900]),
+        ("StudentT", (0.01, 0.2, 1.3), [-30, 0.1, 1], [9, 0.21, 900]),
         ("mixture", (0.4, 1), [-3, 0.9, -5], [1, 1.1, 5]),
         ("mirrored", (1.5, -2.5), [-9, -2.51], [-1, -2.5]),
     ],

@@ -16,6 +16,8 @@ from ..runtime import can_look
 from ._adopted import ends, inner_point, support_of
 from ._values import evaluate
 
+_PANELS = 9  # of the rule for a long span
+
 
 class Interval(NamedTuple):
     """(low, high]. The width is right even where the ends have been rounded."""
@@ -45,6 +47,11 @@ def may_hold(condition: Tensor) -> bool:
     return not (condition.is_cpu and can_look(condition)) or bool(condition.any())
 
 
+def is_seen(condition: Tensor) -> bool:
+    """True only if it holds somewhere, and looking costs no sync."""
+    return condition.is_cpu and can_look(condition) and bool(condition.any())
+
+
 def log_sum(u: Tensor, v: Tensor) -> Tensor:
     return evaluate("intervals.log_sum", u, v)
 
@@ -72,6 +79,7 @@ def _middle(family: Any, like: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Where the support is cut in two, and the pole of each side."""
     first, last = (end.detach() for end in ends(family.support, like))
     loc, scale = (like.new_zeros(()) + _scalar(family, *x) for x in [("loc", 0), ("scale", 1)])
+    scale = family._core() if hasattr(family, "_core") else scale
     starts, stops = first > -math.inf, last < math.inf
     middle = torch.where(starts | stops, first / 2 + last / 2, loc)
     if _has_moving_end(family):  # the density is smooth there
@@ -103,23 +111,41 @@ def _at_nodes(family: Any, x: Tensor, wanted: Tensor) -> tuple[Tensor, Tensor]:
     return torch.where(fine[..., None], found, 0.0), fine
 
 
+def _by_rule(family: Any, wanted: Tensor, *panels: Tensor) -> tuple[Tensor, Tensor]:
+    """Over panels along the last dimension: each one's start, distance from the pole, and width."""
+    from ..generated.intervals import integrand, nodes, weighted
+
+    a, r, width = (torch.where(wanted[..., None], x, 1.0)[..., None] for x in panels)
+    _, root, weight = gauss(family, a)
+    x = nodes(root, a, r, width)
+    log_prob, fine = _at_nodes(family, x.flatten(-2), wanted)
+    terms, log_length, span = integrand(log_prob.reshape(x.shape), x, root, a, r, width)
+    _, each, vary = weighted(terms, weight)
+    each = (log_length + each)[..., 0]
+    total = each if each.shape[-1] == 1 else weighted(each, each.new_ones(()))[1]
+    return torch.where(fine, total[..., 0], math.nan), (span + vary)[..., 0].sum(-1)
+
+
 def _integral(family: Any, part: Interval, wanted: Tensor) -> tuple[Tensor, Tensor]:
     """Its logarithm over a part on one side of the middle, and how much it `bends`."""
-    from ..generated.intervals import integrand, nodes, weighted
+    from ..generated.intervals import cuts
 
     pole = pole_of(family, part.low)
     start = torch.where(pole < part.low, part.low, part.high)
     ratio = part.width / (start - pole).abs()
-    wanted = wanted & ((ratio < 1) | (ratio / (start - pole)).isfinite())  # or its slope overflows
-    a, r, width = (
-        torch.where(wanted, x, 1.0)[..., None] for x in (start, start - pole, part.width)
-    )
-    _, root, weight = gauss(family, a)
-    x = nodes(root, a, r, width)
-    log_prob, fine = _at_nodes(family, x, wanted)
-    terms, log_length, span = integrand(log_prob, x, root, a, r, width)
-    _, total, vary = weighted(terms, weight)
-    return torch.where(fine, (log_length + total)[..., 0], math.nan), (span + vary)[..., 0]
+    usable = wanted & ((ratio < 1) | (ratio / (start - pole)).isfinite())  # or its slope overflows
+    whole = [x[..., None] for x in (start, start - pole, part.width)]
+    total, bend = _by_rule(family, usable, *whole)
+    if is_spare(family) or not is_seen(long := wanted & (ratio > 2) & ratio.isfinite()):
+        return total, bend
+    stop = torch.where(pole < part.low, part.high, part.low)
+    j = torch.arange(_PANELS + 1, dtype=start.dtype, device=start.device)
+    edges = torch.where(j == 0, whole[0], cuts(j, *whole).detach())
+    edges = torch.where(j == _PANELS, stop[..., None], edges)
+    starts, widths = edges[..., :-1], edges.diff().abs()
+    long = long & (widths > 0).all(-1)
+    finer, more = _by_rule(family, long, starts, starts - pole[..., None], widths)
+    return torch.where(long, finer, total), torch.where(long, more, bend)
 
 
 def _by_density(family: Any, interval: Interval, narrow: Tensor) -> tuple[Tensor, Tensor]:
@@ -131,7 +157,9 @@ def _by_density(family: Any, interval: Interval, narrow: Tensor) -> tuple[Tensor
     total, bend = _integral(family, first, narrow)
     if not may_hold(cut):
         return total, bend
-    more, more_bend = _integral(family, Interval(middle, high, width - before), cut)
+    # Beside a long first part, the width may have lost the second's digits.
+    after = torch.where((bend > 1) & (high - middle < before), high - middle, width - before)
+    more, more_bend = _integral(family, Interval(middle, high, after), cut)
     both = log_sum(total, more)
     if isinstance(family, torch.distributions.Laplace):
         from ..generated.intervals import with_tip

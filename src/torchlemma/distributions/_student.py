@@ -12,7 +12,9 @@ from torch.distributions.utils import _standard_normal, broadcast_all, lazy_prop
 
 from ._adopted import adopt
 from ._base import FullyDerived, OpenAtZero
+from ._copies import unchecked
 from ._draws import held_within, of_gammas
+from ._mass import Interval, log_mass
 from ._values import is_foreign
 
 __all__ = ["FisherSnedecor", "StudentT"]
@@ -45,6 +47,20 @@ class StudentT(FullyDerived, theirs.StudentT):
     @lazy_property
     def _chi2(self) -> Any:
         return theirs.Chi2(self.df, validate_args=False)
+
+    def _log_mass(self, interval: Interval) -> Tensor:
+        # Across the whole peak, the density's slopes in loc cancel. So the bounds move instead.
+        shift = torch.where(interval.width > self._core(), self.loc - self.loc.detach(), 0.0)
+        still = unchecked(self)
+        still.loc = self.loc - shift
+        return log_mass(
+            still, Interval(interval.low - shift, interval.high - shift, interval.width)
+        )
+
+    def _core(self) -> Tensor:
+        from ..generated.student import core  # generated code loads on first use
+
+        return core(self.df.detach(), self.scale.detach())
 
     def expand(self, batch_shape: Any, _instance: Any = None) -> Any:
         return super().expand(batch_shape, self._get_checked_instance(StudentT, _instance))

@@ -565,6 +565,37 @@ def nodes(root: Tensor, a: Tensor, r: Tensor, width: Tensor) -> Tensor:
     return node
 
 
+def cuts(j: Tensor, a: Tensor, r: Tensor, width: Tensor) -> Tensor:
+    """Where panel j of nine starts, in an interval that starts at a, at r from a pole.
+
+        cut = a + r*(exp(((((j if 2*j < 9 else 9 - j) if (j if 2*j < 9 else 9 - j) < 2 else (4 if (j
+            if 2*j < 9 else 9 - j) < 3 else (13 if (j if 2*j < 9 else 9 - j) < 4 else 40))) if 9*((j
+            if 2*j < 9 else 9 - j) if (j if 2*j < 9 else 9 - j) < 2 else (4 if (j if 2*j < 9 else 9
+            - j) < 3 else (13 if (j if 2*j < 9 else 9 - j) < 4 else 40))) < log(width/(-r if r < 0
+            else r) + 1)*(j if 2*j < 9 else 9 - j) else log(width/(-r if r < 0 else r) + 1)*(j if
+            2*j < 9 else 9 - j)/9) if 2*j < 9 else log(width/(-r if r < 0 else r) + 1) - (((j if 2*j
+            < 9 else 9 - j) if (j if 2*j < 9 else 9 - j) < 2 else (4 if (j if 2*j < 9 else 9 - j) <
+            3 else (13 if (j if 2*j < 9 else 9 - j) < 4 else 40))) if 9*((j if 2*j < 9 else 9 - j)
+            if (j if 2*j < 9 else 9 - j) < 2 else (4 if (j if 2*j < 9 else 9 - j) < 3 else (13 if (j
+            if 2*j < 9 else 9 - j) < 4 else 40))) < log(width/(-r if r < 0 else r) + 1)*(j if 2*j <
+            9 else 9 - j) else log(width/(-r if r < 0 else r) + 1)*(j if 2*j < 9 else 9 - j)/9))) -
+            1)
+
+    Derived in "Intervals, mixtures and transforms".
+    """
+    test = 2.0 * j < 9.0
+    rank = torch.where(test, j, 9.0 - j)
+    part = torch.where(rank < 4.0, j.new_full((), 13.0), 40.0)
+    depth = torch.where(rank < 2.0, rank, torch.where(rank < 3.0, 4.0, part))
+    ratio = width / abs(r)
+    W = torch.log1p(ratio)
+    test_2 = 9.0 * depth < W * rank
+    part_2 = gate(test_2, 0.1111111111111111 * W, False) * gate(test_2, rank, False)
+    depth_2 = torch.where(test_2, depth, part_2)
+    cut = a + r * torch.expm1(torch.where(test, depth_2, W - depth_2))
+    return cut
+
+
 def integrand(
     log_share: Tensor,
     x: Tensor,

@@ -44,6 +44,19 @@ def constant(df: Tensor) -> tuple[Tensor, ...]:
     return C, C_nu
 
 
+def core(df: Tensor, scale: Tensor) -> Tensor:
+    """The width of Student's peak.
+
+        core = (sqrt(df)*scale if df < 1 else scale)
+
+    Derived in "Student's t and Fisher's F".
+    """
+    test = df < 1.0
+    width = torch.sqrt(gate(test, df)) * gate(test, scale)
+    core_2 = torch.where(test, width, scale)
+    return core_2
+
+
 def shares(odds: Tensor, rough: Tensor) -> tuple[Tensor, ...]:
     """The two shares that have these odds, and their logarithms.
 
