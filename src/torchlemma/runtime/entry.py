@@ -70,7 +70,7 @@ def apply_broadcasting(
     if not torch.compiler.is_compiling() and first.numel() >= _WORTH_A_KERNEL:
         scalars = tuple(x.numel() == 1 and x.ndim <= first.ndim for x in tensors)
         full = [x for x, scalar in zip(tensors, scalars, strict=True) if not scalar]
-        alike = all(x.shape == first.shape and x.is_contiguous() for x in full)
+        alike = all(x.shape == first.shape for x in full)
         if any(scalars) and alike and _is_ordinary(tensors):
             operands = [x.reshape(()) if x.ndim and x.numel() == 1 else x for x in tensors]
             operator, needs = with_scalars(load(name), scalars), needs_of(operands)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from array import array
+from ctypes import c_void_p
 from struct import Struct
 from typing import Literal, NamedTuple
 
@@ -25,7 +26,7 @@ Dimension = tuple[int, list[int]]
 
 class Layout(NamedTuple):
     table: array[int]  # in the form that `Call` in driver.cpp describes
-    address: int
+    address: c_void_p
     rows: int
     operands: int
     arguments: Struct
@@ -85,7 +86,8 @@ def describe(
     count = len(operands)
     every = [(size, [strides[d] for *_, strides in operands]) for d, size in enumerate(shape)]
     if has_rows:
-        rows, entries = _merge(every[:-span], count, True), _merge(every[-span:], count, False)
+        rows = _merge(every[:-span], count, True)
+        entries = _merge(every[-span:], count, not by_rows)  # or else their order does not matter
     else:  # entries are independent, so the innermost dimension in memory serves as the row
         merged = _merge(every, count, True)
         rows, entries = _merge(merged[:-1], count, False), merged[-1:]
@@ -96,4 +98,5 @@ def describe(
         table.extend([*place, along[k], *(steps[k] for _, steps in dims)])
     arguments = Struct("".join("Q" if view else "d" for view in views))
     count = math.prod(size for size, _ in rows)
-    return Layout(table, table.buffer_info()[0], count, len(operands), arguments, extents)
+    address = c_void_p(table.buffer_info()[0])
+    return Layout(table, address, count, len(operands), arguments, extents)

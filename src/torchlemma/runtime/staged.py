@@ -44,7 +44,7 @@ class Staged(Kernel):
         self._backward = {f"backward{k}": stage for k, stage in enumerate(stages)}
         settings = operator.inputs[len(variant.needs) :]
         tasks = {
-            name: Task(p, settings, _roles(p.inputs), _roles(p.outputs))
+            name: Task(p, settings, _roles(p.inputs), _roles(p.outputs), operator.rows)
             for name, p in (self._forward | self._backward).items()
         }
         self._interpret = backend_named("torch").build(tasks, variant)
