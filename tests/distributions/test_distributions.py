@@ -261,14 +261,23 @@ def test_inside_the_wrappers(wrappers):
     assert theirs.kl_divergence(first, second) == 0
 
 
+LAYOUTS = {
+    "flat": lambda x: x[::15].clone()[:40_001],
+    "batched": lambda x: x[::25][:21_000].reshape(3, 7, 1000).contiguous(),
+    "permuted": lambda x: x[::25][:21_000].clone().view(7, 3, 1000).permute(2, 0, 1),
+    "sliced": lambda x: x.view(-1, 6)[:, 1:4],  # too large to be copied
+    "expanded": lambda x: x[::600].expand(300, -1),
+}
+
+
 @pytest.mark.parametrize(("name", "method"), [("Normal", "log_prob"), ("Uniform", "icdf")])
-@pytest.mark.parametrize("shape", [(40_001,), (3, 7, 1000)])
-def test_scalar_parameters_beside_many_values(name, method, shape):
-    value = torch.linspace(0.01, 0.99, math.prod(shape), dtype=torch.float64).reshape(shape)
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_scalar_parameters_beside_many_values(name, method, layout):
+    value = LAYOUTS[layout](torch.linspace(0.01, 0.99, 600_600, dtype=torch.float64))
     results = []
     for module in (D, theirs):
         leaves = [
-            x.clone().requires_grad_()
+            x.detach().requires_grad_()
             for x in (value, value.new_tensor(0.7), value.new_tensor([1.3]))
         ]
         found = getattr(getattr(module, name)(*leaves[1:]), method)(leaves[0])
@@ -453,6 +462,20 @@ def test_to_reaches_inside_and_keeps_gradients_and_digits(on_torch_code):
 def test_a_method_with_no_closed_form_says_so(method):
     with pytest.raises(NotImplementedError):
         getattr(D.Dirichlet(torch.ones(2)), method)([0.5, 0.5])
+
+
+def test_a_small_categorical_may_be_changed_and_differentiated_again():
+    results = []
+    for module, space in itertools.product((D, theirs), ("logits", "probs")):
+        leaf, index = torch.arange(1.0, 7).view(2, 3).requires_grad_(), torch.tensor([2, 0])
+        log_prob = module.Categorical(**{space: (rows := leaf * 1)}).log_prob(index)
+        if module is D:  # PyTorch's own backward reads them
+            rows.mul_(3), index.zero_()
+        found = [log_prob]
+        for options in ({"retain_graph": True}, {"retain_graph": True}, {"create_graph": True}):
+            found += torch.autograd.grad(log_prob, leaf, torch.tensor([1.0, 2]), **options)
+        results.append([*found, *torch.autograd.grad(found[-1].square().sum(), leaf)])
+    assert_close(results[:2], results[2:])
 
 
 def test_a_small_call_may_be_changed_broadcast_and_differentiated_again():

@@ -13,7 +13,17 @@ from torch.distributions.utils import lazy_property
 from .._ops.arguments import TensorLike, are_classes, as_like, wide_enough_to_index
 from .._ops.divergences import entropy, kl_divergence
 from .._ops.softmax import log_softmax, logsumexp, softmax
-from ..runtime import apply, has_values, holds_nan, is_finite, look, planned, step
+from ..runtime import (
+    apply,
+    apply_small,
+    has_values,
+    holds_nan,
+    is_finite,
+    is_short,
+    look,
+    planned,
+    step,
+)
 from ._adopted import adopt
 from ._base import OPPOSITE, HasTails, register_kl
 from ._coins import widened
@@ -23,6 +33,11 @@ from ._spaces import TwoSpaces, counting_changes, given, warn_if_saturated
 from ._values import as_value, evaluate, is_foreign
 
 __all__ = ["Categorical", "Multinomial", "OneHotCategorical", "OneHotCategoricalStraightThrough"]
+#: The formula of one class of each row, its weight and its smoothing. That of logits is a loss.
+_OF_CLASS = {
+    "probs": ("dice.categorical_of_class", (), ()),
+    "logits": ("classification.cross_entropy_of_class", (1.0,), (0.0,)),
+}
 
 
 @adopt
@@ -47,7 +62,7 @@ class Categorical(TwoSpaces, HasTails, theirs.Categorical):
             self._validate_parameter(validate_args, probs is None)
         # PyTorch keeps only the normalised row, whose rounding is what the formulas avoid.
         space, row = ("logits", logits) if probs is None else ("probs", probs)
-        self._given: tuple[str, Tensor] = space, row.to(self._param.dtype, copy=True)  # type: ignore[union-attr]
+        self._given: tuple[str, Tensor] = space, _copy_as(row, self._param.dtype)
         self._note(space, self._param)
 
     def _validate_parameter(self, validate_args: bool | None, of_logits: bool) -> None:
@@ -75,13 +90,28 @@ class Categorical(TwoSpaces, HasTails, theirs.Categorical):
             return super().log_prob(value)  # type: ignore[no-any-return]
         if self._validate_args and type(self) is not Categorical:
             self._validate_sample(value)
-        direct = _of_classes(space, rows, value) if _one_class_each(rows, value) else None
+        direct = self._of_classes(space, rows, value) if _one_class_each(rows, value) else None
         if direct is not None and is_finite(direct):
             return direct
         if self._validate_args and type(self) is Categorical:
             self._validate_sample(value)
         result = warn_if_saturated(self, _from_the_peak(space, rows, value))
         return result if direct is None else torch.where(direct.isfinite(), direct, result)
+
+    def _of_classes(self, space: str, rows: Tensor, index: Tensor) -> Tensor:
+        """One kernel for the usual case. What is not finite is left to `_from_the_peak`."""
+        name, numbers, settings = _OF_CLASS[space]
+        private = "_given" in vars(self) and rows is self._given[1] and rows.is_contiguous()
+        found = apply_small(name, (rows, index), numbers, settings, private)
+        found = _of_any_size(space, rows, index) if found is None else found
+        if space == "probs":
+            return found
+        if is_short(found) and min(found.tolist(), default=0) > 0:  # what is no class costs 0
+            return -found
+        found = torch.rsub(found, 0)  # minus 0 would print as -0
+        if are_classes(index, rows.shape[-1]):
+            return found
+        return found.masked_fill((index < 0) | (index >= rows.shape[-1]), math.nan)
 
     def entropy(self) -> Tensor:
         space, rows = given(self)
@@ -167,6 +197,10 @@ def _as_class(value: TensorLike, rows: Tensor) -> Tensor:
     return as_like("value", value, wide, rows.device)
 
 
+def _copy_as(x: Any, dtype: torch.dtype) -> Tensor:
+    return x.clone() if x.dtype == dtype else x.to(dtype)  # type: ignore[no-any-return]
+
+
 def _has_no_share(probs: Tensor) -> bool:
     return not (probs.numel() and probs.detach().min().item() > 0)
 
@@ -177,16 +211,9 @@ def _one_class_each(rows: Tensor, value: Tensor) -> bool:
 
 
 @planned
-def _of_classes(space: str, rows: Tensor, index: Tensor) -> Tensor:
-    """One kernel for the usual case. A result that is not finite is left to `_from_the_peak`."""
-    wide, held = wide_enough_to_index(rows), step(torch.clone, index)
-    if space == "probs":
-        found = apply("dice.categorical_of_class", [wide, held])
-    else:
-        loss = apply("classification.cross_entropy_of_class", [wide, 1.0, held], (0.0,))
-        found = step(torch.rsub, loss, 0)  # minus 0 would print as -0
-        if not look(are_classes, index, rows.shape[-1]):
-            found = found.masked_fill((index < 0) | (index >= rows.shape[-1]), math.nan)
+def _of_any_size(space: str, rows: Tensor, index: Tensor) -> Tensor:
+    name, numbers, settings = _OF_CLASS[space]
+    found = apply(name, [wide_enough_to_index(rows), *numbers, step(torch.clone, index)], settings)
     return found if found.dtype == rows.dtype else step(Tensor.to, found, rows.dtype)
 
 
@@ -333,5 +360,6 @@ def _multinomial(p: Any, q: Any) -> Tensor:
 
 
 register_kl(Categorical, _categorical)
-register_kl(OneHotCategorical, lambda p, q: _categorical(p._categorical, q._categorical))
+for _family in (OneHotCategorical, OneHotCategoricalStraightThrough):
+    register_kl(_family, lambda p, q: _categorical(p._categorical, q._categorical))
 register_kl(Multinomial, _multinomial)

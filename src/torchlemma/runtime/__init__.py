@@ -3,7 +3,17 @@
 from . import exported as exported  # a saved program needs its operator before any call
 from .choice import use_backend
 from .entry import apply, apply_broadcasting, held
-from .modes import can_look, has_values, holds_nan, is_finite, look, step, warn
+from .modes import (
+    can_look,
+    has_values,
+    holds_nan,
+    is_finite,
+    is_observed,
+    is_short,
+    look,
+    step,
+    warn,
+)
 from .planning import planned
 from .small import apply_small
 
@@ -16,6 +26,8 @@ __all__ = [
     "held",
     "holds_nan",
     "is_finite",
+    "is_observed",
+    "is_short",
     "look",
     "planned",
     "step",

@@ -13,8 +13,10 @@ from torch import Tensor
 
 from .operator import Operand
 
-_ORDINARY = (Tensor, torch.nn.Parameter)
+#: The classes whose operations are torch's own, on real memory.
+PLAIN_TENSORS = (Tensor, torch.nn.Parameter)
 _has_storage: Callable[[Any], bool] = torch._C._has_storage
+_C, _forward_ad = torch._C, torch.autograd.forward_ad
 Found = TypeVar("Found")
 
 
@@ -53,7 +55,7 @@ def is_concrete(operands: Sequence[Operand]) -> bool:
         return False
     for x in operands:
         if (of := type(x)) is not float and not (
-            _has_storage(x) if of in _ORDINARY else not isinstance(x, Tensor)
+            _has_storage(x) if of in PLAIN_TENSORS else not isinstance(x, Tensor)
         ):
             return False
     return True
@@ -67,6 +69,17 @@ def is_watched(upstream: Tensor, operands: Sequence[Operand]) -> bool:
 def saving_is_hooked() -> bool:
     """Whether what is saved for backward is being checkpointed, offloaded or the like."""
     return torch._C._autograd._top_saved_tensors_default_hooks(True) is not None
+
+
+def is_observed() -> Any:
+    """Whether a transform, a tracer or a hook is at work. Three calls would be too slow."""
+    return (
+        _C._are_functorch_transforms_active()
+        or _forward_ad._current_level >= 0
+        or _C._len_torch_dispatch_stack()
+        or _C._get_tracing_state()
+        or _C._autograd._top_saved_tensors_default_hooks(True)
+    )
 
 
 def is_capturing(x: Tensor) -> bool:

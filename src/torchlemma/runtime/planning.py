@@ -16,20 +16,19 @@ from torch import Tensor
 
 from .choice import chosen
 from .dispatch import Plan, picker
-from .modes import Step, is_capturing, is_concrete, is_transformed, saving_is_hooked, watch
+from .modes import PLAIN_TENSORS, Step, is_capturing, is_observed, watch
 
 P = ParamSpec("P")
 Result = TypeVar("Result")
 _PLAIN = frozenset([type(None), bool, int, float, str, torch.dtype])
 _SEQUENCES, _WORDS = (tuple, list, torch.Size), frozenset([int, str])
-_TENSORS = (Tensor, torch.nn.Parameter)
 _MOST_KINDS = 256
 
 
 def _kind_of(values: Sequence[Any], names: Iterable[str]) -> tuple[Any, ...] | None:
     """All that a function may decide by, short of a `look` at a tensor's values."""
     # A checkpoint counts what is saved, and a replay that gives up half way would save it twice.
-    if is_transformed() or saving_is_hooked() or not is_concrete(()):
+    if is_observed():
         return None
     kind: list[Any] = [*names, chosen.name, recording := torch.is_grad_enabled()]
     if torch._C._is_any_autocast_enabled():
@@ -37,7 +36,7 @@ def _kind_of(values: Sequence[Any], names: Iterable[str]) -> tuple[Any, ...] | N
     for x in values:
         if (of := type(x)) in _PLAIN:
             kind += of, x  # 1, 1.0 and True are equal
-        elif of in _TENSORS and torch._C._has_storage(x) and not x.is_nested:
+        elif of in PLAIN_TENSORS and torch._C._has_storage(x) and not x.is_nested:
             place = x.is_cpu or (x.device, is_capturing(x))
             unsavable = recording and x.is_inference()
             kind += x.dtype, x.shape, x.stride(), place, x.requires_grad, unsavable

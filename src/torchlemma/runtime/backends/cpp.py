@@ -27,9 +27,7 @@ def _entrance(driver: ctypes.CDLL) -> Callable[..., int]:
     if parallel := getattr(ctypes.CDLL(torch._C.__file__), "GOMP_parallel", None):
         address = ctypes.cast(parallel, ctypes.c_void_p).value
         ctypes.c_void_p.in_dll(driver, "run_on_team").value = address
-    run = driver.run
-    run.argtypes = (ctypes.c_void_p, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_int, ctypes.c_int)
-    return run
+    return driver.run  # it gets pointers, bytes and ints: `argtypes` would convert each anew
 
 
 @cache
@@ -43,7 +41,7 @@ class _Launcher(Launcher):
         held = self.operands + len(self.program.reusable)
         if held > _MAX_OPERANDS or any(len(p) > _MAX_REDUCTIONS for p in self.program.passes):
             raise BackendError("the formula has too many reductions for a kernel")
-        self.address, self.run = ctypes.addressof(entry), run
+        self.address, self.run = ctypes.c_void_p(ctypes.addressof(entry)), run
 
     def __call__(
         self,
