@@ -32,11 +32,13 @@ from sympy.codegen.cfunctions import expm1, log1p
 from torchlemma import accuracy
 from torchlemma.derive import (
     Derivation,
+    Formula,
     Lemma,
     Where,
     cut_off,
     elements,
     emit,
+    equal,
     function,
     given,
     hold,
@@ -169,6 +171,19 @@ unshifted = Lemma("tails.unshifted", about, [z, a, b, loc, scale], back, slope)
 show(back)
 
 # %% [markdown]
+# Where the probabilities need no gradient, a dear standard quantile is worth keeping for the backward pass. It is then
+# an input, and the way back is a formula of its own.
+
+# %%
+value, _ = unshifted.let("x slope", z, 1, 1, loc, scale)
+rates = {z: scale, loc: 1, scale: z}
+rates = {name: Where(equal(abs(z), oo), 0, rate) for name, rate in rates.items()}
+about = "The quantile of a family, from that of its law."
+placed = Formula.in_one_step(
+    "placed", about, [z, loc, scale], loc + scale * z, value, rates
+)
+
+# %% [markdown]
 # ## Two scales in a KL
 #
 # Entropy and KL come from the standard law too. In a KL, $p$ and $q$ are the two distributions. Their cross entropy
@@ -197,7 +212,7 @@ show(u, apart)
 
 # %%
 lemmas = [*decay, chances, shifted, shifted_log, unshifted, mismatch]
-code = emit("tails", *lemmas, chapter="Tails and quantiles")
+code = emit("tails", *lemmas, placed, chapter="Tails and quantiles")
 code.listing("decay_tails")
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Error of the logarithm of the exponential cdf in float32, from z = 1e-10 to 50. The plain formula fails at both ends; the lemma stays near one eps."}}

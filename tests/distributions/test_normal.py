@@ -34,6 +34,25 @@ def test_the_quantile_and_its_slope_need_no_allowance_for_the_probability(dtype,
             assert p < info.tiny or error_in_eps([slope], [1 / mp.npdf(wanted)], dtype) <= 8, p
 
 
+@pytest.mark.parametrize("method", ["icdf", "isf"])
+@pytest.mark.parametrize("many", ["probabilities", "locations"])
+def test_a_standard_quantile_that_is_kept_changes_nothing(method, many, on_torch_code):
+    """A probability that needs a gradient takes the single formula, which mpmath has checked."""
+    p = torch.cat([torch.linspace(0, 1, 2**14), torch.tensor([1e-30])]).double()
+    loc, scale = p.new_tensor(0.7), p.new_tensor(1.3)
+    if many == "locations":
+        p, loc, scale = p[-1], p, p + 1
+
+    def quantile(p):
+        return lambda loc, scale: getattr(D.Normal(loc, scale), method)(p)
+
+    found, wanted = (
+        with_gradients(quantile(x), loc, scale) for x in (p, p.clone().requires_grad_())
+    )
+    assert torch.equal(found[0], wanted[0])
+    torch.testing.assert_close(found, wanted, rtol=1e-12, atol=1e-12)
+
+
 def test_the_second_derivative_is_finite_at_the_ends_and_right_at_the_seams():
     shares = [0, 1, 0.5, (1 - math.sqrt(-math.expm1(-10))) / 2, 1e-100]
     p = torch.tensor(shares, dtype=torch.float64, requires_grad=True)

@@ -2,15 +2,30 @@
 
 from __future__ import annotations
 
+import torch
 from torch import Tensor
 from torch import distributions as theirs
 
 from .._ops.arguments import TensorLike
+from .._ops.elementwise import dtype_of, unrounded
+from ..runtime import is_observed
 from ._adopted import adopt
-from ._base import FullyDerived, OpenAtZero, register_kl
+from ._base import QUANTILES, FullyDerived, OpenAtZero, register_kl
 from ._transformed import TransformedDistribution
+from ._values import as_value, evaluate, is_foreign
 
 __all__ = ["HalfNormal", "LogNormal", "Normal"]
+_MANY, _WIDE = 1 << 14, (torch.float32, torch.float64)
+
+
+def _is_worth_keeping(p: Tensor, loc: Tensor, scale: Tensor) -> bool:
+    """Whether one kernel would repeat the standard quantile: in backward, or for each location."""
+    if torch.compiler.is_compiling() or is_observed() or is_foreign((p, loc, scale)):
+        return False
+    if p.requires_grad or not (loc.is_cpu and p.dtype == loc.dtype == scale.dtype in _WIDE):
+        return False
+    again = torch.is_grad_enabled() and (loc.requires_grad or scale.requires_grad)
+    return max(p.numel(), loc.numel()) >= _MANY and (again or p.numel() < loc.numel())
 
 
 @register_kl
@@ -23,6 +38,17 @@ class Normal(FullyDerived, theirs.Normal):
     """
 
     _formulas, _parameters = "normal.normal", ("loc", "scale")
+
+    def _at(self, method: str, value: TensorLike) -> Tensor:
+        if method in QUANTILES:
+            own = self.loc, self.scale
+            if unrounded(value, dtype_of(own), is_probability=True) is None:
+                value = as_value(value, own)
+            if isinstance(value, Tensor) and _is_worth_keeping(value, *own):
+                standard = value.new_zeros(()), value.new_ones(())
+                z = evaluate(self._path(self._formulas, method), value, *standard)
+                return evaluate("tails.placed", z, *own)
+        return super()._at(method, value)
 
 
 @register_kl

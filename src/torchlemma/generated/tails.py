@@ -6,7 +6,7 @@ import math
 import torch
 from torch import Tensor
 
-from ._prelude import gate
+from ._prelude import Elements, gate, operands
 from .special import capped, deviance, log_ratio
 
 CUTOFF = {
@@ -145,6 +145,45 @@ def mismatch(a: Tensor, b: Tensor) -> tuple[Tensor, ...]:
     part_2 = gate(test, part) / gate(test, b) / gate(test, a)
     in_b = torch.where(test, part_2, gate(test, u, False) / gate(test, b, False))
     return mismatch_2, u, in_b
+
+
+def placed(z: Elements, loc: Elements, scale: Elements) -> Tensor:
+    """The quantile of a family, from that of its law.
+
+        loc + scale*z
+
+    Derived in "Tails and quantiles".
+    """
+    z, loc, scale = operands((z, loc, scale))
+    part = z.new_full((), 1.0)
+    x, _ = unshifted(z, part, part, loc, scale)
+    return x
+
+
+def placed_grad(
+    z: Elements,
+    loc: Elements,
+    scale: Elements,
+    needs: tuple[bool, ...] = (True, True, True),
+) -> tuple[Tensor | None, ...]:
+    """The derivatives of `placed` in z, loc, scale. Each is None if it is not needed.
+
+        loc + scale*z
+
+    Derived in "Tails and quantiles".
+    """
+    z, loc, scale = operands((z, loc, scale))
+    grad_z: Tensor | None = None
+    grad_loc: Tensor | None = None
+    grad_scale: Tensor | None = None
+    test = abs(z) == math.inf
+    if needs[0]:
+        grad_z = torch.where(test, 0.0, scale)
+    if needs[1]:
+        grad_loc = torch.where(test, z.new_full((), 0.0), 1.0)
+    if needs[2]:
+        grad_scale = torch.where(test, 0.0, z)
+    return grad_z, grad_loc, grad_scale
 
 
 from ._moved import forwarding  # noqa: E402
