@@ -2,12 +2,14 @@
 
 import re
 import sys
+import traceback
 
 import pytest
 import torch
 from helpers import ROOT
 from test_distributions import SCALAR
 from torch import distributions as theirs
+from torch.overrides import TorchFunctionMode
 
 import torchlemma
 import torchlemma.distributions as D
@@ -31,28 +33,57 @@ PARAMETERS = {
     "Wishart": (5, EYE),
     "LKJCholesky": (2,),
 }
+CHAPTERS = dict(re.findall(r"(?m)^\| \{doc\}`(\w+) </notebooks/(\w+)>", TEXT))
+#: What a family takes from another chapter than its own.
+BORROWED = {("TanhNormal", "kl"): "normal", ("Binomial", "kl"): "coins"}
+BORROWED |= {("NegativeBinomial", method): "counts" for method in COLUMNS[3]}
+BORROWED |= {(name, "kl"): "kl" for name in CHAPTERS if CHAPTERS[name] == "dice"}
+BORROWED |= {(name, "entropy"): "entropy" for name in CHAPTERS if "Categorical" in name}
+ARITHMETIC = re.compile(r"_*r?(add|sub|mul|div|truediv|pow|log|exp$|lgamma|digamma|erf|sqrt|soft)")
+#: PyTorch's linear algebra, transforms and ends of supports are no formula of a method.
+HELPERS = ("_batch_mahalanobis", "_call", "_inverse", "log_abs_det_jacobian", "support")
 
 
-def whose(family, other, method):
-    value, derived = family.sample(), []
+class Watch(TorchFunctionMode):
+    """Which chapters' formulas run, and whether `torch.distributions` does any arithmetic."""
 
-    def watch(frame, _event, _argument):
-        generated = frame.f_globals.get("__name__", "").startswith("torchlemma.generated.")
-        name = frame.f_code.co_name
-        derived.append(generated and f"{name}_grad" in frame.f_globals and name != "not_negative")
+    def __init__(self):
+        super().__init__()
+        self.chapters, self.theirs = set(), False
 
+    def __torch_function__(self, function, _types, args=(), kwargs=None):
+        for frame, _ in traceback.walk_stack(sys._getframe(1)):
+            module, name = frame.f_globals["__name__"], frame.f_code.co_name
+            if module.startswith("torchlemma.generated.") and f"{name}_grad" in frame.f_globals:
+                self.chapters.add(module.rpartition(".")[2])
+            elif module.startswith("torch.distributions"):
+                self.theirs |= name not in HELPERS and bool(ARITHMETIC.match(function.__name__))
+                break
+            elif module.startswith(("torchlemma.distributions", __name__)):
+                break
+        return function(*args, **kwargs or {})
+
+
+def call(family, other, method):
+    value = family.sample()
     arguments = {"entropy": (), "log_interval": (value - 1, value), "kl": (family, other)}
-    arguments |= dict.fromkeys(COLUMNS[-1], (0.3,))
+    arguments |= {"rsample": (), **dict.fromkeys(COLUMNS[-1], (0.3,))}
     function = D.kl_divergence if method == "kl" else getattr(family, method)
-    with torchlemma.use_backend("torch"):
-        sys.setprofile(watch)
+    with torchlemma.use_backend("torch"), Watch() as watch:
         try:
             function(*arguments.get(method, (value,)))
         except NotImplementedError:
-            return ""
-        finally:
-            sys.setprofile(None)
-    return "●" if any(derived) else "PyTorch"
+            return None
+    return watch
+
+
+def whose(family, other, method):
+    if (watch := call(family, other, method)) is None:
+        return ""
+    if watch.theirs:
+        return "PyTorch"
+    name = type(family).__name__
+    return "●" if BORROWED.get((name, method), CHAPTERS.get(name)) in watch.chapters else "nobody"
 
 
 def test_it_lists_every_class():
@@ -73,3 +104,36 @@ def test_each_cell(name):
             pair[1] = D.Kumaraswamy(*(2 * x for x in parameters))
         found = [{whose(*pair, method) for method in column} for column in COLUMNS]
     assert found == [{cell} for cell in TABLE[name]]
+
+
+def test_a_dot_is_not_given_for_a_formula_that_merely_runs():
+    class Normal(D.Normal):
+        def cdf(self, value):
+            return theirs.Normal.cdf(self, value) + 0 * super().log_prob(value)
+
+    assert whose(Normal(0, 1), None, "cdf") == "PyTorch"
+
+
+WRAPPERS = {
+    "Truncated": lambda base: D.Truncated(base, 0.5, 2),
+    "Censored": lambda base: D.Censored(base, 0.5, 2),
+    "ZeroInflated": lambda base: D.ZeroInflated(base, 0.3),
+    "MixtureSameFamily": lambda base: D.MixtureSameFamily(D.Categorical(torch.ones(2)), base),
+    "TransformedDistribution": lambda base: D.TransformedDistribution(base, D.ExpTransform()),
+    "Independent": lambda base: D.Independent(base, 1),
+}
+
+
+@pytest.mark.parametrize("name", [name for name, cells in TABLE.items() if len(cells) != 5])
+def test_each_wrapper(name):
+    """Around a base that has everything, it has what its row names, from the base's formulas."""
+    text, family = TABLE[name][-1].lower(), WRAPPERS[name](D.Normal(torch.ones(2), 1))
+    words = {"`log_prob`": COLUMNS[0], "`entropy`": COLUMNS[1], "tails": COLUMNS[3]}
+    words |= {"quantiles": COLUMNS[4], "`rsample`": ["rsample"]}
+    for word, methods in words.items():
+        for method in methods:
+            watch = call(family, None, method)
+            assert (watch is not None) == (word in text), method
+            if watch and method != "rsample":
+                assert "normal" in watch.chapters, method
+                assert watch.theirs == (f"{word} is pytorch's" in text), method
