@@ -37,6 +37,40 @@ def test_a_subclass_with_its_own_cdf():
     assert D.Truncated(Shift(0, 1), 1).log_prob(2) == pytest.approx(NORMAL.logpdf(1) + math.log(2))
 
 
+@pytest.mark.parametrize("parent", [D.Normal, D.LogNormal, D.TransformedDistribution])
+def test_the_other_tails_of_a_subclass_follow_its_cdf(parent):
+    class Shift(parent):
+        def log_prob(self, value):
+            return super().log_prob(value - 1)
+
+        def cdf(self, value):
+            return 1 - super().sf(value - 1)
+
+        def icdf(self, value):
+            return super().icdf(value) + 1
+
+    class Heir(Shift):
+        def log_sf(self, value):
+            return super().log_sf(value)
+
+    own = double(0, 1)
+    own = (D.Normal(*own), []) if parent is D.TransformedDistribution else own
+    exact = scipy.stats.lognorm(1, 1) if parent is D.LogNormal else scipy.stats.norm(1)
+    for family in (Shift(*own), Heir(*own)):
+        found = [family.sf(2.5), family.log_cdf(2.5), family.isf(0.2), family.log_interval(2, 4)]
+        wanted = [exact.sf(2.5), exact.logcdf(2.5), exact.isf(0.2)]
+        assert found == pytest.approx([*wanted, math.log(exact.cdf(4) - exact.cdf(2))])
+        assert family.log_sf(2.5) == pytest.approx(exact.logsf(2.5))
+
+
+def test_a_tail_leaves_a_transforms_cache_alone():
+    squash = D.TanhTransform(cache_size=1)
+    family = D.TransformedDistribution(D.Normal(20.0, 1, False), squash, validate_args=False)
+    saturated = family.sample()
+    family.cdf(tensor(0.5))
+    assert family.log_prob(saturated).isfinite()
+
+
 def test_a_copy_forgets_caches_and_keeps_parameters():
     circle = D.VonMises(0.0, 1e7)
     circle.sample()

@@ -14,7 +14,9 @@ from torch import distributions as theirs
 from .._ops.arguments import TensorLike
 from .._ops.elementwise import dtype_of, unrounded
 from ..runtime import apply_small
-from ._mass import Interval, log_mass
+from ._adopted import inner_point, support_of, within_support
+from ._copies import unchecked
+from ._mass import Interval, is_spare, log_mass
 from ._values import (
     as_value,
     evaluate,
@@ -35,14 +37,14 @@ def check_value(family: Any, method: str, value: Tensor) -> None:
     """A method that PyTorch has in this family refuses a value outside the support, as there."""
     if method in QUANTILES:  # PyTorch does not check a probability either
         return
-    if method == "log_prob" or _is_pytorchs(family, method):
+    if method == "log_prob" or _is_pytorchs(type(family), method):
         family._validate_sample(value)
     else:
         check_shape(family, value)
 
 
-def _is_pytorchs(family: Any, method: str) -> bool:
-    for base in type(family).__mro__:
+def _is_pytorchs(family: type, method: str) -> bool:
+    for base in family.__mro__:
         if base.__module__.startswith("torch.") and base is not theirs.Distribution:
             return getattr(base, method, None) is not getattr(theirs.Distribution, method, None)
     return False
@@ -136,7 +138,28 @@ class HasEntropy(Derived):
 
 def _is_redefined(family: type, name: str) -> bool:
     owner = next((base for base in family.__mro__ if name in vars(base)), HasIntervals)
-    return owner.__module__.partition(".")[0] not in ("torch", "torchlemma")
+    is_someones = owner.__module__.partition(".")[0] not in ("torch", "torchlemma")
+    return is_someones and vars(owner)[name] is not _STAND_INS.get(name)
+
+
+def _stand_in(method: str) -> Callable[[Any, TensorLike], Tensor]:
+    def from_cdf(self: Any, value: TensorLike) -> Tensor:
+        if self.event_shape:
+            raise NotImplementedError(f"a joint {method} does not follow from a subclass's cdf")
+        value = as_value(value, parameters := [*tensors_in(self)])
+        value = value if value.is_floating_point() else value.to(dtype_of(parameters))
+        if self._validate_args and method in TAILS:
+            check_shape(self, value)
+        made = FromCdf(unchecked(self))
+        made.own = ()  # an heir's own method may have called this one
+        return getattr(made, method)(value)  # type: ignore[no-any-return]
+
+    return from_cdf
+
+
+#: For a subclass with its own `cdf` or `icdf`, in place of its parent's formulas.
+_STAND_INS: dict[str, Any] = {name: _stand_in(name) for name in (*TAILS[1:], "isf")}
+_STAND_INS["_log_mass"] = lambda self, interval: FromCdf(self)._log_mass(interval)
 
 
 class HasIntervals:
@@ -150,9 +173,12 @@ class HasIntervals:
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         own = cls._redefined = tuple(x for x in TAILS + QUANTILES if _is_redefined(cls, x))
-        cls._has_stale_tails = any(
-            group[0] in own and not {*group} <= {*own} for group in (TAILS, QUANTILES)
-        )
+        stale = [x for first, *rest in (TAILS, QUANTILES) if first in own for x in rest]
+        stale = [x for x in stale if x not in own]
+        cls._has_stale_tails = bool(stale)
+        for name in stale + ["_log_mass"] * any(x in TAILS for x in stale):
+            if not _is_pytorchs(cls, name):  # a program's `cdf` may rest on PyTorch's method
+                setattr(cls, name, _STAND_INS[name])
 
     def log_interval(self, low: TensorLike | None, high: TensorLike | None) -> Tensor:
         r""":math:`\log P(\text{low} < X \le \text{high})`, however narrow or remote the interval.
@@ -177,6 +203,53 @@ class HasIntervals:
 
         low, high = -math.inf if low is None else low, math.inf if high is None else high
         return in_float64(self, answer, low, high, exact=True)
+
+
+class FromCdf(HasIntervals):
+    """Someone's own distribution, with the methods that it lacks made from `cdf` and `icdf`."""
+
+    def __init__(self, family: Any) -> None:
+        self.family, self._spare = family, is_spare(family)
+        self.support, self.batch_shape = support_of(family), family.batch_shape
+        self.own = getattr(family, "_redefined", ())
+
+    def _inside(self, method: str, value: Tensor) -> Tensor:
+        return within_support(method, lambda d, x: getattr(d.family, method)(x), self, value)
+
+    def log_prob(self, value: Tensor) -> Tensor:
+        return self._inside("log_prob", value)
+
+    def cdf(self, value: Tensor) -> Tensor:
+        if self.family.event_shape:
+            return self.family.cdf(value)  # type: ignore[no-any-return]
+        far = value.isinf()
+        found = self._inside("cdf", torch.where(far, inner_point(self.support, value), value))
+        return torch.where(far, (value > 0).to(found.dtype), found)
+
+    def _other(self, method: str, value: Tensor) -> Tensor:
+        from ..generated.intervals import from_cdf  # generated code loads on first use
+
+        if method in self.own:
+            return getattr(self.family, method)(value)  # type: ignore[no-any-return]
+        return from_cdf(self.cdf(value))[TAILS.index(method) - 1]
+
+    def sf(self, value: Tensor) -> Tensor:
+        return self._other("sf", value)
+
+    def log_cdf(self, value: Tensor) -> Tensor:
+        return self._other("log_cdf", value)
+
+    def log_sf(self, value: Tensor) -> Tensor:
+        return self._other("log_sf", value)
+
+    def icdf(self, value: Tensor) -> Tensor:
+        return self.family.icdf(value)  # type: ignore[no-any-return]
+
+    def isf(self, value: Tensor) -> Tensor:
+        return self.family.isf(value) if "isf" in self.own else self.icdf(1 - value)
+
+    def _log_mass(self, interval: Interval) -> Tensor:
+        return log_mass(self, interval)
 
 
 class HasTails(Derived, HasIntervals):

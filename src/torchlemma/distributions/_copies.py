@@ -70,8 +70,10 @@ class _Copier:
             TwoSpaces.__setstate__(new, state)
         else:
             vars(new).update(state)
-        if isinstance(new, theirs.Gumbel) and not self.marks:  # its sampler depends on the dtype
-            new.base_dist = theirs.Gumbel(new.loc, new.scale, validate_args=False).base_dist
+        if not self.marks:  # our class speaks for PyTorch's too
+            ours: Any = next((OURS[base] for base in kind.__mro__ if base in OURS), None)
+            if hasattr(ours, "_after_moving"):
+                ours._after_moving(new)
         return new
 
 
@@ -99,6 +101,21 @@ def to(self: Any, device: Any = None, dtype: torch.dtype | None = None) -> Any:
     if not (dtype is None or (isinstance(dtype, torch.dtype) and dtype.is_floating_point)):
         raise TypeError(f"dtype must be a floating-point torch.dtype or None, not {dtype!r}")
     return _copy(self, None if device is None else torch.device(device), dtype, {})
+
+
+def is_unchecked(part: Any) -> bool:
+    """Whether it needs no `unchecked` copy. That would also keep a transform's cache safe."""
+    if type(part) in (list, tuple):
+        return all(map(is_unchecked, part))
+    if isinstance(part, _InverseTransform):
+        return is_unchecked(part._inv)
+    if isinstance(part, theirs.Distribution):
+        plain = not (part._validate_args or type(part) in OURS)
+    elif isinstance(part, theirs.Transform):
+        plain = not part._cache_size
+    else:
+        return not isinstance(part, torch.nn.Module)
+    return plain and all(is_unchecked(x) for name, x in vars(part).items() if name != "_inv")
 
 
 def unchecked(

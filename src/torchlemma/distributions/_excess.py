@@ -29,4 +29,4 @@ class GeneralizedPareto(FullyDerived, theirs.GeneralizedPareto):
         """PyTorch's name for :meth:`log_sf`. As there, validation checks the value."""
         if self._validate_args:
             self._check("cdf", as_value(value, self._read(self)[1]))
-        return self.log_sf(value)
+        return self._at("log_sf", value)

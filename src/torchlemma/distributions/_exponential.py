@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from typing import Any
+
+from torch import Tensor
 from torch import distributions as theirs
 
 from ._adopted import adopt
@@ -22,6 +25,16 @@ class Exponential(FullyDerived, theirs.Exponential):
 
     _formulas, _parameters = "exponential.exponential", ("rate",)
 
+    def __init__(self, rate: Tensor | float, validate_args: bool | None = None) -> None:
+        if type(self) is Exponential and isinstance(rate, Tensor):
+            self.rate = rate  # broadcasting it with nothing would take a tenth of a small step
+            theirs.Distribution.__init__(self, rate.shape, validate_args=validate_args)
+        else:
+            super().__init__(rate, validate_args)
+
+    def expand(self, batch_shape: Any, _instance: Any = None) -> Any:
+        return super().expand(batch_shape, self._get_checked_instance(Exponential, _instance))
+
 
 @register_kl
 @adopt
@@ -33,6 +46,12 @@ class Laplace(FullyDerived, theirs.Laplace):
     """
 
     _formulas, _parameters = "exponential.laplace", ("loc", "scale")
+
+    def _across_the_middle(self, log_mass: Tensor, cut: Tensor) -> Tensor:
+        """An integral that was cut at the tip, with the derivatives of a tip that moves."""
+        from ..generated.intervals import with_tip  # generated code loads on first use
+
+        return with_tip(log_mass, self.loc - cut, self.scale.detach())
 
 
 @register_kl

@@ -26,6 +26,10 @@ class Gumbel(FullyDerived, theirs.Gumbel, TransformedDistribution):
 
     _formulas, _parameters = "extremes.gumbel", ("loc", "scale")
 
+    def _after_moving(self) -> None:
+        """The bounds of the sampler's uniform draws depend on the dtype."""
+        self.base_dist = theirs.Gumbel(self.loc, self.scale, validate_args=False).base_dist
+
 
 @register_kl
 @adopt

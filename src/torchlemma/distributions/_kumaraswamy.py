@@ -27,7 +27,7 @@ class Kumaraswamy(FullyDerived, theirs.Kumaraswamy, TransformedDistribution):
 
     def rsample(self, sample_shape: Any = ()) -> Tensor:
         """From the same uniform draws as PyTorch's, which are upper tails."""
-        return self.isf(self.base_dist.rsample(sample_shape))
+        return self._at("isf", self.base_dist.rsample(sample_shape))
 
     @torch.no_grad()
     def sample(self, sample_shape: Any = ()) -> Tensor:

@@ -161,10 +161,8 @@ def _by_density(family: Any, interval: Interval, narrow: Tensor) -> tuple[Tensor
     after = torch.where((bend > 1) & (high - middle < before), high - middle, width - before)
     more, more_bend = _integral(family, Interval(middle, high, after), cut)
     both = log_sum(total, more)
-    if isinstance(family, torch.distributions.Laplace):
-        from ..generated.intervals import with_tip
-
-        both = with_tip(torch.where(cut, both, 0.0), family.loc - middle, family.scale.detach())
+    if hasattr(family, "_across_the_middle"):  # its density is not smooth there
+        both = family._across_the_middle(torch.where(cut, both, 0.0), middle)
     return torch.where(cut, both, total), torch.where(cut, bend.maximum(more_bend), bend)
 
 

@@ -14,8 +14,8 @@ from torch.distributions import ComposeTransform, Transform
 from torch.distributions.transforms import _InverseTransform
 
 from ._adopted import adopt, ends, inner_point
-from ._base import OPPOSITE, QUANTILES, check_shape
-from ._composed import ComposedQuantiles, FromCdf, has_tails, with_tails
+from ._base import OPPOSITE, QUANTILES, FromCdf, check_shape
+from ._composed import ComposedQuantiles, has_tails, with_tails
 from ._intervals import Independent
 from ._mass import Interval, gauss, has_atoms, just_below, may_hold, tail
 
