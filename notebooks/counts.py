@@ -387,18 +387,14 @@ show(define("E", E.meaning), Derivation(log_K, r"\log K").step(2 * peak - E))
 
 
 # %%
-def nearly_fair(a, b, x, values, slopes, in_j):
-    (S, F, log_S, log_F), (root, up, down), (S_j, log_S_j, log_F_j) = (
-        values,
-        slopes,
-        in_j,
-    )
+def nearly_fair(a, b, x, values, root, up, down, in_j):
+    (S, F, log_S, log_F), (S_j, log_S_j, log_F_j) = values, in_j
     rare = let("rare", S < F)
     depth = let("depth", -Where(rare, log_S, log_F))
     fair = (2 * abs(x) * (a + b) < abs(a - b)) & (b > Rational(1, 2**40))
     fair = let("fair", fair & (depth > 8) & (depth < 800))
-    root = let("root", Where(fair, fair_root(a, b, x), root), means=root.meaning)
-    small = let("small", root * hold(root / Where(rare, up, down)))
+    finer = let("finer", fair_root(a, b, x))
+    small = finer * hold(finer / Where(rare, up, down))
     small = let("small", small, means=Where(rare, S.meaning, F.meaning))
     moved = let("moved", small * Where(rare, log_S_j, log_F_j))
 
@@ -409,7 +405,8 @@ def nearly_fair(a, b, x, values, slopes, in_j):
     values = mended(S, small, S), mended(F, F, small)
     values += mended(log_S, log_S, log1p(-small)), mended(log_F, log1p(-small), log_F)
     in_j = mended(S_j, moved, -moved), mended(log_S_j, log_S_j, -moved / S)
-    return values, (root, up, down), (*in_j, mended(log_F_j, -moved / F, log_F_j))
+    in_j += (mended(log_F_j, -moved / F, log_F_j),)
+    return values, mended(root, finer, finer), in_j
 
 
 # %% [markdown]
@@ -423,21 +420,25 @@ for space in SPACES:
     x, p, q, log_p, log_q = coin(space)
     e = recall(f"coins.shortfall_{space}")(a, b, b - a, x)
     arguments = a, b, p, q, log_p, log_q, -e
-    values = recall("incomplete.beta_tails").let("S F log_S log_F", *arguments)
+    names = "S F log_S log_F root up down"
+    *values, _, up, down = recall("incomplete.beta_parts").let(names, *arguments)
     *slopes, _, S_j, _, log_S_j, _, log_F_j = recall("incomplete.beta_slopes").let(
         "root up down S_a S_j log_S_a log_S_j log_F_a log_F_j", *arguments
     )
+    in_j = S_j, log_S_j, log_F_j
     if space == "logits":
-        found = nearly_fair(a, b, x, values, slopes, (S_j, log_S_j, log_F_j))
-        values, slopes, (S_j, log_S_j, log_F_j) = found
+        values, slopes[0], in_j = nearly_fair(
+            a, b, x, values, slopes[0], up, down, in_j
+        )
     ends = equal(log_p, -oo), equal(log_q, -oo)
     unit, at_end = 1, 0
     if space == "probs":
         at_end = Where(ends[0], Where(equal(a, 1), b, 0), Where(equal(b, 1), a, 0))
         unit = hold(p * q)
     tails = tails_of(values, slopes, x, unit, ends, at_end)
-    for gradients, in_j in zip(tails[4:], (-S_j, log_F_j, log_S_j), strict=True):
-        gradients[j] = Where(ends[0] | ends[1], 0, in_j)
+    S_j, log_S_j, log_F_j = in_j
+    for gradients, slope in zip(tails[4:], (-S_j, log_F_j, log_S_j), strict=True):
+        gradients[j] = Where(ends[0] | ends[1], 0, slope)
     families.append(
         Family(f"counts.race_{space}", k, [j, x], above=over, discrete=True)
     )
@@ -491,6 +492,8 @@ accuracy.plot_errors(
 
 # %% [markdown]
 # ## Where it stops
+#
+# The pair of floats is computed for every tail of a coin that is given by its logit, and makes those about 40% slower.
 #
 # For a binomial count between 0 and 0.01, which only validation off allows, Stirling's remainder cancels against the width. The absolute
 # error of `log_prob` is then about $|\log k|$ eps, which matters if the result is near 0.

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from ._prelude import Elements, gate, horner, nearest, operands, product_error, scale
 from .coins import finite, of_logits, of_probs, shortfall_logits, shortfall_probs, times
-from .incomplete import beta_slopes, beta_tails, gamma_slopes, gamma_tails
+from .incomplete import beta_parts, beta_slopes, gamma_slopes, gamma_tails
 from .large import digamma_lag, surprise
 from .special import deviance, gamma_bend, log_ratio, stirling
 
@@ -667,7 +667,7 @@ def race_probs_cdf(k: Elements, j: Elements, x: Elements) -> Tensor:
     a = torch.where(unused, 1.0, part)
     b = torch.where(unused, 1.0, gate(over, j, False))
     p, q, log_p, log_q = of_probs(x)
-    _, F, _, _ = beta_tails(a, b, p, q, log_p, log_q, -shortfall_probs(a, b, b - a, x))
+    _, F, _, _, _, _, _ = beta_parts(a, b, p, q, log_p, log_q, -shortfall_probs(a, b, b - a, x))
     return torch.where(test, 0.0, torch.where(over, 1.0, F))
 
 
@@ -730,7 +730,7 @@ def race_probs_log_cdf(k: Elements, j: Elements, x: Elements) -> Tensor:
     a = torch.where(unused, 1.0, part)
     b = torch.where(unused, 1.0, gate(over, j, False))
     p, q, log_p, log_q = of_probs(x)
-    _, _, _, log_F = beta_tails(a, b, p, q, log_p, log_q, -shortfall_probs(a, b, b - a, x))
+    _, _, _, log_F, _, _, _ = beta_parts(a, b, p, q, log_p, log_q, -shortfall_probs(a, b, b - a, x))
     return torch.where(test, -math.inf, torch.where(over, 0.0, log_F))
 
 
@@ -771,8 +771,8 @@ def race_probs_log_cdf_grad(
         log_p_gated = gate(test_2, log_p, False)
         log_q_gated = gate(test_2, log_q, False)
         part_gated = gate(test_2, part, False)
-        S, F, _, _ = (
-            beta_tails(a_gated, b_gated, p_gated, q_gated, log_p_gated, log_q_gated, part_gated)
+        S, F, _, _, _, _, _ = (
+            beta_parts(a_gated, b_gated, p_gated, q_gated, log_p_gated, log_q_gated, part_gated)
         )
         test_4 = F < S
         part_2 = p_gated * q_gated
@@ -804,7 +804,7 @@ def race_probs_sf(k: Elements, j: Elements, x: Elements) -> Tensor:
     a = torch.where(unused, 1.0, part)
     b = torch.where(unused, 1.0, gate(test, gate(over, j, False), False))
     p, q, log_p, log_q = of_probs(x)
-    S, _, _, _ = beta_tails(a, b, p, q, log_p, log_q, -shortfall_probs(a, b, b - a, x))
+    S, _, _, _, _, _, _ = beta_parts(a, b, p, q, log_p, log_q, -shortfall_probs(a, b, b - a, x))
     return torch.where(over, 0.0, torch.where(test, 1.0, S))
 
 
@@ -867,7 +867,7 @@ def race_probs_log_sf(k: Elements, j: Elements, x: Elements) -> Tensor:
     a = torch.where(unused, 1.0, part)
     b = torch.where(unused, 1.0, gate(test, gate(over, j, False), False))
     p, q, log_p, log_q = of_probs(x)
-    _, _, log_S, _ = beta_tails(a, b, p, q, log_p, log_q, -shortfall_probs(a, b, b - a, x))
+    _, _, log_S, _, _, _, _ = beta_parts(a, b, p, q, log_p, log_q, -shortfall_probs(a, b, b - a, x))
     return torch.where(over, -math.inf, torch.where(test, 0.0, log_S))
 
 
@@ -907,8 +907,8 @@ def race_probs_log_sf_grad(
         log_p_gated = gate(test, log_p, False)
         log_q_gated = gate(test, log_q, False)
         part_gated = gate(test, part, False)
-        S, F, _, _ = (
-            beta_tails(a_gated, b_gated, p_gated, q_gated, log_p_gated, log_q_gated, part_gated)
+        S, F, _, _, _, _, _ = (
+            beta_parts(a_gated, b_gated, p_gated, q_gated, log_p_gated, log_q_gated, part_gated)
         )
         test_3 = S < F
         part_2 = p_gated * q_gated
@@ -939,25 +939,19 @@ def race_logits_cdf(k: Elements, j: Elements, x: Elements) -> Tensor:
     part = 1.0 + gate(unused, gate(over, gate(test, k, False), False), False)
     a = torch.where(unused, 1.0, part)
     p, q, log_p, log_q = of_logits(x)
-    part_2 = -shortfall_logits(a, b, b - a, x)
-    S, F, log_S, log_F = beta_tails(a, b, p, q, log_p, log_q, part_2)
+    S, F, log_S, log_F, _, up, down = (
+        beta_parts(a, b, p, q, log_p, log_q, -shortfall_logits(a, b, b - a, x))
+    )
     rare = S < F
     depth = -torch.where(rare, log_S, log_F)
     test_2 = (b > 9.094947017729282e-13) & (depth > 8.0) & (depth < 800.0)
     fair = test_2 & (2.0 * (a + b) * abs(x) < abs(a - b))
     a_gated = gate(rare, gate(fair, a), False)
     b_gated = gate(rare, gate(fair, b), False)
-    part_gated = gate(rare, gate(fair, part_2), False)
-    log_p_gated = gate(rare, gate(fair, log_p), False)
-    log_q_gated = gate(rare, gate(fair, log_q), False)
-    p_gated = gate(rare, gate(fair, p), False)
-    q_gated = gate(rare, gate(fair, q), False)
-    root, up, down, _, _, _, _, _, _ = (
-        beta_slopes(a_gated, b_gated, p_gated, q_gated, log_p_gated, log_q_gated, part_gated)
-    )
-    part_3 = fair_root(a_gated, b_gated, gate(rare, gate(fair, x), False))
-    root_2 = torch.where(fair, part_3, root)
-    small = root_2 * (root_2 / torch.where(rare, up, down))
+    finer = fair_root(a_gated, b_gated, gate(rare, gate(fair, x), False))
+    down_gated = gate(rare, gate(fair, down), False)
+    part_2 = finer / torch.where(rare, gate(rare, gate(fair, up), False), down_gated)
+    small = finer * part_2
     F_2 = torch.where(fair, torch.where(rare, F, small), F)
     return torch.where(test, 0.0, torch.where(over, 1.0, F_2))
 
@@ -985,30 +979,30 @@ def race_logits_cdf_grad(
     test = (log_p == -math.inf) | (log_q == -math.inf)
     b = torch.where(still, 1.0, gate(test, gate(still, j, False), False))
     a = torch.where(still, 1.0, 1.0 + gate(test, gate(still, k, False), False))
+    p_gated = gate(test, p, False)
+    q_gated = gate(test, q, False)
+    log_p_gated = gate(test, log_p, False)
+    log_q_gated = gate(test, log_q, False)
     x_gated = gate(test, x, False)
     part = -shortfall_logits(a, b, b - a, x_gated)
-    S, F, log_S, log_F = beta_tails(a, b, p, q, log_p, log_q, part)
+    S, F, log_S, log_F, _, up, down = (
+        beta_parts(a, b, p_gated, q_gated, log_p_gated, log_q_gated, part)
+    )
     rare = S < F
     depth = -torch.where(rare, log_S, log_F)
     test_2 = (b > 9.094947017729282e-13) & (depth > 8.0) & (depth < 800.0)
     fair = test_2 & (2.0 * (a + b) * abs(x) < abs(a - b))
-    log_p_gated = gate(test, log_p, False)
-    log_q_gated = gate(test, log_q, False)
-    p_gated = gate(test, p, False)
-    q_gated = gate(test, q, False)
-    root, up, down, _, S_j, _, log_S_j, _, log_F_j = (
+    finer = fair_root(gate(fair, a), gate(fair, b), gate(fair, x_gated))
+    root, _, _, _, S_j, _, log_S_j, _, log_F_j = (
         beta_slopes(a, b, p_gated, q_gated, log_p_gated, log_q_gated, part)
     )
-    part_2 = fair_root(gate(fair, a), gate(fair, b), gate(fair, x_gated))
-    root_2 = torch.where(fair, part_2, root)
     if needs[1]:
-        root_gated = gate(fair, root_2)
-        part_3 = root_gated / torch.where(rare, gate(fair, up), gate(fair, down))
-        small = root_gated * part_3
+        small = finer * (finer / torch.where(rare, gate(fair, up), gate(fair, down)))
         moved = small * torch.where(rare, gate(fair, log_S_j), gate(fair, log_F_j))
         S_j_2 = torch.where(fair, torch.where(rare, moved, -moved), S_j)
         grad_j = torch.where(still, 0.0, torch.where(test, 0.0, -S_j_2))
     if needs[2]:
+        root_2 = torch.where(fair, finer, root)
         rise = torch.where(test, 0.0, root_2 * root_2)
         grad_x = torch.where(still, 0.0, -rise)
     return grad_k, grad_j, grad_x
@@ -1029,25 +1023,18 @@ def race_logits_log_cdf(k: Elements, j: Elements, x: Elements) -> Tensor:
     part = 1.0 + gate(unused, gate(over, gate(test, k, False), False), False)
     a = torch.where(unused, 1.0, part)
     p, q, log_p, log_q = of_logits(x)
-    part_2 = -shortfall_logits(a, b, b - a, x)
-    S, F, log_S, log_F = beta_tails(a, b, p, q, log_p, log_q, part_2)
+    S, F, log_S, log_F, _, up, down = (
+        beta_parts(a, b, p, q, log_p, log_q, -shortfall_logits(a, b, b - a, x))
+    )
     rare = S < F
     depth = -torch.where(rare, log_S, log_F)
     test_2 = (b > 9.094947017729282e-13) & (depth > 8.0) & (depth < 800.0)
     fair = test_2 & (2.0 * (a + b) * abs(x) < abs(a - b))
     a_gated = gate(rare, gate(fair, a))
-    b_gated = gate(rare, gate(fair, b))
-    part_gated = gate(rare, gate(fair, part_2))
-    log_p_gated = gate(rare, gate(fair, log_p))
-    log_q_gated = gate(rare, gate(fair, log_q))
-    p_gated = gate(rare, gate(fair, p))
-    q_gated = gate(rare, gate(fair, q))
-    root, up, down, _, _, _, _, _, _ = (
-        beta_slopes(a_gated, b_gated, p_gated, q_gated, log_p_gated, log_q_gated, part_gated)
-    )
-    part_3 = fair_root(a_gated, b_gated, gate(rare, gate(fair, x)))
-    root_2 = torch.where(fair, part_3, root)
-    small = root_2 * (root_2 / torch.where(rare, up, down))
+    finer = fair_root(a_gated, gate(rare, gate(fair, b)), gate(rare, gate(fair, x)))
+    down_gated = gate(rare, gate(fair, down))
+    part_2 = finer / torch.where(rare, gate(rare, gate(fair, up)), down_gated)
+    small = finer * part_2
     log_F_2 = torch.where(fair, torch.where(rare, torch.log1p(-small), log_F), log_F)
     return torch.where(test, -math.inf, torch.where(over, 0.0, log_F_2))
 
@@ -1077,36 +1064,35 @@ def race_logits_log_cdf_grad(
     b = torch.where(still, 1.0, gate(still, j, False))
     a = torch.where(still, 1.0, 1.0 + gate(still, k, False))
     part = -shortfall_logits(a, b, b - a, x)
-    S, F, log_S, log_F = beta_tails(a, b, p, q, log_p, log_q, part)
+    S, F, log_S, log_F, _, up, down = beta_parts(a, b, p, q, log_p, log_q, part)
     rare = S < F
     depth = -torch.where(rare, log_S, log_F)
     test_3 = (b > 9.094947017729282e-13) & (depth > 8.0) & (depth < 800.0)
     fair = test_3 & (2.0 * (a + b) * abs(x) < abs(a - b))
-    root, up, down, _, _, _, log_S_j, _, log_F_j = beta_slopes(a, b, p, q, log_p, log_q, part)
-    part_2 = fair_root(gate(fair, a), gate(fair, b), gate(fair, x))
-    root_2 = torch.where(fair, part_2, root)
-    root_gated = gate(fair, root_2)
-    part_3 = root_gated / torch.where(rare, gate(fair, up), gate(fair, down))
-    small = root_gated * part_3
+    finer = fair_root(gate(fair, a), gate(fair, b), gate(fair, x))
+    small = finer * (finer / torch.where(rare, gate(fair, up), gate(fair, down)))
+    root, _, down_2, _, _, _, log_S_j, _, log_F_j = beta_slopes(a, b, p, q, log_p, log_q, part)
     if needs[1]:
         log_S_j_gated = gate(rare, gate(fair, gate(test_2, log_S_j, False)))
         log_F_j_gated = gate(rare, gate(fair, gate(test_2, log_F_j, False)))
-        part_4 = torch.where(rare, log_S_j_gated, log_F_j_gated)
-        moved = gate(rare, gate(test_2, small, False)) * part_4
-        part_5 = -moved / gate(rare, gate(fair, gate(test_2, F, False)))
-        log_F_j_2 = torch.where(fair, torch.where(rare, part_5, log_F_j), log_F_j)
+        part_2 = torch.where(rare, log_S_j_gated, log_F_j_gated)
+        moved = gate(rare, gate(test_2, small, False)) * part_2
+        part_3 = -moved / gate(rare, gate(fair, gate(test_2, F, False)))
+        log_F_j_2 = torch.where(fair, torch.where(rare, part_3, log_F_j), log_F_j)
         grad_j = torch.where(still, 0.0, torch.where(test_2, 0.0, log_F_j_2))
     if needs[2]:
         F_gated = gate(test, F, False)
-        part_6 = torch.where(rare, gate(fair, F_gated), gate(test, small, False))
-        F_2 = torch.where(fair, part_6, F_gated)
+        part_4 = torch.where(rare, gate(fair, F_gated), gate(test, small, False))
+        F_2 = torch.where(fair, part_4, F_gated)
         S_2 = torch.where(fair, torch.where(rare, small, S), S)
         test_4 = F_2 < S_2
-        root_gated_2 = gate(test_2, gate(test_4, gate(test, root_2, False), False), False)
-        rise = torch.where(test_2, 0.0, root_gated_2 * root_gated_2)
-        part_7 = rise / gate(test_4, F_2, False)
-        part_8 = finite(torch.where(test_4, gate(test, down, False), part_7))
-        grad_x = torch.where(still, 0.0, -torch.where(test, 0.0, part_8))
+        finer_gated = gate(test_2, gate(test_4, gate(test, finer, False), False), False)
+        root_gated = gate(test_2, gate(test_4, gate(test, root, False), False), False)
+        root_2 = torch.where(fair, finer_gated, root_gated)
+        rise = torch.where(test_2, 0.0, root_2 * root_2)
+        part_5 = rise / gate(test_4, F_2, False)
+        part_6 = finite(torch.where(test_4, gate(test, down_2, False), part_5))
+        grad_x = torch.where(still, 0.0, -torch.where(test, 0.0, part_6))
     return grad_k, grad_j, grad_x
 
 
@@ -1125,25 +1111,18 @@ def race_logits_sf(k: Elements, j: Elements, x: Elements) -> Tensor:
     part = 1.0 + gate(unused, gate(test, gate(over, k, False), False), False)
     a = torch.where(unused, 1.0, part)
     p, q, log_p, log_q = of_logits(x)
-    part_2 = -shortfall_logits(a, b, b - a, x)
-    S, F, log_S, log_F = beta_tails(a, b, p, q, log_p, log_q, part_2)
+    S, F, log_S, log_F, _, up, down = (
+        beta_parts(a, b, p, q, log_p, log_q, -shortfall_logits(a, b, b - a, x))
+    )
     rare = S < F
     depth = -torch.where(rare, log_S, log_F)
     test_2 = (b > 9.094947017729282e-13) & (depth > 8.0) & (depth < 800.0)
     fair = test_2 & (2.0 * (a + b) * abs(x) < abs(a - b))
     a_gated = gate(rare, gate(fair, a))
-    b_gated = gate(rare, gate(fair, b))
-    part_gated = gate(rare, gate(fair, part_2))
-    log_p_gated = gate(rare, gate(fair, log_p))
-    log_q_gated = gate(rare, gate(fair, log_q))
-    p_gated = gate(rare, gate(fair, p))
-    q_gated = gate(rare, gate(fair, q))
-    root, up, down, _, _, _, _, _, _ = (
-        beta_slopes(a_gated, b_gated, p_gated, q_gated, log_p_gated, log_q_gated, part_gated)
-    )
-    part_3 = fair_root(a_gated, b_gated, gate(rare, gate(fair, x)))
-    root_2 = torch.where(fair, part_3, root)
-    small = root_2 * (root_2 / torch.where(rare, up, down))
+    finer = fair_root(a_gated, gate(rare, gate(fair, b)), gate(rare, gate(fair, x)))
+    down_gated = gate(rare, gate(fair, down))
+    part_2 = finer / torch.where(rare, gate(rare, gate(fair, up)), down_gated)
+    small = finer * part_2
     S_2 = torch.where(fair, torch.where(rare, small, S), S)
     return torch.where(over, 0.0, torch.where(test, 1.0, S_2))
 
@@ -1170,30 +1149,30 @@ def race_logits_sf_grad(
     test = (log_p == -math.inf) | (log_q == -math.inf)
     b = torch.where(still, 1.0, gate(test, gate(still, j, False), False))
     a = torch.where(still, 1.0, 1.0 + gate(test, gate(still, k, False), False))
+    p_gated = gate(test, p, False)
+    q_gated = gate(test, q, False)
+    log_p_gated = gate(test, log_p, False)
+    log_q_gated = gate(test, log_q, False)
     x_gated = gate(test, x, False)
     part = -shortfall_logits(a, b, b - a, x_gated)
-    S, F, log_S, log_F = beta_tails(a, b, p, q, log_p, log_q, part)
+    S, F, log_S, log_F, _, up, down = (
+        beta_parts(a, b, p_gated, q_gated, log_p_gated, log_q_gated, part)
+    )
     rare = S < F
     depth = -torch.where(rare, log_S, log_F)
     test_2 = (b > 9.094947017729282e-13) & (depth > 8.0) & (depth < 800.0)
     fair = test_2 & (2.0 * (a + b) * abs(x) < abs(a - b))
-    log_p_gated = gate(test, log_p, False)
-    log_q_gated = gate(test, log_q, False)
-    p_gated = gate(test, p, False)
-    q_gated = gate(test, q, False)
-    root, up, down, _, S_j, _, log_S_j, _, log_F_j = (
+    finer = fair_root(gate(fair, a), gate(fair, b), gate(fair, x_gated))
+    root, _, _, _, S_j, _, log_S_j, _, log_F_j = (
         beta_slopes(a, b, p_gated, q_gated, log_p_gated, log_q_gated, part)
     )
-    part_2 = fair_root(gate(fair, a), gate(fair, b), gate(fair, x_gated))
-    root_2 = torch.where(fair, part_2, root)
     if needs[1]:
-        root_gated = gate(fair, root_2)
-        part_3 = root_gated / torch.where(rare, gate(fair, up), gate(fair, down))
-        small = root_gated * part_3
+        small = finer * (finer / torch.where(rare, gate(fair, up), gate(fair, down)))
         moved = small * torch.where(rare, gate(fair, log_S_j), gate(fair, log_F_j))
         S_j_2 = torch.where(fair, torch.where(rare, moved, -moved), S_j)
         grad_j = torch.where(still, 0.0, -torch.where(test, 0.0, -S_j_2))
     if needs[2]:
+        root_2 = torch.where(fair, finer, root)
         rise = torch.where(test, 0.0, root_2 * root_2)
         grad_x = torch.where(still, 0.0, rise)
     return grad_k, grad_j, grad_x
@@ -1214,25 +1193,19 @@ def race_logits_log_sf(k: Elements, j: Elements, x: Elements) -> Tensor:
     part = 1.0 + gate(unused, gate(test, gate(over, k, False), False), False)
     a = torch.where(unused, 1.0, part)
     p, q, log_p, log_q = of_logits(x)
-    part_2 = -shortfall_logits(a, b, b - a, x)
-    S, F, log_S, log_F = beta_tails(a, b, p, q, log_p, log_q, part_2)
+    S, F, log_S, log_F, _, up, down = (
+        beta_parts(a, b, p, q, log_p, log_q, -shortfall_logits(a, b, b - a, x))
+    )
     rare = S < F
     depth = -torch.where(rare, log_S, log_F)
     test_2 = (b > 9.094947017729282e-13) & (depth > 8.0) & (depth < 800.0)
     fair = test_2 & (2.0 * (a + b) * abs(x) < abs(a - b))
     a_gated = gate(rare, gate(fair, a), False)
     b_gated = gate(rare, gate(fair, b), False)
-    part_gated = gate(rare, gate(fair, part_2), False)
-    log_p_gated = gate(rare, gate(fair, log_p), False)
-    log_q_gated = gate(rare, gate(fair, log_q), False)
-    p_gated = gate(rare, gate(fair, p), False)
-    q_gated = gate(rare, gate(fair, q), False)
-    root, up, down, _, _, _, _, _, _ = (
-        beta_slopes(a_gated, b_gated, p_gated, q_gated, log_p_gated, log_q_gated, part_gated)
-    )
-    part_3 = fair_root(a_gated, b_gated, gate(rare, gate(fair, x), False))
-    root_2 = torch.where(fair, part_3, root)
-    small = root_2 * (root_2 / torch.where(rare, up, down))
+    finer = fair_root(a_gated, b_gated, gate(rare, gate(fair, x), False))
+    down_gated = gate(rare, gate(fair, down), False)
+    part_2 = finer / torch.where(rare, gate(rare, gate(fair, up), False), down_gated)
+    small = finer * part_2
     log_S_2 = torch.where(fair, torch.where(rare, log_S, torch.log1p(-small)), log_S)
     return torch.where(over, -math.inf, torch.where(test, 0.0, log_S_2))
 
@@ -1262,34 +1235,33 @@ def race_logits_log_sf_grad(
     b = torch.where(still, 1.0, gate(still, j, False))
     a = torch.where(still, 1.0, 1.0 + gate(still, k, False))
     part = -shortfall_logits(a, b, b - a, x)
-    S, F, log_S, log_F = beta_tails(a, b, p, q, log_p, log_q, part)
+    S, F, log_S, log_F, _, up, down = beta_parts(a, b, p, q, log_p, log_q, part)
     rare = S < F
     depth = -torch.where(rare, log_S, log_F)
     test_3 = (b > 9.094947017729282e-13) & (depth > 8.0) & (depth < 800.0)
     fair = test_3 & (2.0 * (a + b) * abs(x) < abs(a - b))
-    root, up, down, _, _, _, log_S_j, _, log_F_j = beta_slopes(a, b, p, q, log_p, log_q, part)
-    part_2 = fair_root(gate(fair, a), gate(fair, b), gate(fair, x))
-    root_2 = torch.where(fair, part_2, root)
-    root_gated = gate(fair, root_2)
-    part_3 = root_gated / torch.where(rare, gate(fair, up), gate(fair, down))
-    small = root_gated * part_3
+    root, up_2, _, _, _, _, log_S_j, _, log_F_j = beta_slopes(a, b, p, q, log_p, log_q, part)
+    finer = fair_root(gate(fair, a), gate(fair, b), gate(fair, x))
+    small = finer * (finer / torch.where(rare, gate(fair, up), gate(fair, down)))
     if needs[1]:
         log_S_j_gated = gate(rare, gate(fair, gate(test_2, log_S_j, False)), False)
         log_F_j_gated = gate(rare, gate(fair, gate(test_2, log_F_j, False)), False)
-        part_4 = torch.where(rare, log_S_j_gated, log_F_j_gated)
-        moved = gate(rare, gate(test_2, small, False), False) * part_4
-        part_5 = -moved / gate(rare, gate(fair, gate(test_2, S, False)), False)
-        log_S_j_2 = torch.where(fair, torch.where(rare, log_S_j, part_5), log_S_j)
+        part_2 = torch.where(rare, log_S_j_gated, log_F_j_gated)
+        moved = gate(rare, gate(test_2, small, False), False) * part_2
+        part_3 = -moved / gate(rare, gate(fair, gate(test_2, S, False)), False)
+        log_S_j_2 = torch.where(fair, torch.where(rare, log_S_j, part_3), log_S_j)
         grad_j = torch.where(still, 0.0, torch.where(test_2, 0.0, log_S_j_2))
     if needs[2]:
         S_gated = gate(test, S, False)
-        part_6 = torch.where(rare, gate(test, small, False), gate(fair, S_gated))
-        S_2 = torch.where(fair, part_6, S_gated)
+        part_4 = torch.where(rare, gate(test, small, False), gate(fair, S_gated))
+        S_2 = torch.where(fair, part_4, S_gated)
         F_2 = torch.where(fair, torch.where(rare, F, small), F)
         test_4 = S_2 < F_2
-        root_gated_2 = gate(test_2, gate(test_4, gate(test, root_2, False), False), False)
-        rise = torch.where(test_2, 0.0, root_gated_2 * root_gated_2)
-        part_7 = rise / gate(test_4, S_2, False)
-        part_8 = finite(torch.where(test_4, gate(test, up, False), part_7))
-        grad_x = torch.where(still, 0.0, torch.where(test, 0.0, part_8))
+        finer_gated = gate(test_2, gate(test_4, gate(test, finer, False), False), False)
+        root_gated = gate(test_2, gate(test_4, gate(test, root, False), False), False)
+        root_2 = torch.where(fair, finer_gated, root_gated)
+        rise = torch.where(test_2, 0.0, root_2 * root_2)
+        part_5 = rise / gate(test_4, S_2, False)
+        part_6 = finite(torch.where(test_4, gate(test, up_2, False), part_5))
+        grad_x = torch.where(still, 0.0, torch.where(test, 0.0, part_6))
     return grad_k, grad_j, grad_x
