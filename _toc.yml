@@ -34,6 +34,7 @@ parts:
   - caption: Speed
     chapters:
       - file: notebooks/shortcuts
+      - file: notebooks/summation
   - caption: Distributions
     chapters:
       - file: book/families

@@ -34,6 +34,7 @@ ALSO_CALLS = {
     "intervals": {"normal", "dice"},
     "censoring": {"intervals", "exponential", "gamma", "waiting"},
     "own": {"borrowed"},
+    "summation": {"variance", "classification", "kl"},
 }
 
 
