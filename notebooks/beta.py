@@ -398,10 +398,9 @@ dirichlet_entropy = Formula.in_one_step(
     -value - let("uniform", (1 - EulerGamma) * (K - 2) + bend, means=loggamma(K)),
     {x: -in_x, top_p: -in_a},
 )
-show(
-    beta["entropy"].definition,
-    identity(beta["entropy"].definition, -KL.body.subs({c: 1, d: 1})),
-)
+identity(beta["entropy"].definition, -KL.body.subs({c: 1, d: 1}))
+log_B = define("log_B", log_beta, tex=r"\log \mathrm{Beta}(a, b)")
+identity(beta["entropy"].definition, beta["entropy"].definition.body - log_beta + log_B)
 
 # %% [markdown]
 # ## Tails and quantiles
@@ -483,6 +482,7 @@ about = "The gradient in a Dirichlet's shapes, from the gradient g in its sample
 pulled_back = Lemma("beta.pulled_back", about, [g, x, shape, slope, depth, top], pulled)
 share_of = z / RowSum(z)
 identity(g - top - RowSum(share_of * (g - top)), g - RowSum(share_of * g))
+show(slope_x, excess, pulled)
 
 # %% [markdown]
 # ## The code

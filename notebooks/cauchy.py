@@ -235,16 +235,16 @@ half_cauchy.quantiles(half_quantile)
 # %% [markdown]
 # ## Entropy and KL
 #
-# Measured in the location and scale of $p$, let $q$ have the location $a$ and the scale $b$. With $w = z - a$, the cross entropy needs
-# the mean $J$ of $\log(1 + w^2 / b^2)$ for a standard Cauchy $z$. That has no elementary antiderivative. But the logarithm is
+# Measured in the location and scale of $p$, let $q$ have the location $a$ and the scale $b$. With $d = z - a$, the cross entropy needs
+# the mean $J$ of $\log(1 + d^2 / b^2)$ for a standard Cauchy $z$. That has no elementary antiderivative. But the logarithm is
 # itself the integral of a rational function, over all the scales $t$ from $b$ up.
 
 # %%
 z, a = v, elements("a")
 b, t = elements("b", positive=True), elements("t", positive=True)
-w = define("w", z - a)
-rational = shape * 2 * w**2 / (t * (t**2 + w**2))
-inner = integral(rational, t, b, oo, antiderivative=-shape * log(1 + w**2 / t**2))
+d = define("d", z - a)
+rational = shape * 2 * d**2 / (t * (t**2 + d**2))
+inner = integral(rational, t, b, oo, antiderivative=-shape * log(1 + d**2 / t**2))
 inner
 
 # %% [markdown]
@@ -254,7 +254,7 @@ inner
 # %%
 A, B = a**2 + t**2 - 1, a**2 - t**2 + 1
 Delta = define("Delta", A**2 + 4 * a**2, tex=r"\Delta")
-G = a * log((1 + z**2) / (t**2 + w**2)) + A * atan(z) + B * atan(w / t) / t
+G = a * log((1 + z**2) / (t**2 + d**2)) + A * atan(z) + B * atan(d / t) / t
 mean = 2 / t - 2 * (1 + t) / (a**2 + (1 + t) ** 2)
 across = integral(
     Delta * rational,

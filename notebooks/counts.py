@@ -267,7 +267,7 @@ repeated = Lemma("counts.binomial_kl", about, [tossed, one], total)
 at_mean = binomial(tossed * a, tossed, a) - binomial(tossed * a, tossed, b)
 n = elements("n", positive=True, domain=(k, oo))
 mean = telescopes(binomial(k, n, a), (k - n * a) / (1 - a))
-show(mean, identity(at_mean, repeated.means(tossed, of_coins)))
+show(mean, Derivation(at_mean, r"\mathrm{KL}").step(repeated.means(tossed, of_coins)))
 
 # %% [markdown]
 # ## Tails
@@ -363,7 +363,8 @@ show(R, term.step)
 
 # %% [markdown]
 # The race's small tail is the {doc}`weight <incomplete>` $K = p^a q^b / B(a, b)$ over its hazard, which is a tame number. With $n = a + b$ and $m = n / 2$, the
-# exponent $E$ of $K$ has those two terms, and two more in the logit $x$, which its rounding does excuse. We return the `root` of $K$.
+# exponent $E$ of $K$ has those two terms, and a part $T$ in the logit $x$, which the rounding of $x$ does excuse. Stirling's formula leaves the `peak`
+# of the logarithm of $\sqrt{K}$, and we return that `root`.
 
 # %%
 b, x = elements("b", positive=True), elements("x")
@@ -378,7 +379,9 @@ log_K = a * x - n * log(1 + exp(x)) + loggamma(n) - loggamma(a) - loggamma(b)
 root = let("root", exp(-E / 2) * exp(peak - lost / 2), means=exp(log_K / 2))
 about = "The root of the weight of a race, for a logit x near 0."
 fair_root = Lemma("counts.fair_root", about, [a, b, x], root)
-show(define("E", E.meaning), Derivation(log_K, r"\log K").step(2 * peak - E))
+in_logit = define("T", (a + b) * log((exp(x / 2) + exp(-x / 2)) / 2) - (a - b) * x / 2)
+E = let("E", E, means=a * log(2 * a / (a + b)) + b * log(2 * b / (a + b)) + in_logit)
+show(in_logit, E.step, Derivation(log_K, r"\log K").step(2 * peak - E))
 
 
 # %% [markdown]

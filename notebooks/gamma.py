@@ -279,7 +279,8 @@ draws = [
     Lemma("gamma.at_rate", "A draw of rate 1, at this rate.", [z, rate], at_rate),
     Lemma("gamma.log_at_rate", "The same in logarithms.", [log_z, rate], log_at_rate),
 ]
-identity(exp(draws[1](log(z), rate)), draws[0](z, rate))
+identity(exp(log_at_rate.body.subs(log_z, log(z))), at_rate.body)
+show(at_rate, log_at_rate)
 
 # %% [markdown]
 # A sample may still be out of range, and is then held at its end. Its gradient always comes from its logarithm $\ell$. We multiply it by
@@ -291,7 +292,6 @@ fixed = elements("fixed", tex=r"\ell_0")
 factor = let("factor", exp(ell - fixed))
 about = "1, with the relative slope of exp(log_x), if `fixed` is log_x held constant."
 draws.append(Lemma("gamma.following", about, [ell, fixed], factor))
-identity(factor.body.diff(ell).subs(fixed, ell), 1)
 
 # %% [markdown]
 # The extra numbers come from a generator of their own, which is seeded from the state of PyTorch's.

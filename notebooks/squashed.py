@@ -242,6 +242,8 @@ K = function("K", s, s * (exp(s) + 1) / (exp(s) - 1) - 2)
 
 def mean_log_ratio(d):
     mix = 1 - p + exp(d) * p
+    at = log(p / (1 - p))
+    identity(log(f(at) / f(at + d)), 2 * log(mix) - d)
     area = 2 * mix * (log(mix) - 1) / (exp(d) - 1) - d * p
     return integral(2 * log(mix) - d, p, 0, 1, antiderivative=area, equals=K(s))
 

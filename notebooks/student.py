@@ -27,6 +27,7 @@ import torchlemma.distributions as D
 from torchlemma import accuracy, special, use_backend
 from torchlemma.derive import (
     BetaI,
+    Derivation,
     Lemma,
     Where,
     approximately,
@@ -545,9 +546,8 @@ plain = draw("ratio", "Fisher's F, from two draws.", [y, z, nu_1, nu_2], plain)
 logarithm = hold(log_y - log_z) + hold(log(nu_2) - log(nu_1))
 inputs = [log_y, log_z, nu_1, nu_2]
 logarithm = draw("log_of_ratio", "The same in logarithms.", inputs, logarithm)
-identity(
-    exp(logarithm.means(log(y), log(z), nu_1, nu_2)), plain.means(y, z, nu_1, nu_2)
-)
+found = Derivation(exp(logarithm.means(log(y), log(z), nu_1, nu_2)), "F")
+found.step(plain.means(y, z, nu_1, nu_2))
 
 # %% [markdown]
 # Student's $t$ is a normal draw of some `size`, over the root of the `mean_square` $2z / \nu$. The class leaves that root to
@@ -558,7 +558,8 @@ plain = draw("mean_square", "A chi-squared over df, from a draw.", [z, nu], 2 * 
 logarithm = log(size) + hold(log(nu / 2) - log_z) / 2
 about = "The logarithm of |t|, from that of a draw and the size of a normal."
 logarithm = draw("log_distance", about, [log_z, size, nu], logarithm)
-identity(exp(logarithm.means(log(z), size, nu)), size / sqrt(plain.means(z, nu)))
+found = Derivation(exp(logarithm.means(log(z), size, nu)), "|t|")
+found.step(size / sqrt(plain.means(z, nu)))
 
 # %% [markdown]
 # ## The code
