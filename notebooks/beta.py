@@ -55,7 +55,9 @@ from torchlemma.derive import (
 from torchlemma.derive.emit.family import Family, Quantile, Tails
 
 without_indices()
-notation(x="x", a="a", b="b", c="c", d="d", concentration="a")
+notation(
+    a="a", b="b", c="c", d="d", concentration="a_#", true_slope=r"\text{true slope}"
+)
 HALF = Rational(1, 2)
 stirling, rise = recall("special.stirling"), recall("special.digamma_rise")
 mismatch, shortfall = recall("large.mismatch"), recall("large.shortfall")

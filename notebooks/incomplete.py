@@ -463,6 +463,7 @@ for f, inputs, points in cases:
     in_shapes = [f"{i}_{j}" for i in ("lower", "log_lower", "log_upper") for j in "ab"]
     slopes = [found[i] for i in ["root", "up", "down", *in_shapes] if i in found]
     lemma(f, "slopes", "Their slopes.", inputs, slopes)
+notation(log_upper_a=r"\partial_a \log I(b, a, y)")
 identity(found["log_upper_a"], log(BetaI(b, a, 1 - x)).diff(a))
 
 # %% [markdown]

@@ -15,7 +15,7 @@ print(f"PyTorch {torch.__version__}:", (usual.cdf(highs) - usual.cdf(lows)).log(
 # The first is not impossible, and the second, whose logarithm is near $-16.7$, is twice too likely. Both cdfs may be right to the last bit, and
 # their difference still be noise. This chapter derives
 #
-# $$\texttt{log\_interval}(a, b) = \log P(a < X \le b)$$
+# $$\mathtt{log\_interval}(a, b) = \log P(a < X \le b)$$
 #
 # once, for every family. It asks a family only for its `log_cdf`, `log_sf` and `log_prob`. We derive the arithmetic that
 # joins those calls, and autograd chains the pieces.
@@ -24,6 +24,7 @@ print(f"PyTorch {torch.__version__}:", (usual.cdf(highs) - usual.cdf(lows)).log(
 from functools import cache
 
 from sympy import (
+    Eq,
     Le,
     Poly,
     Rational,
@@ -66,7 +67,7 @@ from torchlemma.derive import (
     show,
 )
 
-notation(u="u", v="v", d="d", log_weight=r"\omega_#", log_share=r"\ell_#")
+notation(f="f", u="u", v="v", d="d", log_weight=r"\omega_#", log_share=r"\ell_#")
 notation(weight="w_#", root=r"\xi_#", node="x_#", delta=r"\delta", scale=r"\sigma")
 plain_words = ["rest", "share", "gap", "better", "bend", "by_tails", "by_nodes"]
 notation(**{word: rf"\text{{{word.replace('_', ' ')}}}" for word in plain_words})
@@ -287,7 +288,7 @@ midpoints = [Rational(2 * j + 1, 17) - 1 for j in range(17)]
 assert mean_of(14).eval(Rational(1, 17**2)) * 17 == sum(
     legendre(14, m) for m in midpoints
 )
-mean_of(4).as_expr().subs(y, Symbol("h"))
+Eq(Symbol("m_4"), mean_of(4).as_expr().subs(y, Symbol("h")))
 
 # %% [markdown]
 # ### Which to believe

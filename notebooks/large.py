@@ -29,6 +29,7 @@ print("in float64:", at_the_peak(torch.distributions, torch.float64))
 # This chapter does it once, in lemmas. {doc}`gamma`, {doc}`beta`, {doc}`student` and {doc}`counts` put their families together from them.
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
+from dataclasses import replace
 from functools import cache
 
 from mpmath import mp
@@ -248,7 +249,10 @@ value = hold(folded(a) * folded(c)) * swept(a, a, c)[-1]
 value = approximately("chord", value, chord_of(a, c) / folded(a), points, within=2)
 about = "a + 3/2 times the divided difference of Stirling's remainder at a + 1, a + 1 and c + 1."
 chord = Lemma("large.chord", about, [a, c], value)
-show(W, value.step)
+show(
+    replace(W, tex=r"W(1 - 3v) &\approx \delta''(x + 1) / v^3"),
+    replace(value.step, tex=r"\text{chord} &\approx \delta[a + 1, a + 1, c + 1] / v_a"),
+)
 
 # %% [markdown]
 # One factor $v$ is left for the caller, so that nothing underflows at a huge shape. Now the three parts add up, with no minus
@@ -307,7 +311,8 @@ about = (
     "How much that divided difference falls as a grows by b and c by d, times a + 3/2."
 )
 chord_fall = Lemma("large.chord_fall", about, [a, c, b, d], value)
-value.step
+both = r"\delta[a + 1, a + 1, c + 1] - \delta[n + 1, n + 1, m + 1]"
+show(n, m, replace(value.step, tex=rf"\text{{fall}} &\approx ({both}) / v_a"))
 
 # %% [markdown]
 # ## The code

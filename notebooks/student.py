@@ -20,6 +20,8 @@ print(f"PyTorch {torch.__version__}:", nearly_normal(torch.distributions))
 # freedom is large, and the slopes in that number most of all.
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
+from dataclasses import replace
+
 from sympy import Rational, digamma, exp, log, loggamma, oo, pi, sqrt
 from sympy.codegen.cfunctions import log1p
 
@@ -319,7 +321,8 @@ points = [{A: i, B: k, odds: o} for i, k, o in points]
 V = approximately("V", V, exact_V, points, within=4, bits=200)
 about = "The slope in b of F's cdf, over the density of log x. `plain` is that, less accurately."
 velocity = Lemma("student.velocity", about, [A, B, odds, gap_of, plain], V)
-V.step
+moved = r"\frac{\partial I / \partial b}{\partial I / \partial \log \text{odds}}"
+replace(V.step, tex=rf"V &\approx {moved} - \frac{{1}}{{b}}")
 
 # %% [markdown]
 # ## Tails

@@ -127,7 +127,7 @@ skew = let("skew", skew, means=V.definition(s).diff(s))
 H = Where(near, log1p(t**2 * S_3) - t * langevin, s * mean - log(height))
 H = let("H", H, means=s * mu(s) - log(P(s)))
 shape = lemma("shape", "Its entropy, and the slope of its variance.", [s], H, skew)
-show(times_V.step, H.step)
+H.step
 
 # %% [markdown]
 # ## Tails and quantiles

@@ -345,6 +345,7 @@ for (family, sign), spaces in product(SIGNS.items(), product(SPACES, SPACES)):
 
 # %%
 apart, log_q1, log_q2 = map(elements, ["apart", "log_q1", "log_q2"])
+notation(log_q1=r"\log q_1", log_q2=r"\log q_2")
 ways = loggamma(k + n) - loggamma(n) - loggamma(k + 1)
 first, second = (
     ways + n * log_q + k * log(1 - exp(log_q)) for log_q in (log_q1, log_q2)
@@ -353,7 +354,8 @@ slope = let("slope", log_q1 - log_q2)
 tangent = let("tangent", apart * finite(slope))
 about = "How KL grows as the second count moves `apart` from the first."
 count_tangent = Lemma("waiting.count_tangent", about, [apart, log_q1, log_q2], tangent)
-show(slope, identity(first.diff(n) - second.diff(n), slope))
+in_n = r"\frac{\partial f_1}{\partial n} - \frac{\partial f_2}{\partial n}"
+show(slope, Derivation(first.diff(n) - second.diff(n), in_n).step(slope))
 
 # %% [markdown]
 # ## The code

@@ -38,6 +38,8 @@ _BEHIND = {
     "linear_log_probs": r"heads\.(linear_log_probs|softcap)|quick_heads\.token_log_prob",
     "js_divergence|js_distance": r"js\.js_(logits|probs).*|shortcuts\.js",
     "entropy": r"entropy\..*|shortcuts\.entropy",
+    "sum": r"variance\.sum(_.*)?",
+    "mean": r"variance\.mean(_.*)?",
     "var_mean": r"variance\.(var|mean).*",
     "std_mean": r"variance\.(std|mean).*",
     "sort|argsort|topk|kthvalue": r"ordering\.key",

@@ -36,7 +36,7 @@ def _word(text: str) -> str:
 class _Printer(LatexPrinter):
     def __init__(self, free_index: bool) -> None:
         super().__init__()
-        self.depth = 0 if free_index else -1
+        self.depth = self.outermost = 0 if free_index else -1
 
     def _print_Name(self, name: Name, **_: Any) -> str:
         if name.name in _NOTATION:
@@ -44,7 +44,7 @@ class _Printer(LatexPrinter):
         head, _, tail = name.name.partition("_")
         text = name.tex or _word(head)
         marked = bool(tail) and not name.tex
-        plain = "#" in _NOTATION and self.depth <= 0
+        plain = "#" in _NOTATION and self.depth == self.outermost
         if plain and head == "log" and marked:
             return rf"\log {_word(tail)}"
         if name.level < Level.ELEMENT or plain:

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 import sympy
 
+from .breaks import fitted
 from .display import latex
 from .symbols import Defined, Name
 
@@ -81,7 +82,7 @@ def assumptions(steps: Iterable[Step]) -> list[str]:
 
 def markdown(lines: Sequence[str], steps: Sequence[Step]) -> str:
     """Aligned equations, and under them how they are known."""
-    equations = "$$\n\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}\n$$"
+    equations = "$$\n\\begin{aligned}\n" + " \\\\\n".join(fitted(lines)) + "\n\\end{aligned}\n$$"
     marks = []
     for known in dict.fromkeys(step.known for step in steps):
         alike = [step for step in steps if step.known == known]
