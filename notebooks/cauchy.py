@@ -38,8 +38,10 @@ from torchlemma.derive import (
     hold,
     identity,
     integral,
+    less,
     let,
     limit,
+    machine,
     recall,
     show,
     solution,
@@ -109,16 +111,28 @@ about = "log(1 + z**2), the shares of z**2 and 1 in that sum, and half its slope
 square = Lemma("cauchy.log1p_square", about, [x, loc, scale], L, share, rest, pull)
 
 # %% [markdown]
-# The lemma calls those shares `share` and `rest`, and half the slope of $L$ in $x$ the `pull`. Both log-densities are
-# $-L$, less the logarithm of the scale and a constant.
+# The lemma calls those shares `share` and `rest`, and half the slope of $L$ in $x$ the `pull`.
+#
+# Both log-densities are $-L - \log\sigma$, less a constant. At a tiny scale those two terms can be large and cancel, as
+# {doc}`the certifier <rounding>` shows. So we take one logarithm, of the width $\sigma (1 + z^2) = \sigma + (x - \mu) z$.
+# Only where that is too near an end of the floats do we add the two, and there their sum is large.
 
 # %%
+least = machine("least_width", Rational(1, 2**100), Rational(1, 2**996))
+
+
+def log_width(x, loc, z, L):
+    width = let("width", scale + hold(x - loc) * z)
+    plain = let("plain", (least < width) & less(width, oo))
+    return log(Where(plain, width, scale)) + Where(plain, 0, L)
+
+
 L, share, rest, pull = square.let("L share rest pull", y, 0, scale)
-value = -L - hold(log(scale) + log(pi / 2))
+value = -hold(log_width(y, 0, let("z", y / scale), L)) - log(pi / 2)
 half_cauchy.log_prob(value, [-2 * pull, (share - rest) / scale])
 
 L, share, rest, pull = square.let("L share rest pull", x, loc, scale)
-value = -L - hold(log(scale) + log(pi))
+value = -hold(log_width(x, loc, z, L)) - log(pi)
 show(*cauchy.log_prob(value, [-2 * pull, 2 * pull, (share - rest) / scale]))
 
 # %% [markdown]

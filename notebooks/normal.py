@@ -42,6 +42,7 @@ from torchlemma.derive import (
     hold,
     identity,
     integral,
+    less,
     let,
     machine,
     notation,
@@ -92,23 +93,31 @@ show(bell_area, identity(bell_area.value, Phi(x)))
 
 
 # %%
-def log_bell(z, constant):
+def log_bell(z, log_width):
     """The value, and its slopes in the location and in the scale."""
     pull = let("pull", z / scale)
-    return -z * hold(z / 2) - hold(log(scale) + constant), pull, z * pull - 1 / scale
+    return -z * hold(z / 2) - hold(log_width), pull, z * pull - 1 / scale
 
 
-value, pull, in_scale = log_bell(let("z", y / scale), log(pi / 2) / 2)
+value, pull, in_scale = log_bell(let("z", y / scale), log(scale) + log(pi / 2) / 2)
 half_normal.log_prob(value, [-pull, in_scale])
 
-log_y = let("log_x", log(y))
-of_log = let("z", (log_y - loc) / scale)
-value, pull, in_scale = log_bell(of_log, log(2 * pi) / 2)
-log_normal.log_prob(value - log_y, [-(pull + 1) / y, pull, in_scale])
-
 shift = location_scale(x, loc, scale)
-value, pull, in_scale = log_bell(shift.z, log(2 * pi) / 2)
+value, pull, in_scale = log_bell(shift.z, log(scale) + log(2 * pi) / 2)
 show(pull, *normal.log_prob(value, [-pull, pull, in_scale]))
+
+# %% [markdown]
+# The log-normal has $\log x$ beside $\log\sigma$, and the two can be large and cancel. So we take the logarithm of
+# their product, unless that is too near an end of the floats. There the sum is large too.
+
+# %%
+log_y, width = let("log_x", log(y)), let("width", y * scale)
+least = machine("least_width", Rational(1, 2**100), Rational(1, 2**996))
+plain = let("plain", (least < width) & less(width, oo))
+log_width = hold(log(Where(plain, width, scale)) + Where(plain, 0, log_y))
+of_log = let("z", (log_y - loc) / scale)
+value, pull, in_scale = log_bell(of_log, log_width + log(2 * pi) / 2)
+show(log_normal.log_prob(value, [-(pull + 1) / y, pull, in_scale])[0])
 
 # %% [markdown]
 # ## The tail
@@ -286,8 +295,7 @@ accuracy.plot_errors(grid, tables, budget=16, titles=titles, xlabel="z")
 # ## Where it stops
 #
 # The polynomials of the quantile are only checked numerically, and `icdf` and `isf` carry that mark. A log-normal's
-# `log_prob` adds $\log x$ to $\log\sigma$. Where those cancel, with $\sigma$ beyond $10^{13}$, it misses its budget of
-# 16 eps, with errors of up to 36 eps in float32.
+# $\log x$ is rounded before $\mu$ is taken from it, so a $\sigma$ that is as small as that rounding leaves no digits in $z$.
 #
 # ## Exercises
 #

@@ -53,6 +53,10 @@ A_SERIES = {
         1.0,
     ),
 }
+LEAST_WIDTH = {
+    torch.float32: 7.888609052210118e-31,
+    torch.float64: 1.4932217896051502e-300,
+}
 
 
 def log1p_square(x: Tensor, loc: Tensor, scale: Tensor) -> tuple[Tensor, ...]:
@@ -198,10 +202,17 @@ def cauchy_log_prob(x: Elements, loc: Elements, scale: Elements) -> Tensor:
     Derived in "Heavy tails: Cauchy".
     """
     x, loc, scale = operands((x, loc, scale))
+    dtype = x.dtype
     outside = abs(x) == math.inf
-    L, _, _, _ = log1p_square(gate(outside, x, False), loc, scale)
-    part = -L - (1.1447298858494002 + torch.log(scale))
-    return torch.where(outside, -math.inf, part)
+    x_gated = gate(outside, x, False)
+    z = standard(x_gated, loc, scale)
+    width = scale + z * (x_gated - loc)
+    plain = (width > LEAST_WIDTH[dtype]) & (width < math.inf)
+    x_gated_2 = gate(plain, x_gated, False)
+    scale_gated = gate(plain, scale, False)
+    L, _, _, _ = log1p_square(x_gated_2, gate(plain, loc, False), scale_gated)
+    part = torch.log(torch.where(plain, width, scale)) + torch.where(plain, 0.0, L)
+    return torch.where(outside, -math.inf, -1.1447298858494002 - part)
 
 
 def cauchy_log_prob_grad(
@@ -624,10 +635,16 @@ def half_cauchy_log_prob(x: Elements, scale: Elements) -> Tensor:
     Derived in "Heavy tails: Cauchy".
     """
     x, scale = operands((x, scale))
+    dtype = x.dtype
     outside = (x == math.inf) | (x < 0.0)
-    L, _, _, _ = log1p_square(gate(outside, x, False), x.new_full((), 0.0), scale)
-    part = -L - (0.4515827052894549 + torch.log(scale))
-    return torch.where(outside, -math.inf, part)
+    x_gated = gate(outside, x, False)
+    z = x_gated / scale
+    width = scale + z * x_gated
+    plain = (width > LEAST_WIDTH[dtype]) & (width < math.inf)
+    x_gated_2 = gate(plain, x_gated, False)
+    L, _, _, _ = log1p_square(x_gated_2, x.new_full((), 0.0), gate(plain, scale, False))
+    part = torch.log(torch.where(plain, width, scale)) + torch.where(plain, 0.0, L)
+    return torch.where(outside, -math.inf, -0.4515827052894549 - part)
 
 
 def half_cauchy_log_prob_grad(

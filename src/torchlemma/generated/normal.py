@@ -10,6 +10,10 @@ from ._prelude import Elements, filled, gate, operands
 from .special import capped, central, log_ratio, mills, probit, standard
 from .tails import chances, mismatch, shifted, unshifted
 
+LEAST_WIDTH = {
+    torch.float32: 7.888609052210118e-31,
+    torch.float64: 1.4932217896051502e-300,
+}
 CUTOFF = {
     torch.float32: 1e-20,
     torch.float64: 1e-150,
@@ -500,11 +504,16 @@ def log_normal_log_prob(x: Elements, loc: Elements, scale: Elements) -> Tensor:
     Derived in "The normal and its relatives".
     """
     x, loc, scale = operands((x, loc, scale))
+    dtype = x.dtype
     outside = (x == math.inf) | (x <= 0.0)
-    log_x = torch.log(gate(outside, x, False))
+    x_gated = gate(outside, x, False)
+    log_x = torch.log(x_gated)
     z = (log_x - loc) / scale
-    part = (-log_x - z * (0.5 * z)) - (0.9189385332046728 + torch.log(scale))
-    return torch.where(outside, -math.inf, part)
+    width = scale * x_gated
+    plain = (width > LEAST_WIDTH[dtype]) & (width < math.inf)
+    part = torch.log(torch.where(plain, width, scale))
+    part_2 = 0.9189385332046728 + (part + torch.where(plain, 0.0, log_x))
+    return torch.where(outside, -math.inf, -z * (0.5 * z) - part_2)
 
 
 def log_normal_log_prob_grad(
