@@ -19,8 +19,16 @@ Library = Callable[[str], Module]
 _TRANSPARENT = ("detach", "copy", "tensor")
 
 
+def _horner(x: Node, coefficients: Sequence[Node]) -> Node:
+    return reduce(lambda result, c: ir.node("fma", result, x, c), coefficients)
+
+
 def link(
-    function: Function, args: Sequence[Node], dtype: torch.dtype, library: Library = stored
+    function: Function,
+    args: Sequence[Node],
+    dtype: torch.dtype,
+    library: Library = stored,
+    horner: Callable[[Node, Sequence[Node]], Node] = _horner,
 ) -> list[Node]:
     """The function's outputs at these arguments, whose levels decide those of all the nodes."""
     new: dict[Node, Any] = dict(zip(function.parameters, args, strict=True))
@@ -34,7 +42,7 @@ def link(
             )
         elif op == "call":
             lemma = library(old.attr[0]).function(old.attr[1])
-            results[old] = link(lemma, operands, dtype, library)
+            results[old] = link(lemma, operands, dtype, library, horner)
             new[old] = results[old][0]
         elif op == "repeat":
             topic, name, count, cap = old.attr
@@ -45,7 +53,7 @@ def link(
         elif op == "item":
             new[old] = results[old.args[0]][old.attr[0]]
         elif op == "horner":
-            new[old] = _horner(*operands)
+            new[old] = horner(*operands)
         elif op in _TRANSPARENT:
             new[old] = operands[0]
         elif op == "input":
@@ -56,7 +64,3 @@ def link(
         else:
             new[old] = ir.node(op, *operands)
     return [new[output] for output in function.outputs]
-
-
-def _horner(x: Node, coefficients: Sequence[Node]) -> Node:
-    return reduce(lambda result, c: ir.node("fma", result, x, c), coefficients)

@@ -22,6 +22,7 @@ from ...runtime.operator import load
 from ..language.marks import Page
 from . import moved
 from .catalogue import catalogue
+from .claims import definitions
 from .formula import Formula
 from .lemma import Definition, Lemma, require_linked
 from .loop import Loop
@@ -60,6 +61,11 @@ def _forwarding(topic: str) -> str:
     )
 
 
+def _by_line(entries: Mapping[str, object]) -> str:
+    lines = (f'"{name}": {json.dumps(entry)}' for name, entry in entries.items())
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
 def _files(topic: str, chapter: str, notebook: str, items: tuple[Item, ...]) -> dict[str, str]:
     lemmas = [item for item in items if not isinstance(item, Formula)]
     if strays := [lemma.name for lemma in lemmas if lemma.topic != topic]:
@@ -76,11 +82,11 @@ def _files(topic: str, chapter: str, notebook: str, items: tuple[Item, ...]) -> 
         f"{topic}.py": print_module(Module.loads(ir)) + _forwarding(topic),
         f"{topic}.catalogue.json": json.dumps(catalogue(items, chapter, notebook), indent=1) + "\n",
     }
+    files[f"{topic}.definitions.json"] = _by_line(definitions(items))
     for old in moved.EMPTIED:
         files[f"{old}.py"] = _header("derive/emit/moved.py") + _EMPTIED.format(old)
     if stated := [lemma for lemma in lemmas if not isinstance(lemma, Loop)]:
-        entries = [f'"{lemma.name}": {json.dumps(lemma.record())}' for lemma in stated]
-        files[f"{topic}.json"] = "{\n" + ",\n".join(entries) + "\n}\n"
+        files[f"{topic}.json"] = _by_line({lemma.name: lemma.record() for lemma in stated})
     return files
 
 

@@ -20,22 +20,15 @@ from ...codegen import ir
 from ...codegen.ir import Level, Node
 from ...codegen.store import Function
 from ..language.display import text
-from ..language.incomplete import Incomplete
 from ..language.marks import Step, beneath
-from ..language.names import machine
+from ..language.stored import dump, load
 from ..language.symbols import (
     Name,
     Operation,
-    Phi,
-    RowMax,
     RowSum,
-    Where,
     exact,
-    exponent,
     level_of,
-    nearest,
     new_name,
-    position,
     unfolded,
     unknowns_in,
 )
@@ -170,9 +163,9 @@ class Statement:
                 "name": name.name,
                 "level": name.level,
                 "signs": _signs(name),
-                "domain": name.domain and [_dump(unfolded(end), known) for end in name.domain],
+                "domain": name.domain and [dump(unfolded(end), known) for end in name.domain],
                 "whole": is_whole(name),
-                "means": None if meaning is None else _dump(unfolded(meaning), known),
+                "means": None if meaning is None else dump(unfolded(meaning), known),
             }
 
         return {
@@ -247,12 +240,6 @@ class Definition(Statement):
 
 
 _PLAIN = [sympy.Dummy(**{fact: True}).assumptions0 for fact in ("real", "positive", "integer")]
-_CONSTANTS = {
-    str(constant): constant
-    for constant in (oo, -oo, sympy.pi, sympy.E, sympy.EulerGamma, sympy.nan)
-}
-_HEADS = {f.__name__: f for f in (RowSum, RowMax, Where, Phi, nearest, exponent, position)}
-_HEADS |= {f.__name__: f for f in Incomplete.__subclasses__()}
 
 
 def require_plain(parameters: Sequence[Name]) -> None:
@@ -274,27 +261,6 @@ def _marks(steps: Sequence[Step]) -> list[tuple[str, str]]:
 
 def _signs(name: Name) -> dict[str, bool]:
     return {fact: True for fact in ("positive", "integer") if name.assumptions0.get(fact)}
-
-
-def _dump(expr: sympy.Basic, known: Sequence[Name]) -> Any:
-    if isinstance(expr, Name) and expr.role == "machine":
-        return {"name": expr.name, "values": [_dump(value, known) for value in expr.body]}
-    if isinstance(expr, Name):
-        return known.index(expr)
-    if not expr.args:
-        return str(expr)
-    return [expr.func.__name__, *(_dump(arg, known) for arg in expr.args)]
-
-
-def _load(stored: Any, known: Sequence[Name]) -> Any:
-    if isinstance(stored, list):
-        head = _HEADS.get(stored[0]) or getattr(sympy, stored[0])
-        return head(*(_load(arg, known) for arg in stored[1:]))
-    if isinstance(stored, dict):
-        return machine(stored["name"], *(_load(value, known) for value in stored["values"]))
-    if isinstance(stored, str):
-        return _CONSTANTS[stored] if stored in _CONSTANTS else sympy.Rational(stored)
-    return None if stored is None else known[stored]
 
 
 def _stored(topic: str) -> dict[str, Any]:
@@ -342,12 +308,12 @@ def recall(path: str) -> Statement:
     ]
     count = len(record["parameters"])
     for parameter, entry in zip(known[:count], entries, strict=False):
-        parameter.meaning = _load(entry["means"], known)
-        parameter.domain = entry["domain"] and tuple(_load(end, known) for end in entry["domain"])
+        parameter.meaning = load(entry["means"], known)
+        parameter.domain = entry["domain"] and tuple(load(end, known) for end in entry["domain"])
     results = [
         Result(
             result,
-            _load(e["means"], known),
+            load(e["means"], known),
             Level(e["floor"]),
             tuple(e["follows"]),
             tuple(Step("", *mark) for mark in e["rests_on"]),

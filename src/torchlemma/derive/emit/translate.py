@@ -22,6 +22,7 @@ from ..language.symbols import (
     RowMax,
     RowSum,
     Where,
+    exact,
     hold,
     level_of,
     names_in,
@@ -54,6 +55,7 @@ class Translation:
         self.names: dict[Node, str] = {}
         self.steps: list[Step] = []  # those that the named lines rest on
         self.calls: list[Any] = []  # the statements of the lemmas that it calls, and its loops
+        self.approximated: list[Expr] = []  # what its constants and polynomials stand for
         self._nodes: dict[Any, Node] = dict(zip(parameters, self.parameters, strict=True))
         self.outputs = tuple(map(self.node, results))
 
@@ -73,7 +75,9 @@ class Translation:
         if expr.could_extract_minus_sign() and names_in(expr):
             return ir.node("neg", self.node(-expr))
         with mp.workprec(200):
-            values = [float(Evaluation({})(_constant_in(expr, dtype))) for dtype in (0, 1)]
+            meant = [_constant_in(expr, dtype) for dtype in (0, 1)]
+            values = [float(Evaluation({})(each)) for each in meant]
+        self.approximated += map(exact, meant)
         if not names_in(expr):
             return ir.constant(values[0])
         name = "_".join(name.name for name in names_in(expr))
@@ -191,4 +195,5 @@ class Translation:
             "horner", self.node(expr.args[0]), ir.node("table", attr=attr, level=Level.CONSTANT)
         )
         self.steps.append(expr.step)
+        self.approximated.append(expr.definition.expr)
         return result

@@ -20,6 +20,7 @@ from ...runtime.dispatch import backend_for
 from ..emit.formula import Formula
 from ..language.calculus import gradient_of
 from ..language.symbols import Where, less, unfolded
+from .certifying import certifying
 from .edges import with_conventions, with_limits_at_ends
 from .elementwise import Stabiliser
 from .function import TorchFunction
@@ -62,20 +63,19 @@ def _outputs(problem: Problem) -> list[Expr]:
     return [problem.definition, *(gradient_of(problem.definition, x) for x in variables)]
 
 
-def _function(problem: Problem, programs: Sequence[Expr]) -> TorchFunction:
+def _formula(problem: Problem, programs: Sequence[Expr]) -> Formula:
     variables = [x for x in problem.inputs if x.differentiable]
     gradients = dict(zip(variables, programs[1:], strict=True))
     inputs = sorted(problem.inputs, key=lambda x: -x.level)
     about = "A stable form of this expression."
-    formula = Formula.in_one_step(
-        "formula", about, inputs, problem.definition, programs[0], gradients
-    )
-    return TorchFunction._of(bundle(formula), tuple(map(problem.inputs.index, inputs)))
+    return Formula.in_one_step("formula", about, inputs, problem.definition, programs[0], gradients)
 
 
-def _derive(
-    problem: Problem, oracle: Oracle, progress: Progress
-) -> tuple[TorchFunction, dict[str, Any]]:
+def _function(formula: Formula, arguments: Sequence[Any]) -> TorchFunction:
+    return TorchFunction._of(bundle(formula), tuple(map(arguments.index, formula.inputs)))
+
+
+def _derive(problem: Problem, oracle: Oracle, progress: Progress) -> tuple[Formula, dict[str, Any]]:
     stabiliser = (RowStabiliser if oracle.rows else Stabiliser)(oracle, progress)
     programs, rewrites = [], {}
     for k, (name, output) in enumerate(zip(output_names(oracle), _outputs(problem), strict=True)):
@@ -83,10 +83,10 @@ def _derive(
         program, branches = stabiliser.stabilise(k, output)
         programs.append(program)
         rewrites[name] = tuple(branches)
-    draft = _function(problem, programs)
-    run = partial(results_of, _on(draft, "torch", "cpu"), oracle)
+    draft = _formula(problem, programs)
+    run = partial(results_of, _on(_function(draft, problem.inputs), "torch", "cpu"), oracle)
     final = with_conventions(programs, problem.inputs, oracle.landmarks, run)
-    return draft if final == programs else _function(problem, final), rewrites
+    return draft if final == programs else _formula(problem, final), rewrites
 
 
 def _steps_by_hand(formula: Formula, oracle: Oracle) -> dict[str, tuple[Branch, ...]]:
@@ -115,6 +115,7 @@ def to_torch(
     domain: Domain = None,
     time_limit: float = 300,
     progress: bool = True,
+    certify: bool = False,
 ) -> TorchFunction:
     """A stable torch function for a SymPy expression, with a stable gradient in each argument.
 
@@ -127,8 +128,10 @@ def to_torch(
         args: Its symbols, in the order that the function takes them. Their assumptions give the
             domain. An integer symbol is a label, and has no gradient.
         domain: Narrower bounds, as ``{x: (low, high)}``.
-        time_limit: In seconds. It never changes the result.
+        time_limit: In seconds. It never changes the function. Certificates stop when it is up.
         progress: Print each stage to ``stderr``.
+        certify: Also try to prove a bound on the rounding error at every float of the domain, for
+            ``report.certified``. It needs the ``certify`` extra. See :doc:`/notebooks/rounding`.
 
     Raises:
         TimeoutError: if the time limit runs out.
@@ -146,20 +149,23 @@ def to_torch(
         Progress(time_limit, as_flag("progress", progress)),
         _problem(expr, args, domain),
     )
+    certificates = certifying() if as_flag("certify", certify) else lambda *_: ()
     with torch.device("cpu"), torch.autocast("cpu", enabled=False):
         watch.begin("differentiating")
         oracle = Oracle(problem.inputs, _outputs(problem), watch.tick)
         if isinstance(expr, Formula):
-            modules, rewrites = bundle(replace(expr, name="formula")), _steps_by_hand(expr, oracle)
-            function = TorchFunction._of(modules, tuple(range(len(expr.inputs))))
+            formula, rewrites = replace(expr, name="formula"), _steps_by_hand(expr, oracle)
         else:
-            function, rewrites = _derive(problem, oracle, watch)
-        watch.begin("compiling, and measuring on fresh samples")
+            formula, rewrites = _derive(problem, oracle, watch)
+        function = _function(formula, expr.inputs if isinstance(expr, Formula) else problem.inputs)
+        watch.begin("compiling, and measuring on fresh samples" + ", then certifying" * certify)
         devices = ["cpu", *["cuda"] * torch.cuda.is_available()]
         versions = [_on(function, name, place) for place in devices for name in ("torch", "auto")]
         errors = measure(oracle, versions)
     backends = dict.fromkeys(["torch", *(backend_for(torch.device(place)) for place in devices)])
-    function.report = report = Report(problem.text, errors, rewrites, tuple(backends))
+    function.report = report = Report(
+        problem.text, errors, rewrites, tuple(backends), certificates(formula, watch)
+    )
     if not report.ok:
         missed = "\n".join(f"  {each}" for each in errors if not (each.ok and each.errors))
         message = f"{problem.text} misses its budget of {errors[0].budget} eps:\n{missed}"

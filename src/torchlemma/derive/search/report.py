@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 
@@ -18,6 +19,11 @@ _MOST_REGIONS = 4
 
 def _numbers(entries: float | tuple[float, ...]) -> str:
     return ", ".join(f"{x:.4g}" for x in (entries if isinstance(entries, tuple) else [entries]))
+
+
+class _ByDtype(dict[Any, float | None]):
+    def __missing__(self, name: Any) -> float | None:
+        return {str(dtype).removeprefix("torch."): x for dtype, x in self.items()}[name]
 
 
 @dataclass(frozen=True)
@@ -120,12 +126,27 @@ class Report:
         rewrites (dict): The branches of the value and each gradient. Each has a ``condition`` and
             ``steps``, and a step has its ``rule``, its ``result``, and how it is ``known``.
         backends: What ran. An error is the worst over them.
+        certificates (tuple): With ``certify=True``, for the value and each gradient in each dtype:
+            the output, the dtype, a bound in eps or None, and why there is none.
     """
 
     formula: str
     errors: tuple[Errors, ...]
     rewrites: dict[str, tuple[Branch, ...]]
     backends: tuple[str, ...]
+    certificates: tuple[tuple[str, str, float | None, str], ...] = ()
+
+    @property
+    def certified(self) -> dict[Any, float | None]:
+        """For each dtype, or its name: a proved bound in eps on the value and all the gradients.
+
+        It is None unless every one of them has a certificate.
+        """
+        found = _ByDtype()
+        for name in ("float32", "float64"):
+            bounds: list[Any] = [bound for _, dtype, bound, _ in self.certificates if dtype == name]
+            found[getattr(torch, name)] = None if None in bounds else max(bounds, default=None)
+        return found
 
     @property
     def ok(self) -> bool:
@@ -177,6 +198,9 @@ class Report:
             f"{self.formula}: {verdict}, on {', '.join(self.backends)}",
             *(f"  {e}" for e in self.errors),
         ]
+        for output, dtype, bound, why in self.certificates:
+            verdict = f"not certified: {why}" if bound is None else f"certified to {bound} eps"
+            lines.append(f"  {output}, {dtype}: {verdict}")
         for output, branches in self.rewrites.items():
             for branch in branches:
                 where = f", where {branch.condition}" if branch.condition else ""
