@@ -12,7 +12,7 @@ HEADERS := build/headers/stdint.h.gch
 PYTEST := CPLUS_INCLUDE_PATH=$(abspath $(dir $(HEADERS)))$(addprefix :,$(CPLUS_INCLUDE_PATH)) \
 	$(BIN)/pytest --nbval --nbval-current-env -n 2 --dist loadscope --no-loadscope-reorder
 
-.PHONY: book chapters html browser test test-all test-topic lint regenerate-check install-check bench gpu clean
+.PHONY: book chapters html browser test test-all test-topic lint certify exhaustive regenerate-check install-check bench gpu clean
 .NOTPARALLEL:
 
 book: chapters html  ## run the chapters, write generated/, and build the HTML book
@@ -42,6 +42,12 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+certify: $(READY)  ## renew the stale certificates of rounding errors
+	$(BIN)/python tools/certify.py
+
+exhaustive: $(READY)  ## every float32 through each one-variable kernel
+	$(BIN)/python tools/exhaustive.py
 
 regenerate-check: $(READY)  ## without generated/, the chapters write the same bytes again
 	$(BIN)/python tools/chapters.py --check

@@ -31,9 +31,10 @@ parts:
     chapters:
       - file: notebooks/variance
       - file: notebooks/ordering
-  - caption: Speed
+  - caption: Speed and rounding
     chapters:
       - file: notebooks/shortcuts
+      - file: notebooks/rounding
       - file: notebooks/summation
   - caption: Distributions
     chapters:
@@ -77,6 +78,7 @@ parts:
       - file: book/formulas
       - file: book/differences
       - file: book/accuracy
+      - file: book/certificates
       - file: book/speed
       - file: book/contributing
   - caption: Appendices

@@ -175,7 +175,7 @@ elementary.listing("exp")
 
 # %% [markdown]
 # The bounds above are about the polynomials. Evaluating one rounds at every step, and that we
-# measure. The error here is relative to the result alone, with no allowance for a sensitive
+# measure here, and {doc}`certify <rounding>` later. The error here is relative to the result alone, with no allowance for a sensitive
 # argument, and the arguments cover the whole range of each dtype.
 
 

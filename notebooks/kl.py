@@ -516,7 +516,7 @@ accuracy.plot_errors(
 # This is several times the arithmetic of the usual recipe, and as plain torch code it is slower. So
 # a kernel first tries a {doc}`shortcut <shortcuts>`, and comes here only for the rows that need it.
 #
-# The budget is relative to the result, and three cases fall outside it; {doc}`/book/accuracy`
+# The budget is relative to the result, and four cases fall outside it; {doc}`/book/accuracy`
 # gives the measured errors.
 #
 # - Logits against probabilities are only as accurate as the rounded probabilities allow.
@@ -524,6 +524,7 @@ accuracy.plot_errors(
 #   when the rows nearly agree.
 # - The gradient in *probabilities* weighs every class alike, however rare. When a few classes
 #   differ and a million others agree exactly, their small errors add up.
+# - So do those of the gradient in logits, on {doc}`a flat row with one peak <summation>`.
 #
 # ## Exercises
 #

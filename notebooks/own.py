@@ -195,6 +195,8 @@ report_on(lambda margins: by_hand(margins, gamma=0.5))
 # %% [markdown]
 # ## What it takes, and where it stops
 #
+# The report's errors come from samples. With `certify=True` it also tries to {doc}`prove a bound <rounding>` at every float.
+#
 # | | |
 # | :-- | :-- |
 # | Functions | Powers and roots, `exp`, `log`, the circular and hyperbolic functions and their inverses, `erf`, `erfc`, `Abs`, `sign`, `Max`, `Min`, `Heaviside` and `Piecewise`. |

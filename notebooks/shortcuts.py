@@ -34,7 +34,7 @@ for size, error in zip(noise, textbook(teacher, student) / wanted - 1, strict=Tr
 # The algebra is proved, as everywhere in this book. The tests are estimates of rounding error to first
 # order, in units of eps, and rest on one allowance: **a mean of terms of one sign is good to 16 eps**.
 # That covers the terms' own last digits and two sums. A test passes if its estimate is under the
-# budget of 100 eps.
+# budget of 100 eps. The allowance is for errors that partly cancel; {doc}`summation` derives the worst case, which is larger.
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the imports"}
 from sympy import E, Rational, S, exp, log, oo, sqrt

@@ -131,7 +131,8 @@ except StepError as error:
 
 # %% [markdown]
 # A proof is about exact arithmetic: it says that the new expression is the *same function*.
-# Whether it rounds well is a matter of design, and of measurement at the end of the chapter.
+# Whether it rounds well is a matter of design. We measure that at the end of the chapter, and
+# {doc}`a later one <rounding>` proves it.
 #
 # ## The gradient
 #

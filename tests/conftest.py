@@ -18,6 +18,7 @@ _NEEDS = {
         f"distributions/test_{topic}.py": "scipy"
         for topic in ("circle", "excess", "kumaraswamy", "squashed", "unit")
     },
+    **dict.fromkeys(["derive/test_certifier.py", "derive/test_certificates.py"], "flint"),
     "test_layout.py": "importlinter",
 }
 collect_ignore = [path for path, module in _NEEDS.items() if not find_spec(module)]
