@@ -3,6 +3,7 @@ root: book/index
 parts:
   - caption: Start here
     chapters:
+      - file: book/diagnose
       - file: book/symptoms
       - file: book/guide
       - file: notebooks/softplus

@@ -35,6 +35,7 @@ def main():
         "doubt": measure.warm(divergences.in_doubt),
         "calls": measure.warm(calls.speed),
         "training": measure.warm(training.speed),
+        "diagnosed": measure.warm(training.diagnosed),
         "instructions": instructions.model,
         "memory": divergences.memory,
         "start-up": divergences.start_up,

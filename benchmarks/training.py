@@ -1,5 +1,9 @@
-"""Whole training steps, with nothing changed but the import."""
+"""Whole training steps: with nothing changed but the import, and under `diagnose`."""
 
+import multiprocessing
+import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache
 from itertools import pairwise
 
 import torch
@@ -96,3 +100,33 @@ def speed():
         mine, eager = interleaved([ours, step_of(make, nn.functional, torch.distributions)])
         rows.append([name, duration(mine), f"{eager / mine:.2f}x"])
     return table(["", "time", "against eager"], rows)
+
+
+@cache
+def _run_of(name, is_watched):
+    step, watch = step_of(STEPS[name], nn.functional, torch.distributions), torchlemma.diagnose()
+    seconds = interleaved([step], 1.0)[0]
+    return step, seconds, watch.__enter__() if is_watched else None, watch
+
+
+def _turn(name, is_watched, count):
+    step, seconds, report, _ = _run_of(name, is_watched)
+    start = time.perf_counter()
+    for _ in range(count):
+        step()
+    return time.perf_counter() - start if count else seconds, report
+
+
+def diagnosed(turns=60):
+    """A watched process and a plain one take turns of half a second. Every check is paid for."""
+    rows, spawn = [], multiprocessing.get_context("spawn")
+    for name in STEPS:
+        with ProcessPoolExecutor(1, spawn) as plain, ProcessPoolExecutor(1, spawn) as watched:
+            count = round(0.5 / plain.submit(_turn, name, 0, 0).result()[0])
+            totals = [0.0, 0.0]
+            for k, process in [*enumerate([plain, watched])] * turns:
+                seconds, report = process.submit(_turn, name, k, count).result()
+                totals[k] += seconds
+        counts = (f"{n:,}" for n in (turns * count, report.calls, report.checked))
+        rows.append([name, *counts, f"{totals[1] / totals[0]:.2f}"])
+    return table(["", "steps", "calls", "checked", "times as long"], rows)

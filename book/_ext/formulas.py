@@ -93,7 +93,7 @@ def _is_of_a_family(path: str) -> bool:
 @cache
 def behind_public_names() -> dict[str, list[str]]:
     names = [f"torchlemma.{n}" for n in torchlemma.__all__ if callable(getattr(torchlemma, n))]
-    names.remove("torchlemma.use_backend")
+    names = [name for name in names if not name.endswith((".use_backend", ".diagnose"))]
     for module in (torchlemma.functional, torchlemma.distributions):
         names += [f"{module.__name__}.{name}" for name in module.DERIVED]
     names += [f"torchlemma.layers.{n}" for n in torchlemma.layers.__all__ if n.islower()]

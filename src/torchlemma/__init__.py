@@ -1,6 +1,6 @@
 """PyTorch's formulas, derived with SymPy and accurate over the whole range."""
 
-from . import _public, distributions, functional, layers, nn, special
+from . import _public, diagnosis, distributions, functional, layers, nn, special
 from ._ops.divergences import entropy, js_distance, js_divergence, kl_divergence
 from ._ops.heads import (
     linear_cross_entropy,
@@ -13,10 +13,13 @@ from ._ops.sampled import kl_estimate, log_ratio
 from ._ops.softmax import log_softmax, logmeanexp, logsumexp, softmax
 from ._ops.statistics import mean, standardize, std, std_mean, sum, var, var_mean
 from ._ops.topk import topk_kl_divergence
+from .diagnosis import diagnose
 from .runtime import use_backend
 
 __all__ = [
     "argsort",
+    "diagnose",
+    "diagnosis",
     "distributions",
     "entropy",
     "functional",

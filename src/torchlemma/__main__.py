@@ -1,7 +1,11 @@
-"""python -m torchlemma: versions, devices, back ends and a short self-check, for a bug report."""
+"""python -m torchlemma: versions, devices, back ends and a short self-check, for a bug report.
+
+python -m torchlemma diagnose train.py: where a program of yours loses digits. See its --help.
+"""
 
 from __future__ import annotations
 
+import argparse
 import importlib.metadata
 import platform
 import sys
@@ -14,6 +18,7 @@ from torch import Tensor
 import torchlemma
 from torchlemma import distributions, functional
 from torchlemma.accuracy.budgets import BUDGETS
+from torchlemma.diagnosis import command
 from torchlemma.runtime.dispatch import backend_for
 
 _theirs = torch.nn.functional
@@ -87,4 +92,8 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    _parser = argparse.ArgumentParser(
+        "python -m torchlemma", description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    _parser.add_argument("command", nargs="?", choices=["diagnose"])
+    sys.exit(command.main(sys.argv[2:]) if _parser.parse_args(sys.argv[1:2]).command else main())

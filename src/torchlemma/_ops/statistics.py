@@ -238,7 +238,7 @@ def var_mean(
     mask: TensorLike | None = None,
     nan: NanPolicy = "propagate",
 ) -> tuple[Tensor, Tensor]:
-    """:func:`var` and :func:`mean` of the same entries.
+    """:func:`var` and :func:`mean` of the same entries. Derived in :doc:`/notebooks/variance`.
 
     Example:
         >>> torchlemma.var_mean([[1, 2], [3, 4]], correction=0)
@@ -258,7 +258,7 @@ def std_mean(
     mask: TensorLike | None = None,
     nan: NanPolicy = "propagate",
 ) -> tuple[Tensor, Tensor]:
-    """:func:`std` and :func:`mean` of the same entries.
+    """:func:`std` and :func:`mean` of the same entries. Derived in :doc:`/notebooks/variance`.
 
     Example:
         >>> torchlemma.std_mean([1, float("nan"), 3], nan="omit")

@@ -66,7 +66,7 @@ def _over_rows(formula: str, *tensors: Tensor) -> Tensor:
 
 @adopt
 class Dirichlet(theirs.Dirichlet):
-    """``Dirichlet(concentration)``.
+    """``Dirichlet(concentration)``. Derived in :doc:`/notebooks/beta`.
 
     >>> D.Dirichlet(torch.tensor([1e7, 1e7])).log_prob([0.5, 0.5])
     tensor(8.1798)

@@ -244,6 +244,8 @@ def _entries(rows: Tensor, index: Tensor) -> Tensor:
 class OneHotCategorical(theirs.OneHotCategorical):
     """``OneHotCategorical(probs, logits)``: a :class:`Categorical` whose values are rows.
 
+    Derived in :doc:`/notebooks/dice`.
+
     >>> D.OneHotCategorical(torch.tensor([1, 1e-12])).log_prob([0, 1])
     tensor(-27.6310)
     """
@@ -263,6 +265,8 @@ class OneHotCategorical(theirs.OneHotCategorical):
 @adopt
 class OneHotCategoricalStraightThrough(theirs.OneHotCategoricalStraightThrough, OneHotCategorical):
     """A :class:`OneHotCategorical` whose ``rsample`` has the gradient of ``probs``.
+
+    Derived in :doc:`/notebooks/dice`.
 
     >>> D.OneHotCategoricalStraightThrough(logits=torch.tensor([20.0, 0])).log_prob([1, 0])
     tensor(-2.0612e-09)
