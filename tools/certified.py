@@ -38,12 +38,15 @@ class Scope:
     sizes: dict[str, tuple[str, str]] = field(default_factory=dict)
     closed: str = ""  # inputs that reach the ends of the domain in which they were derived
     labels: dict[str, tuple[int, ...]] = field(default_factory=dict)  # which add nothing to S
+    boxes: int = field(default=Claim.boxes, repr=False)  # for the region; no part of the digest
 
 
 NORMAL, FITS = ("tiny", ""), ("", "max/4")
 MODERATE, ROOMY = ("2**-10", "2**10"), ("", "max/2**12")
 APART = {"x": FITS, "y": FITS}
 SCALED = {"scale": NORMAL, "f": FITS, "answer": FITS}
+LOG_RATE = {"x": ("", "log(max) - 5"), "y": ROOMY}
+RATE = {"eps": ("tiny", "2**-10"), "y": ROOMY, "x": FITS}
 
 SCOPES = {
     **{f"elementary.{name}": Scope() for name in ELEMENTARY},
@@ -59,6 +62,9 @@ SCOPES = {
     "regression.huber": Scope({"x": ROOMY, "y": ROOMY, "weight": MODERATE, "delta": MODERATE}),
     "regression.mse_complex": Scope(
         dict.fromkeys(["x_re", "x_im", "y_re", "y_im"], ("", "sqrt(max)/4")) | {"weight": MODERATE}
+    ),
+    "regression.l1_complex": Scope(
+        dict.fromkeys(["x_re", "x_im", "y_re", "y_im"], FITS) | {"weight": MODERATE}
     ),
     "classification.bce": Scope(
         {"weight": MODERATE, "p": ("2**-100", "")}, "y weight", {"y": (1,)}
@@ -78,8 +84,11 @@ SCOPES = {
         {"x1": FITS, "x2": FITS, "y": ("1", "1"), "margin": NORMAL}, labels={"y": (1, -1)}
     ),
     "margins.hinge_embedding": Scope(),
-    "likelihood.poisson_log": Scope({"x": ("", "log(max) - 5"), "y": ROOMY}, "y"),
-    "likelihood.poisson_rate": Scope({"eps": ("tiny", "2**-10"), "y": ROOMY, "x": FITS}, "x y"),
+    "margins.triplet_of_distances": Scope(dict.fromkeys(["ap", "an", "pn"], FITS)),
+    "likelihood.poisson_log": Scope(LOG_RATE, "y"),
+    "likelihood.poisson_log_full": Scope(LOG_RATE, "y"),
+    "likelihood.poisson_rate": Scope(RATE, "x y"),
+    "likelihood.poisson_rate_full": Scope(RATE, "x y", boxes=400_000),
     "likelihood.gaussian_nll": Scope(
         {"var": NORMAL, "var/eps": ("1.001", ""), "full": ("1", "1"), "answer": FITS}
     ),
@@ -88,11 +97,16 @@ SCOPES = {
     "uniform.uniform_log_prob": Scope(),
     "normal.normal_log_prob": Scope(SCALED),
     "normal.half_normal_log_prob": Scope(SCALED, "x"),
-    "normal.log_normal_log_prob": Scope(SCALED | {"x": NORMAL, "scale": ("64*sqrt(eps)", "")}),
+    "normal.log_normal_log_prob": Scope(
+        SCALED | {"x": NORMAL, "scale": ("Max(64*sqrt(eps), 2**-16)", "")}
+    ),
     "exponential.exponential_log_prob": Scope({"rate": NORMAL}, "x"),
     "exponential.laplace_log_prob": Scope(SCALED),
     "exponential.pareto_log_prob": Scope({"alpha": ("tiny", "max/2**12")}),
     "extremes.gumbel_log_prob": Scope(SCALED),
+    "extremes.weibull_log_prob": Scope(
+        SCALED | dict.fromkeys(["x", "scale", "concentration"], MODERATE), boxes=40_000
+    ),
     "cauchy.cauchy_log_prob": Scope(SCALED | {"x": FITS, "loc": FITS}),
     "cauchy.half_cauchy_log_prob": Scope(SCALED, "x"),
 }
@@ -127,7 +141,7 @@ def narrowed(path: str, claim: Claim) -> Claim:
         )
         for name, (low, high) in SCOPES[path].sizes.items()
     ]
-    return replace(claim, sizes=sizes)
+    return replace(claim, sizes=sizes, boxes=SCOPES[path].boxes)
 
 
 def with_labels(path: str, claim: Claim) -> Iterator[Claim]:

@@ -84,11 +84,13 @@ class Algebra:
             (self.constants[f] ** n for f, n in term.powers), start=arb(term.coefficient)
         )
 
-    def is_linear(self, factor: Term, variables: Iterable[Term]) -> bool:
-        """Whether it is a sum of whole multiples of these and of 1."""
-        allowed = {ONE.powers, *(x.powers for x in variables)}
-        monomials = self._monomials(self.polynomials[factor.factor])
-        return all(x.powers in allowed and x.coefficient.q == 1 for x in monomials)
+    def degree(self, factor: Term, variables: Iterable[Term]) -> int:
+        """If it is a polynomial in these with whole coefficients; and otherwise 0."""
+        allowed = {x.factor for x in variables}
+        monomials = [*self._monomials(self.polynomials[factor.factor])]
+        if any(x.coefficient.q != 1 or dict(x.powers).keys() - allowed for x in monomials):
+            return 0
+        return max(sum(n for _, n in x.powers) for x in monomials)
 
     def _monomials(self, polynomial: Any) -> Iterator[Term]:
         for exponents, c in polynomial.terms():

@@ -49,11 +49,11 @@ class _Run:
         self.exact = Exact(case, self.inputs)
 
     def _nonzero(self, x: Term) -> list[Fact]:
-        """A sum of whole multiples of floats is 0, or else at least their spacing."""
+        """Floats are multiples of their spacing, so a polynomial in them is one of its power."""
         factors = (Term(ONE.coefficient, ((factor, 1),)) for factor, _ in x.powers)
-        inputs = self.inputs.values()
-        sums = (f for f in factors if f in inputs or self.algebra.is_linear(f, self.floats))
-        return [factor.within(self.machine.spacing) for factor in sums]
+        inputs, spacing = self.inputs.values(), self.machine.spacing
+        degrees = {f: f in inputs or self.algebra.degree(f, self.floats) for f in factors}
+        return [factor.within(spacing ** int(n)) for factor, n in degrees.items() if n]
 
     def _sizes(self, of_inputs: bool) -> Iterator[Fact]:
         for expr, low, high in self.claim.sizes:

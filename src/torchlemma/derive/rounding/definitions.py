@@ -63,6 +63,7 @@ class Exact:
             side = self.case.sign(power)
             return self(sympy.nan) if sign < 0 or side < 0 else ZERO if side else ONE
         if (2 * expr.exp).is_Integer:
+            self.nonzero += [base] if expr.exp < 0 else []
             return self.algebra.sqrt(base) ** int(2 * expr.exp)
         return self.algebra.exp(power * self._log_size(expr.base))
 
