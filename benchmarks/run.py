@@ -19,6 +19,7 @@ def main():
     import fallbacks
     import figure
     import gpu
+    import hamming
     import instructions
     import losses
     import maps_of_rows
@@ -56,6 +57,7 @@ def main():
         "limits": errors.limits,
         "outlier": errors.outlier,
         "own": own.derivations,
+        "hamming": hamming.score,
         "front": figure.front,
         "fallbacks": fallbacks.shares,
         "gpu": gpu.speed,

@@ -199,9 +199,10 @@ report_on(lambda margins: by_hand(margins, gamma=0.5))
 #
 # | | |
 # | :-- | :-- |
-# | Functions | Powers and roots, `exp`, `log`, the circular and hyperbolic functions and their inverses, `erf`, `erfc`, `Abs`, `sign`, `Max`, `Min`, `Heaviside` and `Piecewise`. |
+# | Functions | Powers and roots, `exp`, `log`, the circular and hyperbolic functions and their inverses, `sinc`, `erf`, `erfc`, `Abs`, `sign`, `Max`, `Min`, `Heaviside` and `Piecewise`; and of positive arguments `gamma`, `loggamma`, `digamma` and `beta`. |
 # | Size | Up to 6 arguments and 150 nodes. |
-# | Domain | From the symbols' assumptions, narrowed by `domain={x: (low, high)}`. An integer symbol is a label, and has no gradient. |
+# | Domain | From the symbols' assumptions, narrowed by `domain={x: (low, high)}`. Outside such bounds the formula runs as it was written, and is not measured. An integer symbol is a label, and has no gradient. |
+# | Names | A symbol's name is its keyword, with Greek letters written out: `alpha`, `mu`, `lamda`. |
 # | Rows | `Sum(f(x[i]), (i, 0, n - 1))` over an `IndexedBase`, or the book's `RowSum`. The sum runs along the last dimension, and the result must be one value for each row. |
 #
 # At a closed end of the domain, $0 \log 0$ takes its limit. A gradient that is $0/0$ at a kink is 0.
@@ -210,9 +211,15 @@ report_on(lambda margins: by_hand(margins, gamma=0.5))
 # A report is evidence, not proof: a thousand points for each dtype, and any among twenty
 # thousand where the function is NaN or disagrees with itself in float64.
 # Rows are measured at length 3, on 120 of them, against the budget of 100
-# eps. The search is at its best with one argument. With several it can miss corners where they
-# are at opposite ends of the range, and on rows it only shifts, scales, centres, and mends
-# the terms one by one.
+# eps. If a function misses only where an argument is beyond $10^{30}$ or under $10^{-30}$, its report
+# says just that.
+#
+# With several arguments there are too many ways to overflow for a branch each. The search may then
+# *carry the exponents apart*: each intermediate becomes a number near 1 and a power of two, which
+# costs several times the arithmetic. A difference of `erf` or of gamma functions at nearby points
+# becomes the integral of the derivative, by Gauss's rule. The checker cannot see into either, so those
+# steps are only measured. The search is at its best with one or two arguments, and on rows it only
+# shifts, scales, centres, and mends the terms one by one.
 # {doc}`/book/accuracy` lists formulas that it mends, and some that it does not. Kernels leave
 # `sin` and `cos` to the C library, so a formula with those gains accuracy but no speed.
 #

@@ -12,6 +12,7 @@ import torch
 from . import ir
 from .ir import Level, Node
 from .printers.torch import prelude
+from .store import stored
 
 _IN_TORCH = (*ir.ELEMENTARY, *ir.TRIGONOMETRIC, *ir.INFIX, *ir.COMPARISONS, "sqrt", "abs", "neg")
 _OPERATIONS: dict[str, Callable[..., Any]] = {
@@ -42,6 +43,13 @@ def _compute(current: Node, args: Sequence[Any], dtype: torch.dtype | None) -> A
         return torch.tensor(value, dtype=torch.float64, device="cpu").to(dtype)
     if dtype is None:
         return ON_NUMBERS[current.op](*args)
+    if current.op == "call":
+        lemma = stored(current.attr[0]).function(current.attr[1])
+        values = dict(zip(lemma.parameters, args, strict=True))
+        first, *others = (evaluate(output, values, dtype) for output in lemma.outputs)
+        return (first, *others) if others else first
+    if current.op == "item":
+        return args[0][current.attr[0]]
     if current.op == "div" and current.args[0].level == Level.CONSTANT:
         return args[0] * args[1].reciprocal()  # as torch divides a Python number by a tensor
     return _OPERATIONS[current.op](*args)

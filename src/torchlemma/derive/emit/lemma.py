@@ -94,7 +94,7 @@ class Statement:
     ) -> None:
         self.topic, self.name = path.split(".")
         self.parameters, self.results, self.reduces = parameters, results, reduces
-        self._calls = [
+        self.calls = [
             type(self.name, (_Call,), {"statement": self, "index": k, "step": step})
             for k, step in enumerate(Step("", "proved", "", each.rests_on) for each in results)
         ]
@@ -126,17 +126,17 @@ class Statement:
         """The lemma's one result, as an expression."""
         if len(self.results) > 1 or self.results[0].meaning is None:
             raise TypeError(f"the results of {self.name} need names: use its `let`")
-        return self._calls[0](*self.check(args).values())
+        return self.calls[0](*self.check(args).values())
 
     def means(self, *args: Any) -> Expr:
         """What its last result means at these arguments, as mathematics and not as a call."""
-        return self._calls[-1](*args).exact_value(*map(sympy.sympify, args))
+        return self.calls[-1](*args).exact_value(*map(sympy.sympify, args))
 
     def let(self, names: str, *args: Any) -> Any:
         """Call the lemma and name its results. `names` are separated by spaces."""
         values = self.check(args)
         meanings, named = dict(values), []
-        for name, result, call in zip(names.split(), self.results, self._calls, strict=True):
+        for name, result, call in zip(names.split(), self.results, self.calls, strict=True):
             body = call(*values.values())
             if result.meaning is None:
                 new = new_name(name, "guess", level_of(body), _signs(result.name), body=body)

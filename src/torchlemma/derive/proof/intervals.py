@@ -65,9 +65,9 @@ def _padded(x: Interval, bits: int) -> Any:
     return libmpi.mpi_mul(x, _about_one(bits), bits)
 
 
-def _affordable(bits: int) -> int:
-    """Special functions are slow at thousands of bits, and few definitions cancel hundreds."""
-    return min(bits, 480 if bits < 2000 else 1400)
+def _affordable(bits: int, x: Interval) -> int:
+    """Special functions are slow at thousands of bits, but for where their series end quickly."""
+    return bits if abs(size(x)) > 50 else min(bits, 480 if bits < 2000 else 1400)
 
 
 def monotonic(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -75,7 +75,7 @@ def monotonic(function: Callable[..., Any]) -> Callable[..., Any]:
 
     def enclose(*args: Any) -> Any:
         *args, bits = args  # type: ignore[assignment]
-        bits = bits if size(args[-1]) < -50 else _affordable(bits)
+        bits = _affordable(bits, args[-1])
         with mp.workprec(bits + 20):
             ends = dict.fromkeys(zip(*args, strict=True))
             values = [function(*map(mp.make_mpf, end)) for end in ends]
@@ -208,7 +208,7 @@ def _erfinv(x: Interval, bits: int) -> Any:
 def _loggamma(x: Interval, bits: int) -> Any:
     if sign(x) <= 0:
         raise NoEnclosureError("the gamma function is enclosed for positive arguments only")
-    bits = _affordable(bits)
+    bits = _affordable(bits, x)
     return _padded(libmpi.mpi_loggamma(x, bits), bits)
 
 

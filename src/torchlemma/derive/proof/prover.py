@@ -175,9 +175,15 @@ def _atan(x: Expr) -> Expr:
     return sympy.atan(x)
 
 
+def _factored(expr: Expr) -> Expr:
+    """A case such as x = 700 makes exp(x) a power of e that SymPy would work on for hours."""
+    is_high = any(x.exp.is_Integer and abs(x.exp) > 200 for x in expr.atoms(sympy.Pow))
+    return sympy.together(expr) if is_high else sympy.factor(expr)
+
+
 def _factors(expr: Expr) -> Iterator[tuple[Expr, Expr]]:
     """The irreducible factors and their powers, each with a canonical sign."""
-    for factor in Mul.make_args(sympy.factor(expr)):
+    for factor in Mul.make_args(_factored(expr)):
         base, power = factor.as_base_exp()
         if base.is_Rational:
             yield from ((S(prime), k * power) for prime, k in sympy.factorrat(base).items())
@@ -189,7 +195,7 @@ def _factors(expr: Expr) -> Iterator[tuple[Expr, Expr]]:
 
 def _log(argument: Expr) -> Expr:
     # A real logarithm has a positive argument, so the signs of the factors cancel.
-    if sympy.factor(argument).is_nonpositive:
+    if _factored(argument).is_nonpositive:
         return new_name("undefined", "input", level_of(argument), {})
     total = S.Zero
     for base, power in _factors(argument):

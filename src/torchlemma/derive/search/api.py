@@ -21,14 +21,14 @@ from ..emit.formula import Formula
 from ..language.calculus import gradient_of
 from ..language.symbols import Where, less, unfolded
 from .certifying import certifying
-from .edges import with_conventions, with_limits_at_ends
+from .edges import as_written_outside, with_conventions, with_limits_at_ends
 from .elementwise import Stabiliser
 from .function import TorchFunction
 from .measuring import measure, output_names, results_of
 from .oracle import Oracle
 from .progress import Progress
 from .reading import Problem, read
-from .report import Branch, Report, Rewrite
+from .report import REMOTE, Branch, Report, Rewrite
 from .rows import RowStabiliser
 from .standalone import bundle
 
@@ -86,6 +86,7 @@ def _derive(problem: Problem, oracle: Oracle, progress: Progress) -> tuple[Formu
     draft = _formula(problem, programs)
     run = partial(results_of, _on(_function(draft, problem.inputs), "torch", "cpu"), oracle)
     final = with_conventions(programs, problem.inputs, oracle.landmarks, run)
+    final = as_written_outside(final, problem)
     return draft if final == programs else _formula(problem, final), rewrites
 
 
@@ -108,6 +109,25 @@ def _on(function: Callable[..., Tensor], backend: Any, device: str) -> Callable[
     return run
 
 
+def _made(expr: Any, problem: Problem, watch: Progress) -> tuple[TorchFunction, Formula]:
+    watch.begin("differentiating")
+    oracle = Oracle(problem.inputs, _outputs(problem), watch.tick)
+    if isinstance(expr, Formula):
+        formula, rewrites = replace(expr, name="formula"), _steps_by_hand(expr, oracle)
+        function, domain = _function(formula, expr.inputs), ""
+    else:
+        formula, rewrites = _derive(problem, oracle, watch)
+        function, domain = _function(formula, problem.inputs), problem.domain
+        function._former = problem.former
+    watch.begin("compiling, and measuring on fresh samples")
+    devices = ["cpu", *["cuda"] * torch.cuda.is_available()]
+    versions = [_on(function, name, place) for place in devices for name in ("torch", "auto")]
+    errors = measure(oracle, versions)
+    backends = dict.fromkeys(["torch", *(backend_for(torch.device(place)) for place in devices)])
+    function.report = Report(problem.text, errors, rewrites, tuple(backends), domain=domain)
+    return function, formula
+
+
 def to_torch(
     expr: Any,
     args: Sequence[Any] | None = None,
@@ -127,7 +147,8 @@ def to_torch(
         expr: A SymPy expression, or a ``Formula`` whose steps were given by hand.
         args: Its symbols, in the order that the function takes them. Their assumptions give the
             domain. An integer symbol is a label, and has no gradient.
-        domain: Narrower bounds, as ``{x: (low, high)}``.
+        domain: Narrower bounds, as ``{x: (low, high)}``. Outside them the expression is computed
+            as it is written, and is not measured.
         time_limit: In seconds. It never changes the function. Certificates stop when it is up.
         progress: Print each stage to ``stderr``.
         certify: Also try to prove a bound on the rounding error at every float of the domain, for
@@ -145,30 +166,18 @@ def to_torch(
         >>> log_cosh(torch.tensor([1e-5, 1000.0])), log_cosh.report.ok
         (tensor([5.0000e-11, 9.9931e+02]), True)
     """
-    watch, problem = (
-        Progress(time_limit, as_flag("progress", progress)),
-        _problem(expr, args, domain),
-    )
+    watch = Progress(time_limit, as_flag("progress", progress))
     certificates = certifying() if as_flag("certify", certify) else lambda *_: ()
     with torch.device("cpu"), torch.autocast("cpu", enabled=False):
-        watch.begin("differentiating")
-        oracle = Oracle(problem.inputs, _outputs(problem), watch.tick)
-        if isinstance(expr, Formula):
-            formula, rewrites = replace(expr, name="formula"), _steps_by_hand(expr, oracle)
-        else:
-            formula, rewrites = _derive(problem, oracle, watch)
-        function = _function(formula, expr.inputs if isinstance(expr, Formula) else problem.inputs)
-        watch.begin("compiling, and measuring on fresh samples" + ", then certifying" * certify)
-        devices = ["cpu", *["cuda"] * torch.cuda.is_available()]
-        versions = [_on(function, name, place) for place in devices for name in ("torch", "auto")]
-        errors = measure(oracle, versions)
-    backends = dict.fromkeys(["torch", *(backend_for(torch.device(place)) for place in devices)])
-    function.report = report = Report(
-        problem.text, errors, rewrites, tuple(backends), certificates(formula, watch)
-    )
+        function, formula = watch.run(lambda: _made(expr, _problem(expr, args, domain), watch))
+    if certify:
+        watch.say("certifying")
+    function.report = report = replace(function.report, certificates=certificates(formula, watch))
     if not report.ok:
-        missed = "\n".join(f"  {each}" for each in errors if not (each.ok and each.errors))
-        message = f"{problem.text} misses its budget of {errors[0].budget} eps:\n{missed}"
+        missed = [f"  {each}" for each in report.errors if not (each.ok and each.errors)]
+        where = f", but only {REMOTE}" * report.misses_only_far_out
+        start = f"{report.formula} misses its budget of {report.errors[0].budget} eps{where}:"
+        message = "\n".join([start, *missed])
         warnings.warn(message, AccuracyWarning, stacklevel=2)
     return function
 
@@ -195,10 +204,13 @@ def audit(
         raise TypeError(
             f"the first argument must be a function of tensors, not {type(function).__name__}"
         )
-    watch, problem = Progress(time_limit, shown=False), _problem(expr, args, domain)
-    with torch.device("cpu"):
+    watch = Progress(time_limit, shown=False)
+
+    def work() -> Report:
+        problem = _problem(expr, args, domain)
         watch.begin("measuring")
-        errors = measure(
-            Oracle(problem.inputs, _outputs(problem), watch.tick, kinks=False), [function]
-        )
-    return Report(problem.text, errors, {}, ("the function as given",))
+        oracle = Oracle(problem.inputs, _outputs(problem), watch.tick, kinks=False)
+        return Report(problem.text, measure(oracle, [function]), {}, ("the function as given",))
+
+    with torch.device("cpu"):
+        return watch.run(work)

@@ -19,7 +19,7 @@ from .algebra import bottom_up
 from .checking import how_known
 from .remainders import Remainder
 from .report import Branch, Rewrite
-from .rules import INEXACT
+from .rules import MEASURED
 from .samples import ends_of
 from .seams import Seam
 from .search import Candidate
@@ -32,10 +32,14 @@ class _Apart(Operation):
         return args[0]
 
     def to_node(self, args: Sequence[Node]) -> Node:
-        def copied(_old: Node, new: Node) -> Node:
-            return ir.node("copy", new, attr=args[1].attr) if new.op == "input" else new
+        return on_copies(args[0], args[1].attr)
 
-        return ir.rewrite(args[:1], copied)[0]
+
+def on_copies(root: Node, number: float) -> Node:
+    def copied(_old: Node, new: Node) -> Node:
+        return ir.node("copy", new, attr=number) if new.op == "input" else new
+
+    return ir.rewrite([root], copied)[0]
 
 
 def claimed(name: str, body: Expr, means: Expr, steps: Sequence[Rewrite]) -> Name:
@@ -104,7 +108,8 @@ class Assembly:
     def _leaf(self, expr: Expr, chosen: Candidate, tests: list[Any]) -> Expr:
         steps, before, where = [], expr, _describe(tests)
         for rule, after in chosen.path:
-            known = "numerical" if rule in INEXACT else how_known(before, after, sympy.And(*where))
+            is_checked = rule not in MEASURED
+            known = how_known(before, after, sympy.And(*where)) if is_checked else "numerical"
             steps.append(Rewrite(rule, known, str(after), latex(after)))
             before = after
         for series in dict.fromkeys(

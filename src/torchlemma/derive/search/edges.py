@@ -1,4 +1,4 @@
-"""Single points that no rewrite can mend: the ends of a domain, kinks, and NaN."""
+"""What no rewrite can mend: the ends of a domain and what lies beyond, kinks, and NaN."""
 
 from __future__ import annotations
 
@@ -11,14 +11,19 @@ import torch
 from sympy import Expr, nan, oo
 from torch import Tensor
 
-from ...codegen.ir import Level
-from ..language.symbols import Name, RowMax, RowSum, Where, equal, exact
+from ...codegen import ir
+from ...codegen.ir import Level, Node
+from ..emit.translate import Translation
+from ..language.calculus import gradient_of
+from ..language.symbols import Name, Operation, RowMax, RowSum, Where, equal, exact, less, level_of
 from ..proof.limits import limit_of
 from ..proof.samples import StepError
-from .assembly import claimed
+from .assembly import claimed, on_copies
 from .lowering import in_pieces
 from .reading import Problem
+from .rules import finished
 from .samples import ends_of
+from .special import by_stirling
 
 
 def _is_finite(expr: Expr) -> bool:
@@ -57,7 +62,8 @@ def with_conventions(
 
     def at(numbers: Sequence[float], spoilt: Name | None = None) -> list[Tensor]:
         columns = [
-            torch.tensor(numbers).clamp(*ends_of(x)) + (math.nan if x is spoilt else 0)
+            torch.tensor(numbers, dtype=torch.float64).clamp(*ends_of(x)).float()
+            + (math.nan if x is spoilt else 0)
             for x in inputs
         ]
         pairs = zip(columns, inputs, strict=True)
@@ -77,3 +83,40 @@ def with_conventions(
         if x.differentiable and not at([-0.5, 0.5], spoilt=x)[0].isnan().all():
             results = [guarded(f, Where(equal(x, x), f, nan)) for f in results]
     return results
+
+
+class _Inside(Operation):
+    """A program, which gives way to another graph where a test holds. Proofs stay inside."""
+
+    outside: tuple[Node, Node]
+
+    def exact_value(self, *args: Expr) -> Expr:
+        return args[0]
+
+    def result_level(self) -> Level:
+        return max(level_of(self.args[0]), *(x.level for x in self.outside))
+
+    def to_node(self, args: Sequence[Node]) -> Node:
+        return ir.node("where", *self.outside, args[0])
+
+
+def as_written_outside(programs: list[Expr], problem: Problem) -> list[Expr]:
+    """A form that was chosen for a domain, such as a series, may be absurd beyond it."""
+    if not problem.bounds:
+        return programs
+    tests = [
+        less(a, b)
+        for x, low, high in problem.bounds
+        for a, b in [(x, low), (high, x)]
+        if a.is_finite and b.is_finite
+    ]
+    beyond, written = sympy.Or(*tests, evaluate=False), problem.written
+    if written.has(RowSum, RowMax):
+        counts = [Where(test, 1, 0) for test in tests]
+        beyond = less(0, sum(RowMax(n) if level_of(n) == Level.ELEMENT else n for n in counts))
+    outputs = [written, *(gradient_of(written, x) for x in problem.twins if x.differentiable)]
+    test, *graphs = Translation(
+        problem.twins, [beyond, *map(finished, map(by_stirling, outputs))]
+    ).outputs
+    kinds = (type("inside", (_Inside,), {"outside": (test, on_copies(g, 0))}) for g in graphs)
+    return [claimed("", kind(f), exact(f), []) for kind, f in zip(kinds, programs, strict=True)]

@@ -18,7 +18,8 @@ from .report import Branch
 from .samples import DTYPES, as_tensors
 from .screening import suspects
 from .seams import Seam, place_seams
-from .search import PASSABLE, Candidate, Search
+from .search import GOOD, PASSABLE, Candidate, Search
+from .special import by_stirling
 from .trials import Trials
 
 Tests = tuple[tuple[Any, bool], ...]
@@ -58,7 +59,7 @@ class Stabiliser:
         self._sets = [oracle.at(points[:count], dtype) for dtype, points in self._drawn.items()]
 
     def _failures(
-        self, trials: Trials, output: int, tests: Tests, tree: Candidate | Seam
+        self, trials: Trials, output: int, tests: Tests, tree: Candidate | Seam, limit: float
     ) -> list[Samples]:
         """New samples, among which are some that this tree fails on."""
         program = _program(tree)
@@ -75,7 +76,7 @@ class Stabiliser:
             if points:
                 samples = self.oracle.at(list(dict.fromkeys(points)), dtype)
                 again = Trials(self.oracle.inputs, [samples], output)
-                if (again.errors(program)[_region(again, tests)] > PASSABLE).any():
+                if (again.errors(program)[_region(again, tests)] > limit).any():
                     found.append(samples)
         return found
 
@@ -85,7 +86,9 @@ class Stabiliser:
             trials = Trials(self.oracle.inputs, sets, output)
             region = _region(trials, tests)
             tree = place_seams(search.cover(trials, region), trials, region, self.oracle.inputs)
-            if not (more := rounds_left and self._failures(trials, output, tests, tree)):
+            # Samples lie thin in several dimensions, so there a near miss is a warning, once.
+            limit = GOOD if sets is self._sets and len(self.oracle.inputs) > 1 else PASSABLE
+            if not (more := rounds_left and self._failures(trials, output, tests, tree, limit)):
                 break
             sets = [*sets, *more]
         return tree
@@ -103,4 +106,4 @@ class Stabiliser:
             tree = self._tree(output, tests, part) if names_in(part) else Candidate(part, ())
             return assembly.piece(part, tree, tests)
 
-        return build(in_pieces(expr), ()), assembly.branches
+        return build(in_pieces(by_stirling(expr)), ()), assembly.branches

@@ -29,7 +29,8 @@ class TorchFunction:
     """A formula as a function of tensors, with its derived gradient attached.
 
     Its arguments are in the order of ``args``, and broadcast together. It runs on every back end,
-    and under ``torch.func`` and ``torch.compile``. It does not check the domain.
+    and under ``torch.func`` and ``torch.compile``. Outside a ``domain=``, it computes the formula
+    as that was written.
 
     Attributes:
         report (Report): The measured errors and the rewrites.
@@ -37,6 +38,7 @@ class TorchFunction:
     """
 
     report: Report
+    _former: tuple[str, ...] = ()  # other names of the parameters, if they once had others
 
     def __init__(self, source: str, order: tuple[int, ...]) -> None:
         """`order` has, for each parameter of the generated function, its place in a call."""
@@ -62,6 +64,8 @@ class TorchFunction:
 
     def _bind(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> list[tuple[str, Any]]:
         given = dict(zip(self._names, args, strict=False))
+        if keywords and keywords.keys() == {*self._former[len(args) :]}:
+            keywords = {self._names[self._former.index(name)]: x for name, x in keywords.items()}
         values = {**self._defaults, **given, **keywords}
         if (
             len(args) > len(self._names)
@@ -106,7 +110,9 @@ class TorchFunction:
         """
         path = Path(path)
         levels = {self._names[k]: level for k, level in zip(self._order, self._levels, strict=True)}
-        text = module_text(self.source, path.stem, self._parameters, levels, self.report)
+        text = module_text(
+            self.source, path.stem, self._parameters, levels, self.report, self._former
+        )
         if path.exists() and not arguments.as_flag("overwrite", overwrite):
             if path.read_bytes() == text.encode():
                 return
@@ -114,7 +120,12 @@ class TorchFunction:
         write_atomically(path, text.encode())
 
     def __getstate__(self) -> dict[str, Any]:
-        state = {"source": self._given, "order": self._order, "report": self.report}
+        state = {
+            "source": self._given,
+            "order": self._order,
+            "report": self.report,
+            "former": self._former,
+        }
         return {"format": _PICKLE_FORMAT, "ir": [m.dumps() for m in self._modules], **state}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -124,7 +135,7 @@ class TorchFunction:
             TorchFunction.__init__(self, state["source"], state["order"])
         else:
             self._load([*map(Module.loads, state["ir"])], state["order"], state["source"])
-        self.report = state["report"]
+        self.report, self._former = state["report"], state.get("former", ())
 
     def __repr__(self) -> str:
         return f"<TorchFunction ({', '.join(self._names)}): {self.report.formula}>"

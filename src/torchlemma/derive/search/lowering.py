@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 import sympy
-from sympy import Expr, Rational, atan, cos, erf, exp, log, oo, pi, sin, sqrt
+from sympy import Expr, Rational, atan, cos, erf, exp, log, loggamma, oo, pi, sin, sqrt
 from sympy.codegen import cfunctions
 from sympy.core.relational import Relational
 
@@ -31,7 +32,13 @@ def _power(base: Expr, power: Expr) -> Expr:
     return base**power if not names_in(power) else exp(power * log(base))
 
 
-_FUNCTIONS = (exp, log, sin, cos, atan, erf, RowSum, RowMax)
+def _polygamma(order: Expr, u: Expr) -> Expr:
+    if order != 0:
+        raise ValueError(f"polygamma of order {order} is not supported; digamma is")
+    return sympy.polygamma(order, u)
+
+
+_FUNCTIONS = (exp, log, sin, cos, atan, erf, loggamma, RowSum, RowMax)
 _BASIC = (*_FUNCTIONS, sympy.Add, sympy.Mul, Where, sympy.And, sympy.Or, sympy.Not)
 #: The definitions of the other functions. At a kink, `Abs` has the gradient 0, as in torch.
 _DEFINITIONS: dict[Any, Callable[..., Expr]] = {
@@ -62,6 +69,9 @@ _DEFINITIONS: dict[Any, Callable[..., Expr]] = {
     sympy.acsch: lambda u: sympy.asinh(1 / u),
     cfunctions.log2: lambda u: log(u) / log(2),
     cfunctions.log10: lambda u: log(u) / log(10),
+    sympy.gamma: lambda u: exp(loggamma(u)),
+    sympy.beta: lambda a, b: exp(loggamma(a) + loggamma(b) - loggamma(a + b)),
+    sympy.polygamma: _polygamma,
     sympy.erfc: lambda u: 1 - erf(u),
     Phi: lambda u: (1 + erf(u / sqrt(2))) / 2,
     sympy.Abs: lambda u: _by_sign(u, -u, 0, u),
@@ -71,14 +81,15 @@ _DEFINITIONS: dict[Any, Callable[..., Expr]] = {
     sympy.Min: lambda *args: extreme(False, *args),
 }
 SUPPORTED = sorted(
-    {f.__name__ for f in (*_FUNCTIONS, *_DEFINITIONS)} - {"Pow"} | {"sqrt", "Piecewise", "Sum"}
+    {f.__name__ for f in (*_FUNCTIONS, *_DEFINITIONS)} - {"Pow", "polygamma"}
+    | {"sqrt", "digamma", "Piecewise", "Sum"}
 )
 
 
 def as_typed(value: Any) -> Expr:
     """A float stands for the decimal that was typed."""
     value = sympy.sympify(value, strict=True)
-    if value.is_Float and not 1e-308 < abs(value) < 1e308 and value != 0.0:
+    if value.is_Float and not 0 < abs(float(value)) < math.inf and value != 0.0:
         raise ValueError(f"the constant {value} is beyond the range of float64")
     return Rational(repr(float(value))) if value.is_Float else value
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,6 +27,18 @@ class Problem:
     definition: Expr
     inputs: tuple[Name, ...]
     text: str  # the expression as it was given, in those names
+    former: tuple[str, ...]  # the keywords of format 1, which had no names for Greek letters
+    #: The definition in twins of the inputs, which know nothing of `domain=`; and its bounds.
+    written: Expr
+    twins: tuple[Name, ...]
+    bounds: tuple[tuple[Name, Expr, Expr], ...]
+
+    @property
+    def domain(self) -> str:
+        return " and ".join(
+            f"{float(low):g} <= " * low.is_finite + x.name + f" <= {float(high):g}" * high.is_finite
+            for x, low, high in self.bounds
+        )
 
 
 def _check_size(expr: sympy.Basic) -> None:
@@ -123,6 +137,21 @@ def _symbols(arguments: Any) -> list[Any]:
     return symbols
 
 
+def _spelt(name: str) -> str:
+    """With each Greek letter written out."""
+
+    def word(letter: re.Match[str]) -> str:
+        kind, _, rest = unicodedata.name(letter[0], "").rpartition(" ")
+        return f" {rest.title() if 'CAPITAL' in kind else rest.lower()} "
+
+    return re.sub("[\u0391-\u03c9]", word, unicodedata.normalize("NFKC", name))
+
+
+def _names(texts: Iterable[str]) -> tuple[str, ...]:
+    taken = set[str]()
+    return tuple(identifier(x, taken, longest=20, initial="x", trim=True) for x in texts)
+
+
 def read(expr: Any, arguments: Any, domain: Mapping[Any, Any] | None) -> Problem:
     if not isinstance(expr, Expr) or isinstance(expr, sympy.MatrixExpr):
         advice = "; build it from sympy.Symbol objects" * isinstance(expr, str)
@@ -140,23 +169,43 @@ def read(expr: Any, arguments: Any, domain: Mapping[Any, Any] | None) -> Problem
         raise ValueError(f"the expression has the free symbol {stray[0]!r}, not among args{twin}")
 
     in_rows = {x for total in expr.atoms(RowSum, RowMax) for x in total.free_symbols}
-    taken, inputs = set[str](), []
-    for x in symbols:
+    inputs, twins = [], []
+    for x, name in zip(symbols, _names(_spelt(x.name) for x in symbols), strict=True):
         each_entry = x in in_rows or not in_rows
         if in_rows and isinstance(x, Name):
             each_entry = x.level == Level.ELEMENT
         level = Level.ELEMENT if each_entry else Level.ROW
-        name = identifier(x.name, taken, longest=20, initial="x", trim=True)
         inputs.append(_input(x, name, level, ends.get(x)))
-    renamed = expr.xreplace(dict(zip(symbols, inputs, strict=True)))
+        twins.append(_input(x, name, level, None))
+    renamed, written = (
+        expr.xreplace(dict(zip(symbols, xs, strict=True))) for xs in (inputs, twins)
+    )
     definition = lowered(lowered(renamed))  # the first may bring in other functions
     if not any(x.differentiable for x in names_in(definition)):
         raise ValueError("the expression depends on no real argument")
-    if definition.has(RowSum, RowMax):
-        if level_of(definition) == Level.ELEMENT:
+    for call in sympy.ordered(definition.atoms(sympy.loggamma, sympy.polygamma)):
+        if not call.args[-1].is_positive:
             raise ValueError(
-                "a formula with row sums must have one value for each row. If an argument is the "
-                "same along the row, make it with torchlemma.derive.per_row"
+                f"{call} needs an argument that is known to be positive: declare its symbols with "
+                "positive=True, or give them a domain that starts above 0"
             )
-        return Problem(definition, tuple(inputs), str(renamed))
-    return Problem(in_pieces(definition), tuple(inputs), str(renamed))
+    has_rows = definition.has(RowSum, RowMax)
+    if has_rows and level_of(definition) == Level.ELEMENT:
+        raise ValueError(
+            "a formula with row sums must have one value for each row. If an argument is the "
+            "same along the row, make it with torchlemma.derive.per_row"
+        )
+    bounds = [
+        (twin, *_interval(x, ends[x]))
+        for x, twin in zip(symbols, twins, strict=True)
+        if x in ends and _interval(x, ends[x]) != _interval(x, None)
+    ]
+    return Problem(
+        definition if has_rows else in_pieces(definition),
+        tuple(inputs),
+        str(renamed),
+        _names(x.name for x in symbols),
+        lowered(lowered(written)) if bounds else definition,
+        tuple(twins),
+        tuple(bounds),
+    )

@@ -58,7 +58,13 @@ def _taylor(kind: str, u: Expr, order: int) -> Expr:
     return sympy.Add(*(EXPANSIONS[kind].coefficient(n) * u**n for n in range(order)))
 
 
-class Remainder(Operation):
+class Guarded(Operation):
+    """Its code is right only where its `guard` holds."""
+
+    guard: Any
+
+
+class Remainder(Guarded):
     """What follows the terms below `order`, over u**order."""
 
     kind: str

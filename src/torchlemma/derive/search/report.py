@@ -15,10 +15,15 @@ from ..language.marks import MARKS, Page
 #: For each argument, a number or a row of them.
 Inputs = tuple[float | tuple[float, ...], ...]
 _MOST_REGIONS = 4
+REMOTE = "where an argument is beyond 1e30 or under 1e-30"
+
+
+def _entries(argument: float | tuple[float, ...]) -> tuple[float, ...]:
+    return argument if isinstance(argument, tuple) else (argument,)
 
 
 def _numbers(entries: float | tuple[float, ...]) -> str:
-    return ", ".join(f"{x:.4g}" for x in (entries if isinstance(entries, tuple) else [entries]))
+    return ", ".join(f"{x:.4g}" for x in _entries(entries))
 
 
 class _ByDtype(dict[Any, float | None]):
@@ -72,6 +77,14 @@ class Errors:
         return all(error <= self.budget for error in self.errors)
 
     @property
+    def misses_only_far_out(self) -> bool:
+        """Whether there are misses, and each has an argument beyond 1e30, or under 1e-30 but 0."""
+        pairs = zip(self.points, self.errors, strict=True)
+        missed = [point for point, error in pairs if not error <= self.budget]
+        sizes = ([abs(x) for each in point for x in _entries(each) if x] for point in missed)
+        return bool(missed) and all(any(not 1e-30 <= x <= 1e30 for x in xs) for xs in sizes)
+
+    @property
     def region(self) -> str:
         """Where the samples that missed the budget lie, or that could not be judged."""
         lines = sorted(zip(self.points, self.errors, strict=True), key=lambda line: line[0])
@@ -94,7 +107,7 @@ class Errors:
 
     def _bounds(self, points: list[Inputs]) -> Iterator[str]:
         for name, column in zip(self.arguments, zip(*points, strict=True), strict=True):
-            numbers = [x for each in column for x in (each if isinstance(each, tuple) else [each])]
+            numbers = [x for each in column for x in _entries(each)]
             low, high = (f"{end:.3g}" for end in (min(numbers), max(numbers)))
             yield f"{name} = {low}" if low == high else f"{low} <= {name} <= {high}"
 
@@ -110,7 +123,8 @@ class Errors:
             "with no exact answer found": sum(map(math.isnan, self.errors)),
         }
         if faults := " and ".join(f"{n} {fault}" for fault, n in counts.items() if n):
-            summary += f"\n    of {len(self.errors)} samples, {faults}: {self.region}"
+            remote = f", all {REMOTE}" * self.misses_only_far_out
+            summary += f"\n    of {len(self.errors)} samples, {faults}{remote}: {self.region}"
         return f"{self.output}, {self.dtype}: {summary}"
 
 
@@ -128,6 +142,7 @@ class Report:
         backends: What ran. An error is the worst over them.
         certificates (tuple): With ``certify=True``, for the value and each gradient in each dtype:
             the output, the dtype, a bound in eps or None, and why there is none.
+        domain: The bounds that ``domain=`` set, as text.
     """
 
     formula: str
@@ -135,6 +150,7 @@ class Report:
     rewrites: dict[str, tuple[Branch, ...]]
     backends: tuple[str, ...]
     certificates: tuple[tuple[str, str, float | None, str], ...] = ()
+    domain: str = ""
 
     @property
     def certified(self) -> dict[Any, float | None]:
@@ -153,6 +169,12 @@ class Report:
         """Whether every sample is within the budget, and each output had some."""
         measured = {each.output for each in self.errors if each.errors}
         return all(each.ok and each.output in measured for each in self.errors)
+
+    @property
+    def misses_only_far_out(self) -> bool:
+        """Whether it is not ``ok``, but only where an argument is beyond 1e30 or under 1e-30."""
+        far = [each.misses_only_far_out for each in self.errors if not each.ok]
+        return bool(far) and all(far)
 
     def steps(self) -> Page:
         """The rewrites as equations, for a notebook."""
@@ -194,8 +216,12 @@ class Report:
 
     def __repr__(self) -> str:
         verdict = f"{'within' if self.ok else 'NOT within'} {self.errors[0].budget} eps"
+        if self.misses_only_far_out:
+            verdict = f"within {self.errors[0].budget} eps except {REMOTE}"
+        beyond = f"  The domain is {self.domain}. Outside it, the formula runs as written."
         lines = [
             f"{self.formula}: {verdict}, on {', '.join(self.backends)}",
+            *[beyond] * bool(self.domain),
             *(f"  {e}" for e in self.errors),
         ]
         for output, dtype, bound, why in self.certificates:

@@ -39,6 +39,7 @@ from .report import Branch, Rewrite
 from .rules import finished
 from .samples import DTYPES
 from .search import Path
+from .special import by_stirling
 from .trials import Trials
 
 _SAMPLES, _GOOD = 70, 30
@@ -227,7 +228,7 @@ class RowStabiliser:
                 yield ((name, result),)
 
     def stabilise(self, output: int, expr: Expr) -> tuple[Expr, list[Branch]]:
-        trials = Trials(self.inputs, self.sets, output)
+        trials, expr = Trials(self.inputs, self.sets, output), by_stirling(expr)
         options: list[tuple[int, int, Expr, Path, list[Branch]]] = []
         for mend, path in product((False, True), list(self._paths(expr))):
             self.used: list[Branch] = []

@@ -1,4 +1,4 @@
-"""Rewrites. All but two are identities. Each looks at one point to decide where to apply it.
+"""Rewrites. All but two are exact. Each looks at one point to decide where to apply it.
 
 None knows any particular formula, and none needs to be right about what helps: the search measures.
 """
@@ -15,6 +15,7 @@ from typing import Any
 import sympy
 from sympy import Add, Expr, Mul, atan, cos, erf, exp, log, pi, sin
 from sympy.codegen.cfunctions import expm1, log1p
+from sympy.simplify.fu import TR8
 
 from ..language.symbols import erfc, erfcx, hold
 from .algebra import (
@@ -28,6 +29,7 @@ from .algebra import (
     size_of,
 )
 from .remainders import EXPANSIONS, expanded
+from .special import SLOPES, TAIL_START, erfcx_rest, mean_slope
 from .spot import Spot
 from .taylor import taylor_polynomial
 
@@ -104,14 +106,23 @@ _DIFFERENCES: dict[Any, Callable[[Expr, Expr], Expr]] = {
 }
 
 
-def _join(total: Expr, spot: Spot) -> Expr:
+def _integrated(f: Any, a: Expr, b: Expr) -> Expr:
+    """From the plainer of the two points."""
+    a, b, side = (a, b, 1) if size_of(a) >= size_of(b) else (b, a, -1)
+    return side * (step := as_fraction(a - b)) * mean_slope(f)(b, step)
+
+
+_ALL_DIFFERENCES = _DIFFERENCES | {f: partial(_integrated, f) for f in SLOPES}
+
+
+def _join(total: Expr, spot: Spot, differences: dict[Any, Any] = _DIFFERENCES) -> Expr:
     """c f(a) - c f(b), as one call."""
     total = multiplied_out(total)
     calls = [
         (term, call)
         for term in sympy.ordered(Add.make_args(total))
         for call in Mul.make_args(term)
-        if call.func in _DIFFERENCES
+        if call.func in differences
     ]
     for (first, f), (second, g) in combinations(calls, 2):
         ratio, (a,), (b,) = -(second / g) / (first / f), f.args, g.args
@@ -120,11 +131,42 @@ def _join(total: Expr, spot: Spot) -> Expr:
         if f.func is log and ratio.is_Rational and max(abs(ratio.p), ratio.q) <= 4:
             joined = _DIFFERENCES[log](a**ratio.q, b**ratio.p) / ratio.q
         elif ratio == 1 and (f.func is not atan or (a * b).is_nonnegative):
-            joined = _DIFFERENCES[f.func](a, b)
+            joined = differences[f.func](a, b)
         else:
             continue
-        return _join(total - first - second, spot) + first / f * joined
+        return _join(total - first - second, spot, differences) + first / f * joined
     return total
+
+
+def _as_sums_of_waves(total: Expr, spot: Spot) -> Expr:
+    """Products of sines and cosines as sums, in which equal waves cancel exactly."""
+    above, below = sympy.fraction(sympy.together(total))
+    if not above.has(sin, cos) or size_of(above) > _LARGEST_TO_EXPAND:
+        return total
+    return _join(TR8(multiplied_out(above)), spot) / below
+
+
+def _angles_apart(expr: Expr, spot: Spot) -> Expr:
+    """A sum of angles that is large beside its wave is better not rounded."""
+
+    def rule(e: Expr) -> Expr:
+        if not (isinstance(e, sin | cos) and e.args[0].is_Add):
+            return e
+        a, b = e.args[0].as_two_terms()
+        apart = e.func(a) * cos(b) + (cos(a) if isinstance(e, sin) else -sin(a)) * sin(b)
+        return apart if spot.size(e) < spot.size(e.args[0]) - 4 else e
+
+    return bottom_up(expr, rule)
+
+
+def _continued_fraction(expr: Expr, spot: Spot) -> Expr:
+    def rule(e: Expr) -> Expr:
+        if not (isinstance(e, erfcx) and spot.sign(e.args[0] - TAIL_START) > 0):
+            return e
+        return 1 / (sympy.sqrt(pi) * (e.args[0] + erfcx_rest(e.args[0])))
+
+    found = bottom_up(expr, rule)
+    return expr if found == expr else common_denominator(found, spot)
 
 
 def _half_angles(total: Expr, spot: Spot) -> Expr:
@@ -292,8 +334,12 @@ def _asymptotic(expr: Expr, spot: Spot) -> Expr:
 
 
 ASYMPTOTIC, TAYLOR = "keep the asymptotic form", "take the Taylor polynomial"
+WIDE, FRACTION = "carry the exponents apart", "unroll the continued fraction"
+QUADRATURE = "integrate the derivative between nearby points"
 #: The rules that are no identities, and that only measurement vouches for.
 INEXACT = (ASYMPTOTIC, TAYLOR)
+#: With the identities whose code the checker cannot see into.
+MEASURED = (*INEXACT, WIDE, FRACTION, QUADRATURE)
 multiply_out = _where_it_cancels(lambda total, _: multiplied_out(total))
 common_denominator = _where_it_cancels(lambda total, _: as_fraction(total))
 RULES: dict[str, Rule] = {
@@ -308,6 +354,10 @@ RULES: dict[str, Rule] = {
     "multiply out": multiply_out,
     "factor": lambda expr, _: bottom_up(expr, lambda e: factored(e) if e.is_Add else e),
     "split the logarithms": split_logarithms,
+    "turn products of waves into sums": _where_it_cancels(_as_sums_of_waves),
+    "take a sum of angles apart": _angles_apart,
+    QUADRATURE: _where_it_cancels(partial(_join, differences=_ALL_DIFFERENCES)),
+    FRACTION: _continued_fraction,
     "halve the angle": _where_it_cancels(_half_angles),
     "write powers as exponentials": _where_it_cancels(_as_exponentials),
     "expand in series": partial(_series, extra=0),

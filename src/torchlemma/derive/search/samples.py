@@ -75,8 +75,10 @@ class _Draws:
             return rng.choice((-1, 1)) * rng.choice((info.max, info.tiny))
         return self.signed(info.tiny, info.max * 0.99)
 
-    def related(self, other: float) -> float:
-        kind = self.rng.randrange(6)
+    def related(self, x: Name, other: float) -> float:
+        kind = self.rng.randrange(7)
+        if kind == 6:  # their product is where a single argument would be
+            return self.anywhere(x, self.rng.uniform(0.2, 0.5)) / (other or 1)
         if kind < 3:
             return other + self.signed(1e-3, 100) if kind == 0 else self.beside(other)
         return (other, -self.beside(other), other * self.signed(0.1, 10))[kind - 3]
@@ -86,7 +88,7 @@ class _Draws:
         for attempt in range(500):
             near = others and attempt < 3 and not x.is_integer and self.rng.random() < 0.35
             share = share if attempt < 6 else self.rng.random()
-            wanted = self.related(self.rng.choice(others)) if near else self.anywhere(x, share)
+            wanted = self.related(x, self.rng.choice(others)) if near else self.anywhere(x, share)
             found = self.rounded(float(wanted))
             if low <= found <= high and (found or not x.is_nonzero):
                 return found

@@ -59,7 +59,8 @@ def _features(inputs: Sequence[Name], forms: Sequence[Candidate]) -> list[Expr]:
         for u in dict.fromkeys(found)
         if not u.is_number and not u.has(sympy.re, sympy.im, sympy.arg)
     ]
-    return usable[: _MOST_FEATURES + 3 * len(ratios)]
+    # Which side 0 belongs to matters only beside another argument.
+    return usable[: _MOST_FEATURES + 3 * len(ratios)] + [-x for x in inputs if ratios]
 
 
 def _shortlist(penalties: Tensor, costs: Tensor) -> list[int]:

@@ -14,15 +14,18 @@ from typing import Any
 import sympy
 import torch
 from sympy import Expr
+from sympy.codegen.cfunctions import expm1
 from torch import Tensor
 
+from ..language.symbols import names_in
 from ..proof.intervals import Enclosure
 from .algebra import TooLargeError, size_of
 from .oracle import Oracle
-from .remainders import Remainder
-from .rules import INEXACT, RULES, TAYLOR, finished
+from .remainders import Guarded
+from .rules import INEXACT, RULES, TAYLOR, WIDE, finished
 from .spot import Spot
 from .trials import Trials
+from .wide import wide
 
 #: In eps. A form that is `GOOD` leaves room under the budget for points that were not sampled.
 GOOD, PASSABLE = 5.0, 11.0
@@ -40,11 +43,12 @@ Path = tuple[tuple[str, Expr], ...]
 class Candidate:
     form: Expr
     path: Path
+    rewritten: Path = ()  # the path without its finishing touches
 
     @property
     def guards(self) -> list[Any]:
-        """The conditions that keep its series in range."""
-        guards = (rest.guard for rest in sympy.ordered(self.form.atoms(Remainder)))
+        """The conditions that keep its series and quadratures in range."""
+        guards = (rest.guard for rest in sympy.ordered(self.form.atoms(Guarded)))
         return [guard for guard in dict.fromkeys(guards) if guard is not sympy.true]
 
     @property
@@ -62,18 +66,22 @@ class Candidate:
         return errors.where(trials.counts, 0)
 
 
-def _finish(expr: Expr, path: Path) -> Candidate:
-    form = finished(expr)
-    return Candidate(form, path if form == expr else (*path, ("use log1p and expm1", form)))
-
-
 class Search:
     def __init__(self, expr: Expr, oracle: Oracle, tick: Callable[[], None]) -> None:
         self.expr, self.oracle, self.tick = expr, oracle, tick
-        first = _finish(expr, ())
-        self.candidates = {first.form: first}
+        self.candidates: dict[Expr, Candidate] = {}
+        self._add(expr, ())
         # Points that could not be mended: those over the budget, and those that only came near it.
         self.failures = {True: 0, False: 0}
+
+    def _add(self, expr: Expr, path: Path) -> list[Candidate]:
+        """The ways to compute a form. With one argument, seams keep it in range more cheaply."""
+        form = finished(expr)
+        whole = path if form == expr else (*path, ("use log1p and expm1", form))
+        found = [Candidate(form, whole, path)]
+        if len(names_in(form)) > 1:
+            found.append(Candidate(wide(form), (*whole, (WIDE, wide(form))), path))
+        return [self.candidates.setdefault(each.form, each) for each in found]
 
     def cover(self, trials: Trials, region: Tensor) -> dict[Candidate, Tensor]:
         """Search on these samples, and give the errors of every form that has been found."""
@@ -88,7 +96,7 @@ class Search:
             left[target] = False
             if not self._mend(trials, target, errors, float(best[target])):
                 self.failures[serious] += 1
-        return errors
+        return _without_fragile(errors)
 
     def _mend(
         self, trials: Trials, target: int, errors: dict[Candidate, Tensor], best: float
@@ -99,6 +107,9 @@ class Search:
         )
         spot = Spot(Enclosure(inputs, _SPOT_BITS), dtype)
         queue: list[tuple[Any, ...]] = [(0, 0, 0, self.expr, ())]
+        nearest = min(errors, key=lambda candidate: errors[candidate][target])
+        if best < math.inf and nearest.rewritten and nearest.is_exact:  # it may lack only one step
+            queue.insert(0, (-1, 0, 0, nearest.rewritten[-1][1], nearest.rewritten))
         seen, done, served = {self.expr}, False, False
         for expansions in range(_EXPANSIONS if best > PASSABLE else 3):
             if done or not queue or (served and expansions > _PATIENCE):
@@ -122,13 +133,12 @@ class Search:
                     continue
                 seen.add(result)
                 longer = (*path, (name, result))
-                candidate = _finish(result, longer)
-                candidate = self.candidates.setdefault(candidate.form, candidate)
-                if candidate not in errors:
-                    errors[candidate] = candidate.errors(trials)
-                if errors[candidate][target] <= GOOD:
-                    served = True
-                    done = done or (candidate.is_exact and not candidate.guards)
+                for candidate in reversed(self._add(result, longer)):
+                    if candidate not in errors:
+                        errors[candidate] = candidate.errors(trials)
+                    if errors[candidate][target] <= GOOD:
+                        served = True
+                        done = done or (candidate.is_exact and not candidate.guards)
                 rank = (
                     spot.troubles(candidate.form) + len(longer) / 2 + 2 * (not candidate.is_exact)
                 )
@@ -141,6 +151,18 @@ class Search:
         inputs = self.oracle.nudged([x for (x,) in point], torch.float64, 0)
         spot = Spot(Enclosure(inputs, 200), torch.float64)
         return any(spot.size(part) == -math.inf for part in sympy.preorder_traversal(self.expr))
+
+
+def _without_fragile(errors: dict[Candidate, Tensor]) -> dict[Candidate, Tensor]:
+    """Algebra that leaves the range at one sample does so between the samples, all over."""
+    by_form = {each.form: found for each, found in errors.items()}
+
+    def is_fragile(form: Expr) -> bool:
+        if form.has(sympy.exp, expm1) or (safe := by_form.get(wide(form))) is None:
+            return False
+        return bool(((by_form[form] > PASSABLE) & (safe <= GOOD)).any())
+
+    return {each: found for each, found in errors.items() if not is_fragile(each.form)}
 
 
 def _is_usable(expr: Expr) -> bool:

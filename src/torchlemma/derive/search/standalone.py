@@ -129,6 +129,21 @@ def {name}({signature}):
     return _call({groups})
 '''
 
+_FORMER = """
+
+def _with_former_keywords(function, former):
+    def call(*args, **keywords):
+        if keywords.keys() == set(former[len(args) :]):
+            return function(*args, *(keywords[name] for name in former[len(args) :]))
+        return function(*args, **keywords)
+
+    call.__wrapped__, call.__doc__ = function, function.__doc__
+    return call
+
+
+{name} = _with_former_keywords({name}, {former})
+"""
+
 
 def module_text(
     source: str,
@@ -136,6 +151,7 @@ def module_text(
     parameters: Sequence[Parameter],
     levels: Mapping[str, int],
     report: Report,
+    former: Sequence[str],
 ) -> str:
     """The source, and a function for users named like `wanted`. `levels` follow `formula`."""
     name = identifier(
@@ -150,4 +166,6 @@ def module_text(
     header = "".join(
         f"# {part}".rstrip() + "\n" for line in lines for part in textwrap.wrap(line, 98) or [""]
     )
-    return f"{header}\n{source}{_WRAPPER.format(name=name, signature=signature, groups=tuples)}"
+    text = f"{header}\n{source}{_WRAPPER.format(name=name, signature=signature, groups=tuples)}"
+    is_renamed = former and [*former] != [p.name for p in parameters]
+    return text + _FORMER.format(name=name, former=former) if is_renamed else text

@@ -54,6 +54,7 @@ class Trials:
     def overflows(self, expr: Any) -> Tensor:
         """Where something on the way to an expression that has been run was infinite."""
         nodes = [n for n in ir.walk([self.translation.node(expr)]) if n.level == Level.ELEMENT]
+        nodes = [n for n in nodes if n.op != "call"]
         found = [[values[n].isinf().flatten() for n in nodes] for values in self._values]
         none = torch.zeros_like(self.counts)
         return torch.cat([torch.stack(each).any(0) for each in found]) if nodes else none
