@@ -364,6 +364,11 @@ def test_a_saturated_sigmoid_is_known_without_its_logits(dtype):
     assert not found_in(program(1), tolerance=0.02)
 
 
+def test_probabilities_next_to_1_are_not_taken_for_saturated():
+    p = tensor(*(1 - k * 2**-24 for k in range(1, 20)), 0.3, requires_grad=True)
+    assert not found_in(lambda: F.binary_cross_entropy(p, torch.zeros_like(p)))
+
+
 def test_a_loss_that_is_nan_is_checked_out_of_turn():
     masked = X.detach().masked_fill(Y > 1, -torch.inf)
     with diagnose() as report:

@@ -10,20 +10,16 @@ import runpy
 import sys
 import threading
 import traceback
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from torch.optim.optimizer import register_optimizer_step_post_hook
+from torch.utils.hooks import RemovableHandle
 
 from .report import Report
 from .watch import check_tolerance, watching
-
-
-class _Enough(BaseException):
-    """No `except Exception` of the program's may catch it."""
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -46,8 +42,7 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-@contextmanager
-def _stopped_after(steps: int, report: Report) -> Iterator[None]:
+def _stopped_after(steps: int, report: Report) -> RemovableHandle:
     taken = 0
 
     def count(optimizer: Any, *_: Any) -> None:
@@ -55,13 +50,10 @@ def _stopped_after(steps: int, report: Report) -> Iterator[None]:
         step = sys._getframe(1)  # one that another calls, as a subclass does, is part of that one
         taken += all(x.f_code is not step.f_code for x, _ in traceback.walk_stack(step.f_back))
         if taken >= steps:
-            raise _Enough
+            report.notes[:] = [f"Stopped after step {steps:,}."]
+            sys.exit()
 
-    with register_optimizer_step_post_hook(count):
-        try:
-            yield
-        except _Enough:
-            report.notes.append(f"Stopped after step {steps:,}.")
+    return register_optimizer_step_post_hook(count)
 
 
 def _run(script: str, is_module: bool) -> Any:

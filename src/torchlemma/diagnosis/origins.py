@@ -10,6 +10,7 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -24,6 +25,13 @@ class Kind(Enum):
     LOG_SOFTMAX = auto()
     SIGMOID = auto()
     LOG = auto()  # of something that is none of those
+
+
+def _sigmoid_in(dtype: torch.dtype, x: Tensor) -> Tensor:
+    """With PyTorch's gradient. Its own value skips floats near 1, which this one can reach."""
+    fixed = x.detach()
+    p = torch.where(fixed > 0, 1 - (-fixed).sigmoid(), fixed.sigmoid()).to(dtype)
+    return p + ((x - fixed) * (p * (1 - p))).to(dtype)
 
 
 @dataclass(frozen=True)
@@ -59,7 +67,7 @@ class Origin:
         wide, kept = torch.promote_types(p.dtype, torch.float32), found.result.double()
         gone = math.log(info.eps / 8)
         logits = kept.log().clamp(math.log(info.tiny) + gone) - (-kept).log1p().clamp(gone)
-        steps = (torch.sigmoid, wide), (torch.clone, p.dtype)
+        steps = ((partial(_sigmoid_in, p.dtype), wide),)
         return replace(found, source=logits.to(wide), steps=steps)
 
     def then(self, kind: Kind, step: Callable[[Tensor], Tensor], y: Tensor) -> Origin:
