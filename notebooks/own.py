@@ -201,7 +201,7 @@ report_on(lambda margins: by_hand(margins, gamma=0.5))
 # | :-- | :-- |
 # | Functions | Powers and roots, `exp`, `log`, the circular and hyperbolic functions and their inverses, `sinc`, `erf`, `erfc`, `Abs`, `sign`, `Max`, `Min`, `Heaviside` and `Piecewise`; and of positive arguments `gamma`, `loggamma`, `digamma` and `beta`. |
 # | Size | Up to 6 arguments and 150 nodes. |
-# | Domain | From the symbols' assumptions, narrowed by `domain={x: (low, high)}`. Outside such bounds the formula runs as it was written, and is not measured. An integer symbol is a label, and has no gradient. |
+# | Domain | From the symbols' assumptions, narrowed by `domain={x: (low, high)}`. Outside such bounds the formula runs as it was written, and is not measured; a gamma function, or a power with a variable exponent, still needs a positive argument there. An integer symbol is a label, and has no gradient. |
 # | Names | A symbol's name is its keyword, with Greek letters written out: `alpha`, `mu`, `lamda`. |
 # | Rows | `Sum(f(x[i]), (i, 0, n - 1))` over an `IndexedBase`, or the book's `RowSum`. The sum runs along the last dimension, and the result must be one value for each row. |
 #
@@ -214,9 +214,10 @@ report_on(lambda margins: by_hand(margins, gamma=0.5))
 # eps. If a function misses only where an argument is beyond $10^{30}$ or under $10^{-30}$, its report
 # says just that.
 #
-# With several arguments there are too many ways to overflow for a branch each. The search may then
+# With several arguments there may be too many ways to overflow for a branch each. The search will then
 # *carry the exponents apart*: each intermediate becomes a number near 1 and a power of two, which
-# costs several times the arithmetic. A difference of `erf` or of gamma functions at nearby points
+# takes a few times as long in a kernel, far longer as torch code, and may not certify.
+# A difference of `erf` or of gamma functions at nearby points
 # becomes the integral of the derivative, by Gauss's rule. The checker cannot see into either, so those
 # steps are only measured. The search is at its best with one or two arguments, and on rows it only
 # shifts, scales, centres, and mends the terms one by one.

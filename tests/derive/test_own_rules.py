@@ -108,6 +108,18 @@ def test_what_sympy_simplifies_inside_a_domain_is_kept_outside():
     assert value.tolist() == [3, 7] and slope.tolist() == [[1, 1], [-1, 1]]
 
 
+def test_a_bound_that_is_no_float_keeps_the_certificate():
+    report = to_torch(sqrt(1 + x), [x], domain={x: (-0.1, 0.1)}, certify=True).report
+    assert report.certified["float32"] < 4
+
+
+@pytest.mark.exhaustive
+def test_plain_floats_are_kept_where_they_will_do():
+    u = sympy.Symbol("u", positive=True)
+    report = to_torch(t / (t + u), [t, u], progress=False).report
+    assert report.ok and "exponents apart" not in str(report)
+
+
 def test_a_bound_may_lie_beyond_float32(place):
     function = to_torch(sqrt(x + 1) - sqrt(x), [x], domain={x: (1, 1e308)}, progress=False)
     assert function.report.ok

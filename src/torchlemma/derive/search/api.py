@@ -149,7 +149,8 @@ def to_torch(
             domain. An integer symbol is a label, and has no gradient.
         domain: Narrower bounds, as ``{x: (low, high)}``. Outside them the expression is computed
             as it is written, and is not measured.
-        time_limit: In seconds. It never changes the function. Certificates stop when it is up.
+        time_limit: In seconds. It never changes the function. Certificates stop when it is up,
+            and a call that blocks outside Python is waited for.
         progress: Print each stage to ``stderr``.
         certify: Also try to prove a bound on the rounding error at every float of the domain, for
             ``report.certified``. It needs the ``certify`` extra. See :doc:`/notebooks/rounding`.

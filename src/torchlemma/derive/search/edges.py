@@ -100,6 +100,15 @@ class _Inside(Operation):
         return ir.node("where", *self.outside, args[0])
 
 
+def _above(end: Expr) -> Expr:
+    """A float32 at or just above it, so that a test against it rounds nothing."""
+    near = torch.tensor(float(end), dtype=torch.float64).float()
+    if not near.isfinite() or (end and abs(near) < torch.finfo(near.dtype).tiny):
+        return end
+    is_under = sympy.Rational(near.item()) < end
+    return sympy.Rational((near.nextafter(torch.tensor(math.inf)) if is_under else near).item())
+
+
 def as_written_outside(programs: list[Expr], problem: Problem) -> list[Expr]:
     """A form that was chosen for a domain, such as a series, may be absurd beyond it."""
     if not problem.bounds:
@@ -107,7 +116,7 @@ def as_written_outside(programs: list[Expr], problem: Problem) -> list[Expr]:
     tests = [
         less(a, b)
         for x, low, high in problem.bounds
-        for a, b in [(x, low), (high, x)]
+        for a, b in [(x, -_above(-low)), (_above(high), x)]
         if a.is_finite and b.is_finite
     ]
     beyond, written = sympy.Or(*tests, evaluate=False), problem.written

@@ -15,6 +15,7 @@ from .lowering import in_pieces
 from .oracle import Oracle, Samples
 from .progress import Progress
 from .report import Branch
+from .rules import IN_LOGARITHMS
 from .samples import DTYPES, as_tensors
 from .screening import suspects
 from .seams import Seam, place_seams
@@ -24,6 +25,7 @@ from .trials import Trials
 
 Tests = tuple[tuple[Any, bool], ...]
 _ROUNDS, _SAMPLES, _SCREENED, _BESIDE = 5, 450, 20_000, 8
+_MOST_LEAVES = 5
 
 
 def _region(trials: Trials, tests: Sequence[tuple[Any, bool]]) -> Tensor:
@@ -37,6 +39,16 @@ def _program(tree: Candidate | Seam) -> Expr:
     if isinstance(tree, Seam):
         return Where(tree.test, _program(tree.below), _program(tree.above))
     return Where(And(*tree.guards), tree.form, nan)
+
+
+def _leaves(tree: Candidate | Seam) -> list[Candidate]:
+    return _leaves(tree.below) + _leaves(tree.above) if isinstance(tree, Seam) else [tree]
+
+
+def _is_strained(tree: Candidate | Seam) -> bool:
+    """In several arguments, such a tree leaves gaps between the samples."""
+    rules = [rule for leaf in _leaves(tree) for rule, _ in leaf.path]
+    return len(_leaves(tree)) > _MOST_LEAVES or IN_LOGARITHMS in rules
 
 
 def _beside_seams(tree: Candidate | Seam, trials: Trials, inputs: list[Tensor]) -> list[int]:
@@ -53,7 +65,7 @@ class Stabiliser:
     """The outputs share their samples. Each round adds the points where the last one failed."""
 
     def __init__(self, oracle: Oracle, progress: Progress) -> None:
-        self.oracle, self.progress = oracle, progress
+        self.oracle, self.progress, self._went_wide = oracle, progress, False
         self._drawn = {dtype: oracle.points(dtype, _SCREENED, 0) for dtype in DTYPES}
         count = _SAMPLES * min(len(oracle.inputs), 2)
         self._sets = [oracle.at(points[:count], dtype) for dtype, points in self._drawn.items()]
@@ -82,15 +94,26 @@ class Stabiliser:
 
     def _tree(self, output: int, tests: Tests, piece: Expr) -> Candidate | Seam:
         search, sets = Search(piece, self.oracle, self.progress.tick), self._sets
-        for rounds_left in reversed(range(_ROUNDS)):
-            trials = Trials(self.oracle.inputs, sets, output)
+        inputs, rounds_left = self.oracle.inputs, _ROUNDS
+        if self._went_wide and search.may_widen:  # the other outputs are seldom easier
+            search.widen()
+        # Samples lie thin in several dimensions, so there a near miss is a warning, once.
+        limit = GOOD if len(inputs) > 1 else PASSABLE
+        while rounds_left:
+            trials, rounds_left = Trials(inputs, sets, output), rounds_left - 1
             region = _region(trials, tests)
-            tree = place_seams(search.cover(trials, region), trials, region, self.oracle.inputs)
-            # Samples lie thin in several dimensions, so there a near miss is a warning, once.
-            limit = GOOD if sets is self._sets and len(self.oracle.inputs) > 1 else PASSABLE
-            if not (more := rounds_left and self._failures(trials, output, tests, tree, limit)):
+            tree = place_seams(search.cover(trials, region), trials, region, inputs)
+            is_unsure = _is_strained(tree) or not rounds_left
+            if search.may_widen and (
+                is_unsure or (trials.errors(_program(tree))[region] > PASSABLE).any()
+            ):
+                search.widen()
+                rounds_left = _ROUNDS
+            elif more := rounds_left and self._failures(trials, output, tests, tree, limit):
+                sets, limit = [*sets, *more], PASSABLE
+            else:
                 break
-            sets = [*sets, *more]
+        self._went_wide |= search.is_wide
         return tree
 
     def stabilise(self, output: int, expr: Expr) -> tuple[Expr, list[Branch]]:

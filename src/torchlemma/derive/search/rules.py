@@ -335,6 +335,7 @@ def _asymptotic(expr: Expr, spot: Spot) -> Expr:
 
 ASYMPTOTIC, TAYLOR = "keep the asymptotic form", "take the Taylor polynomial"
 WIDE, FRACTION = "carry the exponents apart", "unroll the continued fraction"
+IN_LOGARITHMS = "multiply in logarithms"
 QUADRATURE = "integrate the derivative between nearby points"
 #: The rules that are no identities, and that only measurement vouches for.
 INEXACT = (ASYMPTOTIC, TAYLOR)
@@ -363,7 +364,7 @@ RULES: dict[str, Rule] = {
     "expand in series": partial(_series, extra=0),
     "expand in longer series": partial(_series, extra=1),
     "order the operations": _in_order,
-    "multiply in logarithms": _in_logarithms,
+    IN_LOGARITHMS: _in_logarithms,
     ASYMPTOTIC: _asymptotic,
     TAYLOR: taylor_polynomial,
 }

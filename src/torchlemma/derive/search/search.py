@@ -34,6 +34,7 @@ MOST_CANDIDATES = 1200
 _MOST_FAILURES, _EXPANSIONS, _LARGEST = 5, 24, 400
 _PATIENCE = 8  # expansions that look for a closed form, once a series or an asymptote would do
 _SPOT_BITS = 3000
+_MOST_PLAIN = 250  # candidates in several arguments, before plain floats are given up
 
 #: Each rule that was applied, and what it gave.
 Path = tuple[tuple[str, Expr], ...]
@@ -70,18 +71,26 @@ class Search:
     def __init__(self, expr: Expr, oracle: Oracle, tick: Callable[[], None]) -> None:
         self.expr, self.oracle, self.tick = expr, oracle, tick
         self.candidates: dict[Expr, Candidate] = {}
+        self.is_wide, self.may_widen = False, len(names_in(expr)) > 1
         self._add(expr, ())
         # Points that could not be mended: those over the budget, and those that only came near it.
         self.failures = {True: 0, False: 0}
 
     def _add(self, expr: Expr, path: Path) -> list[Candidate]:
-        """The ways to compute a form. With one argument, seams keep it in range more cheaply."""
+        """The ways to compute a form."""
         form = finished(expr)
         whole = path if form == expr else (*path, ("use log1p and expm1", form))
         found = [Candidate(form, whole, path)]
-        if len(names_in(form)) > 1:
+        if self.is_wide and names_in(form):
             found.append(Candidate(wide(form), (*whole, (WIDE, wide(form))), path))
         return [self.candidates.setdefault(each.form, each) for each in found]
+
+    def widen(self) -> None:
+        """From now on, each form may also carry its exponents apart. That is slower to run."""
+        self.is_wide, self.may_widen = True, False
+        self.failures = dict.fromkeys(self.failures, 0)
+        for path in [each.rewritten for each in self.candidates.values()]:
+            self._add(path[-1][1] if path else self.expr, path)
 
     def cover(self, trials: Trials, region: Tensor) -> dict[Candidate, Tensor]:
         """Search on these samples, and give the errors of every form that has been found."""
@@ -96,6 +105,9 @@ class Search:
             left[target] = False
             if not self._mend(trials, target, errors, float(best[target])):
                 self.failures[serious] += 1
+            if self.may_widen and (self.failures[True] or len(self.candidates) > _MOST_PLAIN):
+                self.widen()
+                return self.cover(trials, region)
         return _without_fragile(errors)
 
     def _mend(
@@ -154,7 +166,10 @@ class Search:
 
 
 def _without_fragile(errors: dict[Candidate, Tensor]) -> dict[Candidate, Tensor]:
-    """Algebra that leaves the range at one sample does so between the samples, all over."""
+    """Algebra that leaves the range at one sample does so between the samples, all over.
+
+    An exponential does so on one side of a seam, which the samples can place.
+    """
     by_form = {each.form: found for each, found in errors.items()}
 
     def is_fragile(form: Expr) -> bool:

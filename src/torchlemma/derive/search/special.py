@@ -73,7 +73,7 @@ def by_stirling(expr: Expr) -> Expr:
         if not (isinstance(e, sympy.loggamma | sympy.polygamma) and names_in(e)):
             return e
         *order, u = e.args
-        rest = (loggamma_rest, digamma_rest, trigamma_rest)[sum(order, len(order))]
+        rest = (loggamma_rest, digamma_rest, trigamma_rest)[order[0] + 1 if order else 0]
         meaning, call = sympy.expand_mul(exact(rest(_u))), e.func(*order, _u)
         times = meaning.coeff(call)
         return sympy.expand_mul(call + (rest(_u) - meaning) / times).xreplace({_u: u})

@@ -52,7 +52,7 @@ class _Wide(NamedTuple):
     def over(self, k: Node | None = None, part: Node | None = None) -> Node:
         """As a float, in units of 2**k."""
         shift = self.k if k is None else _sub(self.k, k)
-        return _op("scale", part or self.m, _clamped(shift, _MOST))
+        return _op("scale", self.m if part is None else part, _clamped(shift, _MOST))
 
     def __neg__(self) -> _Wide:
         return _Wide(_op("neg", self.m), self.k, self.lost and _op("neg", self.lost))
