@@ -15,6 +15,8 @@ from mpmath import mp
 from torchlemma.codegen.store import stored
 from torchlemma.derive.rounding.claim import ELEMENTARY, ROOT, UNDERFLOW
 
+pytestmark = pytest.mark.topic("rounding")
+
 STORED = certificates()
 CERTIFIED = [
     pytest.param(path, *key.split(), record, id=f"{path}-{key.replace(' ', '-')}")

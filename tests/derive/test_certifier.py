@@ -22,6 +22,8 @@ from torchlemma.derive.rounding.certifier import certify
 from torchlemma.derive.rounding.claim import Claim
 from torchlemma.derive.rounding.facts import ONE, Size, number
 
+pytestmark = pytest.mark.topic("rounding")
+
 x, y, z = sympy.symbols("x y z", real=True)
 X, Y, Z = (ir.variable(name, ir.Level.ELEMENT) for name in "xyz")
 op, constant = ir.node, ir.constant
