@@ -127,7 +127,7 @@ class Report:
 
     @property
     def findings(self) -> list[Finding]:
-        """Worst first: mistakes of usage, and then by error."""
+        """Mistakes of usage come first, and then the largest errors."""
         found = [
             Finding(x.function, x.file, x.line, x.calls, *errors, cause, advice, x.checked, failed)
             for x in self._lines
