@@ -115,7 +115,7 @@ def main(arguments: list[str]) -> Any:
         stack.enter_context(watching(report))
         if options.steps:
             stack.enter_context(_stopped_after(options.steps, report))
-        sys.argv, status = program, None
+        sys.argv = program
         status = _run(script, options.is_module)
         threading._shutdown()  # type: ignore[attr-defined]  # it waits for threads, as Python would
     return status or int(options.strict and not report.ok)

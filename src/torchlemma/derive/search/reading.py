@@ -196,9 +196,9 @@ def read(expr: Any, arguments: Any, domain: Mapping[Any, Any] | None) -> Problem
             "same along the row, make it with torchlemma.derive.per_row"
         )
     bounds = [
-        (twin, *_interval(x, ends[x]))
+        (twin, *given)
         for x, twin in zip(symbols, twins, strict=True)
-        if x in ends and _interval(x, ends[x]) != _interval(x, None)
+        if (given := _interval(x, ends.get(x))) != _interval(x, None)
     ]
     return Problem(
         definition if has_rows else in_pieces(definition),

@@ -138,6 +138,12 @@ def _join(total: Expr, spot: Spot, differences: dict[Any, Any] = _DIFFERENCES) -
     return total
 
 
+def _by_quadrature(expr: Expr, spot: Spot) -> Expr:
+    """With none of its own functions in sight, it would only repeat the plain join."""
+    join = _where_it_cancels(partial(_join, differences=_ALL_DIFFERENCES))
+    return join(expr, spot) if expr.has(*SLOPES) else expr
+
+
 def _as_sums_of_waves(total: Expr, spot: Spot) -> Expr:
     """Products of sines and cosines as sums, in which equal waves cancel exactly."""
     above, below = sympy.fraction(sympy.together(total))
@@ -357,7 +363,7 @@ RULES: dict[str, Rule] = {
     "split the logarithms": split_logarithms,
     "turn products of waves into sums": _where_it_cancels(_as_sums_of_waves),
     "take a sum of angles apart": _angles_apart,
-    QUADRATURE: _where_it_cancels(partial(_join, differences=_ALL_DIFFERENCES)),
+    QUADRATURE: _by_quadrature,
     FRACTION: _continued_fraction,
     "halve the angle": _where_it_cancels(_half_angles),
     "write powers as exponentials": _where_it_cancels(_as_exponentials),

@@ -71,7 +71,7 @@ class Search:
     def __init__(self, expr: Expr, oracle: Oracle, tick: Callable[[], None]) -> None:
         self.expr, self.oracle, self.tick = expr, oracle, tick
         self.candidates: dict[Expr, Candidate] = {}
-        self.is_wide, self.may_widen = False, len(names_in(expr)) > 1
+        self.is_wide = False
         self._add(expr, ())
         # Points that could not be mended: those over the budget, and those that only came near it.
         self.failures = {True: 0, False: 0}
@@ -85,9 +85,13 @@ class Search:
             found.append(Candidate(wide(form), (*whole, (WIDE, wide(form))), path))
         return [self.candidates.setdefault(each.form, each) for each in found]
 
+    @property
+    def may_widen(self) -> bool:
+        return not self.is_wide and len(names_in(self.expr)) > 1
+
     def widen(self) -> None:
         """From now on, each form may also carry its exponents apart. That is slower to run."""
-        self.is_wide, self.may_widen = True, False
+        self.is_wide = True
         self.failures = dict.fromkeys(self.failures, 0)
         for path in [each.rewritten for each in self.candidates.values()]:
             self._add(path[-1][1] if path else self.expr, path)
