@@ -42,6 +42,7 @@ TOPICS = {
 TOPICS = {topic: names for topic, names in TOPICS.items() if names}
 #: With a setting, with a label, and with a value for each row.
 FEW = ("regression.huber", "counts.poisson_log_prob", "entropy.entropy_logits")
+OF_NEGATIVE_NUMBERS = ("dice.categorical_logit", "exprel.log1mexp")
 
 
 def on_both(function, *inputs):
@@ -69,6 +70,8 @@ def test_every_formula_agrees_with_its_torch_code(name):
     for k, x in enumerate(inputs[: len(shapes)]):
         if x.attr in ("count", "k", "n", "index", "peak", "target"):
             operands[k] = (3 * operands[k]).floor() + 2 * (x.attr == "n")
+    if name in OF_NEGATIVE_NUMBERS:
+        operands = [-x for x in operands]
     settings = tuple(2.0 if x.attr in ("base", "p") else 0.25 for x in inputs[len(shapes) :])
     found, wanted = on_both(
         partial(_of_variables, name, operands, settings), *_variables(name, operands, settings)
