@@ -39,7 +39,7 @@ def stretched(a: Tensor, x: Tensor, N: Tensor, e: Tensor) -> tuple[Tensor, ...]:
 
 
 def beta_kl(a_p: Elements, b_p: Elements, a_q: Elements, b_q: Elements) -> Tensor:
-    """KL(p || q) within the family of the beta distribution.
+    """KL(p || q) between two Beta distributions.
 
         KL = -(-a_p + a_q)*polygamma(0, a_p) - (-b_p + b_q)*polygamma(0, b_p) + (-a_p + a_q - b_p +
             b_q)*polygamma(0, a_p + b_p) - loggamma(a_p) + loggamma(a_q) - loggamma(b_p) +
@@ -93,7 +93,7 @@ def beta_kl_grad(
 
 
 def beta_entropy(a: Elements, b: Elements) -> Tensor:
-    """The entropy of the beta distribution.
+    """The entropy of the Beta distribution.
 
         H = -(a - 1)*polygamma(0, a) - (b - 1)*polygamma(0, b) + (a + b - 2)*polygamma(0, a + b) +
             loggamma(a) + loggamma(b) - loggamma(a + b)
@@ -133,7 +133,7 @@ def beta_entropy_grad(
 
 
 def beta_cdf(x: Elements, a: Elements, b: Elements) -> Tensor:
-    """The cdf of the beta distribution.
+    """The cdf of the Beta distribution.
 
         f = BetaI(a, b, x)
 
@@ -188,7 +188,7 @@ def beta_cdf_grad(
 
 
 def beta_log_cdf(x: Elements, a: Elements, b: Elements) -> Tensor:
-    """The log_cdf of the beta distribution.
+    """The log_cdf of the Beta distribution.
 
         f = log(BetaI(a, b, x))
 
@@ -248,7 +248,7 @@ def beta_log_cdf_grad(
 
 
 def beta_sf(x: Elements, a: Elements, b: Elements) -> Tensor:
-    """The sf of the beta distribution.
+    """The sf of the Beta distribution.
 
         f = BetaI(b, a, 1 - x)
 
@@ -303,7 +303,7 @@ def beta_sf_grad(
 
 
 def beta_log_sf(x: Elements, a: Elements, b: Elements) -> Tensor:
-    """The log_sf of the beta distribution.
+    """The log_sf of the Beta distribution.
 
         f = log(BetaI(b, a, 1 - x))
 
@@ -363,7 +363,7 @@ def beta_log_sf_grad(
 
 
 def beta_icdf(p: Elements, a: Elements, b: Elements) -> Tensor:
-    """The icdf of the beta distribution.
+    """The icdf of the Beta distribution.
 
         f = 1/(1 + 1/BetaOdds(a, b, p))
 
@@ -410,7 +410,7 @@ def beta_icdf_grad(
 
 
 def beta_isf(p: Elements, a: Elements, b: Elements) -> Tensor:
-    """The isf of the beta distribution.
+    """The isf of the Beta distribution.
 
         f = 1/(1 + 1/BetaOdds(a, b, 1 - p))
 
@@ -457,7 +457,7 @@ def beta_isf_grad(
 
 
 def beta_log_prob(x: Elements, a: Elements, b: Elements) -> Tensor:
-    """The log_prob of the beta distribution.
+    """The log_prob of the Beta distribution.
 
         f = (a - 1)*log(x) + (b - 1)*log(1 - x) - loggamma(a) - loggamma(b) + loggamma(a + b)
 

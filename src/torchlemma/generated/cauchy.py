@@ -197,7 +197,7 @@ def beyond_slopes(x: Tensor, loc: Tensor, scale: Tensor) -> tuple[Tensor, ...]:
 
 
 def cauchy_entropy(loc: Elements, scale: Elements) -> Tensor:
-    """The entropy of the cauchy distribution.
+    """The entropy of the Cauchy distribution.
 
         H = log(4*scale*pi)
 
@@ -229,7 +229,7 @@ def cauchy_entropy_grad(
 
 
 def cauchy_log_prob(x: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The log_prob of the cauchy distribution.
+    """The log_prob of the Cauchy distribution.
 
         f = log(1/(scale*pi*(1 + (-loc + x)**2/scale**2)))
 
@@ -278,7 +278,7 @@ def cauchy_log_prob_grad(
 
 
 def cauchy_kl(loc_p: Elements, scale_p: Elements, loc_q: Elements, scale_q: Elements) -> Tensor:
-    """KL(p || q) within the family of the cauchy distribution.
+    """KL(p || q) between two Cauchy distributions.
 
         KL = -2*log(scale_q/scale_p) - log(4*scale_p*pi) + log(scale_q*pi) + log((1 +
             scale_q/scale_p)**2 + (-loc_p + loc_q)**2/scale_p**2)
@@ -340,7 +340,7 @@ def cauchy_kl_grad(
 
 
 def cauchy_cdf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The cdf of the cauchy distribution.
+    """The cdf of the Cauchy distribution.
 
         f = atan(Z)/pi + 1/2
         Z = (-loc + x)/scale
@@ -382,7 +382,7 @@ def cauchy_cdf_grad(
 
 
 def cauchy_log_cdf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The log_cdf of the cauchy distribution.
+    """The log_cdf of the Cauchy distribution.
 
         f = log(atan(Z)/pi + 1/2)
         Z = (-loc + x)/scale
@@ -437,7 +437,7 @@ def cauchy_log_cdf_grad(
 
 
 def cauchy_sf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The sf of the cauchy distribution.
+    """The sf of the Cauchy distribution.
 
         f = -atan(Z)/pi + 1/2
         Z = (-loc + x)/scale
@@ -479,7 +479,7 @@ def cauchy_sf_grad(
 
 
 def cauchy_log_sf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The log_sf of the cauchy distribution.
+    """The log_sf of the Cauchy distribution.
 
         f = log(-atan(Z)/pi + 1/2)
         Z = (-loc + x)/scale
@@ -533,7 +533,7 @@ def cauchy_log_sf_grad(
 
 
 def cauchy_icdf(p: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The icdf of the cauchy distribution.
+    """The icdf of the Cauchy distribution.
 
         f = loc - scale*cos(p*pi)/sin(p*pi)
 
@@ -583,7 +583,7 @@ def cauchy_icdf_grad(
 
 
 def cauchy_isf(p: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The isf of the cauchy distribution.
+    """The isf of the Cauchy distribution.
 
         f = loc - scale*cos(pi*(1 - p))/sin(pi*(1 - p))
 
@@ -633,7 +633,7 @@ def cauchy_isf_grad(
 
 
 def half_cauchy_entropy(scale: Elements) -> Tensor:
-    """The entropy of the half-cauchy distribution.
+    """The entropy of the HalfCauchy distribution.
 
         H = log(2*scale*pi)
 
@@ -661,7 +661,7 @@ def half_cauchy_entropy_grad(
 
 
 def half_cauchy_log_prob(x: Elements, scale: Elements) -> Tensor:
-    """The log_prob of the half-cauchy distribution.
+    """The log_prob of the HalfCauchy distribution.
 
         f = log(2/(scale*pi*(1 + x**2/scale**2)))
 
@@ -706,7 +706,7 @@ def half_cauchy_log_prob_grad(
 
 
 def half_cauchy_kl(scale_p: Elements, scale_q: Elements) -> Tensor:
-    """KL(p || q) within the family of the half-cauchy distribution.
+    """KL(p || q) between two HalfCauchy distributions.
 
         KL = -2*log(scale_q/scale_p) - log(2*scale_p*pi) + log(scale_q*pi) + log((1 +
             scale_q/scale_p)**2) - log(2)
@@ -753,7 +753,7 @@ def half_cauchy_kl_grad(
 
 
 def half_cauchy_cdf(x: Elements, scale: Elements) -> Tensor:
-    """The cdf of the half-cauchy distribution.
+    """The cdf of the HalfCauchy distribution.
 
         f = 2*atan(x/scale)/pi
 
@@ -790,7 +790,7 @@ def half_cauchy_cdf_grad(
 
 
 def half_cauchy_log_cdf(x: Elements, scale: Elements) -> Tensor:
-    """The log_cdf of the half-cauchy distribution.
+    """The log_cdf of the HalfCauchy distribution.
 
         f = log(2*atan(x/scale)/pi)
 
@@ -832,7 +832,7 @@ def half_cauchy_log_cdf_grad(
 
 
 def half_cauchy_sf(x: Elements, scale: Elements) -> Tensor:
-    """The sf of the half-cauchy distribution.
+    """The sf of the HalfCauchy distribution.
 
         f = -2*atan(x/scale)/pi + 1
 
@@ -869,7 +869,7 @@ def half_cauchy_sf_grad(
 
 
 def half_cauchy_log_sf(x: Elements, scale: Elements) -> Tensor:
-    """The log_sf of the half-cauchy distribution.
+    """The log_sf of the HalfCauchy distribution.
 
         f = log(-2*atan(x/scale)/pi + 1)
 
@@ -911,7 +911,7 @@ def half_cauchy_log_sf_grad(
 
 
 def half_cauchy_icdf(p: Elements, scale: Elements) -> Tensor:
-    """The icdf of the half-cauchy distribution.
+    """The icdf of the HalfCauchy distribution.
 
         f = scale*sin(p*pi/2)/sin(pi*(1/2 - p/2))
 
@@ -958,7 +958,7 @@ def half_cauchy_icdf_grad(
 
 
 def half_cauchy_isf(p: Elements, scale: Elements) -> Tensor:
-    """The isf of the half-cauchy distribution.
+    """The isf of the HalfCauchy distribution.
 
         f = scale*sin(pi*(1/2 - p/2))/sin(p*pi/2)
 

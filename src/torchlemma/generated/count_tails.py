@@ -122,7 +122,7 @@ def fair_root(a: Tensor, b: Tensor, x: Tensor) -> Tensor:
 
 
 def poisson_cdf(k: Elements, rate: Elements) -> Tensor:
-    """The cdf of the poisson distribution.
+    """The cdf of the Poisson distribution.
 
         f = GammaQ(k + 1, rate)
 
@@ -167,7 +167,7 @@ def poisson_cdf_grad(
 
 
 def poisson_log_cdf(k: Elements, rate: Elements) -> Tensor:
-    """The log_cdf of the poisson distribution.
+    """The log_cdf of the Poisson distribution.
 
         f = log(GammaQ(k + 1, rate))
 
@@ -221,7 +221,7 @@ def poisson_log_cdf_grad(
 
 
 def poisson_sf(k: Elements, rate: Elements) -> Tensor:
-    """The sf of the poisson distribution.
+    """The sf of the Poisson distribution.
 
         f = GammaP(k + 1, rate)
 
@@ -266,7 +266,7 @@ def poisson_sf_grad(
 
 
 def poisson_log_sf(k: Elements, rate: Elements) -> Tensor:
-    """The log_sf of the poisson distribution.
+    """The log_sf of the Poisson distribution.
 
         f = log(GammaP(k + 1, rate))
 
@@ -318,7 +318,7 @@ def poisson_log_sf_grad(
 
 
 def race_probs_cdf(k: Elements, j: Elements, x: Elements) -> Tensor:
-    """The cdf of the race-probs distribution.
+    """The cdf of the Race distribution, given probs.
 
         f = BetaI(j, k + 1, 1 - x)
 
@@ -381,7 +381,7 @@ def race_probs_cdf_grad(
 
 
 def race_probs_log_cdf(k: Elements, j: Elements, x: Elements) -> Tensor:
-    """The log_cdf of the race-probs distribution.
+    """The log_cdf of the Race distribution, given probs.
 
         f = log(BetaI(j, k + 1, 1 - x))
 
@@ -455,7 +455,7 @@ def race_probs_log_cdf_grad(
 
 
 def race_probs_sf(k: Elements, j: Elements, x: Elements) -> Tensor:
-    """The sf of the race-probs distribution.
+    """The sf of the Race distribution, given probs.
 
         f = BetaI(k + 1, j, x)
 
@@ -518,7 +518,7 @@ def race_probs_sf_grad(
 
 
 def race_probs_log_sf(k: Elements, j: Elements, x: Elements) -> Tensor:
-    """The log_sf of the race-probs distribution.
+    """The log_sf of the Race distribution, given probs.
 
         f = log(BetaI(k + 1, j, x))
 
@@ -590,7 +590,7 @@ def race_probs_log_sf_grad(
 
 
 def race_logits_cdf(k: Elements, j: Elements, x: Elements) -> Tensor:
-    """The cdf of the race-logits distribution.
+    """The cdf of the Race distribution, given logits.
 
         f = BetaI(j, k + 1, 1 - 1/(1 + exp(-x)))
 
@@ -676,7 +676,7 @@ def race_logits_cdf_grad(
 
 
 def race_logits_log_cdf(k: Elements, j: Elements, x: Elements) -> Tensor:
-    """The log_cdf of the race-logits distribution.
+    """The log_cdf of the Race distribution, given logits.
 
         f = log(BetaI(j, k + 1, 1 - 1/(1 + exp(-x))))
 
@@ -768,7 +768,7 @@ def race_logits_log_cdf_grad(
 
 
 def race_logits_sf(k: Elements, j: Elements, x: Elements) -> Tensor:
-    """The sf of the race-logits distribution.
+    """The sf of the Race distribution, given logits.
 
         f = BetaI(k + 1, j, 1/(1 + exp(-x)))
 
@@ -852,7 +852,7 @@ def race_logits_sf_grad(
 
 
 def race_logits_log_sf(k: Elements, j: Elements, x: Elements) -> Tensor:
-    """The log_sf of the race-logits distribution.
+    """The log_sf of the Race distribution, given logits.
 
         f = log(BetaI(k + 1, j, 1/(1 + exp(-x))))
 

@@ -166,7 +166,7 @@ def hazard_slopes(
 
 
 def generalized_pareto_entropy(loc: Elements, scale: Elements, concentration: Elements) -> Tensor:
-    """The entropy of the generalized-pareto distribution.
+    """The entropy of the GeneralizedPareto distribution.
 
         H = concentration + log(scale) + 1
 
@@ -208,7 +208,7 @@ def generalized_pareto_log_prob(
     scale: Elements,
     concentration: Elements,
 ) -> Tensor:
-    """The log_prob of the generalized-pareto distribution.
+    """The log_prob of the GeneralizedPareto distribution.
 
         f = log(exp(H*(-concentration - 1))/scale)
         H = log(Z*concentration + 1)/concentration
@@ -276,7 +276,7 @@ def generalized_pareto_cdf(
     scale: Elements,
     concentration: Elements,
 ) -> Tensor:
-    """The cdf of the generalized-pareto distribution.
+    """The cdf of the GeneralizedPareto distribution.
 
         f = 1 - exp(-log(concentration*(-loc + x)/scale + 1)/concentration)
 
@@ -341,7 +341,7 @@ def generalized_pareto_log_cdf(
     scale: Elements,
     concentration: Elements,
 ) -> Tensor:
-    """The log_cdf of the generalized-pareto distribution.
+    """The log_cdf of the GeneralizedPareto distribution.
 
         f = log(1 - exp(-log(concentration*(-loc + x)/scale + 1)/concentration))
 
@@ -405,7 +405,7 @@ def generalized_pareto_sf(
     scale: Elements,
     concentration: Elements,
 ) -> Tensor:
-    """The sf of the generalized-pareto distribution.
+    """The sf of the GeneralizedPareto distribution.
 
         f = exp(-log(concentration*(-loc + x)/scale + 1)/concentration)
 
@@ -470,7 +470,7 @@ def generalized_pareto_log_sf(
     scale: Elements,
     concentration: Elements,
 ) -> Tensor:
-    """The log_sf of the generalized-pareto distribution.
+    """The log_sf of the GeneralizedPareto distribution.
 
         f = log(exp(-log(concentration*(-loc + x)/scale + 1)/concentration))
 
@@ -531,7 +531,7 @@ def generalized_pareto_icdf(
     scale: Elements,
     concentration: Elements,
 ) -> Tensor:
-    """The icdf of the generalized-pareto distribution.
+    """The icdf of the GeneralizedPareto distribution.
 
         f = loc + scale*(-1 + exp(-concentration*log(1 - p)))/concentration
 
@@ -634,7 +634,7 @@ def generalized_pareto_isf(
     scale: Elements,
     concentration: Elements,
 ) -> Tensor:
-    """The isf of the generalized-pareto distribution.
+    """The isf of the GeneralizedPareto distribution.
 
         f = loc + scale*(-1 + exp(-concentration*log(p)))/concentration
 

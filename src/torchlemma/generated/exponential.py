@@ -12,7 +12,7 @@ from .tails import chances, decay_quantile, decay_slopes, decay_tails, mismatch,
 
 
 def exponential_log_prob(x: Elements, rate: Elements) -> Tensor:
-    """The log_prob of the exponential distribution.
+    """The log_prob of the Exponential distribution.
 
         f = log(rate*exp(-rate*x))
 
@@ -47,7 +47,7 @@ def exponential_log_prob_grad(
 
 
 def exponential_cdf(x: Elements, rate: Elements) -> Tensor:
-    """The cdf of the exponential distribution.
+    """The cdf of the Exponential distribution.
 
         f = 1 - exp(-rate*x)
 
@@ -87,7 +87,7 @@ def exponential_cdf_grad(
 
 
 def exponential_log_cdf(x: Elements, rate: Elements) -> Tensor:
-    """The log_cdf of the exponential distribution.
+    """The log_cdf of the Exponential distribution.
 
         f = log(1 - exp(-rate*x))
 
@@ -127,7 +127,7 @@ def exponential_log_cdf_grad(
 
 
 def exponential_sf(x: Elements, rate: Elements) -> Tensor:
-    """The sf of the exponential distribution.
+    """The sf of the Exponential distribution.
 
         f = exp(-rate*x)
 
@@ -168,7 +168,7 @@ def exponential_sf_grad(
 
 
 def exponential_log_sf(x: Elements, rate: Elements) -> Tensor:
-    """The log_sf of the exponential distribution.
+    """The log_sf of the Exponential distribution.
 
         f = -rate*x
 
@@ -205,7 +205,7 @@ def exponential_log_sf_grad(
 
 
 def exponential_icdf(p: Elements, rate: Elements) -> Tensor:
-    """The icdf of the exponential distribution.
+    """The icdf of the Exponential distribution.
 
         f = -log(1 - p)/rate
 
@@ -242,7 +242,7 @@ def exponential_icdf_grad(
 
 
 def exponential_isf(p: Elements, rate: Elements) -> Tensor:
-    """The isf of the exponential distribution.
+    """The isf of the Exponential distribution.
 
         f = -log(p)/rate
 
@@ -279,7 +279,7 @@ def exponential_isf_grad(
 
 
 def exponential_entropy(rate: Elements) -> Tensor:
-    """The entropy of the exponential distribution.
+    """The entropy of the Exponential distribution.
 
         H = 1 - log(rate)
 
@@ -307,7 +307,7 @@ def exponential_entropy_grad(
 
 
 def exponential_kl(rate_p: Elements, rate_q: Elements) -> Tensor:
-    """KL(p || q) within the family of the exponential distribution.
+    """KL(p || q) between two Exponential distributions.
 
         KL = log(rate_p) - log(rate_q) - 1 + rate_q/rate_p
 
@@ -364,7 +364,7 @@ def power(z: Tensor, b: Tensor, scale: Tensor, alpha: Tensor) -> tuple[Tensor, .
 
 
 def pareto_log_prob(x: Elements, scale: Elements, alpha: Elements) -> Tensor:
-    """The log_prob of the pareto distribution.
+    """The log_prob of the Pareto distribution.
 
         f = log(scale**alpha*x**(-alpha - 1)*alpha)
 
@@ -409,7 +409,7 @@ def pareto_log_prob_grad(
 
 
 def pareto_entropy(scale: Elements, alpha: Elements) -> Tensor:
-    """The entropy of the pareto distribution.
+    """The entropy of the Pareto distribution.
 
         H = log(scale/alpha) + 1 + 1/alpha
 
@@ -441,7 +441,7 @@ def pareto_entropy_grad(
 
 
 def pareto_kl(scale_p: Elements, alpha_p: Elements, scale_q: Elements, alpha_q: Elements) -> Tensor:
-    """KL(p || q) within the family of the pareto distribution.
+    """KL(p || q) between two Pareto distributions.
 
         KL = alpha_q*log(scale_p) - alpha_q*log(scale_q) - log(alpha_q) + log(scale_p) -
             log(scale_p/alpha_p) - 1 + alpha_q/alpha_p
@@ -495,7 +495,7 @@ def pareto_kl_grad(
 
 
 def pareto_cdf(x: Elements, scale: Elements, alpha: Elements) -> Tensor:
-    """The cdf of the pareto distribution.
+    """The cdf of the Pareto distribution.
 
         f = 1 - exp(-alpha*log(x/scale))
 
@@ -541,7 +541,7 @@ def pareto_cdf_grad(
 
 
 def pareto_log_cdf(x: Elements, scale: Elements, alpha: Elements) -> Tensor:
-    """The log_cdf of the pareto distribution.
+    """The log_cdf of the Pareto distribution.
 
         f = log(1 - exp(-alpha*log(x/scale)))
 
@@ -587,7 +587,7 @@ def pareto_log_cdf_grad(
 
 
 def pareto_sf(x: Elements, scale: Elements, alpha: Elements) -> Tensor:
-    """The sf of the pareto distribution.
+    """The sf of the Pareto distribution.
 
         f = exp(-alpha*log(x/scale))
 
@@ -633,7 +633,7 @@ def pareto_sf_grad(
 
 
 def pareto_log_sf(x: Elements, scale: Elements, alpha: Elements) -> Tensor:
-    """The log_sf of the pareto distribution.
+    """The log_sf of the Pareto distribution.
 
         f = log(exp(-alpha*log(x/scale)))
 
@@ -679,7 +679,7 @@ def pareto_log_sf_grad(
 
 
 def pareto_icdf(p: Elements, scale: Elements, alpha: Elements) -> Tensor:
-    """The icdf of the pareto distribution.
+    """The icdf of the Pareto distribution.
 
         f = scale*exp(-log(1 - p)/alpha)
 
@@ -724,7 +724,7 @@ def pareto_icdf_grad(
 
 
 def pareto_isf(p: Elements, scale: Elements, alpha: Elements) -> Tensor:
-    """The isf of the pareto distribution.
+    """The isf of the Pareto distribution.
 
         f = scale*exp(-log(p)/alpha)
 
@@ -832,7 +832,7 @@ def tent_quantile(p: Tensor, q: Tensor) -> tuple[Tensor, ...]:
 
 
 def laplace_log_prob(x: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The log_prob of the laplace distribution.
+    """The log_prob of the Laplace distribution.
 
         f = -log(2*scale) - (loc - x if -loc + x < 0 else (0 if -loc + x == 0 else -loc + x))/scale
 
@@ -876,7 +876,7 @@ def laplace_log_prob_grad(
 
 
 def laplace_cdf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The cdf of the laplace distribution.
+    """The cdf of the Laplace distribution.
 
         f = (exp((Z if Z < 0 else -Z))/2 if Z < 0 else 1 - exp((Z if Z < 0 else -Z))/2)
         Z = (-loc + x)/scale
@@ -919,7 +919,7 @@ def laplace_cdf_grad(
 
 
 def laplace_log_cdf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The log_cdf of the laplace distribution.
+    """The log_cdf of the Laplace distribution.
 
         f = log((exp((Z if Z < 0 else -Z))/2 if Z < 0 else 1 - exp((Z if Z < 0 else -Z))/2))
         Z = (-loc + x)/scale
@@ -963,7 +963,7 @@ def laplace_log_cdf_grad(
 
 
 def laplace_sf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The sf of the laplace distribution.
+    """The sf of the Laplace distribution.
 
         f = (1 - exp((Z if Z < 0 else -Z))/2 if Z < 0 else exp((Z if Z < 0 else -Z))/2)
         Z = (-loc + x)/scale
@@ -1006,7 +1006,7 @@ def laplace_sf_grad(
 
 
 def laplace_log_sf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The log_sf of the laplace distribution.
+    """The log_sf of the Laplace distribution.
 
         f = log((1 - exp((Z if Z < 0 else -Z))/2 if Z < 0 else exp((Z if Z < 0 else -Z))/2))
         Z = (-loc + x)/scale
@@ -1050,7 +1050,7 @@ def laplace_log_sf_grad(
 
 
 def laplace_icdf(p: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The icdf of the laplace distribution.
+    """The icdf of the Laplace distribution.
 
         f = loc + scale*log(2*(p if p < 1 - p else 1 - p))*(1 if p < 1 - p else -1)
 
@@ -1095,7 +1095,7 @@ def laplace_icdf_grad(
 
 
 def laplace_isf(p: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The isf of the laplace distribution.
+    """The isf of the Laplace distribution.
 
         f = loc + scale*log(2*(1 - p if 1 - p < p else p))*(1 if 1 - p < p else -1)
 
@@ -1140,7 +1140,7 @@ def laplace_isf_grad(
 
 
 def laplace_entropy(loc: Elements, scale: Elements) -> Tensor:
-    """The entropy of the laplace distribution.
+    """The entropy of the Laplace distribution.
 
         H = log(2*scale) + 1
 
@@ -1172,7 +1172,7 @@ def laplace_entropy_grad(
 
 
 def laplace_kl(loc_p: Elements, scale_p: Elements, loc_q: Elements, scale_q: Elements) -> Tensor:
-    """KL(p || q) within the family of the laplace distribution.
+    """KL(p || q) between two Laplace distributions.
 
         KL = -log(2*scale_p) + log(scale_q) - 1 + log(2) + (2*scale_p*exp(-Abs(loc_p -
             loc_q)/scale_p) + 2*Abs(loc_p - loc_q))/(2*scale_q)

@@ -13,7 +13,7 @@ from .tails import chances, decay_quantile, decay_slopes, decay_tails, mismatch,
 
 
 def gumbel_log_prob(x: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The log_prob of the gumbel distribution.
+    """The log_prob of the Gumbel distribution.
 
         f = log(exp(-exp(-(-loc + x)/scale) - (-loc + x)/scale)/scale)
 
@@ -56,7 +56,7 @@ def gumbel_log_prob_grad(
 
 
 def gumbel_cdf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The cdf of the gumbel distribution.
+    """The cdf of the Gumbel distribution.
 
         f = exp(-exp(-Z))
         Z = (-loc + x)/scale
@@ -103,7 +103,7 @@ def gumbel_cdf_grad(
 
 
 def gumbel_log_cdf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The log_cdf of the gumbel distribution.
+    """The log_cdf of the Gumbel distribution.
 
         f = -exp(-Z)
         Z = (-loc + x)/scale
@@ -149,7 +149,7 @@ def gumbel_log_cdf_grad(
 
 
 def gumbel_sf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The sf of the gumbel distribution.
+    """The sf of the Gumbel distribution.
 
         f = 1 - exp(-exp(-Z))
         Z = (-loc + x)/scale
@@ -196,7 +196,7 @@ def gumbel_sf_grad(
 
 
 def gumbel_log_sf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The log_sf of the gumbel distribution.
+    """The log_sf of the Gumbel distribution.
 
         f = log(1 - exp(-exp(-Z)))
         Z = (-loc + x)/scale
@@ -243,7 +243,7 @@ def gumbel_log_sf_grad(
 
 
 def gumbel_icdf(p: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The icdf of the gumbel distribution.
+    """The icdf of the Gumbel distribution.
 
         f = loc - scale*log(-log(p))
 
@@ -292,7 +292,7 @@ def gumbel_icdf_grad(
 
 
 def gumbel_isf(p: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The isf of the gumbel distribution.
+    """The isf of the Gumbel distribution.
 
         f = loc - scale*log(-log(1 - p))
 
@@ -341,7 +341,7 @@ def gumbel_isf_grad(
 
 
 def gumbel_entropy(loc: Elements, scale: Elements) -> Tensor:
-    """The entropy of the gumbel distribution.
+    """The entropy of the Gumbel distribution.
 
         H = log(scale) + EulerGamma + 1
 
@@ -373,7 +373,7 @@ def gumbel_entropy_grad(
 
 
 def gumbel_kl(loc_p: Elements, scale_p: Elements, loc_q: Elements, scale_q: Elements) -> Tensor:
-    """KL(p || q) within the family of the gumbel distribution.
+    """KL(p || q) between two Gumbel distributions.
 
         KL = loc_p/scale_q - loc_q/scale_q + EulerGamma*scale_p/scale_q - log(scale_p) +
             log(scale_q) - 1 - EulerGamma +
@@ -449,7 +449,7 @@ def gumbel_kl_grad(
 
 
 def weibull_log_prob(x: Elements, scale: Elements, concentration: Elements) -> Tensor:
-    """The log_prob of the weibull distribution.
+    """The log_prob of the Weibull distribution.
 
         f = log(concentration*(x/scale)**(concentration - 1)*exp(-(x/scale)**concentration)/scale)
 
@@ -503,7 +503,7 @@ def weibull_log_prob_grad(
 
 
 def weibull_cdf(x: Elements, scale: Elements, concentration: Elements) -> Tensor:
-    """The cdf of the weibull distribution.
+    """The cdf of the Weibull distribution.
 
         f = 1 - exp(-exp(concentration*log(x/scale)))
 
@@ -553,7 +553,7 @@ def weibull_cdf_grad(
 
 
 def weibull_log_cdf(x: Elements, scale: Elements, concentration: Elements) -> Tensor:
-    """The log_cdf of the weibull distribution.
+    """The log_cdf of the Weibull distribution.
 
         f = log(1 - exp(-exp(concentration*log(x/scale))))
 
@@ -601,7 +601,7 @@ def weibull_log_cdf_grad(
 
 
 def weibull_sf(x: Elements, scale: Elements, concentration: Elements) -> Tensor:
-    """The sf of the weibull distribution.
+    """The sf of the Weibull distribution.
 
         f = exp(-exp(concentration*log(x/scale)))
 
@@ -650,7 +650,7 @@ def weibull_sf_grad(
 
 
 def weibull_log_sf(x: Elements, scale: Elements, concentration: Elements) -> Tensor:
-    """The log_sf of the weibull distribution.
+    """The log_sf of the Weibull distribution.
 
         f = -exp(concentration*log(x/scale))
 
@@ -697,7 +697,7 @@ def weibull_log_sf_grad(
 
 
 def weibull_icdf(p: Elements, scale: Elements, concentration: Elements) -> Tensor:
-    """The icdf of the weibull distribution.
+    """The icdf of the Weibull distribution.
 
         f = scale*exp(log(-log(1 - p))/concentration)
 
@@ -745,7 +745,7 @@ def weibull_icdf_grad(
 
 
 def weibull_isf(p: Elements, scale: Elements, concentration: Elements) -> Tensor:
-    """The isf of the weibull distribution.
+    """The isf of the Weibull distribution.
 
         f = scale*exp(log(-log(p))/concentration)
 
@@ -793,7 +793,7 @@ def weibull_isf_grad(
 
 
 def weibull_entropy(scale: Elements, concentration: Elements) -> Tensor:
-    """The entropy of the weibull distribution.
+    """The entropy of the Weibull distribution.
 
         H = log(scale/concentration) + EulerGamma + 1 - EulerGamma/concentration
 
@@ -832,7 +832,7 @@ def weibull_kl(
     scale_q: Elements,
     concentration_q: Elements,
 ) -> Tensor:
-    """KL(p || q) within the family of the weibull distribution.
+    """KL(p || q) between two Weibull distributions.
 
         KL = scale_p**concentration_q*gamma(1 +
             concentration_q/concentration_p)/scale_q**concentration_q - concentration_q*log(scale_p)

@@ -17,7 +17,7 @@ from .tails import chances
 
 
 def fisher_snedecor_entropy(df1: Elements, df2: Elements) -> Tensor:
-    """The entropy of the fisher-snedecor distribution.
+    """The entropy of the FisherSnedecor distribution.
 
         H = n*polygamma(0, n) + (1 - a)*polygamma(0, a) - (b + 1)*polygamma(0, b) + log(b/a) +
             loggamma(df1/2) + loggamma(df2/2) - loggamma(df1/2 + df2/2)
@@ -69,7 +69,7 @@ def fisher_snedecor_entropy_grad(
 
 
 def fisher_snedecor_log_prob(x: Elements, df1: Elements, df2: Elements) -> Tensor:
-    """The log_prob of the fisher-snedecor distribution.
+    """The log_prob of the FisherSnedecor distribution.
 
         f = df1*log(df1*x/df2)/2 - (df1 + df2)*log(df1*x/df2 + 1)/2 - log(x) - loggamma(df1/2) -
             loggamma(df2/2) + loggamma(df1/2 + df2/2)
@@ -165,7 +165,7 @@ def fisher_snedecor_log_prob_grad(
 
 
 def fisher_snedecor_cdf(x: Elements, df1: Elements, df2: Elements) -> Tensor:
-    """The cdf of the fisher-snedecor distribution.
+    """The cdf of the FisherSnedecor distribution.
 
         f = BetaI(df1/2, df2/2, df1*x/(df2*(df1*x/df2 + 1)))
 
@@ -241,7 +241,7 @@ def fisher_snedecor_cdf_grad(
 
 
 def fisher_snedecor_log_cdf(x: Elements, df1: Elements, df2: Elements) -> Tensor:
-    """The log_cdf of the fisher-snedecor distribution.
+    """The log_cdf of the FisherSnedecor distribution.
 
         f = log(BetaI(df1/2, df2/2, df1*x/(df2*(df1*x/df2 + 1))))
 
@@ -330,7 +330,7 @@ def fisher_snedecor_log_cdf_grad(
 
 
 def fisher_snedecor_sf(x: Elements, df1: Elements, df2: Elements) -> Tensor:
-    """The sf of the fisher-snedecor distribution.
+    """The sf of the FisherSnedecor distribution.
 
         f = BetaI(df2/2, df1/2, -df1*x/(df2*(df1*x/df2 + 1)) + 1)
 
@@ -407,7 +407,7 @@ def fisher_snedecor_sf_grad(
 
 
 def fisher_snedecor_log_sf(x: Elements, df1: Elements, df2: Elements) -> Tensor:
-    """The log_sf of the fisher-snedecor distribution.
+    """The log_sf of the FisherSnedecor distribution.
 
         f = log(BetaI(df2/2, df1/2, -df1*x/(df2*(df1*x/df2 + 1)) + 1))
 
@@ -495,7 +495,7 @@ def fisher_snedecor_log_sf_grad(
 
 
 def fisher_snedecor_icdf(p: Elements, df1: Elements, df2: Elements) -> Tensor:
-    """The icdf of the fisher-snedecor distribution.
+    """The icdf of the FisherSnedecor distribution.
 
         f = df2/(df1*(1 - 1/(1 + 1/BetaOdds(df1/2, df2/2, p)))*(1 + 1/BetaOdds(df1/2, df2/2, p)))
 
@@ -555,7 +555,7 @@ def fisher_snedecor_icdf_grad(
 
 
 def fisher_snedecor_isf(p: Elements, df1: Elements, df2: Elements) -> Tensor:
-    """The isf of the fisher-snedecor distribution.
+    """The isf of the FisherSnedecor distribution.
 
         f = df2/(df1*(1 - 1/(1 + 1/BetaOdds(df1/2, df2/2, 1 - p)))*(1 + 1/BetaOdds(df1/2, df2/2, 1 -
             p)))

@@ -21,7 +21,7 @@ FLOOR = {
 
 
 def gamma_entropy(concentration: Elements, rate: Elements) -> Tensor:
-    """The entropy of the gamma distribution.
+    """The entropy of the Gamma distribution.
 
         H = concentration + (1 - concentration)*polygamma(0, concentration) - log(rate) +
             loggamma(concentration)
@@ -65,7 +65,7 @@ def gamma_kl(
     concentration_q: Elements,
     rate_q: Elements,
 ) -> Tensor:
-    """KL(p || q) within the family of the gamma distribution.
+    """KL(p || q) between two Gamma distributions.
 
         KL = concentration_p*(-1 + rate_q/rate_p) + concentration_q*log(rate_p/rate_q) +
             (concentration_p - concentration_q)*polygamma(0, concentration_p) -
@@ -155,7 +155,7 @@ def gamma_kl_grad(
 
 
 def gamma_log_prob(x: Elements, concentration: Elements, rate: Elements) -> Tensor:
-    """The log_prob of the gamma distribution.
+    """The log_prob of the Gamma distribution.
 
         f = concentration*log(rate) - rate*x + (concentration - 1)*log(x) - loggamma(concentration)
 
@@ -224,7 +224,7 @@ def gamma_log_prob_grad(
 
 
 def gamma_cdf(x: Elements, concentration: Elements, rate: Elements) -> Tensor:
-    """The cdf of the gamma distribution.
+    """The cdf of the Gamma distribution.
 
         f = GammaP(concentration, rate*x)
 
@@ -281,7 +281,7 @@ def gamma_cdf_grad(
 
 
 def gamma_log_cdf(x: Elements, concentration: Elements, rate: Elements) -> Tensor:
-    """The log_cdf of the gamma distribution.
+    """The log_cdf of the Gamma distribution.
 
         f = log(GammaP(concentration, rate*x))
 
@@ -351,7 +351,7 @@ def gamma_log_cdf_grad(
 
 
 def gamma_sf(x: Elements, concentration: Elements, rate: Elements) -> Tensor:
-    """The sf of the gamma distribution.
+    """The sf of the Gamma distribution.
 
         f = GammaQ(concentration, rate*x)
 
@@ -410,7 +410,7 @@ def gamma_sf_grad(
 
 
 def gamma_log_sf(x: Elements, concentration: Elements, rate: Elements) -> Tensor:
-    """The log_sf of the gamma distribution.
+    """The log_sf of the Gamma distribution.
 
         f = log(GammaQ(concentration, rate*x))
 
@@ -480,7 +480,7 @@ def gamma_log_sf_grad(
 
 
 def gamma_icdf(p: Elements, concentration: Elements, rate: Elements) -> Tensor:
-    """The icdf of the gamma distribution.
+    """The icdf of the Gamma distribution.
 
         f = GammaRoot(concentration, p)/rate
 
@@ -539,7 +539,7 @@ def gamma_icdf_grad(
 
 
 def gamma_isf(p: Elements, concentration: Elements, rate: Elements) -> Tensor:
-    """The isf of the gamma distribution.
+    """The isf of the Gamma distribution.
 
         f = GammaRoot(concentration, 1 - p)/rate
 
@@ -598,7 +598,7 @@ def gamma_isf_grad(
 
 
 def inverse_gamma_log_prob(x: Elements, concentration: Elements, rate: Elements) -> Tensor:
-    """The log_prob of the inverse-gamma distribution.
+    """The log_prob of the InverseGamma distribution.
 
         f_inverse = concentration*log(rate) - rate/x + (concentration - 1)*log(1/x) - 2*log(x) -
             loggamma(concentration)
@@ -656,7 +656,7 @@ def inverse_gamma_log_prob_grad(
 
 
 def inverse_gamma_entropy(concentration: Elements, rate: Elements) -> Tensor:
-    """The entropy of the inverse-gamma distribution.
+    """The entropy of the InverseGamma distribution.
 
         H = concentration - (concentration + 1)*polygamma(0, concentration) + log(rate) +
             loggamma(concentration)
@@ -696,7 +696,7 @@ def inverse_gamma_entropy_grad(
 
 
 def inverse_gamma_cdf(x: Elements, concentration: Elements, rate: Elements) -> Tensor:
-    """The cdf of the inverse-gamma distribution.
+    """The cdf of the InverseGamma distribution.
 
         f = GammaQ(concentration, rate/x)
 
@@ -757,7 +757,7 @@ def inverse_gamma_cdf_grad(
 
 
 def inverse_gamma_log_cdf(x: Elements, concentration: Elements, rate: Elements) -> Tensor:
-    """The log_cdf of the inverse-gamma distribution.
+    """The log_cdf of the InverseGamma distribution.
 
         f = log(GammaQ(concentration, rate/x))
 
@@ -827,7 +827,7 @@ def inverse_gamma_log_cdf_grad(
 
 
 def inverse_gamma_sf(x: Elements, concentration: Elements, rate: Elements) -> Tensor:
-    """The sf of the inverse-gamma distribution.
+    """The sf of the InverseGamma distribution.
 
         f = GammaP(concentration, rate/x)
 
@@ -886,7 +886,7 @@ def inverse_gamma_sf_grad(
 
 
 def inverse_gamma_log_sf(x: Elements, concentration: Elements, rate: Elements) -> Tensor:
-    """The log_sf of the inverse-gamma distribution.
+    """The log_sf of the InverseGamma distribution.
 
         f = log(GammaP(concentration, rate/x))
 
@@ -957,7 +957,7 @@ def inverse_gamma_log_sf_grad(
 
 
 def inverse_gamma_icdf(p: Elements, concentration: Elements, rate: Elements) -> Tensor:
-    """The icdf of the inverse-gamma distribution.
+    """The icdf of the InverseGamma distribution.
 
         f = rate/GammaRoot(concentration, 1 - p)
 
@@ -1017,7 +1017,7 @@ def inverse_gamma_icdf_grad(
 
 
 def inverse_gamma_isf(p: Elements, concentration: Elements, rate: Elements) -> Tensor:
-    """The isf of the inverse-gamma distribution.
+    """The isf of the InverseGamma distribution.
 
         f = rate/GammaRoot(concentration, p)
 

@@ -77,7 +77,7 @@ def complement(top: Tensor, bottom: Tensor) -> tuple[Tensor, ...]:
 
 
 def kumaraswamy_entropy(concentration1: Elements, concentration0: Elements) -> Tensor:
-    """The entropy of the kumaraswamy distribution.
+    """The entropy of the Kumaraswamy distribution.
 
         H = -log(concentration0*concentration1) + h*(concentration1 - 1)/concentration1 +
             (concentration0 - 1)/concentration0
@@ -128,7 +128,7 @@ def kumaraswamy_entropy_grad(
 
 
 def kumaraswamy_log_prob(x: Elements, concentration1: Elements, concentration0: Elements) -> Tensor:
-    """The log_prob of the kumaraswamy distribution.
+    """The log_prob of the Kumaraswamy distribution.
 
         f = log(concentration0*concentration1*exp(concentration0*log(1 -
             exp(concentration1*log(x))))*exp(concentration1*log(x))/(x*(1 -
@@ -204,7 +204,7 @@ def kumaraswamy_log_prob_grad(
 
 
 def kumaraswamy_cdf(x: Elements, concentration1: Elements, concentration0: Elements) -> Tensor:
-    """The cdf of the kumaraswamy distribution.
+    """The cdf of the Kumaraswamy distribution.
 
         f = 1 - exp(concentration0*log(1 - exp(concentration1*log(x))))
 
@@ -268,7 +268,7 @@ def kumaraswamy_cdf_grad(
 
 
 def kumaraswamy_log_cdf(x: Elements, concentration1: Elements, concentration0: Elements) -> Tensor:
-    """The log_cdf of the kumaraswamy distribution.
+    """The log_cdf of the Kumaraswamy distribution.
 
         f = log(1 - exp(concentration0*log(1 - exp(concentration1*log(x)))))
 
@@ -332,7 +332,7 @@ def kumaraswamy_log_cdf_grad(
 
 
 def kumaraswamy_sf(x: Elements, concentration1: Elements, concentration0: Elements) -> Tensor:
-    """The sf of the kumaraswamy distribution.
+    """The sf of the Kumaraswamy distribution.
 
         f = exp(concentration0*log(1 - exp(concentration1*log(x))))
 
@@ -396,7 +396,7 @@ def kumaraswamy_sf_grad(
 
 
 def kumaraswamy_log_sf(x: Elements, concentration1: Elements, concentration0: Elements) -> Tensor:
-    """The log_sf of the kumaraswamy distribution.
+    """The log_sf of the Kumaraswamy distribution.
 
         f = log(exp(concentration0*log(1 - exp(concentration1*log(x)))))
 
@@ -461,7 +461,7 @@ def kumaraswamy_log_sf_grad(
 
 
 def kumaraswamy_icdf(p: Elements, concentration1: Elements, concentration0: Elements) -> Tensor:
-    """The icdf of the kumaraswamy distribution.
+    """The icdf of the Kumaraswamy distribution.
 
         f = exp(log(1 - exp(log(1 - p)/concentration0))/concentration1)
 
@@ -513,7 +513,7 @@ def kumaraswamy_icdf_grad(
 
 
 def kumaraswamy_isf(p: Elements, concentration1: Elements, concentration0: Elements) -> Tensor:
-    """The isf of the kumaraswamy distribution.
+    """The isf of the Kumaraswamy distribution.
 
         f = exp(log(1 - exp(log(p)/concentration0))/concentration1)
 

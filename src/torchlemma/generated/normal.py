@@ -102,7 +102,7 @@ def bell_quantile(p: Tensor, q: Tensor) -> tuple[Tensor, ...]:
 
 
 def normal_log_prob(x: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The log_prob of the normal distribution.
+    """The log_prob of the Normal distribution.
 
         f = log(sqrt(2)*exp(-(-loc + x)**2/(2*scale**2))/(2*scale*sqrt(pi)))
 
@@ -144,7 +144,7 @@ def normal_log_prob_grad(
 
 
 def normal_cdf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The cdf of the normal distribution.
+    """The cdf of the Normal distribution.
 
         f = Phi(Z)
         Z = (-loc + x)/scale
@@ -187,7 +187,7 @@ def normal_cdf_grad(
 
 
 def normal_log_cdf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The log_cdf of the normal distribution.
+    """The log_cdf of the Normal distribution.
 
         f = log(Phi(Z))
         Z = (-loc + x)/scale
@@ -231,7 +231,7 @@ def normal_log_cdf_grad(
 
 
 def normal_sf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The sf of the normal distribution.
+    """The sf of the Normal distribution.
 
         f = Phi(-Z)
         Z = (-loc + x)/scale
@@ -274,7 +274,7 @@ def normal_sf_grad(
 
 
 def normal_log_sf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The log_sf of the normal distribution.
+    """The log_sf of the Normal distribution.
 
         f = log(Phi(-Z))
         Z = (-loc + x)/scale
@@ -318,7 +318,7 @@ def normal_log_sf_grad(
 
 
 def normal_icdf(p: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The icdf of the normal distribution.
+    """The icdf of the Normal distribution.
 
         f = loc + sqrt(2)*scale*erfinv((2*(p if p < 1 - p else 1 - p) - 1 if p < 1 - p else 1 - 2*(p
             if p < 1 - p else 1 - p)))
@@ -365,7 +365,7 @@ def normal_icdf_grad(
 
 
 def normal_isf(p: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The isf of the normal distribution.
+    """The isf of the Normal distribution.
 
         f = loc + sqrt(2)*scale*erfinv((2*(1 - p if 1 - p < p else p) - 1 if 1 - p < p else 1 - 2*(1
             - p if 1 - p < p else p)))
@@ -412,7 +412,7 @@ def normal_isf_grad(
 
 
 def normal_entropy(loc: Elements, scale: Elements) -> Tensor:
-    """The entropy of the normal distribution.
+    """The entropy of the Normal distribution.
 
         H = log(scale) + log(2)/2 + 1/2 + log(pi)/2
 
@@ -444,7 +444,7 @@ def normal_entropy_grad(
 
 
 def normal_kl(loc_p: Elements, scale_p: Elements, loc_q: Elements, scale_q: Elements) -> Tensor:
-    """KL(p || q) within the family of the normal distribution.
+    """KL(p || q) between two Normal distributions.
 
         KL = loc_p**2/(2*scale_q**2) - loc_p*loc_q/scale_q**2 + loc_q**2/(2*scale_q**2) +
             scale_p**2/(2*scale_q**2) - log(scale_p) + log(scale_q) - 1/2
@@ -498,7 +498,7 @@ def normal_kl_grad(
 
 
 def log_normal_entropy(loc: Elements, scale: Elements) -> Tensor:
-    """The entropy of the log-normal distribution.
+    """The entropy of the LogNormal distribution.
 
         H = loc + log(scale) + log(2)/2 + 1/2 + log(pi)/2
 
@@ -530,7 +530,7 @@ def log_normal_entropy_grad(
 
 
 def log_normal_kl(loc_p: Elements, scale_p: Elements, loc_q: Elements, scale_q: Elements) -> Tensor:
-    """KL(p || q) within the family of the log-normal distribution.
+    """KL(p || q) between two LogNormal distributions.
 
         KL = loc_p**2/(2*scale_q**2) - loc_p*loc_q/scale_q**2 + loc_q**2/(2*scale_q**2) +
             scale_p**2/(2*scale_q**2) - log(scale_p) + log(scale_q) - 1/2
@@ -584,7 +584,7 @@ def log_normal_kl_grad(
 
 
 def log_normal_log_prob(x: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The log_prob of the log-normal distribution.
+    """The log_prob of the LogNormal distribution.
 
         f = log(sqrt(2)*exp(-(-loc + log(x))**2/(2*scale**2))/(2*scale*x*sqrt(pi)))
 
@@ -635,7 +635,7 @@ def log_normal_log_prob_grad(
 
 
 def log_normal_cdf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The cdf of the log-normal distribution.
+    """The cdf of the LogNormal distribution.
 
         f = Phi((-loc + log(x))/scale)
 
@@ -684,7 +684,7 @@ def log_normal_cdf_grad(
 
 
 def log_normal_log_cdf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The log_cdf of the log-normal distribution.
+    """The log_cdf of the LogNormal distribution.
 
         f = log(Phi((-loc + log(x))/scale))
 
@@ -733,7 +733,7 @@ def log_normal_log_cdf_grad(
 
 
 def log_normal_sf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The sf of the log-normal distribution.
+    """The sf of the LogNormal distribution.
 
         f = Phi(-(-loc + log(x))/scale)
 
@@ -782,7 +782,7 @@ def log_normal_sf_grad(
 
 
 def log_normal_log_sf(x: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The log_sf of the log-normal distribution.
+    """The log_sf of the LogNormal distribution.
 
         f = log(Phi(-(-loc + log(x))/scale))
 
@@ -830,7 +830,7 @@ def log_normal_log_sf_grad(
 
 
 def log_normal_icdf(p: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The icdf of the log-normal distribution.
+    """The icdf of the LogNormal distribution.
 
         f = exp(loc + sqrt(2)*scale*erfinv((2*(p if p < 1 - p else 1 - p) - 1 if p < 1 - p else 1 -
             2*(p if p < 1 - p else 1 - p))))
@@ -878,7 +878,7 @@ def log_normal_icdf_grad(
 
 
 def log_normal_isf(p: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The isf of the log-normal distribution.
+    """The isf of the LogNormal distribution.
 
         f = exp(loc + sqrt(2)*scale*erfinv((2*(1 - p if 1 - p < p else p) - 1 if 1 - p < p else 1 -
             2*(1 - p if 1 - p < p else p))))
@@ -1009,7 +1009,7 @@ def half_bell_quantile(p: Tensor, q: Tensor) -> tuple[Tensor, ...]:
 
 
 def half_normal_log_prob(x: Elements, scale: Elements) -> Tensor:
-    """The log_prob of the half-normal distribution.
+    """The log_prob of the HalfNormal distribution.
 
         f = log(sqrt(2)*exp(-x**2/(2*scale**2))/(scale*sqrt(pi)))
 
@@ -1047,7 +1047,7 @@ def half_normal_log_prob_grad(
 
 
 def half_normal_entropy(scale: Elements) -> Tensor:
-    """The entropy of the half-normal distribution.
+    """The entropy of the HalfNormal distribution.
 
         H = log(scale) - log(2)/2 + 1/2 + log(pi)/2
 
@@ -1075,7 +1075,7 @@ def half_normal_entropy_grad(
 
 
 def half_normal_kl(scale_p: Elements, scale_q: Elements) -> Tensor:
-    """KL(p || q) within the family of the half-normal distribution.
+    """KL(p || q) between two HalfNormal distributions.
 
         KL = scale_p**2/(2*scale_q**2) - log(scale_p) + log(scale_q) - 1/2
 
@@ -1111,7 +1111,7 @@ def half_normal_kl_grad(
 
 
 def half_normal_cdf(x: Elements, scale: Elements) -> Tensor:
-    """The cdf of the half-normal distribution.
+    """The cdf of the HalfNormal distribution.
 
         f = erf(sqrt(2)*x/(2*scale))
 
@@ -1151,7 +1151,7 @@ def half_normal_cdf_grad(
 
 
 def half_normal_log_cdf(x: Elements, scale: Elements) -> Tensor:
-    """The log_cdf of the half-normal distribution.
+    """The log_cdf of the HalfNormal distribution.
 
         f = log(erf(sqrt(2)*x/(2*scale)))
 
@@ -1191,7 +1191,7 @@ def half_normal_log_cdf_grad(
 
 
 def half_normal_sf(x: Elements, scale: Elements) -> Tensor:
-    """The sf of the half-normal distribution.
+    """The sf of the HalfNormal distribution.
 
         f = 2*Phi(-x/scale)
 
@@ -1232,7 +1232,7 @@ def half_normal_sf_grad(
 
 
 def half_normal_log_sf(x: Elements, scale: Elements) -> Tensor:
-    """The log_sf of the half-normal distribution.
+    """The log_sf of the HalfNormal distribution.
 
         f = log(2*Phi(-x/scale))
 
@@ -1271,7 +1271,7 @@ def half_normal_log_sf_grad(
 
 
 def half_normal_icdf(p: Elements, scale: Elements) -> Tensor:
-    """The icdf of the half-normal distribution.
+    """The icdf of the HalfNormal distribution.
 
         f = sqrt(2)*scale*erfinv(p)
 
@@ -1309,7 +1309,7 @@ def half_normal_icdf_grad(
 
 
 def half_normal_isf(p: Elements, scale: Elements) -> Tensor:
-    """The isf of the half-normal distribution.
+    """The isf of the HalfNormal distribution.
 
         f = sqrt(2)*scale*erfinv(1 - p)
 

@@ -298,7 +298,7 @@ def logit_relaxed_bernoulli_logits_log_prob(
     temperature: Elements,
     logits: Elements,
 ) -> Tensor:
-    """The log_prob of the logit-relaxed-bernoulli-logits distribution.
+    """The log_prob of the LogitRelaxedBernoulli distribution, given logits.
 
         f = log(temperature*f(-logits + temperature*x))
 
@@ -346,7 +346,7 @@ def logit_relaxed_bernoulli_logits_cdf(
     temperature: Elements,
     logits: Elements,
 ) -> Tensor:
-    """The cdf of the logit-relaxed-bernoulli-logits distribution.
+    """The cdf of the LogitRelaxedBernoulli distribution, given logits.
 
         f = 1/(exp(logits - temperature*x) + 1)
 
@@ -396,7 +396,7 @@ def logit_relaxed_bernoulli_logits_log_cdf(
     temperature: Elements,
     logits: Elements,
 ) -> Tensor:
-    """The log_cdf of the logit-relaxed-bernoulli-logits distribution.
+    """The log_cdf of the LogitRelaxedBernoulli distribution, given logits.
 
         f = log(1/(exp(logits - temperature*x) + 1))
 
@@ -450,7 +450,7 @@ def logit_relaxed_bernoulli_logits_sf(
     temperature: Elements,
     logits: Elements,
 ) -> Tensor:
-    """The sf of the logit-relaxed-bernoulli-logits distribution.
+    """The sf of the LogitRelaxedBernoulli distribution, given logits.
 
         f = 1 - 1/(exp(logits - temperature*x) + 1)
 
@@ -500,7 +500,7 @@ def logit_relaxed_bernoulli_logits_log_sf(
     temperature: Elements,
     logits: Elements,
 ) -> Tensor:
-    """The log_sf of the logit-relaxed-bernoulli-logits distribution.
+    """The log_sf of the LogitRelaxedBernoulli distribution, given logits.
 
         f = log(1 - 1/(exp(logits - temperature*x) + 1))
 
@@ -556,7 +556,7 @@ def logit_relaxed_bernoulli_logits_icdf(
     temperature: Elements,
     logits: Elements,
 ) -> Tensor:
-    """The icdf of the logit-relaxed-bernoulli-logits distribution.
+    """The icdf of the LogitRelaxedBernoulli distribution, given logits.
 
         f = (logits + log(p/(1 - p)))/temperature
 
@@ -604,7 +604,7 @@ def logit_relaxed_bernoulli_logits_isf(
     temperature: Elements,
     logits: Elements,
 ) -> Tensor:
-    """The isf of the logit-relaxed-bernoulli-logits distribution.
+    """The isf of the LogitRelaxedBernoulli distribution, given logits.
 
         f = (logits + log((1 - p)/p))/temperature
 
@@ -648,7 +648,7 @@ def logit_relaxed_bernoulli_logits_isf_grad(
 
 
 def logit_relaxed_bernoulli_logits_entropy(temperature: Elements, logits: Elements) -> Tensor:
-    """The entropy of the logit-relaxed-bernoulli-logits distribution.
+    """The entropy of the LogitRelaxedBernoulli distribution, given logits.
 
         H = 2 - log(temperature)
 
@@ -685,7 +685,7 @@ def logit_relaxed_bernoulli_probs_log_prob(
     temperature: Elements,
     probs: Elements,
 ) -> Tensor:
-    """The log_prob of the logit-relaxed-bernoulli-probs distribution.
+    """The log_prob of the LogitRelaxedBernoulli distribution, given probs.
 
         f = log(temperature*f(temperature*x - theta))
         theta = log(probs/(1 - probs))
@@ -737,7 +737,7 @@ def logit_relaxed_bernoulli_probs_cdf(
     temperature: Elements,
     probs: Elements,
 ) -> Tensor:
-    """The cdf of the logit-relaxed-bernoulli-probs distribution.
+    """The cdf of the LogitRelaxedBernoulli distribution, given probs.
 
         f = 1/(exp(-temperature*x + theta) + 1)
         theta = log(probs/(1 - probs))
@@ -809,7 +809,7 @@ def logit_relaxed_bernoulli_probs_log_cdf(
     temperature: Elements,
     probs: Elements,
 ) -> Tensor:
-    """The log_cdf of the logit-relaxed-bernoulli-probs distribution.
+    """The log_cdf of the LogitRelaxedBernoulli distribution, given probs.
 
         f = log(1/(exp(-temperature*x + theta) + 1))
         theta = log(probs/(1 - probs))
@@ -883,7 +883,7 @@ def logit_relaxed_bernoulli_probs_log_cdf_grad(
 
 
 def logit_relaxed_bernoulli_probs_sf(x: Elements, temperature: Elements, probs: Elements) -> Tensor:
-    """The sf of the logit-relaxed-bernoulli-probs distribution.
+    """The sf of the LogitRelaxedBernoulli distribution, given probs.
 
         f = 1 - 1/(exp(-temperature*x + theta) + 1)
         theta = log(probs/(1 - probs))
@@ -955,7 +955,7 @@ def logit_relaxed_bernoulli_probs_log_sf(
     temperature: Elements,
     probs: Elements,
 ) -> Tensor:
-    """The log_sf of the logit-relaxed-bernoulli-probs distribution.
+    """The log_sf of the LogitRelaxedBernoulli distribution, given probs.
 
         f = log(1 - 1/(exp(-temperature*x + theta) + 1))
         theta = log(probs/(1 - probs))
@@ -1035,7 +1035,7 @@ def logit_relaxed_bernoulli_probs_icdf(
     temperature: Elements,
     probs: Elements,
 ) -> Tensor:
-    """The icdf of the logit-relaxed-bernoulli-probs distribution.
+    """The icdf of the LogitRelaxedBernoulli distribution, given probs.
 
         f = log(p*probs/((1 - p)*(1 - probs)))/temperature
 
@@ -1085,7 +1085,7 @@ def logit_relaxed_bernoulli_probs_isf(
     temperature: Elements,
     probs: Elements,
 ) -> Tensor:
-    """The isf of the logit-relaxed-bernoulli-probs distribution.
+    """The isf of the LogitRelaxedBernoulli distribution, given probs.
 
         f = log(probs*(1 - p)/(p*(1 - probs)))/temperature
 
@@ -1131,7 +1131,7 @@ def logit_relaxed_bernoulli_probs_isf_grad(
 
 
 def logit_relaxed_bernoulli_probs_entropy(temperature: Elements, probs: Elements) -> Tensor:
-    """The entropy of the logit-relaxed-bernoulli-probs distribution.
+    """The entropy of the LogitRelaxedBernoulli distribution, given probs.
 
         H = 2 - log(temperature)
 
@@ -1168,7 +1168,7 @@ def relaxed_bernoulli_logits_log_prob(
     temperature: Elements,
     logits: Elements,
 ) -> Tensor:
-    """The log_prob of the relaxed-bernoulli-logits distribution.
+    """The log_prob of the RelaxedBernoulli distribution, given logits.
 
         f = log(temperature*f(-logits + temperature*x)/(y*(1 - y)))
         x = log(y/(1 - y))
@@ -1231,7 +1231,7 @@ def relaxed_bernoulli_logits_log_prob_grad(
 
 
 def relaxed_bernoulli_logits_cdf(y: Elements, temperature: Elements, logits: Elements) -> Tensor:
-    """The cdf of the relaxed-bernoulli-logits distribution.
+    """The cdf of the RelaxedBernoulli distribution, given logits.
 
         f = 1/(exp(logits - temperature*x) + 1)
         x = log(y/(1 - y))
@@ -1300,7 +1300,7 @@ def relaxed_bernoulli_logits_log_cdf(
     temperature: Elements,
     logits: Elements,
 ) -> Tensor:
-    """The log_cdf of the relaxed-bernoulli-logits distribution.
+    """The log_cdf of the RelaxedBernoulli distribution, given logits.
 
         f = log(1/(exp(logits - temperature*x) + 1))
         x = log(y/(1 - y))
@@ -1366,7 +1366,7 @@ def relaxed_bernoulli_logits_log_cdf_grad(
 
 
 def relaxed_bernoulli_logits_sf(y: Elements, temperature: Elements, logits: Elements) -> Tensor:
-    """The sf of the relaxed-bernoulli-logits distribution.
+    """The sf of the RelaxedBernoulli distribution, given logits.
 
         f = 1 - 1/(exp(logits - temperature*x) + 1)
         x = log(y/(1 - y))
@@ -1431,7 +1431,7 @@ def relaxed_bernoulli_logits_sf_grad(
 
 
 def relaxed_bernoulli_logits_log_sf(y: Elements, temperature: Elements, logits: Elements) -> Tensor:
-    """The log_sf of the relaxed-bernoulli-logits distribution.
+    """The log_sf of the RelaxedBernoulli distribution, given logits.
 
         f = log(1 - 1/(exp(logits - temperature*x) + 1))
         x = log(y/(1 - y))
@@ -1499,7 +1499,7 @@ def relaxed_bernoulli_logits_log_sf_grad(
 
 
 def relaxed_bernoulli_logits_icdf(p: Elements, temperature: Elements, logits: Elements) -> Tensor:
-    """The icdf of the relaxed-bernoulli-logits distribution.
+    """The icdf of the RelaxedBernoulli distribution, given logits.
 
         f = 1/(1 + exp(-(logits + log(p/(1 - p)))/temperature))
 
@@ -1553,7 +1553,7 @@ def relaxed_bernoulli_logits_icdf_grad(
 
 
 def relaxed_bernoulli_logits_isf(p: Elements, temperature: Elements, logits: Elements) -> Tensor:
-    """The isf of the relaxed-bernoulli-logits distribution.
+    """The isf of the RelaxedBernoulli distribution, given logits.
 
         f = 1/(1 + exp(-(logits + log((1 - p)/p))/temperature))
 
@@ -1608,7 +1608,7 @@ def relaxed_bernoulli_logits_isf_grad(
 
 
 def relaxed_bernoulli_probs_log_prob(y: Elements, temperature: Elements, probs: Elements) -> Tensor:
-    """The log_prob of the relaxed-bernoulli-probs distribution.
+    """The log_prob of the RelaxedBernoulli distribution, given probs.
 
         f = log(temperature*f(temperature*x - theta)/(y*(1 - y)))
         x = log(y/(1 - y))
@@ -1673,7 +1673,7 @@ def relaxed_bernoulli_probs_log_prob_grad(
 
 
 def relaxed_bernoulli_probs_cdf(y: Elements, temperature: Elements, probs: Elements) -> Tensor:
-    """The cdf of the relaxed-bernoulli-probs distribution.
+    """The cdf of the RelaxedBernoulli distribution, given probs.
 
         f = 1/(exp(-temperature*x + theta) + 1)
         x = log(y/(1 - y))
@@ -1766,7 +1766,7 @@ def relaxed_bernoulli_probs_cdf_grad(
 
 
 def relaxed_bernoulli_probs_log_cdf(y: Elements, temperature: Elements, probs: Elements) -> Tensor:
-    """The log_cdf of the relaxed-bernoulli-probs distribution.
+    """The log_cdf of the RelaxedBernoulli distribution, given probs.
 
         f = log(1/(exp(-temperature*x + theta) + 1))
         x = log(y/(1 - y))
@@ -1859,7 +1859,7 @@ def relaxed_bernoulli_probs_log_cdf_grad(
 
 
 def relaxed_bernoulli_probs_sf(y: Elements, temperature: Elements, probs: Elements) -> Tensor:
-    """The sf of the relaxed-bernoulli-probs distribution.
+    """The sf of the RelaxedBernoulli distribution, given probs.
 
         f = 1 - 1/(exp(-temperature*x + theta) + 1)
         x = log(y/(1 - y))
@@ -1952,7 +1952,7 @@ def relaxed_bernoulli_probs_sf_grad(
 
 
 def relaxed_bernoulli_probs_log_sf(y: Elements, temperature: Elements, probs: Elements) -> Tensor:
-    """The log_sf of the relaxed-bernoulli-probs distribution.
+    """The log_sf of the RelaxedBernoulli distribution, given probs.
 
         f = log(1 - 1/(exp(-temperature*x + theta) + 1))
         x = log(y/(1 - y))
@@ -2047,7 +2047,7 @@ def relaxed_bernoulli_probs_log_sf_grad(
 
 
 def relaxed_bernoulli_probs_icdf(p: Elements, temperature: Elements, probs: Elements) -> Tensor:
-    """The icdf of the relaxed-bernoulli-probs distribution.
+    """The icdf of the RelaxedBernoulli distribution, given probs.
 
         f = 1/(1 + exp(-log(p*probs/((1 - p)*(1 - probs)))/temperature))
 
@@ -2102,7 +2102,7 @@ def relaxed_bernoulli_probs_icdf_grad(
 
 
 def relaxed_bernoulli_probs_isf(p: Elements, temperature: Elements, probs: Elements) -> Tensor:
-    """The isf of the relaxed-bernoulli-probs distribution.
+    """The isf of the RelaxedBernoulli distribution, given probs.
 
         f = 1/(1 + exp(-log(probs*(1 - p)/(p*(1 - probs)))/temperature))
 

@@ -54,7 +54,7 @@ def log_density(z: Tensor) -> tuple[Tensor, ...]:
 
 
 def tanh_normal_log_prob(y: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The log_prob of the tanh-normal distribution.
+    """The log_prob of the TanhNormal distribution.
 
         f = log(sqrt(2)*exp(-(-loc + x)**2/(2*scale**2))/(2*scale*sqrt(pi)*(1 - y**2)))
         x = log((y + 1)/(1 - y))/2
@@ -112,7 +112,7 @@ def tanh_normal_log_prob_grad(
 
 
 def tanh_normal_squash(x: Elements) -> Tensor:
-    """The squash of the tanh-normal distribution.
+    """The squash of the TanhNormal distribution.
 
         f = 2*F(2*x) - 1
 
@@ -144,7 +144,7 @@ def tanh_normal_squash_grad(
 
 
 def tanh_normal_cdf(y: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The cdf of the tanh-normal distribution.
+    """The cdf of the TanhNormal distribution.
 
         f = Phi((-loc + log((y + 1)/(1 - y))/2)/scale)
 
@@ -202,7 +202,7 @@ def tanh_normal_cdf_grad(
 
 
 def tanh_normal_log_cdf(y: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The log_cdf of the tanh-normal distribution.
+    """The log_cdf of the TanhNormal distribution.
 
         f = log(Phi((-loc + log((y + 1)/(1 - y))/2)/scale))
 
@@ -260,7 +260,7 @@ def tanh_normal_log_cdf_grad(
 
 
 def tanh_normal_sf(y: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The sf of the tanh-normal distribution.
+    """The sf of the TanhNormal distribution.
 
         f = Phi(-(-loc + log((y + 1)/(1 - y))/2)/scale)
 
@@ -318,7 +318,7 @@ def tanh_normal_sf_grad(
 
 
 def tanh_normal_log_sf(y: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The log_sf of the tanh-normal distribution.
+    """The log_sf of the TanhNormal distribution.
 
         f = log(Phi(-(-loc + log((y + 1)/(1 - y))/2)/scale))
 
@@ -375,7 +375,7 @@ def tanh_normal_log_sf_grad(
 
 
 def tanh_normal_icdf(p: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The icdf of the tanh-normal distribution.
+    """The icdf of the TanhNormal distribution.
 
         f = -1 + 2/(exp(-2*loc - 2*sqrt(2)*scale*erfinv((2*(p if p < 1 - p else 1 - p) - 1 if p < 1
             - p else 1 - 2*(p if p < 1 - p else 1 - p)))) + 1)
@@ -427,7 +427,7 @@ def tanh_normal_icdf_grad(
 
 
 def tanh_normal_isf(p: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The isf of the tanh-normal distribution.
+    """The isf of the TanhNormal distribution.
 
         f = -1 + 2/(exp(-2*loc - 2*sqrt(2)*scale*erfinv((2*(1 - p if 1 - p < p else p) - 1 if 1 - p
             < p else 1 - 2*(1 - p if 1 - p < p else p)))) + 1)

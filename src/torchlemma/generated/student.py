@@ -82,7 +82,7 @@ def unfold(
 
 
 def student_t_log_prob(x: Elements, df: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The log_prob of the student-t distribution.
+    """The log_prob of the StudentT distribution.
 
         f = -(df/2 + 1/2)*log(1 + (-loc + x)**2/(df*scale**2)) - log(scale) - log(df*pi)/2 -
             loggamma(df/2) + loggamma(df/2 + 1/2)
@@ -137,7 +137,7 @@ def student_t_log_prob_grad(
 
 
 def student_t_entropy(df: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The entropy of the student-t distribution.
+    """The entropy of the StudentT distribution.
 
         H = (df/2 + 1/2)*(-polygamma(0, df/2) + polygamma(0, df/2 + 1/2)) + log(scale) +
             log(df*pi)/2 + loggamma(df/2) - loggamma(df/2 + 1/2)
@@ -182,7 +182,7 @@ def student_t_entropy_grad(
 
 
 def student_t_cdf(x: Elements, df: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The cdf of the student-t distribution.
+    """The cdf of the StudentT distribution.
 
         f = (exp(2*(-loc + x)*exp(-loggamma(df/2) + loggamma(df/2 +
             1/2))/(sqrt(df)*scale*sqrt(pi)))/2 if (-loc + x)/scale == 0 else (BetaI(df/2, 1/2, 1 -
@@ -300,7 +300,7 @@ def student_t_cdf_grad(
 
 
 def student_t_log_cdf(x: Elements, df: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The log_cdf of the student-t distribution.
+    """The log_cdf of the StudentT distribution.
 
         f = log((exp(2*(-loc + x)*exp(-loggamma(df/2) + loggamma(df/2 +
             1/2))/(sqrt(df)*scale*sqrt(pi)))/2 if (-loc + x)/scale == 0 else (BetaI(df/2, 1/2, 1 -
@@ -445,7 +445,7 @@ def student_t_log_cdf_grad(
 
 
 def student_t_sf(x: Elements, df: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The sf of the student-t distribution.
+    """The sf of the StudentT distribution.
 
         f = (exp(-2*(-loc + x)*exp(-loggamma(df/2) + loggamma(df/2 +
             1/2))/(sqrt(df)*scale*sqrt(pi)))/2 if (-loc + x)/scale == 0 else (BetaI(1/2, df/2, (1 if
@@ -563,7 +563,7 @@ def student_t_sf_grad(
 
 
 def student_t_log_sf(x: Elements, df: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The log_sf of the student-t distribution.
+    """The log_sf of the StudentT distribution.
 
         f = log((exp(-2*(-loc + x)*exp(-loggamma(df/2) + loggamma(df/2 +
             1/2))/(sqrt(df)*scale*sqrt(pi)))/2 if (-loc + x)/scale == 0 else (BetaI(1/2, df/2, (1 if
@@ -705,7 +705,7 @@ def student_t_log_sf_grad(
 
 
 def student_t_icdf(p: Elements, df: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The icdf of the student-t distribution.
+    """The icdf of the StudentT distribution.
 
         f = loc + (sqrt(df)*scale*sqrt(pi)*(2*p - 1)*exp(loggamma(df/2) - loggamma(df/2 + 1/2))/2 if
             p == 1 - p else sqrt(df)*scale*sqrt(1/(1 - 1/(1 + 1/BetaOdds(1/2, df/2, 1 - (1/2 if p ==
@@ -805,7 +805,7 @@ def student_t_icdf_grad(
 
 
 def student_t_isf(p: Elements, df: Elements, loc: Elements, scale: Elements) -> Tensor:
-    """The isf of the student-t distribution.
+    """The isf of the StudentT distribution.
 
         f = loc + (sqrt(df)*scale*sqrt(pi)*(1 - 2*p)*exp(loggamma(df/2) - loggamma(df/2 + 1/2))/2 if
             1 - p == p else sqrt(df)*scale*sqrt(1/(1 - 1/(1 + 1/BetaOdds(1/2, df/2, 1 - (1/2 if 1 -

@@ -22,7 +22,7 @@ def halving(low: Tensor, high: Tensor) -> Tensor:
 
 
 def uniform_cdf(x: Elements, low: Elements, high: Elements) -> Tensor:
-    """The cdf of the uniform distribution.
+    """The cdf of the Uniform distribution.
 
         f = (-low + x)/(high - low)
 
@@ -77,7 +77,7 @@ def uniform_cdf_grad(
 
 
 def uniform_log_cdf(x: Elements, low: Elements, high: Elements) -> Tensor:
-    """The log_cdf of the uniform distribution.
+    """The log_cdf of the Uniform distribution.
 
         f = log((-low + x)/(high - low))
 
@@ -139,7 +139,7 @@ def uniform_log_cdf_grad(
 
 
 def uniform_sf(x: Elements, low: Elements, high: Elements) -> Tensor:
-    """The sf of the uniform distribution.
+    """The sf of the Uniform distribution.
 
         f = (high - x)/(high - low)
 
@@ -194,7 +194,7 @@ def uniform_sf_grad(
 
 
 def uniform_log_sf(x: Elements, low: Elements, high: Elements) -> Tensor:
-    """The log_sf of the uniform distribution.
+    """The log_sf of the Uniform distribution.
 
         f = log((high - x)/(high - low))
 
@@ -256,7 +256,7 @@ def uniform_log_sf_grad(
 
 
 def uniform_icdf(p: Elements, low: Elements, high: Elements) -> Tensor:
-    """The icdf of the uniform distribution.
+    """The icdf of the Uniform distribution.
 
         f = low + p*(high - low)
 
@@ -303,7 +303,7 @@ def uniform_icdf_grad(
 
 
 def uniform_isf(p: Elements, low: Elements, high: Elements) -> Tensor:
-    """The isf of the uniform distribution.
+    """The isf of the Uniform distribution.
 
         f = low + (1 - p)*(high - low)
 
@@ -350,7 +350,7 @@ def uniform_isf_grad(
 
 
 def uniform_entropy(low: Elements, high: Elements) -> Tensor:
-    """The entropy of the uniform distribution.
+    """The entropy of the Uniform distribution.
 
         H = log(high - low)
 
@@ -387,7 +387,7 @@ def uniform_entropy_grad(
 
 
 def uniform_log_prob(x: Elements, low: Elements, high: Elements) -> Tensor:
-    """The log_prob of the uniform distribution.
+    """The log_prob of the Uniform distribution.
 
         f = log(1/(high - low))
 
@@ -433,7 +433,7 @@ def uniform_log_prob_grad(
 
 
 def uniform_kl(low_p: Elements, high_p: Elements, low_q: Elements, high_q: Elements) -> Tensor:
-    """KL(p || q) within the family of the uniform distribution.
+    """KL(p || q) between two Uniform distributions.
 
         KL = -log(high_p - low_p) + log(high_q - low_q)
 

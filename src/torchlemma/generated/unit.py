@@ -368,7 +368,7 @@ def logit(p: Tensor) -> Tensor:
 
 
 def continuous_bernoulli_logits_log_prob(x: Elements, logits: Elements) -> Tensor:
-    """The log_prob of the continuous-bernoulli-logits distribution.
+    """The log_prob of the ContinuousBernoulli distribution, given logits.
 
         f = log(P(-logits)*exp(logits*x))
 
@@ -416,7 +416,7 @@ def continuous_bernoulli_logits_log_prob_grad(
 
 
 def continuous_bernoulli_logits_entropy(logits: Elements) -> Tensor:
-    """The entropy of the continuous-bernoulli-logits distribution.
+    """The entropy of the ContinuousBernoulli distribution, given logits.
 
         H = logits*mu(logits) - log(P(logits))
 
@@ -450,7 +450,7 @@ def continuous_bernoulli_logits_entropy_grad(
 
 
 def continuous_bernoulli_logits_mean(logits: Elements) -> Tensor:
-    """The mean of the continuous-bernoulli-logits distribution.
+    """The mean of the ContinuousBernoulli distribution, given logits.
 
         f = mu(-logits)
 
@@ -484,7 +484,7 @@ def continuous_bernoulli_logits_mean_grad(
 
 
 def continuous_bernoulli_logits_variance(logits: Elements) -> Tensor:
-    """The variance of the continuous-bernoulli-logits distribution.
+    """The variance of the ContinuousBernoulli distribution, given logits.
 
         f = V(logits)
 
@@ -518,7 +518,7 @@ def continuous_bernoulli_logits_variance_grad(
 
 
 def continuous_bernoulli_logits_cdf(x: Elements, logits: Elements) -> Tensor:
-    """The cdf of the continuous-bernoulli-logits distribution.
+    """The cdf of the ContinuousBernoulli distribution, given logits.
 
         f = (exp(logits*x) - 1)/(exp(logits) - 1)
 
@@ -556,7 +556,7 @@ def continuous_bernoulli_logits_cdf_grad(
 
 
 def continuous_bernoulli_logits_log_cdf(x: Elements, logits: Elements) -> Tensor:
-    """The log_cdf of the continuous-bernoulli-logits distribution.
+    """The log_cdf of the ContinuousBernoulli distribution, given logits.
 
         f = log((exp(logits*x) - 1)/(exp(logits) - 1))
 
@@ -594,7 +594,7 @@ def continuous_bernoulli_logits_log_cdf_grad(
 
 
 def continuous_bernoulli_logits_sf(x: Elements, logits: Elements) -> Tensor:
-    """The sf of the continuous-bernoulli-logits distribution.
+    """The sf of the ContinuousBernoulli distribution, given logits.
 
         f = 1 - (exp(logits*x) - 1)/(exp(logits) - 1)
 
@@ -632,7 +632,7 @@ def continuous_bernoulli_logits_sf_grad(
 
 
 def continuous_bernoulli_logits_log_sf(x: Elements, logits: Elements) -> Tensor:
-    """The log_sf of the continuous-bernoulli-logits distribution.
+    """The log_sf of the ContinuousBernoulli distribution, given logits.
 
         f = log(1 - (exp(logits*x) - 1)/(exp(logits) - 1))
 
@@ -670,7 +670,7 @@ def continuous_bernoulli_logits_log_sf_grad(
 
 
 def continuous_bernoulli_logits_icdf(p: Elements, logits: Elements) -> Tensor:
-    """The icdf of the continuous-bernoulli-logits distribution.
+    """The icdf of the ContinuousBernoulli distribution, given logits.
 
         f = log(p*(exp(logits) - 1) + 1)/logits
 
@@ -714,7 +714,7 @@ def continuous_bernoulli_logits_icdf_grad(
 
 
 def continuous_bernoulli_logits_isf(p: Elements, logits: Elements) -> Tensor:
-    """The isf of the continuous-bernoulli-logits distribution.
+    """The isf of the ContinuousBernoulli distribution, given logits.
 
         f = log((1 - p)*(exp(logits) - 1) + 1)/logits
 
@@ -758,7 +758,7 @@ def continuous_bernoulli_logits_isf_grad(
 
 
 def continuous_bernoulli_probs_log_prob(x: Elements, probs: Elements) -> Tensor:
-    """The log_prob of the continuous-bernoulli-probs distribution.
+    """The log_prob of the ContinuousBernoulli distribution, given probs.
 
         f = log(P(-theta)*exp(theta*x))
         theta = log(probs/(1 - probs))
@@ -810,7 +810,7 @@ def continuous_bernoulli_probs_log_prob_grad(
 
 
 def continuous_bernoulli_probs_entropy(probs: Elements) -> Tensor:
-    """The entropy of the continuous-bernoulli-probs distribution.
+    """The entropy of the ContinuousBernoulli distribution, given probs.
 
         H = theta*mu(theta) - log(P(theta))
         theta = log(probs/(1 - probs))
@@ -848,7 +848,7 @@ def continuous_bernoulli_probs_entropy_grad(
 
 
 def continuous_bernoulli_probs_mean(probs: Elements) -> Tensor:
-    """The mean of the continuous-bernoulli-probs distribution.
+    """The mean of the ContinuousBernoulli distribution, given probs.
 
         f = mu(-theta)
         theta = log(probs/(1 - probs))
@@ -886,7 +886,7 @@ def continuous_bernoulli_probs_mean_grad(
 
 
 def continuous_bernoulli_probs_variance(probs: Elements) -> Tensor:
-    """The variance of the continuous-bernoulli-probs distribution.
+    """The variance of the ContinuousBernoulli distribution, given probs.
 
         f = V(theta)
         theta = log(probs/(1 - probs))
@@ -925,7 +925,7 @@ def continuous_bernoulli_probs_variance_grad(
 
 
 def continuous_bernoulli_probs_cdf(x: Elements, probs: Elements) -> Tensor:
-    """The cdf of the continuous-bernoulli-probs distribution.
+    """The cdf of the ContinuousBernoulli distribution, given probs.
 
         f = (exp(theta*x) - 1)/(exp(theta) - 1)
         theta = log(probs/(1 - probs))
@@ -967,7 +967,7 @@ def continuous_bernoulli_probs_cdf_grad(
 
 
 def continuous_bernoulli_probs_log_cdf(x: Elements, probs: Elements) -> Tensor:
-    """The log_cdf of the continuous-bernoulli-probs distribution.
+    """The log_cdf of the ContinuousBernoulli distribution, given probs.
 
         f = log((exp(theta*x) - 1)/(exp(theta) - 1))
         theta = log(probs/(1 - probs))
@@ -1009,7 +1009,7 @@ def continuous_bernoulli_probs_log_cdf_grad(
 
 
 def continuous_bernoulli_probs_sf(x: Elements, probs: Elements) -> Tensor:
-    """The sf of the continuous-bernoulli-probs distribution.
+    """The sf of the ContinuousBernoulli distribution, given probs.
 
         f = 1 - (exp(theta*x) - 1)/(exp(theta) - 1)
         theta = log(probs/(1 - probs))
@@ -1051,7 +1051,7 @@ def continuous_bernoulli_probs_sf_grad(
 
 
 def continuous_bernoulli_probs_log_sf(x: Elements, probs: Elements) -> Tensor:
-    """The log_sf of the continuous-bernoulli-probs distribution.
+    """The log_sf of the ContinuousBernoulli distribution, given probs.
 
         f = log(1 - (exp(theta*x) - 1)/(exp(theta) - 1))
         theta = log(probs/(1 - probs))
@@ -1093,7 +1093,7 @@ def continuous_bernoulli_probs_log_sf_grad(
 
 
 def continuous_bernoulli_probs_icdf(p: Elements, probs: Elements) -> Tensor:
-    """The icdf of the continuous-bernoulli-probs distribution.
+    """The icdf of the ContinuousBernoulli distribution, given probs.
 
         f = log(p*(exp(theta) - 1) + 1)/theta
         theta = log(probs/(1 - probs))
@@ -1146,7 +1146,7 @@ def continuous_bernoulli_probs_icdf_grad(
 
 
 def continuous_bernoulli_probs_isf(p: Elements, probs: Elements) -> Tensor:
-    """The isf of the continuous-bernoulli-probs distribution.
+    """The isf of the ContinuousBernoulli distribution, given probs.
 
         f = log((1 - p)*(exp(theta) - 1) + 1)/theta
         theta = log(probs/(1 - probs))

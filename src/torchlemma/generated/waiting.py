@@ -371,7 +371,7 @@ def geometric_logits_entropy_grad(
 
 
 def geometric_logits_cdf(k: Elements, x: Elements) -> Tensor:
-    """The cdf of the geometric-logits distribution.
+    """The cdf of the Geometric distribution, given logits.
 
         f = 1 - exp((k + 1)*log(1 - 1/(1 + exp(-x))))
 
@@ -445,7 +445,7 @@ def geometric_logits_cdf_grad(
 
 
 def geometric_logits_log_cdf(k: Elements, x: Elements) -> Tensor:
-    """The log_cdf of the geometric-logits distribution.
+    """The log_cdf of the Geometric distribution, given logits.
 
         f = log(1 - exp((k + 1)*log(1 - 1/(1 + exp(-x)))))
 
@@ -527,7 +527,7 @@ def geometric_logits_log_cdf_grad(
 
 
 def geometric_logits_sf(k: Elements, x: Elements) -> Tensor:
-    """The sf of the geometric-logits distribution.
+    """The sf of the Geometric distribution, given logits.
 
         f = exp((k + 1)*log(1 - 1/(1 + exp(-x))))
 
@@ -609,7 +609,7 @@ def geometric_logits_sf_grad(
 
 
 def geometric_logits_log_sf(k: Elements, x: Elements) -> Tensor:
-    """The log_sf of the geometric-logits distribution.
+    """The log_sf of the Geometric distribution, given logits.
 
         f = log(exp((k + 1)*log(1 - 1/(1 + exp(-x)))))
 
@@ -663,7 +663,7 @@ def geometric_logits_log_sf_grad(
 
 
 def geometric_probs_cdf(k: Elements, x: Elements) -> Tensor:
-    """The cdf of the geometric-probs distribution.
+    """The cdf of the Geometric distribution, given probs.
 
         f = 1 - exp((k + 1)*log(1 - x))
 
@@ -724,7 +724,7 @@ def geometric_probs_cdf_grad(
 
 
 def geometric_probs_log_cdf(k: Elements, x: Elements) -> Tensor:
-    """The log_cdf of the geometric-probs distribution.
+    """The log_cdf of the Geometric distribution, given probs.
 
         f = log(1 - exp((k + 1)*log(1 - x)))
 
@@ -786,7 +786,7 @@ def geometric_probs_log_cdf_grad(
 
 
 def geometric_probs_sf(k: Elements, x: Elements) -> Tensor:
-    """The sf of the geometric-probs distribution.
+    """The sf of the Geometric distribution, given probs.
 
         f = exp((k + 1)*log(1 - x))
 
@@ -847,7 +847,7 @@ def geometric_probs_sf_grad(
 
 
 def geometric_probs_log_sf(k: Elements, x: Elements) -> Tensor:
-    """The log_sf of the geometric-probs distribution.
+    """The log_sf of the Geometric distribution, given probs.
 
         f = log(exp((k + 1)*log(1 - x)))
 

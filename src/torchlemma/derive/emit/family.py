@@ -239,6 +239,14 @@ class Family:
             new[x] = elements(x.name + tag, domain=domain, tex=tex, **x.assumptions0)
         return list(new.values())
 
+    def _summary(self, method: str) -> str:
+        *words, last = self.name.split("_")
+        space = f", given {last}" * (last in ("logits", "probs"))
+        law = "".join(map(str.title, words if space else [*words, last]))
+        if method == "kl":
+            return f"KL(p || q) between two {law} distributions{space}."
+        return f"The {method} of the {law} distribution{space}."
+
     def add(
         self,
         method: str,
@@ -261,12 +269,10 @@ class Family:
         whole = value
         for test, constant in edges:
             whole = Where(test, constant, whole)
-        what = {"kl": "KL(p || q) within the family"}.get(method, f"The {method}")
-        about = f"{what} of the {self.name.replace('_', '-')} distribution."
         if not isinstance(definition, Name):
             definition = define({"entropy": "H", "kl": "KL"}.get(method, "f"), definition)
         formula = self.formulas[method] = Formula.in_one_step(
-            f"{self.name}_{method}", about, inputs, definition, whole, slopes
+            f"{self.name}_{method}", self._summary(method), inputs, definition, whole, slopes
         )
         inside = [value, *(gradients.get(x, 0) for x in slopes)]
         return [
