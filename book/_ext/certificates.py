@@ -113,8 +113,9 @@ def _entry(_app: Sphinx, _what: str, name: str, _obj: Any, _options: Any, lines:
     said = []
     for path in filter(STORED.__contains__, paths):
         both = [_records(path, gradient) for gradient in (False, True)]
-        if (bounds := " / ".join(map(_bound, both))) == "none / none":
+        if all(None in [record["bound"] for record in each.values()] for each in both):
             continue
+        bounds = " / ".join(map(_bound, both))
         measured = " / ".join(_measured(each) or "none" for each in both)
         said.append(f"``{path.partition('.')[2]}`` {bounds} (measured {measured})")
     if said:

@@ -37,16 +37,20 @@ def _limits(x: Name) -> Iterator[Any]:
             yield *pair, bool(end != 0 or x.is_nonzero or 0 in (x.domain or ()))
 
 
-def statement(inputs: Sequence[Name], definition: Expr) -> dict[str, Any] | None:
-    """None unless it is a function of the inputs alone. Only a certifiable one has a domain."""
+def _stated(inputs: Sequence[Name], definition: Expr) -> dict[str, Any]:
+    """Empty unless it is a function of the inputs alone."""
     meaning = unfolded(definition)
-    if not {*names_in(meaning)} <= {*inputs}:
-        return None
-    if level_of(meaning) != Level.ELEMENT or not _is_elementary(meaning):
-        return {"definition": dump(meaning, inputs)}
+    return {"definition": dump(meaning, inputs)} if {*names_in(meaning)} <= {*inputs} else {}
+
+
+def _claimed(inputs: Sequence[Name], definition: Expr) -> dict[str, Any]:
+    """That and its domain. Empty unless the certifier can take it."""
+    meaning, stated = unfolded(definition), _stated(inputs, definition)
+    if not (stated and level_of(meaning) == Level.ELEMENT and _is_elementary(meaning)):
+        return {}
     limits = [limit for x in inputs for limit in _limits(x)]
     domain = [[dump(low, inputs), dump(high, inputs), strict] for low, high, strict in limits]
-    return {"definition": dump(meaning, inputs), "domain": domain}
+    return stated | {"domain": domain}
 
 
 def hints(items: Sequence[Any]) -> list[Any]:
@@ -62,18 +66,16 @@ def hints(items: Sequence[Any]) -> list[Any]:
 
 def definitions(items: Sequence[Any]) -> dict[str, Any]:
     """What is stored in `<topic>.definitions.json`."""
-    found: dict[str, Any] = {"(hints)": hints(items)}
+    found: dict[str, Any] = {}
     for item in items:
         if isinstance(item, Formula):
-            found[item.name] = entry = statement(item.inputs, item.definition)
-            if entry and item.upstream is not None:  # a claim has no upstream gradient
-                entry.pop("domain", None)
+            claim = item.upstream is None and _claimed(item.inputs, item.definition)
+            found[item.name] = claim or _stated(item.inputs, item.definition)
         elif isinstance(item, Lemma) and all(p.meaning is None for p in item.parameters):
             first, *others = item.results
             if first.meaning is not None and not others:
-                entry = statement(item.parameters, first.meaning)
-                found[item.name] = entry if "domain" in (entry or ()) else None
-    return {name: entry for name, entry in found.items() if entry is not None}
+                found[item.name] = _claimed(item.parameters, first.meaning)
+    return {"(hints)": hints(items)} | {name: entry for name, entry in found.items() if entry}
 
 
 def _topics(module: Module, names: Iterable[str]) -> set[str]:
