@@ -12,10 +12,10 @@ from sympy import atan, cbrt, cos, exp, log, sin, sqrt, symbols, tan
 
 from torchlemma.derive import AccuracyWarning, to_torch
 
-x, e, n, a, b, c = symbols("x e n a b c", real=True)
+x, h, n, a, b, c = symbols("x h n a b c", real=True)
 SECONDS = 30
 ABOVE_ONE, WITHIN_ONE = {x: (1, 1e308)}, {x: (-1, 1)}
-ANGLES = {x: (-1e4, 1e4), e: (0, 1e4)}
+ANGLES = {x: (-1e4, 1e4), h: (0, 1e4)}
 
 PROBLEMS = {
     "2sqrt": (sqrt(x + 1) - sqrt(x), ABOVE_ONE),
@@ -27,9 +27,9 @@ PROBLEMS = {
     "2frac": (1 / (x + 1) - 1 / x, {}),
     "3frac": (1 / (x + 1) - 2 / x + 1 / (x - 1), {}),
     "2nthrt": ((x + 1) ** (1 / n) - x ** (1 / n), {}),
-    "2sin": (sin(x + e) - sin(x), ANGLES),
-    "2cos": (cos(x + e) - cos(x), ANGLES),
-    "2tan": (tan(x + e) - tan(x), ANGLES),
+    "2sin": (sin(x + h) - sin(x), ANGLES),
+    "2cos": (cos(x + h) - cos(x), ANGLES),
+    "2tan": (tan(x + h) - tan(x), ANGLES),
     "tanhf": ((1 - cos(x)) / sin(x), {}),
     "cos2": ((1 - cos(x)) / x**2, {}),
     "invcot": (1 / x - 1 / tan(x), {x: (-0.026, 0.026)}),
@@ -42,8 +42,8 @@ PROBLEMS = {
     "expq2": (exp(x) / (exp(x) - 1), {x: (-float("inf"), 710)}),
     "sqrtexp": (sqrt((exp(2 * x) - 1) / (exp(x) - 1)), {x: (-float("inf"), 355)}),
     "expq3": (
-        e * (exp((a + b) * e) - 1) / ((exp(a * e) - 1) * (exp(b * e) - 1)),
-        {a: (-710, 710), b: (-710, 710), e: (0, 710)},
+        h * (exp((a + b) * h) - 1) / ((exp(a * h) - 1) * (exp(b * h) - 1)),
+        {a: (-710, 710), b: (-710, 710), h: (0, 710)},
     ),
     "quadp": ((-b + sqrt(b**2 - 4 * a * c)) / (2 * a), {}),
     "quadm": ((-b - sqrt(b**2 - 4 * a * c)) / (2 * a), {}),

@@ -15,7 +15,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 120
+    timeout-minutes: 300  # the weekly run takes hours
     env:
       # PyPI's torch for Linux brings gigabytes of CUDA, and a runner has no GPU.
       PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
